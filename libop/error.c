@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/error.h"
+
+#include <errno.h>
+
+GQuark op_error_quark(void)
+{
+	return g_quark_from_static_string("opmux");
+}
+
+void op_set_errno_error(GError **error, const char *format, ...)
+{
+	int cause = errno;
+	bool denied = cause == EACCES || cause == EPERM;
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *action = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	g_set_error(error, OP_ERROR, denied ? OP_ERROR_PERMISSION : OP_ERROR_SYSTEM, "%s: %s",
+		    action, g_strerror(cause));
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Figures: how many events happened, and how sure that is. docs/accuracy.md has the method. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In events. Low and high bound a 95% interval. */
+struct op_figure {
+	bool measured; /* if not, there is no estimate: show "not measured" or null, never 0 */
+	bool exact;
+	uint64_t samples;
+	double estimate, low, high;
+};
+
+/* Sums the samples of one event that have something in common. Starts zeroed. */
+struct op_tally {
+	uint64_t samples;
+	double sum, squares, differences;
+	uint64_t turn;
+	double this_turn, last_turn;
+};
+
+/* What one sample stands for. */
+struct op_weight {
+	double events;
+	uint64_t turn; /* numbers the event's turns on a counter; consecutive within a lane */
+};
+
+/* An event's total, from its counts. */
+struct op_total {
+	struct op_figure figure;
+	uint64_t counted;
+	double share;		       /* of the time that it held a counter, 0 to 1 */
+	struct op_figure unattributed; /* counted, but accounted for by no sample */
+	double sample_weight;	       /* the events that a typical sample stands for */
+	GPtrArray *warnings;	       /* sentences */
+};
+
+void op_tally_add(struct op_tally *tally, const struct op_weight *weight);
+
+/* Works for an empty tally too: no samples is an estimate of 0, with an upper bound. */
+struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_total *total);

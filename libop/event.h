@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An event as the user asked for it and as the kernel wants it. */
+#pragma once
+
+#include "libop/error.h"
+#include "libop/util.h"
+
+/* A set of events is a uint32_t with bit i for the i-th event of the command line. */
+#define OP_MAX_EVENTS 32
+
+enum op_event_kind {
+	OP_EVENT_HARDWARE, /* on the CPU's own counters */
+	OP_EVENT_SOFTWARE,
+	OP_EVENT_TRACEPOINT,
+	OP_EVENT_WATCH,	 /* on a debug register */
+	OP_EVENT_DEVICE, /* on another PMU; counted, but never sampled */
+};
+
+/* Every string is interned (g_intern_string), so an event is a plain value to copy. */
+struct op_event {
+	const char *name; /* canonical, whatever the spelling or letter case given */
+	const char *description;
+	enum op_event_kind kind;
+
+	uint64_t count; /* events per sample; never 0 */
+	bool automatic_count;
+	uint64_t unit_mask;
+	const char *unit_mask_name; /* NULL unless the mask was given by name */
+	const char *unit_mask_description;
+	bool kernel, user;
+	bool kernel_requested; /* the spec itself asked for kernel mode */
+
+	const char *pmu;  /* its name under /sys/bus/event_source/devices */
+	const char *cpus; /* the CPU list to open it on; NULL for all */
+	uint32_t type;
+	uint64_t config, config1, config2;
+
+	/* With a symbol, the address is an offset from it until the target's layout is known. */
+	struct {
+		const char *symbol;
+		uint64_t address;
+		unsigned int length;
+	} watch;
+};
+
+struct op_event_list {
+	unsigned int length;
+	struct op_event at[OP_MAX_EVENTS];
+};

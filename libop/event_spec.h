@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Event specifications: NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]. */
+#pragma once
+
+#include "libop/catalogue.h"
+
+/*
+ * Appends the events of @specs, a comma list. "default" is the machine's default event. The 33rd
+ * event is refused. On failure @list is unchanged.
+ */
+bool op_event_list_add(struct op_event_list *list, struct op_catalogue *catalogue,
+		       const char *specs, GError **error);
+
+/* The five-field form that parses back to @event. Fields left to opmux stay empty. */
+char *op_event_spec(const struct op_event *event);

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Which events hold a counter together, and on which counters. */
+#pragma once
+
+#include "libop/event.h"
+
+#define OP_MAX_POOLS 8
+#define OP_NO_POOL (-1)
+
+/* Counters that one group of events competes for. Each pool rotates by itself, on shared slices. */
+struct op_pool {
+	const char *name; /* "counters", "debug registers" or a PMU's name */
+	unsigned int counters;
+	uint32_t members;
+	unsigned int nr_sets;
+	uint32_t sets[OP_MAX_EVENTS]; /* never empty; a set has at most 4 watchpoints on x86 */
+};
+
+struct op_placement {
+	int pool;	   /* or OP_NO_POOL: the event needs no counter, and counts all the time */
+	uint32_t allowed;  /* the counters that it may use */
+	unsigned int slot; /* counter slot % N in set slot / N */
+	unsigned int set;
+	unsigned int directory; /* under /dev/oprofile */
+};
+
+struct op_plan {
+	struct op_event_list events;
+	struct op_placement placements[OP_MAX_EVENTS];
+	unsigned int nr_pools;
+	struct op_pool pools[OP_MAX_POOLS];
+	uint32_t always;      /* the events in no pool */
+	unsigned int nr_sets; /* of the pool that has most; at least 1 */
+	GPtrArray *notes;     /* sentences on what was changed to make the plan work */
+};
+
+struct op_plan_options {
+	unsigned int counters; /* --counters, or 0 */
+	bool system_wide;
+};
+
+/*
+ * Probes this machine and maps @events, giving every set a trial run. Without access to kernel
+ * mode, events that did not ask for it lose it, with a note.
+ */
+bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
+		  const struct op_plan_options *options, GError **error);
+void op_plan_clear(struct op_plan *plan);

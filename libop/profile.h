@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads sessions into totals, and hands each sample, scaled and named, to a visitor. */
+#pragma once
+
+#include "libop/estimate.h"
+#include "libop/run.h"
+
+/*
+ * Binaries and functions live as long as their profile. Equal ones, from whatever run, are one
+ * object: compare and hash them by address.
+ */
+struct op_binary {
+	enum op_image_kind kind;
+	char *path, *build_id, *problem;
+};
+
+struct op_function {
+	const struct op_binary *binary;
+	char *name; /* not demangled; NULL for all of the binary that no symbol covers */
+	uint64_t offset, address;
+};
+
+struct op_place {
+	const struct op_function *function;
+	uint64_t offset;
+};
+
+struct op_hit {
+	unsigned int column;
+	struct op_weight weight;
+	uint64_t time; /* since the start of its run */
+	uint32_t cpu, pid, tid;
+	const struct op_binary *application;
+	uint32_t depth;
+	const struct op_place *stack; /* stack[0] is where the sample fell */
+};
+
+/* Runs that measured the same event, count, mask and modes share a column. */
+struct op_column {
+	struct op_event event;
+	unsigned int set;
+	struct op_total total;
+};
+
+typedef struct op_profile {
+	struct op_run_info info; /* of the first run */
+	unsigned int nr_runs;
+	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */
+	struct op_column *columns; /* in command-line order */
+	bool complete;
+	uint64_t lost_samples;
+	uint64_t elapsed_ns;
+	GPtrArray *warnings; /* sentences about the whole profile */
+	struct op_profile_state *state;
+} op_profile;
+
+struct op_visitor {
+	void (*hit)(void *context, const struct op_hit *hit);
+	void *context;
+	bool wants_stacks; /* otherwise depth is 1 */
+};
+
+op_profile *op_profile_new(void);
+void op_profile_free(op_profile *profile);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_profile, op_profile_free)
+
+/* Adds the runs of session @name under @dir. A session without runs is an error. */
+bool op_profile_add_session(op_profile *profile, const char *dir, const char *name,
+			    const struct op_visitor *visitor, GError **error);
+
+/* Works out the totals, once all sessions are added. */
+void op_profile_finish(op_profile *profile);

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/record.h"
+
+#include <string.h>
+
+static struct op_record *new_record(enum op_record_type type, uint64_t time, const void *tail,
+				    size_t tail_size)
+{
+	struct op_record *record = g_malloc(sizeof(*record) + tail_size);
+
+	record->type = type;
+	record->time = time;
+	if (tail_size)
+		memcpy(record + 1, tail, tail_size);
+	return record;
+}
+
+struct op_record *op_record_slice(const struct op_slice *slice)
+{
+	struct op_record *record = new_record(OP_RECORD_SLICE, slice->end, slice, sizeof(*slice));
+
+	record->slice = (struct op_slice *)(record + 1);
+	return record;
+}
+
+struct op_record *op_record_sample(uint64_t time, const struct op_raw_sample *sample)
+{
+	struct op_record *record = new_record(OP_RECORD_SAMPLE, time, sample->frames,
+					      sample->depth * sizeof(*sample->frames));
+
+	record->sample = *sample;
+	record->sample.frames = (uint64_t *)(record + 1);
+	return record;
+}
+
+struct op_record *op_record_mapping(uint64_t time, const struct op_mapping *mapping)
+{
+	struct op_record *record =
+		new_record(OP_RECORD_MAPPING, time, mapping->path, strlen(mapping->path) + 1);
+
+	record->mapping = *mapping;
+	record->mapping.path = (char *)(record + 1);
+	return record;
+}
+
+struct op_record *op_record_task(uint64_t time, const struct op_task_event *task)
+{
+	struct op_record *record = new_record(OP_RECORD_TASK, time, NULL, 0);
+
+	record->task = *task;
+	return record;
+}
+
+struct op_record *op_record_loss(uint64_t time, enum op_loss_cause cause, uint64_t count)
+{
+	struct op_record *record = new_record(OP_RECORD_LOSS, time, NULL, 0);
+
+	record->loss = (struct op_loss){ cause, count };
+	return record;
+}
+
+struct op_record *op_record_note(uint64_t time, uint32_t events, const char *text)
+{
+	struct op_record *record = new_record(OP_RECORD_NOTE, time, text, strlen(text) + 1);
+
+	record->note = (struct op_note){ events, (char *)(record + 1) };
+	return record;
+}

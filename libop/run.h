@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A run is one stretch of recording, kept in one file; a session is a directory of runs. These are
+ * the things that a run holds. docs/session-format.md describes the bytes.
+ */
+#pragma once
+
+#include "libop/record.h"
+
+enum op_scope {
+	OP_SCOPE_COMMAND,
+	OP_SCOPE_PROCESS,
+	OP_SCOPE_SYSTEM, /* a lane's number is its CPU's */
+};
+
+/* Strings are interned. Of an event, a run keeps what reports show, not the kernel's codes. */
+struct op_run_info {
+	const char *engine, *command, *host, *cpu_model;
+	unsigned int cpu_mhz; /* 0 if unknown */
+	enum op_scope scope;
+	uint64_t start;	     /* on the records' clock */
+	uint64_t wall_start; /* the same moment, in nanoseconds since 1970 */
+	uint64_t interval_ns;
+	unsigned int nr_sets;
+	unsigned int stack_depth;
+	struct op_event_list events;
+	unsigned int sets[OP_MAX_EVENTS]; /* each event's set in the base plan */
+};
+
+enum op_image_kind {
+	OP_IMAGE_UNKNOWN, /* an address in no known mapping; the offset is 0 */
+	OP_IMAGE_FILE,	  /* offsets are file offsets */
+	OP_IMAGE_KERNEL,  /* offsets count from the start of its text, as do a module's */
+	OP_IMAGE_MODULE,
+	OP_IMAGE_MEMORY, /* the vdso or anonymous memory; offsets count from its start */
+};
+
+struct op_image {
+	uint32_t id; /* chosen by the writer's caller; unique in the run, and never 0 */
+	enum op_image_kind kind;
+	const char *path;     /* any bytes but NUL */
+	const char *build_id; /* hexadecimal, or "" */
+	const char *problem;  /* why it has no names, or NULL */
+};
+
+/* Only symbols that were sampled are kept. Those of one image never overlap. */
+struct op_symbol {
+	uint32_t image;
+	uint64_t offset, size;
+	uint64_t address; /* as linked: what nm and objdump show */
+	const char *name; /* as in the binary, not demangled */
+};
+
+struct op_location {
+	uint32_t image;
+	uint64_t offset; /* of a caller, its return address less one */
+};
+
+struct op_task {
+	uint32_t pid, tid;
+	uint32_t application; /* the image of its executable; the kernel's for a kernel thread */
+};

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An engine feeding the collector: what the command forms and the daemon both drive. */
+#pragma once
+
+#include "libop/plan.h"
+#include "opcontrol/collector.h"
+
+#include <sys/types.h>
+
+/* How often a started recorder wants recorder_collect(). */
+#define RECORDER_TICK_MS 25
+
+enum engine_choice {
+	ENGINE_AUTO,
+	ENGINE_DRIVER,
+	ENGINE_PERF,
+};
+
+struct recording {
+	const struct op_plan *plan;
+	enum engine_choice engine;
+	enum op_scope scope;
+	pid_t pid; /* unless the scope is the system */
+	/*
+	 * @pid is our child, held before its exec, and counting begins with that exec. Otherwise
+	 * it begins with recorder_start(), which first reads what is running from /proc.
+	 */
+	bool starts_at_exec;
+	const char *command; /* for the report's header */
+	uint64_t interval_ns;
+	unsigned int stack_depth;
+};
+
+typedef struct recorder recorder;
+
+/*
+ * Opens every event, so that all that can be refused is refused here; nothing is counted or
+ * written yet. It forks, and later starts threads that block all signals. Watchpoints need not
+ * have their addresses until recorder_start(). @recording and its plan must outlive the recorder.
+ */
+recorder *recorder_new(const struct recording *recording, GError **error);
+void recorder_free(recorder *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(recorder, recorder_free)
+
+const char *recorder_engine_name(const recorder *self);
+
+/* Each start..stop is one run in the session open as @session_fd. It may be repeated. */
+bool recorder_start(recorder *self, int session_fd, GError **error);
+bool recorder_stop(recorder *self, GError **error);
+
+bool recorder_collect(recorder *self, GError **error);
+
+/* Returns once everything up to now is readable. */
+bool recorder_dump(recorder *self, GError **error);
+
+struct collector_progress recorder_progress(const recorder *self);

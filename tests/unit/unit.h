@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Each tests/unit/test_NAME.c is a program: it defines add_tests(), and unit.c runs them. */
+#pragma once
+
+#include <check.h>
+#include <glib.h>
+#include <string.h>
+
+void add_tests(TCase *tests);
+
+#define assert_ok(succeeded, error) ck_assert_msg(succeeded, "%s", (error) ? (error)->message : "")
+#define assert_contains(text, part)                                                                \
+	ck_assert_msg(strstr(text, part), "\"%s\" lacks \"%s\"", text, part)
