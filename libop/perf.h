@@ -21,3 +21,6 @@ bool op_perf_fail(GError **error, const char *what, const struct perf_event_attr
 
 /* Whether this process may count kernel mode. */
 bool op_perf_may_count_kernel(void);
+
+/* The value of perf_event_paranoid, as text for a message. */
+char *op_perf_paranoid(void);
