@@ -29,4 +29,9 @@ $(BUILD)/bin/%: $(BUILD)/obj/$$(basename $$(wildcard */$$*_main.c)).o $(ARCHIVES
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/tests/unit/unit.o $(ARCHIVES)
 	@mkdir -p $(@D)
 	@$(CC) $(CFLAGS) $^ $(OP_LIBS) $(shell pkg-config --libs check) -o $@
+test-programs: $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+$(BUILD)/obj/tests/programs/%.o: OP_CFLAGS += -fno-omit-frame-pointer
+$(BUILD)/tests/programs/%: $(BUILD)/obj/tests/programs/%.o $(BUILD)/lib/libop.a
+	@mkdir -p $(@D)
+	@$(CC) $(CFLAGS) $^ $(OP_LIBS) -o $@
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
