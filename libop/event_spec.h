@@ -13,3 +13,9 @@ bool op_event_list_add(struct op_event_list *list, struct op_catalogue *catalogu
 
 /* The five-field form that parses back to @event. Fields left to opmux stay empty. */
 char *op_event_spec(const struct op_event *event);
+
+/* The smallest COUNT that a spec may give for @event. */
+uint64_t op_event_min_count(const struct op_event *event);
+
+/* Makes the automatic counts ten times as long, for a recording that runs for hours. */
+void op_event_list_relax(struct op_event_list *list);
