@@ -3,9 +3,12 @@
 #pragma once
 
 #include "libop/event.h"
+#include "libop/machine.h"
 
 #define OP_MAX_POOLS 8
 #define OP_NO_POOL (-1)
+#define OP_POOL_COUNTERS "counters"
+#define OP_POOL_DEBUG_REGISTERS "debug registers"
 
 /* Counters that one group of events competes for. Each pool rotates by itself, on shared slices. */
 struct op_pool {
@@ -45,4 +48,11 @@ struct op_plan_options {
  */
 bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
 		  const struct op_plan_options *options, GError **error);
+
+/* The same for any @machine, such as a pretend one. */
+bool op_plan_init_for(struct op_plan *plan, const struct op_machine *machine,
+		      const struct op_event_list *events, const struct op_plan_options *options,
+		      GError **error);
+
+/* Harmless on a zeroed plan, and after a failed or cleared one. */
 void op_plan_clear(struct op_plan *plan);

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * The kernel publishes neither its free counters nor its constraints, but it does show whether a
+ * group runs. The number of copies of an event that run together is the width of its mask.
+ */
+#include "libop/probe.h"
+
+#include "libop/mapping.h"
+#include "libop/perf.h"
+
+/* The CPU's counters as found so far: the general ones first, then the fixed ones. */
+struct cpu_probe {
+	const struct op_machine *machine;
+	struct op_event filler; /* an event that every general counter takes */
+	unsigned int general;
+	unsigned int counters;
+	const struct op_event *owners[OP_MAX_COUNTERS]; /* an event that each fixed counter takes */
+};
+
+/* Tries @copies of @event, with @first and @second beside them unless those are NULL. */
+static bool runs(const struct op_machine *machine, const struct op_event *event,
+		 unsigned int copies, const struct op_event *first, const struct op_event *second)
+{
+	const struct op_event *group[OP_MAX_TRIAL_EVENTS];
+	unsigned int length = 0;
+
+	while (length < copies)
+		group[length++] = event;
+	if (first)
+		group[length++] = first;
+	if (second)
+		group[length++] = second;
+	return machine->trial(machine, group, length) == OP_TRIAL_RAN;
+}
+
+/* How many copies run together, up to @limit. Most events reach it, so that is tried first. */
+static unsigned int count_copies(const struct op_machine *machine, const struct op_event *event,
+				 unsigned int limit)
+{
+	unsigned int fit = 0, too_many = limit + 1;
+
+	for (unsigned int copies = limit; copies > fit; copies = (fit + too_many) / 2) {
+		if (runs(machine, event, copies, NULL, NULL))
+			fit = copies;
+		else
+			too_many = copies;
+	}
+	return fit;
+}
+
+static bool fail_starved(const struct op_machine *machine, const struct op_event *event,
+			 GError **error)
+{
+	g_autofree char *name = op_printable(event->name);
+
+	if (machine->nmi_watchdog && event->kind == OP_EVENT_HARDWARE)
+		return op_fail(error, OP_ERROR_BUSY,
+			       "%s never gets a counter, as the NMI watchdog or another profiler "
+			       "holds those it can use; try 'sysctl kernel.nmi_watchdog=0' or stop "
+			       "that profiler",
+			       name);
+	return op_fail(error, OP_ERROR_BUSY,
+		       "%s never gets a counter, as another profiler or the hypervisor holds those "
+		       "it can use; stop that profiler or choose another event",
+		       name);
+}
+
+static bool check_alone(const struct op_machine *machine, const struct op_event *event,
+			GError **error)
+{
+	struct perf_event_attr attr;
+
+	op_perf_attr_init(&attr, event);
+	switch (machine->trial(machine, &event, 1)) {
+	case OP_TRIAL_RAN:
+		return true;
+	case OP_TRIAL_STARVED:
+		return fail_starved(machine, event, error);
+	default:
+		return op_perf_fail(error, event->name, &attr,
+				    event->kind == OP_EVENT_DEVICE && event->cpus ? -1 : 0);
+	}
+}
+
+/* Those least likely to have a fixed counter come first; failing all, @fallback has to do. */
+static struct op_event choose_filler(const struct op_machine *machine,
+				     const struct op_event *fallback)
+{
+	static const uint64_t configs[] = {
+		PERF_COUNT_HW_BRANCH_MISSES,
+		PERF_COUNT_HW_CACHE_MISSES,
+		PERF_COUNT_HW_BRANCH_INSTRUCTIONS,
+		PERF_COUNT_HW_INSTRUCTIONS,
+	};
+	struct op_event filler = {
+		.kind = OP_EVENT_HARDWARE,
+		.type = PERF_TYPE_HARDWARE,
+		.user = true,
+	};
+	const struct op_event *group = &filler;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(configs); i++) {
+		filler.config = configs[i];
+		if (machine->trial(machine, &group, 1) != OP_TRIAL_REFUSED)
+			return filler;
+	}
+	return *fallback;
+}
+
+/* The fixed counter of @event as a mask, or 0. Two events that exclude each other share one. */
+static uint32_t find_fixed_counter(struct cpu_probe *cpu, const struct op_event *event)
+{
+	if (!runs(cpu->machine, &cpu->filler, cpu->general, event, NULL))
+		return 0;
+	for (unsigned int counter = cpu->general; counter < cpu->counters; counter++) {
+		if (!runs(cpu->machine, &cpu->filler, cpu->general, event, cpu->owners[counter]))
+			return OP_BIT(counter);
+	}
+	if (cpu->counters == OP_MAX_COUNTERS)
+		return 0;
+	cpu->owners[cpu->counters] = event;
+	return OP_BIT(cpu->counters++);
+}
+
+static uint32_t probe_hardware_event(struct cpu_probe *cpu, const struct op_event *event)
+{
+	uint32_t fixed = find_fixed_counter(cpu, event);
+	unsigned int nr_fixed = fixed != 0;
+	unsigned int copies = count_copies(cpu->machine, event, cpu->general + nr_fixed);
+
+	return fixed | OP_LOW_BITS(copies - MIN(copies, nr_fixed));
+}
+
+static bool compete_alike(const struct op_event *a, const struct op_event *b)
+{
+	if (a->kind == OP_EVENT_WATCH)
+		return true;
+	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
+	       a->config2 == b->config2 && a->kernel == b->kernel && a->user == b->user;
+}
+
+/* The first of @members that stands for @event in trials; perhaps @event itself. */
+static unsigned int first_alike(const struct op_event_list *events, uint32_t members,
+				unsigned int event)
+{
+	op_for_each_bit(other, members) {
+		if (compete_alike(&events->at[other], &events->at[event]))
+			return other;
+	}
+	return event;
+}
+
+static void probe_cpu(struct op_constraints *constraints, const struct op_machine *machine,
+		      const struct op_event_list *events, uint32_t distinct)
+{
+	struct cpu_probe cpu = {
+		.machine = machine,
+		.filler = choose_filler(machine, &events->at[__builtin_ctz(distinct)]),
+	};
+
+	cpu.general = count_copies(machine, &cpu.filler, OP_MAX_COUNTERS);
+	cpu.counters = cpu.general;
+	op_for_each_bit(event, distinct)
+		constraints->allowed[event] = probe_hardware_event(&cpu, &events->at[event]);
+	constraints->counters = cpu.counters;
+}
+
+static void probe_widths(struct op_constraints *constraints, const struct op_machine *machine,
+			 const struct op_event_list *events, uint32_t distinct)
+{
+	op_for_each_bit(event, distinct) {
+		unsigned int width = count_copies(machine, &events->at[event], OP_MAX_COUNTERS);
+
+		constraints->allowed[event] = OP_LOW_BITS(width);
+		constraints->counters = MAX(constraints->counters, width);
+	}
+}
+
+bool op_probe(struct op_constraints *constraints, const struct op_machine *machine,
+	      const struct op_event_list *events, uint32_t members, GError **error)
+{
+	enum op_event_kind kind = events->at[__builtin_ctz(members)].kind;
+	uint32_t distinct = 0;
+
+	op_for_each_bit(event, members)
+		distinct |= OP_BIT(first_alike(events, members, event));
+	op_for_each_bit(event, distinct) {
+		if (!check_alone(machine, &events->at[event], error))
+			return false;
+	}
+
+	*constraints = (struct op_constraints){ 0 };
+	if (kind == OP_EVENT_HARDWARE) {
+		probe_cpu(constraints, machine, events, distinct);
+	} else if (kind == OP_EVENT_DEVICE && op_probe_together(machine, events, members)) {
+		/* Many such PMUs have a register for each event, and so no width to find. */
+		constraints->counters = __builtin_popcount(members);
+		op_for_each_bit(event, distinct)
+			constraints->allowed[event] = OP_LOW_BITS(constraints->counters);
+	} else {
+		probe_widths(constraints, machine, events, distinct);
+	}
+
+	op_for_each_bit(event, members) {
+		constraints->allowed[event] =
+			constraints->allowed[first_alike(events, members, event)];
+		/* It ran a moment ago, so someone has just taken its counters. */
+		if (!constraints->allowed[event])
+			return fail_starved(machine, &events->at[event], error);
+	}
+	return true;
+}
+
+bool op_probe_together(const struct op_machine *machine, const struct op_event_list *events,
+		       uint32_t members)
+{
+	const struct op_event *group[OP_MAX_EVENTS];
+	unsigned int length = 0;
+
+	op_for_each_bit(event, members)
+		group[length++] = &events->at[event];
+	return machine->trial(machine, group, length) == OP_TRIAL_RAN;
+}
