@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0-or-later
+# The Debian packages that scripts/demo and scripts/test need, and how they get them.
+
+BUILD_PACKAGES=(
+	autoconf binutils-dev gcc libc6-dev libglib2.0-dev libiberty-dev libjansson-dev libpfm4-dev
+	libpopt-dev libzstd-dev make pkgconf xz-utils zlib1g-dev
+)
+TEST_PACKAGES=(
+	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy python3-pytest shellcheck
+)
+
+is_installed() {
+	dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+}
+
+apt_get() {
+	local sudo=()
+
+	((EUID == 0)) || sudo=(sudo)
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 "$@"
+}
+
+install_missing() {
+	local package missing=() available=()
+
+	if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+		echo "This is not Debian. Install your distribution's equivalents of: $*"
+		return
+	fi
+	for package; do
+		is_installed "$package" || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+
+	echo "Installing the missing packages: ${missing[*]}"
+	if ((EUID != 0)) && ! command -v sudo >/dev/null; then
+		echo "sudo is missing; as root, run: apt-get install ${missing[*]}" >&2
+		return 1
+	fi
+	apt_get update || echo "Going on with the package lists that are here." >&2
+	# Debian's derivatives rename a few, such as linux-perf.
+	for package in "${missing[@]}"; do
+		if [[ $(apt-cache show "$package" 2>/dev/null) ]]; then
+			available+=("$package")
+		else
+			echo "No package is called $package here; install its equivalent." >&2
+		fi
+	done
+	apt_get install -y --no-install-recommends "${available[@]}"
+}
+
+install_build_packages() {
+	install_missing "${BUILD_PACKAGES[@]}"
+}
+
+install_test_packages() {
+	install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+}
