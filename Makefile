@@ -21,15 +21,19 @@ all:
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
-MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # $(call step,LABEL) opens a recipe that makes one file.
 ifeq ($(V),1)
+step = @mkdir -p $(@D)
+else ifneq ($(findstring s,$(firstword -$(MAKEFLAGS))),)
+Q := @
 step = @mkdir -p $(@D)
 else
 Q := @
 step = @mkdir -p $(@D) && printf '  %-7s %s\n' $(1) $(patsubst $(BUILD)/%,%,$@)
 endif
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 # Configuration. A ./configure that was run by hand speaks for the default BUILD.
 
@@ -146,10 +150,13 @@ RELEASE := opmux-$(VERSION)
 DISTRIBUTED := $(wildcard *.md COPYING Makefile configure.ac setup.cfg .ci .clang-* .gitignore \
 	bench docs libop man opcontrol opreport scripts tests)
 
-dist:
-	$(Q)tar -czf $(BUILD)/$(RELEASE).tar.gz --transform='s,^,$(RELEASE)/,S' --sort=name \
+dist: $(BUILD)/$(RELEASE).tar.gz
+
+.PHONY: $(BUILD)/$(RELEASE).tar.gz
+$(BUILD)/$(RELEASE).tar.gz:
+	$(call step,TAR)
+	$(Q)tar -czf $@ --transform='s,^,$(RELEASE)/,S' --sort=name \
 		--owner=0 --group=0 --exclude=__pycache__ --exclude=oprofile_data $(DISTRIBUTED)
-	@echo "  TAR     $(BUILD)/$(RELEASE).tar.gz"
 
 distcheck: dist
 	+$(Q)MAKE="$(MAKE)" scripts/distcheck $(BUILD)/$(RELEASE).tar.gz

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What the benchmarks share: running the built programs, and showing figures beside targets."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any, Callable, NoReturn, Sequence
+
+BUILD = Path(__file__).resolve().parent.parent / os.environ.get("OPMUX_BUILD", "build")
+OPCONTROL = str(BUILD / "bin" / "opcontrol")
+OPREPORT = str(BUILD / "bin" / "opreport")
+
+
+class Bench:
+    def __init__(self, directory: str) -> None:
+        self.directory = directory
+        self.missed = False
+
+    def run(self, *argv: str) -> str:
+        result = subprocess.run(argv, cwd=self.directory, capture_output=True, text=True)
+        if result.returncode:
+            sys.exit(f"{' '.join(argv)} failed:\n{result.stderr}")
+        return result.stdout
+
+    def profile(self, settings: Sequence[str], workload: str, *arguments: str) -> tuple[Any, Any]:
+        """Returns what a program of tests/programs says it did, and the report with symbols."""
+        path = str(BUILD / "tests" / "programs" / workload)
+        truth = self.run(OPCONTROL, *settings, "--", path, *arguments)
+        return json.loads(truth), json.loads(self.run(OPREPORT, "--format=json", "-l"))
+
+    def at_most(self, label: str, figure: float, target: float, unit: str = "") -> None:
+        met = figure <= target
+        self.missed |= not met
+        self.note(label, figure, unit, f"target {target:g} {unit}".ljust(18) +
+                  ("met" if met else "MISSED"))
+
+    def note(self, label: str, figure: float, unit: str, remark: str = "") -> None:
+        number = f"{figure:8}" if isinstance(figure, int) else f"{figure:8.2f}"
+        print(f"  {label:52}{number} {unit:8}{remark}".rstrip(), flush=True)
+
+
+def percent_error(estimate: float, truth: float) -> float:
+    return 100 * abs(estimate - truth) / truth
+
+
+def main(title: str, measure: Callable[[Bench], None]) -> NoReturn:
+    """Runs one benchmark in an empty directory, and fails if it misses a target."""
+    print(title, flush=True)
+    with tempfile.TemporaryDirectory() as directory:
+        bench = Bench(directory)
+        measure(bench)
+    sys.exit(int(bench.missed))
