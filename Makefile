@@ -115,7 +115,7 @@ $(BUILD)/tests/programs/%: $(BUILD)/obj/tests/programs/%.o $(BUILD)/lib/libop.a
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
 
--include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d $(BUILD)/tidy/*/*.d $(BUILD)/tidy/*/*/*.d)
+-include $(wildcard $(foreach kind,obj tidy,$(BUILD)/$(kind)/*/*.d $(BUILD)/$(kind)/*/*/*.d))
 
 BY_HAND := autom4te.cache config.log config.mak config.status configure
 
@@ -130,7 +130,8 @@ check: all test-programs unit-tests
 	$(Q)$(RUN_PYTHON) -m pytest $(TESTS)
 
 bench: all test-programs
-	$(Q)status=0; for script in $(filter-out bench/common.py,$(wildcard bench/*.py)); do \
+	$(Q)echo "Mapping 32 events to counters"; $(BUILD)/bin/mapping; status=$$?; \
+	for script in $(filter-out bench/common.py,$(wildcard bench/*.py)); do \
 		$(RUN_PYTHON) $$script || status=1; \
 	done; exit $$status
 
@@ -187,7 +188,8 @@ lint-tidy: $(C_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 $(BUILD)/tidy/%.ok: %.c .clang-tidy
 	$(call step,TIDY)
 	$(Q)$(CC) $(OP_CPPFLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
-	$(Q)report=$$(clang-tidy --quiet $< -- $(OP_CPPFLAGS) 2>&1) || { printf '%s\n' "$$report"; exit 1; }
+	$(Q)report=$$(clang-tidy --quiet $< -- $(OP_CPPFLAGS) 2>&1) || \
+		{ printf '%s\n' "$$report"; exit 1; }
 	@touch $@
 
 format:
