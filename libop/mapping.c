@@ -18,7 +18,6 @@ static unsigned int load(const struct matching *matching, unsigned int counter)
 }
 
 /* Finds @event a counter, moving others along if need be. Changes nothing when it fails. */
-// NOLINTNEXTLINE(misc-no-recursion): each level visits a new counter
 static bool augment(struct matching *matching, unsigned int event, uint32_t *visited)
 {
 	uint32_t candidates = matching->allowed[event] & ~*visited;

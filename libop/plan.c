@@ -41,13 +41,16 @@ static void note_user_only(struct op_plan *plan, uint32_t blinded)
 {
 	g_autofree char *paranoid = op_perf_paranoid();
 	g_autofree char *names = join_names(plan, blinded);
+	GString *note = g_string_new(NULL);
 
-	g_ptr_array_add(plan->notes,
-			g_strdup_printf("Only user mode is counted, because perf_event_paranoid is "
-					"%s; kernel mode needs 1 or less, or root.%s%s%s",
-					paranoid,
-					blinded ? " Expect 0 for what happens in the kernel: " : "",
-					names, blinded ? "." : ""));
+	g_string_printf(note,
+			"Only user mode is counted, because perf_event_paranoid is %s; kernel mode "
+			"needs 1 or less, or root.",
+			paranoid);
+	if (blinded)
+		g_string_append_printf(note, " These may read 0, as they happen in the kernel: %s.",
+				       names);
+	g_ptr_array_add(plan->notes, g_string_free(note, false));
 }
 
 static bool drop_kernel_mode(struct op_plan *plan, GError **error)
