@@ -101,7 +101,7 @@ static bool prepare(struct foreground *self, const struct settings *settings, GE
 		return false;
 	self->signal_fd = signals_open(error);
 	if (self->signal_fd < 0 ||
-	    !locked_dir_open(&self->locked, path, target->system_wide, error))
+	    !locked_dir_create(&self->locked, path, target->system_wide, error))
 		return false;
 	if (target->command && !fork_command(self, error))
 		return false;

@@ -7,6 +7,8 @@
 
 #include "libop/session.h"
 
+#include <sys/types.h>
+
 /* A session directory that is ours alone until it is closed. */
 typedef struct locked_dir {
 	struct op_session_dir dir;
@@ -18,9 +20,14 @@ typedef struct locked_dir {
 		.lock_fd = -1                                                                      \
 	}
 
-/* Creates the directory if need be. */
-bool locked_dir_open(struct locked_dir *self, const char *path, bool restricted, GError **error);
+/* As op_session_dir_create() and op_session_dir_open(). */
+bool locked_dir_create(struct locked_dir *self, const char *path, bool restricted, GError **error);
+bool locked_dir_open(struct locked_dir *self, const char *path, GError **error);
 void locked_dir_close(struct locked_dir *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(locked_dir, locked_dir_close)
 
-bool session_lock_is_held(int dir_fd);
+/* False once somebody has deleted the lock file. */
+bool locked_dir_is_intact(const struct locked_dir *self);
+
+/* The pid that the holder of the lock wrote into it, or 0 if nobody holds it. */
+pid_t session_lock_holder(int dir_fd);

@@ -33,6 +33,14 @@ G_STATIC_ASSERT(G_N_ELEMENTS(setting_table) <= 32);
 #define NUMBER_OF(self, setting) G_STRUCT_MEMBER(unsigned int, self, (setting)->offset)
 #define TEXT_OF(self, setting) G_STRUCT_MEMBER(const char *, self, (setting)->offset)
 
+const struct setting *setting_find(const char *option)
+{
+	for (unsigned int i = 0; i < nr_settings; i++)
+		if (strcmp(setting_table[i].option, option) == 0)
+			return &setting_table[i];
+	return NULL;
+}
+
 static bool is_text(const struct setting *setting)
 {
 	return setting->type != SETTING_NUMBER && setting->type != SETTING_CHOICE;
@@ -119,6 +127,18 @@ void settings_merge(struct settings *self, const struct settings *changes)
 			NUMBER_OF(self, setting) = NUMBER_OF(changes, setting);
 	}
 	self->given |= changes->given;
+}
+
+bool settings_equal(const struct settings *a, const struct settings *b)
+{
+	for (unsigned int i = 0; i < nr_settings; i++) {
+		const struct setting *setting = &setting_table[i];
+
+		if (is_text(setting) ? g_strcmp0(TEXT_OF(a, setting), TEXT_OF(b, setting)) != 0
+				     : NUMBER_OF(a, setting) != NUMBER_OF(b, setting))
+			return false;
+	}
+	return true;
 }
 
 bool settings_has_more_than_directory(const struct settings *self)

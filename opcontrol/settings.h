@@ -42,6 +42,8 @@ struct setting {
 extern const struct setting setting_table[];
 extern const unsigned int nr_settings;
 
+const struct setting *setting_find(const char *option);
+
 bool settings_set(struct settings *self, const struct setting *setting, const char *text,
 		  GError **error);
 
@@ -51,4 +53,5 @@ char *settings_get(const struct settings *self, const struct setting *setting);
 /* Whatever @changes has replaces what @self has. */
 void settings_merge(struct settings *self, const struct settings *changes);
 
+bool settings_equal(const struct settings *a, const struct settings *b);
 bool settings_has_more_than_directory(const struct settings *self);

@@ -27,6 +27,8 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 	self->asked = events;
 	self->default_fell_back =
 		setup_uses_default_event(settings) && events.at[0].kind != OP_EVENT_HARDWARE;
+	if (use == SETUP_DAEMON)
+		op_event_list_relax(&events);
 	if (!op_plan_init(&self->plan, &events, &options, error))
 		return false;
 

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The daemon: a system-wide recording that opcontrol steers through a socket. */
+#pragma once
+
+#include "opcontrol/setup.h"
+
+/* Returns once the daemon takes requests, with profiling off, or with its start-up error. */
+bool daemon_spawn(const struct settings *settings, const struct setup *planned, GError **error);

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+#include "opcontrol/daemon_status.h"
+
+#include "opcontrol/setup.h"
+
+static void add_text(GString *lines, const char *label, const char *value)
+{
+	g_autofree char *printable = op_printable(value);
+
+	g_string_append_printf(lines, "%s: %s\n", label, printable);
+}
+
+char *daemon_status_describe(const struct settings *settings, const char *engine)
+{
+	g_auto(GStrv) events = g_strsplit(settings->events ? settings->events : "", ",", -1);
+	g_autofree char *chosen_engine = settings_get(settings, setting_find("engine"));
+	GString *lines = g_string_new(NULL);
+
+	add_text(lines, "Session-dir", settings->session_dir);
+	for (unsigned int i = 0; events[i]; i++) {
+		g_autofree char *label = g_strdup_printf("Event %u", i);
+
+		add_text(lines, label, events[i]);
+	}
+	add_text(lines, "Separate options", "none");
+	add_text(lines, "vmlinux file", settings->vmlinux ?: "none");
+	add_text(lines, "Image filter", "none");
+	g_string_append_printf(lines, "Call-graph depth: %u\n", settings->callgraph);
+	add_text(lines, "Engine", engine ?: chosen_engine ?: "auto");
+	g_string_append_printf(lines, "Mux interval: %u ms\n",
+			       settings->mux_interval_ms ?: DAEMON_INTERVAL_MS);
+	if (settings->counters)
+		g_string_append_printf(lines, "Counters: %u\n", settings->counters);
+	return g_string_free(lines, false);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The file format of the daemon's stored settings: OProfile's KEY=value lines. */
+#pragma once
+
+#include "opcontrol/settings.h"
+
+struct daemonrc {
+	struct settings settings;
+	const char *foreign; /* interned: the lines with keys that we do not know, to keep them */
+};
+
+/* A missing file is an empty one. After a bad line it fails, but has read all the others. */
+bool daemonrc_read(struct daemonrc *self, const char *path, GError **error);
+
+/* Replaces the file atomically. */
+bool daemonrc_write(const struct daemonrc *self, const char *path, GError **error);
