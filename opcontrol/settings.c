@@ -74,6 +74,19 @@ static bool set_choice(struct settings *self, const struct setting *setting, con
 		       text, setting->argument);
 }
 
+/* ".." stays, because after a symbolic link it does not cancel the name before it. */
+static char *absolute_path(const char *path)
+{
+	g_autofree char *here = NULL;
+
+	if (!strstr(path, ".."))
+		return g_canonicalize_filename(path, NULL);
+	if (g_path_is_absolute(path))
+		return g_strdup(path);
+	here = g_get_current_dir();
+	return g_build_filename(here, path, NULL);
+}
+
 static bool set_text(struct settings *self, const struct setting *setting, const char *text,
 		     GError **error)
 {
@@ -84,7 +97,7 @@ static bool set_text(struct settings *self, const struct setting *setting, const
 		return op_fail(error, OP_ERROR_INPUT, "--%s is empty; give it a value",
 			       setting->option);
 	if (setting->type == SETTING_PATH)
-		value = g_canonicalize_filename(text, NULL);
+		value = absolute_path(text);
 	else if (setting->type == SETTING_LIST && before)
 		value = g_strconcat(before, ",", text, NULL);
 	TEXT_OF(self, setting) = g_intern_string(value ? value : text);
