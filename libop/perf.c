@@ -195,3 +195,10 @@ bool op_perf_fail(GError **error, const char *what, const struct perf_event_attr
 	errno = cause;
 	return op_fail(error, classify(cause), "cannot count %s: %s", name, explanation);
 }
+
+bool op_perf_check_access(GError **error)
+{
+	const struct perf_event_attr user_only = { .exclude_kernel = 1 };
+
+	return may_count_self(false) || op_perf_fail(error, "any event", &user_only, 0);
+}

@@ -19,6 +19,9 @@ int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
  */
 bool op_perf_fail(GError **error, const char *what, const struct perf_event_attr *attr, pid_t pid);
 
+/* Fails if this process may count nothing at all, not even its own user mode. */
+bool op_perf_check_access(GError **error);
+
 /* Whether this process may count kernel mode. */
 bool op_perf_may_count_kernel(void);
 

@@ -347,6 +347,9 @@ bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
 {
 	struct op_machine machine = op_this_machine();
 
+	*plan = (struct op_plan){ 0 };
+	if (!machine.may_count_kernel && !op_perf_check_access(error))
+		return false;
 	return op_plan_init_for(plan, &machine, events, options, error);
 }
 

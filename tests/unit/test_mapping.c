@@ -104,7 +104,7 @@ START_TEST(matching_equals_brute_force)
 	for (int round = 0; round < 4000; round++) {
 		unsigned int counters = g_rand_int_range(random, 1, 6);
 		unsigned int length = g_rand_int_range(random, 1, 9);
-		unsigned int slots[OP_MAX_EVENTS], expected[OP_MAX_EVENTS], sets = 1;
+		unsigned int slots[OP_MAX_EVENTS], expected[OP_MAX_EVENTS] = { 0 }, sets = 1;
 		uint32_t masks[OP_MAX_EVENTS];
 
 		for (unsigned int i = 0; i < length; i++) {

@@ -3,7 +3,12 @@
 #include "tests/unit/unit.h"
 
 #include <errno.h>
+#include <linux/filter.h>
 #include <linux/hw_breakpoint.h>
+#include <linux/seccomp.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 
 START_TEST(modes_become_exclude_bits_except_on_devices)
 {
@@ -68,10 +73,32 @@ START_TEST(failures_have_a_cause_and_a_remedy_on_one_line)
 }
 END_TEST
 
+START_TEST(a_seccomp_filter_is_named_as_the_cause)
+{
+	struct sock_filter filter[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	const struct sock_fprog program = { G_N_ELEMENTS(filter), filter };
+	g_autoptr(GError) error = NULL;
+
+	if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) ||
+	    prctl(PR_SET_SECCOMP, (unsigned long)SECCOMP_MODE_FILTER, &program)) {
+		fputs("skipped a_seccomp_filter_is_named_as_the_cause: no seccomp\n", stderr);
+		return;
+	}
+	ck_assert(!op_perf_check_access(&error));
+	assert_contains(error->message, "seccomp");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, modes_become_exclude_bits_except_on_devices);
 	tcase_add_test(tests, watchpoints_watch_writes);
+	tcase_add_test(tests, a_seccomp_filter_is_named_as_the_cause);
 	tcase_add_loop_test(tests, failures_have_a_cause_and_a_remedy_on_one_line, 0,
 			    G_N_ELEMENTS(failures));
 }

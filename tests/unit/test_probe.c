@@ -12,7 +12,7 @@ static void check_findings(const struct pretend_pmu *pmu, unsigned int counters,
 			   const struct finding *findings)
 {
 	struct op_event_list events = { 0 };
-	struct op_constraints found;
+	struct op_constraints found = { 0 };
 	g_autoptr(GError) error = NULL;
 
 	while (findings[events.length].allowed)
