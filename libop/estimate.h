@@ -17,7 +17,7 @@ struct op_figure {
 /* Sums the samples of one event that have something in common. Starts zeroed. */
 struct op_tally {
 	uint64_t samples;
-	double sum, squares, differences;
+	double sum, sampling_variance, differences;
 	uint64_t turn;
 	double this_turn, last_turn;
 };
@@ -25,6 +25,7 @@ struct op_tally {
 /* What one sample stands for. */
 struct op_weight {
 	double events;
+	double sampling_variance;
 	uint64_t turn; /* numbers the event's turns on a counter; consecutive within a lane */
 };
 

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/estimate.h"
+
+#include "libop/statistics.h"
+
+#include <math.h>
+
+static double square(double x)
+{
+	return x * x;
+}
+
+/* What the open turn adds to the squared differences, if the one after it is empty or not. */
+static double closing_differences(const struct op_tally *tally, bool then_empty)
+{
+	return square(tally->this_turn - tally->last_turn) +
+	       (then_empty ? square(tally->this_turn) : 0);
+}
+
+void op_tally_add(struct op_tally *tally, const struct op_weight *weight)
+{
+	if (weight->turn != tally->turn) {
+		bool adjacent = weight->turn == tally->turn + 1;
+
+		tally->differences += closing_differences(tally, !adjacent);
+		tally->last_turn = adjacent ? tally->this_turn : 0;
+		tally->this_turn = 0;
+		tally->turn = weight->turn;
+	}
+	tally->samples++;
+	tally->sum += weight->events;
+	tally->this_turn += weight->events;
+	tally->sampling_variance += weight->sampling_variance;
+}
+
+/*
+ * The interval is a gamma distribution's, which suits 0 or 5 samples as well as thousands. Its top
+ * allows for one more sample, and for a fair part of what no sample accounts for.
+ */
+struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_total *total)
+{
+	struct op_figure figure = { .measured = total->figure.measured, .samples = tally->samples };
+
+	if (!figure.measured)
+		return figure;
+
+	double differences = tally->differences + closing_differences(tally, true);
+	double variance = tally->sampling_variance + (1 - total->share) * differences / 2;
+	double missed = total->sample_weight - 1;
+	double attributed = total->figure.estimate - total->unattributed.estimate;
+	double high = op_gamma_point(tally->sum + missed, variance + square(missed), OP_Z95);
+
+	high = attributed > 0 ? high * total->figure.estimate / attributed : total->figure.high;
+	figure.estimate = tally->sum;
+	figure.low = fmax(op_gamma_point(tally->sum, variance, -OP_Z95), (double)tally->samples);
+	figure.high = fmax(fmin(high, total->figure.high), figure.estimate);
+	figure.exact = total->figure.exact && figure.low == figure.high;
+	return figure;
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/profile.h"
+
+#include "libop/scan.h"
+#include "libop/session.h"
+#include "libop/total.h"
+
+#include <inttypes.h>
+
+struct column_sums {
+	struct op_scaled scaled;
+	struct op_tally sampled;
+	unsigned int nr_runs;
+};
+
+struct op_profile_state {
+	op_name_pool *names;
+	struct column_sums *sums; /* lines up with the columns */
+	uint64_t lanes_seen;
+	uint64_t lost[OP_NR_LOSS_CAUSES];
+};
+
+op_profile *op_profile_new(void)
+{
+	op_profile *profile = g_new0(op_profile, 1);
+
+	profile->complete = true;
+	profile->warnings = g_ptr_array_new_with_free_func(g_free);
+	profile->state = g_new0(struct op_profile_state, 1);
+	profile->state->names = op_name_pool_new();
+	return profile;
+}
+
+void op_profile_free(op_profile *profile)
+{
+	for (unsigned int i = 0; i < profile->nr_columns; i++)
+		g_ptr_array_unref(profile->columns[i].total.warnings);
+	g_free(profile->columns);
+	g_ptr_array_unref(profile->warnings);
+	op_name_pool_free(profile->state->names);
+	g_free(profile->state->sums);
+	g_free(profile->state);
+	g_free(profile);
+}
+
+static void warn_once(GPtrArray *warnings, const char *text)
+{
+	if (!g_ptr_array_find_with_equal_func(warnings, text, g_str_equal, NULL))
+		g_ptr_array_add(warnings, g_strdup(text));
+}
+
+static bool same_event(const struct op_event *a, const struct op_event *b)
+{
+	return a->name == b->name && a->count == b->count && a->unit_mask == b->unit_mask &&
+	       a->unit_mask_name == b->unit_mask_name && a->kernel == b->kernel &&
+	       a->user == b->user;
+}
+
+/* A run may list one event several times: the n-th listing goes to the n-th such column. */
+static unsigned int find_column(op_profile *profile, const struct op_run_info *info,
+				unsigned int index)
+{
+	const struct op_event *event = &info->events.at[index];
+	struct op_profile_state *state = profile->state;
+	unsigned int twins = 0, added = profile->nr_columns;
+
+	for (unsigned int i = 0; i < index; i++)
+		twins += same_event(&info->events.at[i], event);
+	for (unsigned int i = 0; i < profile->nr_columns; i++)
+		if (same_event(&profile->columns[i].event, event) && !twins--)
+			return i;
+
+	profile->nr_columns++;
+	profile->columns = g_renew(struct op_column, profile->columns, profile->nr_columns);
+	profile->columns[added] = (struct op_column){
+		.event = *event,
+		.set = info->sets[index],
+		.total.warnings = g_ptr_array_new_with_free_func(g_free),
+	};
+	state->sums = g_renew(struct column_sums, state->sums, profile->nr_columns);
+	state->sums[added] = (struct column_sums){ 0 };
+	return added;
+}
+
+static void add_status(op_profile *profile, const struct op_scan *scan)
+{
+	const struct op_run_status *status = op_run_reader_status(scan->reader);
+	uint32_t known = OP_LOW_BITS(op_run_reader_info(scan->reader)->events.length);
+
+	profile->complete &= status->complete;
+	for (int cause = 0; cause < OP_NR_LOSS_CAUSES; cause++)
+		profile->state->lost[cause] += status->lost[cause];
+	for (unsigned int i = 0; i < status->notes->len; i++) {
+		const struct op_note *note = &g_array_index(status->notes, struct op_note, i);
+
+		if (!note->events)
+			warn_once(profile->warnings, note->text);
+		op_for_each_bit(event, note->events & known)
+			warn_once(profile->columns[scan->targets[event].column].total.warnings,
+				  note->text);
+	}
+}
+
+static void add_run(op_profile *profile, op_run_reader *reader, const struct op_visitor *visitor)
+{
+	const struct op_run_info *info = op_run_reader_info(reader);
+	struct op_profile_state *state = profile->state;
+	struct op_scan scan = {
+		.reader = reader,
+		.names = state->names,
+		.visitor = visitor && visitor->hit ? visitor : NULL,
+		.lanes_seen = &state->lanes_seen,
+	};
+
+	if (!profile->nr_runs++)
+		profile->info = *info;
+	for (unsigned int i = 0; i < info->events.length; i++)
+		scan.targets[i].column = find_column(profile, info, i);
+	for (unsigned int i = 0; i < info->events.length; i++) {
+		struct column_sums *sums = &state->sums[scan.targets[i].column];
+
+		sums->nr_runs++;
+		scan.targets[i].scaled = &sums->scaled;
+		scan.targets[i].sampled = &sums->sampled;
+	}
+	profile->elapsed_ns += op_scan_run(&scan);
+	add_status(profile, &scan);
+}
+
+/* A run too damaged to open costs only itself, unless it is the only one. */
+static bool add_runs(op_profile *profile, int session_fd, char **runs,
+		     const struct op_visitor *visitor, GError **error)
+{
+	for (char **name = runs; *name; name++) {
+		g_autoptr(GError) failure = NULL;
+		g_autoptr(op_run_reader) reader = op_run_reader_new(session_fd, *name, &failure);
+
+		if (reader) {
+			add_run(profile, reader, visitor);
+		} else if (failure->code == OP_ERROR_INPUT && (profile->nr_runs || name[1])) {
+			profile->complete = false;
+			warn_once(profile->warnings, failure->message);
+		} else {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return false;
+		}
+	}
+	return true;
+}
+
+bool op_profile_add_session(op_profile *profile, const char *dir, const char *name,
+			    const struct op_visitor *visitor, GError **error)
+{
+	struct op_session_dir session_dir;
+
+	if (!op_session_dir_open(&session_dir, dir, error))
+		return false;
+
+	op_autoclose int session_fd = op_session_open(&session_dir, name, error);
+
+	op_session_dir_close(&session_dir);
+	if (session_fd < 0)
+		return false;
+
+	g_auto(GStrv) runs = op_session_runs(session_fd);
+
+	if (!*runs)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"session '%s' in %s holds no recording; make one with opcontrol, or name another --session-dir",
+			name, dir);
+	return add_runs(profile, session_fd, runs, visitor, error);
+}
+
+static void add_loss_warnings(op_profile *profile)
+{
+	static const char *const reasons[OP_NR_LOSS_CAUSES] = {
+		[OP_LOSS_BUFFER_FULL] = "the kernel's buffer was full; raise the events' counts",
+		[OP_LOSS_COLLECTOR_BEHIND] = "the collector fell behind; raise the events' counts",
+		[OP_LOSS_OUTSIDE_SLICE] = "they fell outside their events' slices",
+	};
+
+	for (int cause = 0; cause < OP_NR_LOSS_CAUSES; cause++) {
+		uint64_t lost = profile->state->lost[cause];
+
+		if (!lost || !reasons[cause])
+			continue;
+		profile->lost_samples += lost;
+		g_ptr_array_add(profile->warnings,
+				g_strdup_printf("%" PRIu64
+						" samples were lost (totals are unaffected): %s",
+						lost, reasons[cause]));
+	}
+}
+
+void op_profile_finish(op_profile *profile)
+{
+	add_loss_warnings(profile);
+	for (unsigned int i = 0; i < profile->nr_columns; i++) {
+		struct op_column *column = &profile->columns[i];
+		const struct column_sums *sums = &profile->state->sums[i];
+
+		op_total_compute(&column->total, &column->event, &sums->scaled, &sums->sampled);
+		if (sums->nr_runs < profile->nr_runs)
+			g_ptr_array_add(column->total.warnings,
+					g_strdup_printf("recorded in only %u of the %u runs",
+							sums->nr_runs, profile->nr_runs));
+	}
+}

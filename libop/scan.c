@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/scan.h"
+
+#define TURN_BITS 40
+
+struct lane {
+	uint64_t first_turn;
+	unsigned int nr_events;
+	struct op_series series[];
+};
+
+struct pass {
+	const struct op_scan *scan;
+	const struct op_run_info *info;
+	GHashTable *lanes;
+	GHashTable *binaries, *functions; /* by the addresses of the reader's images and symbols */
+	GArray *places, *applications;	  /* for the tables of the present chunk */
+	uint64_t start, end;
+};
+
+static void free_lane(void *data)
+{
+	struct lane *lane = data;
+
+	for (unsigned int i = 0; i < lane->nr_events; i++)
+		op_series_clear(&lane->series[i]);
+	g_free(lane);
+}
+
+static struct lane *get_lane(struct pass *pass, uint32_t number)
+{
+	struct lane *lane = g_hash_table_lookup(pass->lanes, GUINT_TO_POINTER(number));
+	unsigned int nr_events = pass->info->events.length;
+
+	if (lane)
+		return lane;
+	lane = g_malloc(sizeof(*lane) + nr_events * sizeof(lane->series[0]));
+	lane->first_turn = ++*pass->scan->lanes_seen << TURN_BITS;
+	lane->nr_events = nr_events;
+	for (unsigned int i = 0; i < nr_events; i++)
+		op_series_init(&lane->series[i], pass->info->interval_ns);
+	g_hash_table_insert(pass->lanes, GUINT_TO_POINTER(number), lane);
+	return lane;
+}
+
+static void scale_slice(struct pass *pass, const struct op_stored_slice *slice)
+{
+	struct lane *lane = get_lane(pass, slice->lane);
+	const struct op_reading *reading = slice->readings;
+
+	for (unsigned int i = 0; i < lane->nr_events; i++)
+		op_series_add(&lane->series[i], slice,
+			      slice->active & OP_BIT(i) ? reading++ : NULL);
+	pass->start = MIN(pass->start, slice->start);
+	pass->end = MAX(pass->end, slice->end);
+}
+
+static void scale_counts(struct pass *pass)
+{
+	const struct op_chunk *chunk;
+	GHashTableIter lanes;
+	struct lane *lane;
+
+	while ((chunk = op_run_reader_next(pass->scan->reader, false)))
+		for (uint32_t i = 0; i < chunk->nr_slices; i++)
+			scale_slice(pass, &chunk->slices[i]);
+
+	g_hash_table_iter_init(&lanes, pass->lanes);
+	while (g_hash_table_iter_next(&lanes, NULL, (void **)&lane))
+		for (unsigned int i = 0; i < lane->nr_events; i++)
+			op_series_finish(&lane->series[i], pass->scan->targets[i].scaled);
+}
+
+static const struct op_binary *binary_of(struct pass *pass, uint32_t id)
+{
+	const struct op_binary *binary = g_hash_table_lookup(pass->binaries, GUINT_TO_POINTER(id));
+
+	if (!binary) {
+		binary = op_name_pool_binary(pass->scan->names,
+					     op_run_reader_image(pass->scan->reader, id));
+		g_hash_table_insert(pass->binaries, GUINT_TO_POINTER(id), (void *)binary);
+	}
+	return binary;
+}
+
+static const struct op_function *function_at(struct pass *pass, const struct op_location *location)
+{
+	const struct op_symbol *symbol = op_run_reader_symbol(pass->scan->reader, location);
+	const struct op_function *function = g_hash_table_lookup(pass->functions, symbol);
+
+	if (function)
+		return function;
+	function =
+		op_name_pool_function(pass->scan->names, binary_of(pass, location->image), symbol);
+	if (symbol)
+		g_hash_table_insert(pass->functions, (void *)symbol, (void *)function);
+	return function;
+}
+
+static void name_tables(struct pass *pass, const struct op_chunk *chunk)
+{
+	g_array_set_size(pass->places, chunk->nr_locations);
+	for (uint32_t i = 0; i < chunk->nr_locations; i++) {
+		const struct op_location *location = &chunk->locations[i];
+
+		g_array_index(pass->places, struct op_place, i) =
+			(struct op_place){ function_at(pass, location), location->offset };
+	}
+	g_array_set_size(pass->applications, chunk->nr_tasks);
+	for (uint32_t i = 0; i < chunk->nr_tasks; i++)
+		g_array_index(pass->applications, const struct op_binary *, i) =
+			binary_of(pass, chunk->tasks[i].application);
+}
+
+static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
+			 const struct op_sample *sample, const struct op_weight *weight)
+{
+	const struct op_visitor *visitor = pass->scan->visitor;
+	struct op_place stack[OP_MAX_STACK_DEPTH];
+	struct op_hit hit = {
+		.column = pass->scan->targets[sample->event].column,
+		.weight = *weight,
+		.time = sample->time - MIN(sample->time, pass->info->start),
+		.cpu = sample->cpu,
+		.pid = chunk->tasks[sample->task].pid,
+		.tid = chunk->tasks[sample->task].tid,
+		.application =
+			g_array_index(pass->applications, const struct op_binary *, sample->task),
+		.depth = visitor->wants_stacks ? sample->depth : 1,
+		.stack = stack,
+	};
+
+	for (uint32_t i = 0; i < hit.depth; i++)
+		stack[i] = g_array_index(pass->places, struct op_place, sample->frames[i]);
+	visitor->hit(visitor->context, &hit);
+}
+
+static void weigh_slice(struct pass *pass, const struct op_chunk *chunk,
+			const struct op_stored_slice *slice)
+{
+	struct lane *lane = get_lane(pass, slice->lane);
+	double scales[OP_MAX_EVENTS] = { 0 };
+
+	op_for_each_bit(event, slice->active)
+		scales[event] = op_series_replay(&lane->series[event], slice);
+
+	for (uint32_t i = 0; i < slice->nr_samples; i++) {
+		const struct op_sample *sample = &chunk->samples[slice->first_sample + i];
+		double period = (double)sample->period, scale = scales[sample->event];
+		/* The differences between turns show the rest of the sampling variance. */
+		struct op_weight weight = {
+			.events = period * scale,
+			.sampling_variance = period * (period - 1) * scale,
+			.turn = lane->first_turn + lane->series[sample->event].turn.number,
+		};
+
+		op_tally_add(pass->scan->targets[sample->event].sampled, &weight);
+		if (pass->scan->visitor)
+			visit_sample(pass, chunk, sample, &weight);
+	}
+}
+
+static void weigh_samples(struct pass *pass)
+{
+	const struct op_chunk *chunk;
+
+	op_run_reader_rewind(pass->scan->reader);
+	while ((chunk = op_run_reader_next(pass->scan->reader, true))) {
+		if (pass->scan->visitor)
+			name_tables(pass, chunk);
+		for (uint32_t i = 0; i < chunk->nr_slices; i++)
+			weigh_slice(pass, chunk, &chunk->slices[i]);
+	}
+}
+
+uint64_t op_scan_run(const struct op_scan *scan)
+{
+	g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
+	g_autoptr(GHashTable) binaries = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct op_place));
+	g_autoptr(GArray) applications = g_array_new(false, false, sizeof(struct op_binary *));
+	struct pass pass = {
+		.scan = scan,
+		.info = op_run_reader_info(scan->reader),
+		.lanes = lanes,
+		.binaries = binaries,
+		.functions = functions,
+		.places = places,
+		.applications = applications,
+		.start = UINT64_MAX,
+	};
+
+	scale_counts(&pass);
+	weigh_samples(&pass);
+	return pass.end - MIN(pass.start, pass.end);
+}

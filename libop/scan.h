@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The two passes over one run: slices give the scales, then samples are weighted and named. */
+#pragma once
+
+#include "libop/name_pool.h"
+#include "libop/series.h"
+
+/* What one event of the run adds to. */
+struct op_scan_target {
+	unsigned int column;
+	struct op_scaled *scaled;
+	struct op_tally *sampled;
+};
+
+struct op_scan {
+	op_run_reader *reader;
+	op_name_pool *names;
+	const struct op_visitor *visitor;
+	struct op_scan_target targets[OP_MAX_EVENTS];
+	uint64_t *lanes_seen; /* keeps the turn numbers of different lanes and runs apart */
+};
+
+/* Returns the time from the run's first slice to its last. */
+uint64_t op_scan_run(const struct op_scan *scan);

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/statistics.h"
+
+#include <math.h>
+
+/* A cubic in 1/freedom: exact at 1 and at infinity, within 2% between. */
+double op_student95(double freedom)
+{
+	double x = 1 / fmax(freedom, 1);
+
+	return OP_Z95 + x * (2.37 + x * (2.82 + x * (1.9 + x * x * 3.756)));
+}
+
+/* Wilson and Hilferty: the cube root of a gamma variable is nearly normal. */
+double op_gamma_point(double mean, double variance, double z)
+{
+	if (mean <= 0)
+		return 0;
+
+	double spread = fmin(variance / (9 * mean * mean), 1.0 / 9);
+	double root = 1 - spread + z * sqrt(variance) / (3 * mean);
+
+	return root > 0 ? mean * root * root * root : 0;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The two distributions behind the 95% intervals. */
+#pragma once
+
+#define OP_Z95 1.959964
+
+/* The two-sided 95% point of Student's t, for 1 or more degrees of freedom. */
+double op_student95(double freedom);
+
+/* The point @z standard normal units out in a gamma distribution of this mean and variance. */
+double op_gamma_point(double mean, double variance, double z);

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns an event's scaled counts into its total, with an interval and warnings. */
+#pragma once
+
+#include "libop/estimate.h"
+#include "libop/event.h"
+#include "libop/series.h"
+
+/* Appends to total->warnings. @sampled sums all of the event's samples. */
+void op_total_compute(struct op_total *total, const struct op_event *event,
+		      const struct op_scaled *scaled, const struct op_tally *sampled);
