@@ -15,12 +15,12 @@ static void check_findings(const struct pretend_pmu *pmu, unsigned int counters,
 	struct op_constraints found = { 0 };
 	g_autoptr(GError) error = NULL;
 
-	while (findings[events.length].allowed)
-		add_event(&events, OP_EVENT_HARDWARE, findings[events.length].config);
+	for (unsigned int i = 0; findings[i].allowed; i++)
+		add_event(&events, OP_EVENT_HARDWARE, findings[i].config);
 	assert_ok(op_probe(&found, &pmu->machine, &events, OP_LOW_BITS(events.length), &error),
 		  error);
 	ck_assert_uint_eq(found.counters, counters);
-	for (unsigned int i = 0; i < events.length; i++)
+	for (unsigned int i = 0; findings[i].allowed; i++)
 		ck_assert_uint_eq(found.allowed[i], findings[i].allowed);
 }
 
