@@ -47,3 +47,13 @@ struct op_event_list {
 	unsigned int length;
 	struct op_event at[OP_MAX_EVENTS];
 };
+
+static inline uint32_t op_events_of_kind(const struct op_event_list *list, enum op_event_kind kind)
+{
+	uint32_t events = 0;
+
+	for (unsigned int i = 0; i < list->length; i++)
+		if (list->at[i].kind == kind)
+			events |= OP_BIT(i);
+	return events;
+}

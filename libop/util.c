@@ -120,3 +120,12 @@ GArray *op_parse_cpu_list(const char *text)
 			return NULL;
 	return g_steal_pointer(&cpus);
 }
+
+GArray *op_online_cpus(void)
+{
+	g_autofree char *list = op_read_text("/sys/devices/system/cpu/online");
+
+	if (!list)
+		list = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	return op_parse_cpu_list(list);
+}

@@ -42,3 +42,6 @@ char *op_printable(const char *text);
 
 /* Parses a kernel CPU list such as "0-3,8" into an array of unsigned int; NULL if malformed. */
 GArray *op_parse_cpu_list(const char *text);
+
+/* The CPUs that are online, as an array of unsigned int. */
+GArray *op_online_cpus(void);

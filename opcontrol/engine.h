@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An engine rotates a plan's sets over the counters and reports records. It knows no files. */
+#pragma once
+
+#include "opcontrol/queue.h"
+#include "opcontrol/recorder.h"
+
+struct engine {
+	const struct engine_ops *ops;
+};
+
+struct engine_ops {
+	const char *name;
+
+	/* Start and stop may alternate. After a stop, every record is in the queue. */
+	bool (*start)(struct engine *engine, GError **error);
+	void (*stop)(struct engine *engine);
+
+	/* Ends the open slices, and returns once the queue can release them. */
+	void (*flush)(struct engine *engine);
+
+	void (*close)(struct engine *engine);
+};
+
+struct engine *perf_engine_open(const struct recording *recording, struct queue *queue,
+				GError **error);
+
+/* Starts a thread that takes no signals. */
+GThread *engine_thread_new(const char *name, GThreadFunc run, void *data, GError **error);

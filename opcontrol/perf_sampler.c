@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/perf_sampler.h"
+
+#include "libop/period.h"
+#include "libop/rotation.h"
+
+#include <sys/ioctl.h>
+
+#define SAMPLE_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+struct sample_record {
+	struct perf_event_header header;
+	uint64_t id, address;
+	uint32_t pid, tid;
+	uint64_t time;
+	uint64_t chain_length, chain[]; /* only if asked for */
+};
+
+void perf_sampler_init(struct perf_sampler *sampler, const struct recording *recording,
+		       uint32_t lane, GPtrArray *records)
+{
+	*sampler = (struct perf_sampler){
+		.recording = recording,
+		.lane = lane,
+		.random = g_random_int(),
+		.sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
+		.records = records,
+	};
+	for (unsigned int i = 0; i < MAX_DEBUG_REGISTERS; i++)
+		sampler->aims.event[i] = sampler->earlier_aims.event[i] = NO_EVENT;
+}
+
+void perf_sampler_clear(struct perf_sampler *sampler)
+{
+	g_hash_table_unref(sampler->sources);
+}
+
+/*
+ * The period is not asked for with each sample: given PERF_SAMPLE_PERIOD, the kernel samples every
+ * occurrence of a software event.
+ */
+void perf_sampler_prepare(struct perf_sampler *sampler, const struct op_event *event,
+			  struct perf_event_attr *attr, struct sample_source *source)
+{
+	unsigned int depth = sampler->recording->stack_depth;
+
+	source->period =
+		event->kind == OP_EVENT_WATCH ? 1 : op_period_draw(event->count, &sampler->random);
+	/* An overflow can skid into the kernel; the chain then tells where user mode was. */
+	source->has_chain = depth || (!event->kernel && event->kind == OP_EVENT_HARDWARE);
+
+	attr->sample_period = source->period;
+	attr->sample_type = SAMPLE_FIELDS;
+	if (source->has_chain) {
+		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr->sample_max_stack = MIN(depth + 1, PERF_MAX_STACK_DEPTH);
+		attr->exclude_callchain_kernel = !event->kernel;
+	}
+}
+
+bool perf_sampler_add(struct perf_sampler *sampler, int fd, const struct sample_source *source,
+		      GError **error)
+{
+	g_autofree struct sample_source *kept = g_memdup2(source, sizeof(*source));
+
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &kept->id))
+		return op_fail_errno(error, "cannot identify an event");
+
+	void *key = &kept->id;
+
+	g_hash_table_insert(sampler->sources, key, g_steal_pointer(&kept));
+	return true;
+}
+
+void perf_sampler_set_aims(struct perf_sampler *sampler, const struct aims *aims, uint64_t time)
+{
+	sampler->earlier_aims = sampler->aims;
+	sampler->aims = *aims;
+	sampler->aimed_at = time;
+}
+
+/* Keeps one hit in about count, at random distances. Sets the event and period of @sample. */
+static bool keep_hit(struct perf_sampler *sampler, unsigned int debug_register, uint64_t time,
+		     struct op_raw_sample *sample)
+{
+	const struct aims *aims =
+		time > sampler->aimed_at ? &sampler->aims : &sampler->earlier_aims;
+	int event = aims->event[debug_register];
+
+	if (event == NO_EVENT)
+		return false;
+
+	uint64_t count = sampler->recording->plan->events.at[event].count;
+	uint32_t spread = MIN(count / 2, UINT16_MAX);
+	__auto_type hits = &sampler->hits[event];
+
+	if (!hits->pending++)
+		hits->period = count - spread + op_random_below(&sampler->random, 2 * spread + 1);
+	if (hits->pending < hits->period)
+		return false;
+	sample->event = event;
+	sample->period = hits->period;
+	hits->pending = 0;
+	return true;
+}
+
+static void read_chain(const struct sample_record *record, struct op_raw_sample *sample)
+{
+	bool kernel = false;
+
+	for (uint64_t i = 0; i < record->chain_length && sample->depth < OP_MAX_STACK_DEPTH; i++) {
+		uint64_t entry = record->chain[i];
+
+		if (entry >= PERF_CONTEXT_MAX) {
+			kernel = entry == PERF_CONTEXT_KERNEL;
+		} else {
+			sample->frames[sample->depth++] = entry;
+			sample->kernel_depth += kernel;
+		}
+	}
+}
+
+static void read_frames(const struct sample_record *record, const struct sample_source *source,
+			struct op_raw_sample *sample)
+{
+	unsigned int mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	bool ours = mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_USER;
+
+	if (ours && source->has_chain)
+		read_chain(record, sample);
+	if (sample->depth)
+		return;
+	/* A guest's address means nothing here. */
+	sample->frames[sample->depth++] = ours ? record->address : 0;
+	sample->kernel_depth = mode == PERF_RECORD_MISC_KERNEL;
+}
+
+static void read_sample(struct perf_sampler *sampler, const struct sample_record *record)
+{
+	const struct sample_source *source = g_hash_table_lookup(sampler->sources, &record->id);
+	uint64_t frames[OP_MAX_STACK_DEPTH];
+
+	if (!source)
+		return;
+
+	struct op_raw_sample sample = {
+		.lane = sampler->lane,
+		.event = source->event,
+		.cpu = source->cpu,
+		.pid = record->pid,
+		.tid = record->tid,
+		.period = source->period,
+		.frames = frames,
+	};
+
+	if (source->event == NO_EVENT &&
+	    !keep_hit(sampler, source->debug_register, record->time, &sample))
+		return;
+	read_frames(record, source, &sample);
+	g_ptr_array_add(sampler->records, op_record_sample(record->time, &sample));
+}
+
+static void read_record(void *context, const struct perf_event_header *header)
+{
+	struct perf_sampler *sampler = context;
+	const void *record = header;
+
+	if (header->type == PERF_RECORD_SAMPLE)
+		read_sample(sampler, record);
+	else if (header->type == PERF_RECORD_LOST)
+		g_ptr_array_add(sampler->records,
+				op_record_loss(op_now(), OP_LOSS_BUFFER_FULL,
+					       ((const struct perf_lost_record *)record)->count));
+}
+
+void perf_sampler_drain(struct perf_sampler *sampler, struct perf_ring *ring)
+{
+	perf_ring_drain(ring, read_record, sampler);
+}

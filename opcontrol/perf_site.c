@@ -1,0 +1,254 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/perf_site.h"
+
+#include "opcontrol/tracker.h"
+
+#include <linux/hw_breakpoint.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+/* Any address of user space will do for a register that is off. */
+#define PARKED_ADDRESS 0x10000
+
+struct perf_site {
+	const struct recording *recording;
+	pid_t pid;
+	struct cpu_rings *rings;
+	struct perf_sampler *sampler;
+
+	struct perf_group steady;
+	struct perf_group *sets[OP_MAX_POOLS]; /* without their watchpoints */
+	uint32_t elsewhere;		       /* events of PMUs that do not serve this CPU */
+
+	unsigned int nr_registers;
+	struct perf_group registers[MAX_DEBUG_REGISTERS];
+	struct perf_event_attr register_attr; /* a new aim must repeat all its other fields */
+};
+
+static void set_common_fields(const struct perf_site *site, struct perf_event_attr *attr)
+{
+	attr->inherit = site->pid >= 0;
+	attr->read_format = GROUP_READ_FORMAT;
+	attr->use_clockid = true;
+	attr->clockid = CLOCK_MONOTONIC;
+}
+
+static bool open_member(struct perf_site *site, struct perf_group *group,
+			const struct op_event *event, struct sample_source *source,
+			struct perf_event_attr *attr, GError **error)
+{
+	bool sampled = event->kind != OP_EVENT_DEVICE;
+
+	set_common_fields(site, attr);
+	attr->disabled = !group->length;
+	source->cpu = site->rings->cpu;
+	if (sampled)
+		perf_sampler_prepare(site->sampler, event, attr, source);
+
+	int fd = op_perf_open(attr, site->pid, site->rings->cpu, perf_group_leader(group));
+
+	if (fd < 0)
+		return op_perf_fail(error, event->name, attr, site->pid);
+	perf_group_add(group, fd, source->event);
+	return !sampled || (perf_ring_attach(&site->rings->samples, fd, error) &&
+			    perf_sampler_add(site->sampler, fd, source, error));
+}
+
+static bool open_events(struct perf_site *site, struct perf_group *group, uint32_t events,
+			bool on_at_exec, GError **error)
+{
+	op_for_each_bit(index, events & ~site->elsewhere) {
+		const struct op_event *event = &site->recording->plan->events.at[index];
+		struct sample_source source = { .event = (int)index };
+		struct perf_event_attr attr;
+
+		op_perf_attr_init(&attr, event);
+		attr.enable_on_exec = on_at_exec && !group->length;
+		if (!open_member(site, group, event, &source, &attr, error))
+			return false;
+	}
+	return true;
+}
+
+static bool open_steady(struct perf_site *site, GError **error)
+{
+	struct perf_event_attr attr = { .enable_on_exec = site->recording->starts_at_exec };
+
+	set_common_fields(site, &attr);
+
+	int fd = tracker_open(&attr, site->pid, site->rings->cpu, error);
+
+	if (fd < 0)
+		return false;
+	perf_group_add(&site->steady, fd, NO_EVENT);
+	return perf_ring_attach(&site->rings->tasks, fd, error) &&
+	       open_events(site, &site->steady, site->recording->plan->always, false, error);
+}
+
+static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError **error)
+{
+	while (site->nr_registers < (unsigned int)__builtin_popcount(watchpoints)) {
+		struct op_event parked =
+			site->recording->plan->events.at[__builtin_ctz(watchpoints)];
+		struct sample_source source = { .event = NO_EVENT,
+						.debug_register = site->nr_registers };
+
+		parked.watch.address = PARKED_ADDRESS;
+		op_perf_attr_init(&site->register_attr, &parked);
+		if (!open_member(site, &site->registers[site->nr_registers++], &parked, &source,
+				 &site->register_attr, error))
+			return false;
+	}
+	return true;
+}
+
+static bool open_pool(struct perf_site *site, unsigned int index, unsigned int first_set,
+		      GError **error)
+{
+	const struct op_plan *plan = site->recording->plan;
+	const struct op_pool *pool = &plan->pools[index];
+	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
+	uint32_t hardware = op_events_of_kind(&plan->events, OP_EVENT_HARDWARE);
+
+	site->sets[index] = g_new0(struct perf_group, pool->nr_sets);
+	for (unsigned int set = 0; set < pool->nr_sets; set++) {
+		struct perf_group *group = &site->sets[index][set];
+		uint32_t events = pool->sets[set];
+		bool on_at_exec = site->recording->starts_at_exec && set == first_set;
+
+		/* A hardware leader spares the kernel moving the group to the hardware's PMU. */
+		if (!open_events(site, group, events & hardware, on_at_exec, error) ||
+		    !open_events(site, group, events & ~hardware & ~watchpoints, on_at_exec,
+				 error) ||
+		    !open_registers(site, events & watchpoints, error))
+			return false;
+	}
+	return true;
+}
+
+static bool serves_cpu(const struct op_event *event, unsigned int cpu)
+{
+	g_autoptr(GArray) cpus = event->cpus ? op_parse_cpu_list(event->cpus) : NULL;
+
+	for (unsigned int i = 0; cpus && i < cpus->len; i++)
+		if (g_array_index(cpus, unsigned int, i) == cpu)
+			return true;
+	return !cpus;
+}
+
+struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf_sampler *sampler,
+				 const struct selection *first, GError **error)
+{
+	const struct op_plan *plan = sampler->recording->plan;
+	struct perf_site *site = g_new0(struct perf_site, 1);
+
+	site->recording = sampler->recording;
+	site->pid = pid;
+	site->rings = rings;
+	site->sampler = sampler;
+	for (unsigned int i = 0; i < plan->events.length; i++)
+		if (!serves_cpu(&plan->events.at[i], rings->cpu))
+			site->elsewhere |= OP_BIT(i);
+
+	bool opened = open_steady(site, error);
+
+	for (unsigned int i = 0; opened && i < plan->nr_pools; i++)
+		opened = open_pool(site, i, first->set[i], error);
+	if (opened)
+		return site;
+	perf_site_close(site);
+	return NULL;
+}
+
+void perf_site_close(struct perf_site *site)
+{
+	const struct op_plan *plan = site->recording->plan;
+
+	for (unsigned int i = 0; i < site->nr_registers; i++)
+		perf_group_close(&site->registers[i]);
+	for (unsigned int i = 0; i < plan->nr_pools && site->sets[i]; i++) {
+		for (unsigned int set = 0; set < plan->pools[i].nr_sets; set++)
+			perf_group_close(&site->sets[i][set]);
+		g_free(site->sets[i]);
+	}
+	perf_group_close(&site->steady);
+	g_free(site);
+}
+
+void perf_site_switch_steady(struct perf_site *site, bool on)
+{
+	perf_group_switch(&site->steady, on);
+}
+
+void perf_site_switch_set(struct perf_site *site, unsigned int pool, unsigned int set, bool on)
+{
+	perf_group_switch(&site->sets[pool][set], on);
+}
+
+void perf_site_release_registers(struct perf_site *site, const struct aims *from,
+				 const struct aims *to)
+{
+	for (unsigned int i = 0; i < site->nr_registers; i++)
+		if (from->event[i] != to->event[i] && from->event[i] != NO_EVENT)
+			perf_group_switch(&site->registers[i], false);
+}
+
+bool perf_site_aim_registers(struct perf_site *site, const struct aims *from, const struct aims *to)
+{
+	struct perf_event_attr attr = site->register_attr;
+	bool aimed = true;
+
+	for (unsigned int i = 0; i < site->nr_registers; i++) {
+		if (from->event[i] == to->event[i] || to->event[i] == NO_EVENT)
+			continue;
+
+		const struct op_event *event = &site->recording->plan->events.at[to->event[i]];
+
+		attr.bp_addr = event->watch.address;
+		attr.bp_len = event->watch.length;
+		attr.disabled = false;
+		aimed &= !ioctl(site->registers[i].fds[0], PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
+	}
+	return aimed;
+}
+
+static void read_group(struct perf_group *group, const int *events, struct meter *meter,
+		       struct group_values *increase)
+{
+	perf_group_read(group, increase);
+	for (unsigned int i = 0; i < group->length; i++) {
+		if (events[i] == NO_EVENT)
+			continue;
+		meter->events[events[i]].count += increase->counts[i];
+		meter->events[events[i]].enabled_ns += increase->enabled_ns;
+		meter->events[events[i]].running_ns += increase->running_ns;
+	}
+}
+
+void perf_site_read_steady(struct perf_site *site, struct meter *meter)
+{
+	struct group_values increase;
+
+	read_group(&site->steady, site->steady.events, meter, &increase);
+	meter->clock_ns += increase.running_ns;
+	/* What cannot happen on this CPU is known, the whole time, not to happen. */
+	op_for_each_bit(event, site->elsewhere) {
+		meter->events[event].enabled_ns += increase.running_ns;
+		meter->events[event].running_ns += increase.running_ns;
+	}
+}
+
+void perf_site_read_sets(struct perf_site *site, const struct selection *selection,
+			 const struct aims *aims, struct meter *meter)
+{
+	struct group_values increase;
+
+	for (unsigned int i = 0; i < site->recording->plan->nr_pools; i++) {
+		struct perf_group *group = &site->sets[i][selection->set[i]];
+
+		read_group(group, group->events, meter, &increase);
+	}
+	for (unsigned int i = 0; i < site->nr_registers; i++)
+		if (aims->event[i] != NO_EVENT)
+			read_group(&site->registers[i], &aims->event[i], meter, &increase);
+}

@@ -1,0 +1,179 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/recorder.h"
+
+#include "opcontrol/engine.h"
+#include "opcontrol/run_info.h"
+#include "opcontrol/snapshot.h"
+
+#include <sys/resource.h>
+
+struct recorder {
+	const struct recording *recording;
+	collector *collector;
+	struct queue *queue;
+	struct engine *engine;
+	bool running;
+	uint64_t opened_at;
+	uint32_t named_watchpoints; /* until their note is written */
+	unsigned int nr_execs;
+};
+
+/* Every event takes a descriptor on every CPU, and with --pid in every thread. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static struct engine *open_engine(const struct recording *recording, struct queue *queue,
+				  GError **error)
+{
+	if (recording->engine == ENGINE_DRIVER) {
+		op_fail(error, OP_ERROR_UNSUPPORTED,
+			"the oprofile kernel module is not available; use --engine=perf");
+		return NULL;
+	}
+	return perf_engine_open(recording, queue, error);
+}
+
+recorder *recorder_new(const struct recording *recording, GError **error)
+{
+	g_autoptr(recorder) self = g_new0(recorder, 1);
+	const struct op_event_list *events = &recording->plan->events;
+
+	raise_descriptor_limit();
+	self->recording = recording;
+	self->opened_at = op_now();
+	op_for_each_bit(event, op_events_of_kind(events, OP_EVENT_WATCH))
+		if (events->at[event].watch.symbol)
+			self->named_watchpoints |= OP_BIT(event);
+	self->queue = queue_new();
+	self->collector = collector_new(error);
+	if (self->collector)
+		self->engine = open_engine(recording, self->queue, error);
+	return self->engine ? g_steal_pointer(&self) : NULL;
+}
+
+static void stop_engine(recorder *self)
+{
+	if (self->running)
+		self->engine->ops->stop(self->engine);
+	self->running = false;
+	queue_remove_producers(self->queue);
+}
+
+void recorder_free(recorder *self)
+{
+	stop_engine(self);
+	if (self->engine)
+		self->engine->ops->close(self->engine);
+	if (self->collector)
+		collector_free(self->collector);
+	queue_free(self->queue);
+	g_free(self);
+}
+
+const char *recorder_engine_name(const recorder *self)
+{
+	return self->engine->ops->name;
+}
+
+static bool add_note(recorder *self, uint32_t events, const char *text, GError **error)
+{
+	struct op_record note = {
+		.type = OP_RECORD_NOTE,
+		.note = { events, (char *)text },
+	};
+
+	return collector_add(self->collector, &note, error);
+}
+
+/* A name was turned into an address once, for the first program. */
+static bool warn_of_exec(recorder *self, const struct op_record *record, GError **error)
+{
+	uint32_t events = self->named_watchpoints;
+
+	if (!events || record->type != OP_RECORD_TASK || record->task.change != OP_TASK_EXEC ||
+	    (self->recording->starts_at_exec && !self->nr_execs++))
+		return true;
+	self->named_watchpoints = 0;
+	return add_note(
+		self, events,
+		"other programs ran, and the address that was watched is the variable's only in the first; profile the program that owns it directly",
+		error);
+}
+
+static bool add_records(recorder *self, const GPtrArray *records, GError **error)
+{
+	for (unsigned int i = 0; i < records->len; i++)
+		if (!collector_add(self->collector, records->pdata[i], error) ||
+		    !warn_of_exec(self, records->pdata[i], error))
+			return false;
+	return true;
+}
+
+/* The engine already runs, so whatever changes while /proc is read follows as a record. */
+static bool add_running_processes(recorder *self, uint64_t start, GError **error)
+{
+	const struct recording *recording = self->recording;
+	g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(g_free);
+
+	if (!recording->starts_at_exec)
+		snapshot_processes(recording->scope == OP_SCOPE_SYSTEM ? -1 : recording->pid, start,
+				   records);
+	return add_records(self, records, error);
+}
+
+bool recorder_start(recorder *self, int session_fd, GError **error)
+{
+	const GPtrArray *notes = self->recording->plan->notes;
+	uint64_t start = self->recording->starts_at_exec ? self->opened_at : op_now();
+	struct op_run_info info;
+
+	run_info_init(&info, self->recording, recorder_engine_name(self), start);
+	self->running = self->engine->ops->start(self->engine, error);
+
+	bool started = self->running &&
+		       collector_begin_run(self->collector, session_fd, &info, error) &&
+		       add_running_processes(self, start, error);
+
+	for (unsigned int i = 0; started && i < notes->len; i++)
+		started = add_note(self, 0, notes->pdata[i], error);
+	if (!started) {
+		stop_engine(self);
+		g_ptr_array_unref(queue_pop(self->queue));
+	}
+	return started;
+}
+
+bool recorder_stop(recorder *self, GError **error)
+{
+	if (!self->running)
+		return true;
+	stop_engine(self);
+	return recorder_collect(self, error) && collector_end_run(self->collector, error);
+}
+
+bool recorder_collect(recorder *self, GError **error)
+{
+	g_autoptr(GPtrArray) records = queue_pop(self->queue);
+
+	return add_records(self, records, error);
+}
+
+bool recorder_dump(recorder *self, GError **error)
+{
+	if (!self->running)
+		return true;
+	self->engine->ops->flush(self->engine);
+	return recorder_collect(self, error) && collector_flush(self->collector, error);
+}
+
+struct collector_progress recorder_progress(const recorder *self)
+{
+	return collector_progress(self->collector);
+}
