@@ -13,6 +13,9 @@
 #define OP_BIT(n) (UINT32_C(1) << (n))
 #define OP_LOW_BITS(n) ((uint32_t)((UINT64_C(1) << (n)) - 1))
 
+/* -1, 0 or 1, for sorting. */
+#define OP_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 /* Declares @bit and runs it over the set bits of a 32-bit @mask, lowest first. */
 #define op_for_each_bit(bit, mask)                                                                 \
 	for (uint32_t bit##_left = (mask), bit;                                                    \

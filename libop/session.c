@@ -1,0 +1,359 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/session.h"
+
+#include "libop/run_file.h"
+#include "libop/session_access.h"
+#include "libop/util.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SAMPLES "samples"
+#define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+/* The path of @name in the samples directory, or of that itself, for messages. */
+static char *shown_path(const struct op_session_dir *dir, const char *name)
+{
+	g_autofree char *path = g_build_filename(dir->path, SAMPLES, name, NULL);
+
+	return op_printable(path);
+}
+
+static bool exists(int directory_fd, const char *name)
+{
+	struct stat status;
+
+	return !fstatat(directory_fd, name, &status, AT_SYMLINK_NOFOLLOW);
+}
+
+static void explain_open_failure(const char *shown, GError **error)
+{
+	if (errno == ENOENT)
+		g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
+			    "%s does not exist; record a profile first, or check --session-dir",
+			    shown);
+	else if (errno == ENOTDIR || errno == ELOOP)
+		g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
+			    "%s is a link or a file, not a directory; "
+			    "remove it or use another --session-dir",
+			    shown);
+	else if (errno == EACCES)
+		g_set_error(error, OP_ERROR, OP_ERROR_PERMISSION,
+			    "no permission to read %s; use sudo, or join group oprofile", shown);
+	else
+		op_set_errno_error(error, "cannot open %s", shown);
+}
+
+static int open_below(int parent_fd, const char *name, const char *shown, GError **error)
+{
+	int fd = openat(parent_fd, name, DIRECTORY_FLAGS | O_NOFOLLOW);
+
+	if (fd < 0)
+		explain_open_failure(shown, error);
+	else if (!op_access_check_owner(fd, shown, error))
+		op_close(&fd);
+	return fd;
+}
+
+static bool fail_to_write(const char *shown, GError **error)
+{
+	return op_fail(error,
+		       errno == EACCES || errno == EPERM ? OP_ERROR_PERMISSION : OP_ERROR_SYSTEM,
+		       "cannot write to %s: %s; choose another directory with --session-dir", shown,
+		       g_strerror(errno));
+}
+
+/* With @for_all, a new directory can be passed through whatever the umask. */
+static bool make_directory(int parent_fd, const char *name, mode_t mode, bool for_all)
+{
+	if (mkdirat(parent_fd, name, mode))
+		return errno == EEXIST;
+
+	op_autoclose int fd = openat(parent_fd, name, DIRECTORY_FLAGS | O_NOFOLLOW);
+
+	return fd >= 0 && (!for_all || !fchmod(fd, mode)) && op_access_adopt(fd);
+}
+
+static bool make_top(const char *path, bool for_all)
+{
+	if (make_directory(AT_FDCWD, path, 0755, for_all))
+		return true;
+
+	if (errno != ENOENT)
+		return false;
+
+	g_autofree char *parent = g_path_get_dirname(path);
+
+	return !g_str_equal(parent, path) && make_top(parent, for_all) &&
+	       make_directory(AT_FDCWD, path, 0755, for_all);
+}
+
+static bool is_writable(int fd)
+{
+	return !faccessat(fd, ".", W_OK | X_OK, AT_EACCESS);
+}
+
+static bool open_directories(struct op_session_dir *dir, bool create, GError **error)
+{
+	g_autofree char *top = op_printable(dir->path);
+	g_autofree char *samples = shown_path(dir, NULL);
+
+	if (create && !make_top(dir->path, dir->restricted))
+		return fail_to_write(top, error);
+	dir->fd = open(dir->path, DIRECTORY_FLAGS);
+	if (dir->fd < 0) {
+		explain_open_failure(top, error);
+		return false;
+	}
+	if (create &&
+	    (!is_writable(dir->fd) || !make_directory(dir->fd, SAMPLES, 0755, dir->restricted)))
+		return fail_to_write(top, error);
+	dir->samples_fd = open_below(dir->fd, SAMPLES, samples, error);
+	if (dir->samples_fd < 0)
+		return false;
+	return !create || is_writable(dir->samples_fd) || fail_to_write(samples, error);
+}
+
+static bool set_up(struct op_session_dir *dir, const char *path, bool create, bool restricted,
+		   GError **error)
+{
+	*dir = (struct op_session_dir){ g_strdup(path), -1, -1, restricted };
+	if (open_directories(dir, create, error))
+		return true;
+	op_session_dir_close(dir);
+	return false;
+}
+
+bool op_session_dir_create(struct op_session_dir *dir, const char *path, bool restricted,
+			   GError **error)
+{
+	return set_up(dir, path, true, restricted, error);
+}
+
+bool op_session_dir_open(struct op_session_dir *dir, const char *path, GError **error)
+{
+	return set_up(dir, path, false, false, error);
+}
+
+void op_session_dir_close(struct op_session_dir *dir)
+{
+	if (!dir->path)
+		return;
+	g_clear_pointer(&dir->path, g_free);
+	op_close(&dir->fd);
+	op_close(&dir->samples_fd);
+}
+
+static bool check_name(const char *name, GError **error)
+{
+	g_autofree char *shown = op_printable(name);
+
+	if (!*name || strchr(name, '/') || g_str_equal(name, ".") || g_str_equal(name, ".."))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "\"%s\" cannot name a session; give a plain name without '/'",
+			       shown);
+	return true;
+}
+
+int op_session_open(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+
+	return check_name(name, error) ? open_below(dir->samples_fd, name, shown, error) : -1;
+}
+
+static bool restrict_session(int session_fd)
+{
+	g_auto(GStrv) runs = op_session_runs(session_fd);
+
+	if (!op_access_restrict(session_fd))
+		return false;
+	for (char **run = runs; *run; run++) {
+		op_autoclose int fd = op_run_file_open(session_fd, *run, NULL);
+		struct stat status;
+
+		/* A file with a second name may not be ours to give away. */
+		if (fd >= 0 && !fstat(fd, &status) && status.st_nlink == 1 &&
+		    !op_access_inherit(fd, session_fd))
+			return false;
+	}
+	return true;
+}
+
+int op_session_create(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+
+	if (!check_name(name, error))
+		return -1;
+	if (!make_directory(dir->samples_fd, name, dir->restricted ? 0700 : 0755, false)) {
+		fail_to_write(shown, error);
+		return -1;
+	}
+
+	int fd = open_below(dir->samples_fd, name, shown, error);
+
+	if (fd >= 0 && (!is_writable(fd) || (dir->restricted && !restrict_session(fd)))) {
+		fail_to_write(shown, error);
+		op_close(&fd);
+	}
+	return fd;
+}
+
+static char **list_matching(int directory_fd, bool (*matches)(int directory_fd, const char *name))
+{
+	char **names = op_list_directory(directory_fd), **kept = names;
+
+	for (char **name = names; *name; name++) {
+		if (matches(directory_fd, *name))
+			*kept++ = *name;
+		else
+			g_free(*name);
+	}
+	*kept = NULL;
+	return names;
+}
+
+static bool is_directory(int directory_fd, const char *name)
+{
+	struct stat status;
+
+	return !fstatat(directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) &&
+	       S_ISDIR(status.st_mode);
+}
+
+static bool is_run(int session_fd, const char *name)
+{
+	return op_run_file_number(name);
+}
+
+static bool is_ours(int session_fd, const char *name)
+{
+	return (is_run(session_fd, name) || op_run_file_is_draft(name)) &&
+	       !is_directory(session_fd, name);
+}
+
+static bool is_foreign(int session_fd, const char *name)
+{
+	return !is_ours(session_fd, name);
+}
+
+static bool is_live_run(int session_fd, const char *name)
+{
+	op_autoclose int fd =
+		is_run(session_fd, name) ? op_run_file_open(session_fd, name, NULL) : -1;
+
+	return fd >= 0 && op_run_file_is_live(fd);
+}
+
+static bool has_any(int session_fd, bool (*matches)(int session_fd, const char *name))
+{
+	g_auto(GStrv) names = list_matching(session_fd, matches);
+
+	return *names;
+}
+
+char **op_session_names(const struct op_session_dir *dir)
+{
+	return list_matching(dir->samples_fd, is_directory);
+}
+
+char **op_session_runs(int session_fd)
+{
+	return list_matching(session_fd, is_run);
+}
+
+/* Leaves *@fd negative if there is no such session. */
+static bool open_if_present(const struct op_session_dir *dir, const char *name, int *fd,
+			    GError **error)
+{
+	if (!exists(dir->samples_fd, name) && errno == ENOENT)
+		return true;
+	*fd = op_session_open(dir, name, error);
+	return *fd >= 0;
+}
+
+static bool remove_runs(int session_fd, const char *shown, GError **error)
+{
+	g_auto(GStrv) names = list_matching(session_fd, is_ours);
+
+	for (char **name = names; *name; name++)
+		if (unlinkat(session_fd, *name, 0) && errno != ENOENT)
+			return op_fail_errno(error, "cannot remove the runs in %s", shown);
+	return true;
+}
+
+static bool empty_previous(const struct op_session_dir *dir, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, OP_PREVIOUS_SESSION);
+	op_autoclose int fd = -1;
+
+	if (!open_if_present(dir, OP_PREVIOUS_SESSION, &fd, error))
+		return false;
+	if (fd < 0)
+		return true;
+
+	g_auto(GStrv) foreign = list_matching(fd, is_foreign);
+
+	if (!*foreign)
+		return remove_runs(fd, shown, error);
+
+	g_autofree char *name = op_printable(*foreign);
+
+	return op_fail(error, OP_ERROR_INPUT,
+		       "%s holds %s, which opmux did not write and will not delete; move it away",
+		       shown, name);
+}
+
+/* Atomic, and can replace nothing but an empty directory. */
+static bool rename_current(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+
+	if (renameat(dir->samples_fd, OP_CURRENT_SESSION, dir->samples_fd, name))
+		return op_fail_errno(error, "cannot move the current session to %s", shown);
+	return true;
+}
+
+bool op_session_retire(const struct op_session_dir *dir, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, OP_CURRENT_SESSION);
+	op_autoclose int fd = -1;
+
+	if (!open_if_present(dir, OP_CURRENT_SESSION, &fd, error))
+		return false;
+	if (fd < 0 || !has_any(fd, is_run))
+		return true;
+	if (has_any(fd, is_live_run))
+		return op_fail(error, OP_ERROR_BUSY,
+			       "%s is still being recorded; wait, or use another --session-dir",
+			       shown);
+	return empty_previous(dir, error) && rename_current(dir, OP_PREVIOUS_SESSION, error);
+}
+
+bool op_session_save(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+	op_autoclose int fd = -1;
+
+	if (!check_name(name, error))
+		return false;
+	if (g_str_equal(name, OP_CURRENT_SESSION) || exists(dir->samples_fd, name))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "session %s already exists; choose another name", shown);
+	if (!open_if_present(dir, OP_CURRENT_SESSION, &fd, error))
+		return false;
+	return fd < 0 || !has_any(fd, is_run) || rename_current(dir, name, error);
+}
+
+bool op_session_reset(const struct op_session_dir *dir, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, OP_CURRENT_SESSION);
+	op_autoclose int fd = -1;
+
+	return open_if_present(dir, OP_CURRENT_SESSION, &fd, error) &&
+	       (fd < 0 || remove_runs(fd, shown, error));
+}

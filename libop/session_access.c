@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/session_access.h"
+
+#include "libop/util.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define READERS_GROUP "oprofile"
+#define UNCHANGED ((uid_t)-1)
+
+/* Whom we work for: the user who ran sudo, or else ourselves. */
+static uid_t client(void)
+{
+	const char *text = g_getenv("SUDO_UID");
+	uint64_t uid;
+
+	if (geteuid() == 0 && text && op_parse_u64(text, &uid) && uid < UNCHANGED)
+		return uid;
+	return geteuid();
+}
+
+bool op_access_check_owner(int fd, const char *path, GError **error)
+{
+	g_autofree char *shown = op_printable(path);
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return op_fail_errno(error, "cannot examine %s", shown);
+	if (geteuid() == 0 && status.st_uid != 0 && status.st_uid != client())
+		return op_fail(error, OP_ERROR_PERMISSION,
+			       "%s belongs to user %u, so root does not trust it; "
+			       "run as that user, change its owner or use another --session-dir",
+			       shown, status.st_uid);
+	return true;
+}
+
+bool op_access_adopt(int fd)
+{
+	struct stat parent;
+
+	if (client() == geteuid())
+		return true;
+	if (fstatat(fd, "..", &parent, 0))
+		return false;
+	return parent.st_uid != client() || !fchown(fd, parent.st_uid, parent.st_gid);
+}
+
+bool op_access_restrict(int fd)
+{
+	const struct group *readers = getgrnam(READERS_GROUP);
+
+	if (fchmod(fd, 0700) || (client() != geteuid() && fchown(fd, client(), UNCHANGED)))
+		return false;
+	/* Only root and its members can give a file to the group. */
+	if (!readers || fchown(fd, UNCHANGED, readers->gr_gid))
+		return true;
+	return !fchmod(fd, 0750);
+}
+
+bool op_access_inherit(int fd, int directory_fd)
+{
+	struct stat directory;
+
+	if (fstat(directory_fd, &directory))
+		return false;
+
+	uid_t owner = geteuid() == 0 ? directory.st_uid : UNCHANGED;
+	mode_t mode = 0600 | (directory.st_mode & 0044);
+
+	if (fchown(fd, owner, directory.st_gid) && !(mode & S_IROTH))
+		mode = 0600;
+	/* Some file systems have no modes. */
+	return !fchmod(fd, mode) || errno == EPERM || errno == EOPNOTSUPP;
+}

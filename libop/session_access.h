@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Who may read a session, and whose files root may trust. */
+#pragma once
+
+#include "libop/error.h"
+
+/* As root, refuses what belongs to anyone but root and the user who ran sudo. */
+bool op_access_check_owner(int fd, const char *path, GError **error);
+
+/* Leaves a new directory to the user who ran sudo, if it was made inside one of theirs. */
+bool op_access_adopt(int fd);
+
+/* Closes a directory to all but root, its maker or the user who ran sudo, and group oprofile. */
+bool op_access_restrict(int fd);
+
+/* Gives a file the owner and the readers of its directory. */
+bool op_access_inherit(int fd, int directory_fd);
