@@ -1,0 +1,197 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/symbol_helper.h"
+
+#include "libop/elf_symbols.h"
+
+#include <string.h>
+
+#define TIMEOUT_MS 20000
+#define MAX_CACHED_TABLES 512
+#define MAX_CACHED_SYMBOLS 2000000
+#define MAX_NAME_LENGTH 16384
+
+enum request {
+	REQUEST_IDENTIFY,
+	REQUEST_LOAD,
+	REQUEST_FIND,
+	REQUEST_VARIABLE,
+};
+
+struct cached_table {
+	uint32_t key;
+	op_symbol_table *table;
+};
+
+/* The child's tables, the most recently used first. */
+static GQueue cache = G_QUEUE_INIT;
+static size_t nr_cached_symbols;
+
+static void cache_table(uint32_t key, op_symbol_table *table)
+{
+	nr_cached_symbols += op_symbol_table_size(table);
+	while (cache.length >= MAX_CACHED_TABLES ||
+	       (cache.length && nr_cached_symbols > MAX_CACHED_SYMBOLS)) {
+		g_autofree struct cached_table *oldest = g_queue_pop_tail(&cache);
+
+		nr_cached_symbols -= op_symbol_table_size(oldest->table);
+		op_symbol_table_unref(oldest->table);
+	}
+	g_queue_push_head(&cache, g_memdup2(&(struct cached_table){ key, table },
+					    sizeof(struct cached_table)));
+}
+
+static const op_symbol_table *use_table(uint32_t key)
+{
+	for (GList *link = cache.head; link; link = link->next) {
+		const struct cached_table *cached = link->data;
+
+		if (cached->key == key) {
+			g_queue_unlink(&cache, link);
+			g_queue_push_head_link(&cache, link);
+			return cached->table;
+		}
+	}
+	return NULL;
+}
+
+static GVariant *answer_identify(int fd, GError **error)
+{
+	g_autofree char *build_id = NULL;
+	g_autofree char *debug_link = NULL;
+
+	if (!op_elf_identify(fd, &build_id, &debug_link, error))
+		return NULL;
+	return g_variant_new("(^ay^ay)", build_id, debug_link);
+}
+
+static GVariant *answer_load(uint32_t key, const int *fds, unsigned int nr_fds, GError **error)
+{
+	op_symbol_table *table = op_elf_functions(fds, nr_fds, error);
+
+	if (!table)
+		return NULL;
+	cache_table(key, table);
+	return g_variant_new("()");
+}
+
+static GVariant *answer_find(uint32_t key, GVariant *argument)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	const op_symbol_table *table = use_table(key);
+	struct op_symbol symbol;
+	GVariantBuilder found;
+	size_t count;
+	const uint64_t *offsets = g_variant_get_fixed_array(argument, &count, sizeof(*offsets));
+
+	if (!table)
+		return NULL;
+	g_variant_builder_init(&found, G_VARIANT_TYPE("a(tttay)"));
+	for (size_t i = 0; i < count; i++) {
+		if (op_symbol_table_find(table, offsets[i], &symbol) &&
+		    g_hash_table_add(seen, (void *)symbol.name))
+			g_variant_builder_add(&found, "(ttt^ay)", symbol.offset, symbol.size,
+					      symbol.address, symbol.name);
+	}
+	return g_variant_builder_end(&found);
+}
+
+static GVariant *answer_variable(int fd, GVariant *name, GError **error)
+{
+	struct op_variable variable;
+
+	if (!op_elf_variable(fd, g_variant_get_bytestring(name), &variable, error))
+		return NULL;
+	return g_variant_new("(tt)", variable.offset, variable.size);
+}
+
+static GVariant *answer(GVariant *request, const int *fds, unsigned int nr_fds, GError **error)
+{
+	g_autoptr(GVariant) argument = NULL;
+	uint32_t kind, key;
+
+	g_variant_get(request, "(uumv)", &kind, &key, &argument);
+	switch (kind) {
+	case REQUEST_IDENTIFY:
+		return answer_identify(fds[0], error);
+	case REQUEST_LOAD:
+		return answer_load(key, fds, nr_fds, error);
+	case REQUEST_FIND:
+		return answer_find(key, argument);
+	default:
+		return answer_variable(fds[0], argument, error);
+	}
+}
+
+static GVariant *new_request(enum request kind, uint32_t key, GVariant *argument)
+{
+	return g_variant_new("(uumv)", kind, key, argument);
+}
+
+op_sandbox *op_symbol_helper_new(GError **error)
+{
+	return op_sandbox_new(answer, TIMEOUT_MS, error);
+}
+
+bool op_symbol_helper_identify(op_sandbox *helper, int fd, char **build_id, char **debug_link,
+			       GError **error)
+{
+	g_autoptr(GVariant) reply = op_sandbox_call(helper, new_request(REQUEST_IDENTIFY, 0, NULL),
+						    &fd, 1, "(ayay)", error);
+	const char *id, *link;
+
+	if (!reply)
+		return false;
+	/* Both become parts of paths that we open. */
+	g_variant_get(reply, "(^&ay^&ay)", &id, &link);
+	*build_id = g_strndup(id, MIN(strspn(id, "0123456789abcdef"), (size_t)2 * OP_MAX_BUILD_ID));
+	*debug_link = g_strdup(strchr(link, '/') || strlen(link) > NAME_MAX ? "" : link);
+	return true;
+}
+
+bool op_symbol_helper_load(op_sandbox *helper, uint32_t key, const int *fds, unsigned int nr_fds,
+			   GError **error)
+{
+	g_autoptr(GVariant) reply = op_sandbox_call(helper, new_request(REQUEST_LOAD, key, NULL),
+						    fds, nr_fds, "()", error);
+
+	return reply;
+}
+
+op_symbol_table *op_symbol_helper_find(op_sandbox *helper, uint32_t key, const uint64_t *offsets,
+				       size_t nr_offsets)
+{
+	GVariant *argument = g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, offsets, nr_offsets,
+						       sizeof(*offsets));
+	g_autoptr(GVariant) reply = op_sandbox_call(
+		helper, new_request(REQUEST_FIND, key, argument), NULL, 0, "a(tttay)", NULL);
+
+	if (!reply)
+		return NULL;
+
+	op_symbol_table *table = op_symbol_table_new();
+
+	for (size_t i = 0; i < MIN(g_variant_n_children(reply), nr_offsets); i++) {
+		struct op_symbol symbol = { 0 };
+		g_autofree char *name = NULL;
+
+		g_variant_get_child(reply, i, "(ttt^ay)", &symbol.offset, &symbol.size,
+				    &symbol.address, &name);
+		name[strnlen(name, MAX_NAME_LENGTH)] = '\0';
+		symbol.name = name;
+		if (symbol.size <= UINT64_MAX - symbol.offset)
+			op_symbol_table_add(table, &symbol, OP_BINDING_GLOBAL);
+	}
+	op_symbol_table_seal(table);
+	return table;
+}
+
+bool op_symbol_helper_variable(op_sandbox *helper, int fd, const char *name,
+			       struct op_variable *variable, GError **error)
+{
+	GVariant *request = new_request(REQUEST_VARIABLE, 0, g_variant_new_bytestring(name));
+	g_autoptr(GVariant) reply = op_sandbox_call(helper, request, &fd, 1, "(tt)", error);
+
+	if (reply)
+		g_variant_get(reply, "(tt)", &variable->offset, &variable->size);
+	return reply;
+}

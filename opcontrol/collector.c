@@ -1,0 +1,256 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/collector.h"
+
+#include "libop/run_writer.h"
+#include "libop/util.h"
+#include "opcontrol/kernel_images.h"
+#include "opcontrol/processes.h"
+
+#define FLUSH_INTERVAL_NS OP_NS_PER_S
+
+/* Samples that wait for their slice. Their frames lie one after another in @frames. */
+struct lane {
+	GArray *samples, *frames;
+};
+
+struct collector {
+	images *images;
+	kernel_images *kernel;
+	processes *processes;
+	struct image *unknown;
+	uint64_t time, flushed; /* of the newest record: now, and at the last flush */
+
+	/* Of the current run. Between runs there is no writer. */
+	op_run_writer *writer;
+	GHashTable *lanes;
+	struct collector_progress progress;
+	bool names_in_doubt;
+};
+
+static void free_lane(void *data)
+{
+	struct lane *lane = data;
+
+	g_array_unref(lane->samples);
+	g_array_unref(lane->frames);
+	g_free(lane);
+}
+
+static struct lane *get_lane(collector *self, uint32_t number)
+{
+	struct lane *lane = g_hash_table_lookup(self->lanes, GUINT_TO_POINTER(number));
+
+	if (!lane) {
+		lane = g_new(struct lane, 1);
+		lane->samples = g_array_new(false, false, sizeof(struct op_resolved_sample));
+		lane->frames = g_array_new(false, false, sizeof(struct op_location));
+		g_hash_table_insert(self->lanes, GUINT_TO_POINTER(number), lane);
+	}
+	return lane;
+}
+
+collector *collector_new(GError **error)
+{
+	images *all = images_new(error);
+
+	if (!all)
+		return NULL;
+
+	collector *self = g_new0(collector, 1);
+
+	self->images = all;
+	self->kernel = kernel_images_new(all, "/proc");
+	self->processes = processes_new(kernel_images_vmlinux(self->kernel));
+	self->unknown = images_add(all, OP_IMAGE_UNKNOWN, "[unknown]",
+				   "no mapping is known at this address");
+	self->lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
+	return self;
+}
+
+void collector_free(collector *self)
+{
+	if (!self)
+		return;
+	g_clear_pointer(&self->writer, op_run_writer_free);
+	g_hash_table_unref(self->lanes);
+	processes_free(self->processes);
+	kernel_images_free(self->kernel);
+	images_free(self->images);
+	g_free(self);
+}
+
+bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
+			 GError **error)
+{
+	g_clear_pointer(&self->writer, op_run_writer_free);
+	g_hash_table_remove_all(self->lanes);
+	images_begin_run(self->images);
+	processes_check(self->processes, MAX(self->time, info->start));
+	self->time = self->flushed = info->start;
+	self->progress = (struct collector_progress){ 0 };
+	self->names_in_doubt = false;
+	self->writer = op_run_writer_new(session_fd, info, error);
+	return self->writer;
+}
+
+static void add_loss(collector *self, const struct op_loss *loss)
+{
+	static const struct op_note doubt = {
+		.text = "records of processes and their mappings were lost, "
+			"so names may be wrong or missing",
+	};
+
+	if (!loss->count)
+		return;
+	op_run_writer_add_loss(self->writer, loss);
+	if (loss->cause != OP_LOSS_TASK_RECORDS) {
+		self->progress.lost += loss->count;
+	} else if (!self->names_in_doubt) {
+		op_run_writer_add_note(self->writer, &doubt);
+		self->names_in_doubt = true;
+	}
+}
+
+static struct op_location locate_in_process(collector *self, const struct process *process,
+					    uint64_t address)
+{
+	uint64_t offset = 0;
+	struct image *image = process_resolve(process, address, &offset);
+
+	return images_locate(self->images, image ? image : self->unknown, offset);
+}
+
+static struct image *application_of(const collector *self, const struct process *process,
+				    const struct op_raw_sample *raw)
+{
+	struct image *application = process_application(process);
+
+	if (application)
+		return application;
+	/* Pid 0 is the idle task, but also any task outside our pid namespace. */
+	if (!raw->pid && raw->kernel_depth == raw->depth)
+		return kernel_images_vmlinux(self->kernel);
+	return self->unknown;
+}
+
+static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_t time)
+{
+	const struct process *process = raw->pid ? processes_find(self->processes, raw->pid) : NULL;
+	struct lane *lane = get_lane(self, raw->lane);
+	struct op_resolved_sample sample = {
+		.time = time,
+		.period = raw->period,
+		.event = raw->event,
+		.cpu = raw->cpu,
+		.task = { raw->pid, raw->tid,
+			  images_mention(self->images, application_of(self, process, raw)) },
+		.depth = raw->depth,
+	};
+
+	for (uint32_t i = 0; i < raw->depth; i++) {
+		/*
+		 * A return address may lie past the end of the caller. The first frame in user
+		 * space is none: it is where the kernel was entered.
+		 */
+		uint64_t address = raw->frames[i] - (i && i != raw->kernel_depth);
+		struct op_location location =
+			i < raw->kernel_depth ? kernel_images_locate(self->kernel, address, time)
+					      : locate_in_process(self, process, address);
+
+		g_array_append_val(lane->frames, location);
+	}
+	g_array_append_val(lane->samples, sample);
+}
+
+static void add_slice(collector *self, const struct op_slice *slice)
+{
+	struct lane *lane = get_lane(self, slice->lane);
+	struct op_resolved_sample *samples = (void *)lane->samples->data;
+	uint64_t earliest = slice->start;
+	guint kept = 0, frame = 0;
+
+	for (guint i = 0; i < lane->samples->len; i++) {
+		struct op_resolved_sample sample = samples[i];
+
+		sample.frames = &g_array_index(lane->frames, struct op_location, frame);
+		frame += sample.depth;
+		if (sample.event >= OP_MAX_EVENTS || !(slice->active & OP_BIT(sample.event)))
+			continue;
+		/* The odd late sample is moved forward, to keep them in order. */
+		sample.time = earliest = CLAMP(sample.time, earliest, slice->end);
+		samples[kept++] = sample;
+	}
+	op_run_writer_add_slice(self->writer, slice, samples, kept);
+	self->progress.samples += kept;
+	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, lane->samples->len - kept });
+	g_array_set_size(lane->samples, 0);
+	g_array_set_size(lane->frames, 0);
+}
+
+static void add_to_run(collector *self, const struct op_record *record)
+{
+	if (record->type == OP_RECORD_SAMPLE)
+		add_sample(self, &record->sample, record->time);
+	else if (record->type == OP_RECORD_SLICE)
+		add_slice(self, record->slice);
+	else if (record->type == OP_RECORD_LOSS)
+		add_loss(self, &record->loss);
+	else if (record->type == OP_RECORD_NOTE)
+		op_run_writer_add_note(self->writer, &record->note);
+}
+
+bool collector_add(collector *self, const struct op_record *record, GError **error)
+{
+	if (record->type == OP_RECORD_MAPPING)
+		processes_map(self->processes, &record->mapping,
+			      images_get_mapped(self->images, &record->mapping, record->time));
+	else if (record->type == OP_RECORD_TASK)
+		processes_change(self->processes, &record->task, record->time);
+	else if (self->writer)
+		add_to_run(self, record);
+
+	self->time = MAX(self->time, record->time);
+	if (self->time - self->flushed >= FLUSH_INTERVAL_NS ||
+	    (self->writer && op_run_writer_is_full(self->writer)))
+		return collector_flush(self, error);
+	return true;
+}
+
+bool collector_flush(collector *self, GError **error)
+{
+	self->flushed = self->time;
+	processes_expire(self->processes, self->time);
+	images_write(self->images, self->writer);
+	return !self->writer || op_run_writer_flush(self->writer, error);
+}
+
+static void drop_waiting(void *number, void *value, void *self)
+{
+	const struct lane *lane = value;
+
+	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, lane->samples->len });
+}
+
+bool collector_end_run(collector *self, GError **error)
+{
+	if (!self->writer)
+		return true;
+	g_hash_table_foreach(self->lanes, drop_waiting, self);
+	g_hash_table_remove_all(self->lanes);
+	images_write(self->images, self->writer);
+
+	bool finished = op_run_writer_finish(self->writer, error);
+
+	self->progress = collector_progress(self);
+	g_clear_pointer(&self->writer, op_run_writer_free);
+	return finished;
+}
+
+struct collector_progress collector_progress(const collector *self)
+{
+	struct collector_progress progress = self->progress;
+
+	if (self->writer)
+		progress.bytes = op_run_writer_size(self->writer);
+	return progress;
+}

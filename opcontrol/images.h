@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The binaries and other stretches of code that samples fall in, and their names. */
+#pragma once
+
+#include "libop/run_writer.h"
+#include "libop/symbol_table.h"
+
+typedef struct images images;
+struct image;
+
+images *images_new(GError **error);
+void images_free(images *self);
+
+/*
+ * Each of these returns a reference. An image that nobody holds loses its descriptor at the next
+ * images_write(), and is forgotten once many others have followed it.
+ */
+struct image *images_get_mapped(images *self, const struct op_mapping *mapping, uint64_t time);
+struct image *images_add(images *self, enum op_image_kind kind, const char *path,
+			 const char *problem);
+
+struct image *image_ref(struct image *image);
+void image_unref(struct image *image);
+
+enum op_image_kind image_kind(const struct image *image);
+
+/* For an image of images_add(), before its first sample: its names, or why it has none. */
+void image_set_symbols(struct image *image, op_symbol_table *symbols);
+void image_set_problem(struct image *image, const char *problem);
+
+/* Has the run describe @image, and returns its id. */
+uint32_t images_mention(images *self, struct image *image);
+
+/* Has the run describe @image and name @offset in it. */
+struct op_location images_locate(images *self, struct image *image, uint64_t offset);
+
+/* Adds what has been asked for and the run does not have yet. Between runs @writer is NULL. */
+void images_write(images *self, op_run_writer *writer);
+
+/* The next run starts without descriptions or names. */
+void images_begin_run(images *self);

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The executable memory of every process, as the records have described it so far. */
+#pragma once
+
+#include "opcontrol/images.h"
+
+typedef struct processes processes;
+struct process;
+
+/* @kernel is the application of kernel threads. */
+processes *processes_new(struct image *kernel);
+void processes_free(processes *self);
+
+void processes_change(processes *self, const struct op_task_event *task, uint64_t time);
+
+/* Takes over the reference to @image. */
+void processes_map(processes *self, const struct op_mapping *mapping, struct image *image);
+
+/* Forgets those that ended well before @time. */
+void processes_expire(processes *self, uint64_t time);
+
+/* Treats those that no longer exist as ended at @time: between runs no exit is reported. */
+void processes_check(processes *self, uint64_t time);
+
+/* Valid until the next change. This and the two below give NULL for what is not known. */
+const struct process *processes_find(const processes *self, uint32_t pid);
+struct image *process_application(const struct process *process);
+struct image *process_resolve(const struct process *process, uint64_t address, uint64_t *offset);
