@@ -9,6 +9,7 @@
 #define OP_FORMAT_VERSION 1
 #define OP_BLOCK_HEADER_SIZE 24
 #define OP_MAX_BLOCK_SIZE (64 << 20) /* of the payload, raw or stored */
+#define OP_MAX_NOTES 1024	     /* in a run */
 
 enum op_block_type {
 	OP_BLOCK_DESCRIPTION = 1,

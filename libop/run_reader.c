@@ -9,8 +9,6 @@
 
 #include <sys/stat.h>
 
-#define MAX_NOTES 1024
-
 enum damage {
 	DAMAGE_BYTES,
 	DAMAGE_SEQUENCE,
@@ -90,7 +88,7 @@ static bool read_notes(op_run_reader *reader, struct op_cursor *in)
 		uint32_t events = op_get_at_most(in, OP_LOW_BITS(reader->info.events.length));
 		const char *text = op_get_name(in);
 
-		if (in->failed || reader->status.notes->len >= MAX_NOTES)
+		if (in->failed || reader->status.notes->len >= OP_MAX_NOTES)
 			return false;
 
 		struct op_note note = { events, g_strdup(text) };

@@ -21,6 +21,7 @@ struct op_run_writer {
 	ZSTD_CCtx *zstd;
 
 	GString *names[OP_NR_NAMES_COLUMNS], *notes;
+	unsigned int nr_notes;
 	uint64_t lost[OP_NR_LOSS_CAUSES];
 	struct op_chunk_encoder chunk;
 	GPtrArray *text_blocks, *chunk_blocks; /* packed, and waiting for a flush */
@@ -133,6 +134,12 @@ void op_run_writer_add_loss(op_run_writer *writer, const struct op_loss *loss)
 
 void op_run_writer_add_note(op_run_writer *writer, const struct op_note *note)
 {
+	static const struct op_note overflow = { .text = "further notes were left out" };
+
+	if (writer->nr_notes == OP_MAX_NOTES)
+		return;
+	if (++writer->nr_notes == OP_MAX_NOTES)
+		note = &overflow;
 	op_put_varint(writer->notes, note->events & writer->events);
 	op_put_name(writer->notes, note->text);
 	if (writer->notes->len > TEXT_BLOCK_SIZE)
