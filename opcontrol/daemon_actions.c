@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/daemon_actions.h"
 
 #include "libop/event_spec.h"
@@ -46,12 +46,26 @@ static bool gather_settings(const struct call *call, struct settings *settings, 
 	return true;
 }
 
+static bool try_plan(const struct call *call, const struct settings *settings,
+		     struct setup *planned, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (setup_init(planned, settings, SETUP_DAEMON, &failure))
+		return true;
+	/* The counters that the live daemon holds will be free for the next one. */
+	if (call->state->daemon && g_error_matches(failure, OP_ERROR, OP_ERROR_BUSY))
+		return true;
+	g_propagate_error(error, g_steal_pointer(&failure));
+	return false;
+}
+
 /* Also spells the events of @settings as they are to be stored. */
 static bool plan_events(const struct call *call, struct settings *settings, struct setup *planned,
 			GError **error)
 {
-	if (!setup_init(planned, settings, SETUP_DAEMON, error) ||
-	    !watch_refuse_names(&planned->plan, "the daemon follows no one program", error)) {
+	if (!try_plan(call, settings, planned, error) ||
+	    !watch_refuse_names(&planned->asked, "the daemon follows no one program", error)) {
 		if (settings->events && !call->options->settings.events)
 			g_prefix_error(error, "in the stored events: ");
 		return false;

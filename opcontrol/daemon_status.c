@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/daemon_status.h"
 
 #include "opcontrol/setup.h"

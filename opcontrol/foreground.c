@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/foreground.h"
 
 #include "opcontrol/launch.h"
@@ -81,7 +81,7 @@ static bool resolve_watchpoints(struct foreground *self, GError **error)
 		return watch_resolve_names(plan, self->target->pid, error);
 	if (self->launch.held)
 		return watch_resolve_names(plan, self->launch.pid, error);
-	return watch_refuse_names(plan,
+	return watch_refuse_names(&plan->events,
 				  self->target->command
 					  ? "the command is set-id or ptrace is not allowed"
 					  : "there is no command to look for it in",

@@ -1,4 +1,4 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
+// SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/watch_target.h"
 
 #include "libop/variable.h"
@@ -9,17 +9,17 @@
 
 #define MAX_WATCH_LENGTH 8
 
-static const struct op_event *first_named(const struct op_plan *plan)
+static const struct op_event *first_named(const struct op_event_list *events)
 {
-	for (unsigned int i = 0; i < plan->events.length; i++)
-		if (plan->events.at[i].watch.symbol)
-			return &plan->events.at[i];
+	for (unsigned int i = 0; i < events->length; i++)
+		if (events->at[i].watch.symbol)
+			return &events->at[i];
 	return NULL;
 }
 
-bool watch_refuse_names(const struct op_plan *plan, const char *reason, GError **error)
+bool watch_refuse_names(const struct op_event_list *events, const char *reason, GError **error)
 {
-	const struct op_event *event = first_named(plan);
+	const struct op_event *event = first_named(events);
 
 	if (!event)
 		return true;
@@ -74,7 +74,7 @@ bool watch_resolve_names(struct op_plan *plan, pid_t pid, GError **error)
 	op_autoclose int fd = -1;
 	uint64_t base;
 
-	if (!first_named(plan))
+	if (!first_named(&plan->events))
 		return true;
 	link = g_strdup_printf("/proc/%d/exe", pid);
 	path = g_file_read_link(link, NULL);

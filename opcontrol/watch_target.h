@@ -6,7 +6,7 @@
 
 #include <sys/types.h>
 
-/* Fails, giving @reason, if any event of @plan names a variable. */
-bool watch_refuse_names(const struct op_plan *plan, const char *reason, GError **error);
+/* Fails, giving @reason, if any of @events names a variable. */
+bool watch_refuse_names(const struct op_event_list *events, const char *reason, GError **error);
 
 bool watch_resolve_names(struct op_plan *plan, pid_t pid, GError **error);
