@@ -13,7 +13,6 @@ struct line {
 	uint64_t address;
 	const char *name;  /* NULL unless it is text */
 	const char *owner; /* interned; NULL for the kernel itself */
-	char type;
 };
 
 struct listing {
@@ -40,12 +39,11 @@ static void parse_line(struct listing *listing, char *text)
 		line.owner = g_intern_string(owner);
 	}
 	name[strcspn(name, "\t\n")] = '\0';
-	line.type = rest[1];
 	if (!owner && !strcmp(name, "_stext"))
 		listing->text_start = line.address;
 	if (!owner && !strcmp(name, "_etext"))
 		listing->text_end = line.address;
-	if (strchr("TtWw", line.type))
+	if (strchr("TtWw", rest[1]))
 		line.name = g_string_chunk_insert(listing->names, name);
 	g_array_append_val(listing->lines, line);
 }
@@ -95,6 +93,15 @@ static bool find_extent(const char *modules, const char *name, uint64_t *start, 
 	return *start;
 }
 
+/* The linker's marks, such as __sched_text_start, give way to a function at the same address. */
+static enum op_binding binding_of(const char *name)
+{
+	bool is_mark = g_str_has_suffix(name, "text") || strstr(name, "_text_start") ||
+		       strstr(name, "_text_end");
+
+	return is_mark && name[0] == '_' ? OP_BINDING_LOCAL : OP_BINDING_GLOBAL;
+}
+
 /* Takes the lines from @first on that have its owner; returns the index after them. */
 static guint add_text(GArray *texts, const struct listing *listing, guint first,
 		      const char *modules)
@@ -118,7 +125,7 @@ static guint add_text(GArray *texts, const struct listing *listing, guint first,
 							 .size = text.end - address,
 							 .address = offset,
 							 .name = lines[i].name },
-				    lines[i].type == 't' ? OP_BINDING_LOCAL : OP_BINDING_GLOBAL);
+				    binding_of(lines[i].name));
 	}
 	if (text.end) {
 		op_symbol_table_seal(symbols);
