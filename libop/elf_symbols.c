@@ -31,6 +31,8 @@ static uint64_t symbol_size(const asymbol *symbol)
 static bfd *open_elf(int fd, GError **error)
 {
 	bfd_init();
+	/* libbfd takes it for granted that a file it has not read yet is at its start. */
+	lseek(fd, 0, SEEK_SET);
 
 	g_autoptr(bfd) file = bfd_fdopenr("", NULL, dup(fd));
 
