@@ -192,18 +192,6 @@ static struct image *get_vdso(images *self, const struct op_mapping *mapping)
 	return image_ref(image);
 }
 
-/* Takes over @file, just opened, if it has the contents that @image stands for. */
-static bool adopt(struct image *image, struct mapped_file *file, bool by_build_id)
-{
-	bool same = mapped_file_same(&image->file.status, &file->status);
-
-	if (!same && (!by_build_id || image->problem))
-		return false;
-	mapped_file_clear(&image->file);
-	image->file = *file;
-	return true;
-}
-
 static struct image *get_file(images *self, const struct op_mapping *mapping, uint64_t time)
 {
 	g_autofree char *path = mapping_path(mapping);
@@ -231,8 +219,12 @@ static struct image *get_file(images *self, const struct op_mapping *mapping, ui
 			return image_ref(known);
 		return get_nameless(self, OP_IMAGE_FILE, path, build_id, error->message);
 	}
-	if (known && adopt(known, &file, *build_id))
+	/* An equal build id is not enough: renaming a function or stripping leaves it as it was. */
+	if (known && mapped_file_same(&known->file.status, &file.status)) {
+		mapped_file_clear(&known->file);
+		known->file = file;
 		return image_ref(known);
+	}
 	if (known)
 		unlist(self, known);
 	return add_opened(self, key, OP_IMAGE_FILE, path, &file);

@@ -74,11 +74,23 @@ START_TEST(hidden_addresses_are_a_problem_and_are_not_stored)
 	expect_at(0x100100, "vmlinux+0!");
 }
 
+START_TEST(the_running_kernel_is_named_or_says_why_not)
+{
+	g_autofree char *listing = op_read_text("/proc/kallsyms");
+	const char *line = listing ? strstr(listing, " T schedule\n") : NULL;
+	uint64_t address = line ? strtoull(line - 2 * sizeof(long), NULL, 16) : 0;
+
+	kernel_images_free(kernel);
+	kernel = kernel_images_new(all, "/proc");
+	expect_at(address + 1, address ? "vmlinux:schedule" : "vmlinux+0!");
+}
+
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_checked_fixture(tests, open_kernel, close_kernel);
 	tcase_add_test(tests, text_outside_any_image_gets_no_neighbours_name);
 	tcase_add_test(tests, a_module_may_take_the_place_of_another);
+	tcase_add_test(tests, the_running_kernel_is_named_or_says_why_not);
 	tcase_add_test(tests, hidden_addresses_are_a_problem_and_are_not_stored);
 }

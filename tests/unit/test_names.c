@@ -90,7 +90,8 @@ static const struct {
 	{ BUILD "-rdynamic -s", "p+* p:outer p+*" },
 	{ BUILD "-Wl,--build-id" SPLIT, "p:first p:outer p+*" },
 	{ BUILD NO_ID SPLIT "; mkdir .debug; mv p.debug .debug", "p:first p:outer p+*" },
-	{ BUILD "-Wl,--build-id" SPLIT "; " REBUILD "; mv q p.debug", "p+* p+* p+*" },
+	{ BUILD "-Wl,--build-id" SPLIT "; " REBUILD "-Wl,--build-id=0x01020304; mv q p.debug",
+	  "p+* p+* p+*" },
 	{ BUILD NO_ID SPLIT "; " REBUILD NO_ID "; mv q p.debug", "p+* p+* p+*" },
 };
 
