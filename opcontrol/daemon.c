@@ -211,11 +211,11 @@ static bool set_up(struct daemon *self, const struct setup *planned, GError **er
 {
 	self->signal_fd = signals_open(error);
 	if (self->signal_fd < 0 ||
-	    !locked_dir_create(&self->locked, self->settings->session_dir, true, error) ||
-	    !open_log(&self->locked.dir, error))
+	    !locked_dir_create(&self->locked, self->settings->session_dir, true, error))
 		return false;
 	self->recorder = recorder_new(&planned->recording, error);
-	return self->recorder && daemon_server_listen(&self->server, self->locked.dir.fd, error);
+	return self->recorder && open_log(&self->locked.dir, error) &&
+	       daemon_server_listen(&self->server, self->locked.dir.fd, error);
 }
 
 static void tear_down(struct daemon *self)
