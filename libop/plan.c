@@ -7,17 +7,6 @@
 
 #include <errno.h>
 
-static uint32_t of_kind(const struct op_plan *plan, enum op_event_kind kind)
-{
-	uint32_t found = 0;
-
-	for (unsigned int event = 0; event < plan->events.length; event++) {
-		if (plan->events.at[event].kind == kind)
-			found |= OP_BIT(event);
-	}
-	return found;
-}
-
 static char *join_names(const struct op_plan *plan, uint32_t events)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
@@ -82,7 +71,7 @@ static bool drop_kernel_mode(struct op_plan *plan, GError **error)
 
 static bool check_watch_modes(const struct op_plan *plan, GError **error)
 {
-	uint32_t watches = of_kind(plan, OP_EVENT_WATCH);
+	uint32_t watches = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
 
 	op_for_each_bit(event, watches) {
 		unsigned int first = __builtin_ctz(watches);
@@ -103,7 +92,7 @@ static bool check_watch_modes(const struct op_plan *plan, GError **error)
 
 static bool check_device_scope(const struct op_plan *plan, bool system_wide, GError **error)
 {
-	op_for_each_bit(event, of_kind(plan, OP_EVENT_DEVICE)) {
+	op_for_each_bit(event, op_events_of_kind(&plan->events, OP_EVENT_DEVICE)) {
 		if (plan->events.at[event].cpus && !system_wide) {
 			g_autofree char *name = join_names(plan, OP_BIT(event));
 
@@ -131,7 +120,8 @@ static void put_in_slot(struct op_plan *plan, struct op_pool *pool, unsigned int
 /* Only real counters can hold surprises; closing a tracepoint would also cost a grace period. */
 static bool set_runs(const struct op_plan *plan, const struct op_machine *machine, uint32_t set)
 {
-	uint32_t tried = set & (of_kind(plan, OP_EVENT_HARDWARE) | of_kind(plan, OP_EVENT_DEVICE));
+	uint32_t tried = set & (op_events_of_kind(&plan->events, OP_EVENT_HARDWARE) |
+				op_events_of_kind(&plan->events, OP_EVENT_DEVICE));
 
 	return __builtin_popcount(tried) < 2 || op_probe_together(machine, &plan->events, tried);
 }
@@ -228,9 +218,10 @@ static bool add_probed_pool(struct op_plan *plan, const struct op_machine *machi
 static bool add_capped_pool(struct op_plan *plan, const struct op_machine *machine,
 			    unsigned int counters, GError **error)
 {
-	uint32_t members = OP_LOW_BITS(plan->events.length) & ~of_kind(plan, OP_EVENT_DEVICE);
-	uint32_t hardware = of_kind(plan, OP_EVENT_HARDWARE);
-	uint32_t watches = of_kind(plan, OP_EVENT_WATCH);
+	uint32_t members = OP_LOW_BITS(plan->events.length) &
+			   ~op_events_of_kind(&plan->events, OP_EVENT_DEVICE);
+	uint32_t hardware = op_events_of_kind(&plan->events, OP_EVENT_HARDWARE);
+	uint32_t watches = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
 	struct op_constraints cpu = { .counters = counters }, debug = { 0 };
 
 	if (!members)
@@ -260,7 +251,7 @@ static bool add_capped_pool(struct op_plan *plan, const struct op_machine *machi
 
 static bool add_device_pools(struct op_plan *plan, const struct op_machine *machine, GError **error)
 {
-	uint32_t left = of_kind(plan, OP_EVENT_DEVICE);
+	uint32_t left = op_events_of_kind(&plan->events, OP_EVENT_DEVICE);
 
 	while (left) {
 		const struct op_event *first = &plan->events.at[__builtin_ctz(left)];
@@ -282,10 +273,10 @@ static bool add_cpu_pools(struct op_plan *plan, const struct op_machine *machine
 {
 	if (counters)
 		return add_capped_pool(plan, machine, counters, error);
-	return add_probed_pool(plan, machine, OP_POOL_COUNTERS, of_kind(plan, OP_EVENT_HARDWARE),
-			       error) &&
+	return add_probed_pool(plan, machine, OP_POOL_COUNTERS,
+			       op_events_of_kind(&plan->events, OP_EVENT_HARDWARE), error) &&
 	       add_probed_pool(plan, machine, OP_POOL_DEBUG_REGISTERS,
-			       of_kind(plan, OP_EVENT_WATCH), error);
+			       op_events_of_kind(&plan->events, OP_EVENT_WATCH), error);
 }
 
 static void assign_directories(struct op_plan *plan)

@@ -49,7 +49,7 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
 	return OP_COMPARE(left, right) ?: strcmp((*a)->d_name, (*b)->d_name);
 }
 
-char **op_list_directory(int directory_fd)
+char **op_names_at(int directory_fd)
 {
 	struct dirent **entries = NULL;
 	int length = scandirat(directory_fd, ".", &entries, is_no_dot, compare_entries);
@@ -96,7 +96,7 @@ static bool move(int session_fd, const char *from, const char *to)
 
 static bool publish(int session_fd, const char *draft)
 {
-	g_auto(GStrv) names = op_list_directory(session_fd);
+	g_auto(GStrv) names = op_names_at(session_fd);
 	uint64_t number = *names ? op_run_file_number(names[g_strv_length(names) - 1]) : 0;
 
 	for (;;) {
@@ -159,7 +159,8 @@ int op_run_file_open(int session_fd, const char *name, GError **error)
 {
 	int fd = -1;
 
-	if (!open_regular(session_fd, name, &fd, error) || !op_access_check_owner(fd, name, error))
+	if (!open_regular(session_fd, name, &fd, error) ||
+	    !op_access_check_owner(fd, session_fd, false, name, error))
 		op_close(&fd);
 	return fd;
 }

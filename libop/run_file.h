@@ -13,7 +13,7 @@ uint64_t op_run_file_number(const char *name);
 bool op_run_file_is_draft(const char *name);
 
 /* The sorted entries of a directory, NULL-terminated; none if it cannot be read. */
-char **op_list_directory(int directory_fd);
+char **op_names_at(int directory_fd);
 
 /* The session's next run, locked. It appears with @head already in it, or not at all. */
 int op_run_file_create(int session_fd, const GByteArray *head, GError **error);

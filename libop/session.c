@@ -47,13 +47,14 @@ static void explain_open_failure(const char *shown, GError **error)
 		op_set_errno_error(error, "cannot open %s", shown);
 }
 
-static int open_below(int parent_fd, const char *name, const char *shown, GError **error)
+static int open_below(int parent_fd, const char *name, bool writing, const char *shown,
+		      GError **error)
 {
 	int fd = openat(parent_fd, name, DIRECTORY_FLAGS | O_NOFOLLOW);
 
 	if (fd < 0)
 		explain_open_failure(shown, error);
-	else if (!op_access_check_owner(fd, shown, error))
+	else if (!op_access_check_owner(fd, parent_fd, writing, shown, error))
 		op_close(&fd);
 	return fd;
 }
@@ -111,7 +112,7 @@ static bool open_directories(struct op_session_dir *dir, bool create, GError **e
 	if (create &&
 	    (!is_writable(dir->fd) || !make_directory(dir->fd, SAMPLES, 0755, dir->restricted)))
 		return fail_to_write(top, error);
-	dir->samples_fd = open_below(dir->fd, SAMPLES, samples, error);
+	dir->samples_fd = open_below(dir->fd, SAMPLES, create, samples, error);
 	if (dir->samples_fd < 0)
 		return false;
 	return !create || is_writable(dir->samples_fd) || fail_to_write(samples, error);
@@ -158,11 +159,18 @@ static bool check_name(const char *name, GError **error)
 	return true;
 }
 
-int op_session_open(const struct op_session_dir *dir, const char *name, GError **error)
+static int open_session(const struct op_session_dir *dir, bool writing, const char *name,
+			GError **error)
 {
 	g_autofree char *shown = shown_path(dir, name);
 
-	return check_name(name, error) ? open_below(dir->samples_fd, name, shown, error) : -1;
+	return check_name(name, error) ? open_below(dir->samples_fd, name, writing, shown, error)
+				       : -1;
+}
+
+int op_session_open(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	return open_session(dir, false, name, error);
 }
 
 static bool restrict_session(int session_fd)
@@ -194,7 +202,7 @@ int op_session_create(const struct op_session_dir *dir, const char *name, GError
 		return -1;
 	}
 
-	int fd = open_below(dir->samples_fd, name, shown, error);
+	int fd = open_below(dir->samples_fd, name, true, shown, error);
 
 	if (fd >= 0 && (!is_writable(fd) || (dir->restricted && !restrict_session(fd)))) {
 		fail_to_write(shown, error);
@@ -205,7 +213,7 @@ int op_session_create(const struct op_session_dir *dir, const char *name, GError
 
 static char **list_matching(int directory_fd, bool (*matches)(int directory_fd, const char *name))
 {
-	char **names = op_list_directory(directory_fd), **kept = names;
+	char **names = op_names_at(directory_fd), **kept = names;
 
 	for (char **name = names; *name; name++) {
 		if (matches(directory_fd, *name))
@@ -272,7 +280,7 @@ static bool open_if_present(const struct op_session_dir *dir, const char *name, 
 {
 	if (!exists(dir->samples_fd, name) && errno == ENOENT)
 		return true;
-	*fd = op_session_open(dir, name, error);
+	*fd = open_session(dir, true, name, error);
 	return *fd >= 0;
 }
 

@@ -22,14 +22,28 @@ static uid_t client(void)
 	return geteuid();
 }
 
-bool op_access_check_owner(int fd, const char *path, GError **error)
+static bool is_ours(const struct stat *file)
+{
+	return file->st_uid == 0 || file->st_uid == client();
+}
+
+static bool may_be_planted(const struct stat *file, const struct stat *parent, bool writing)
+{
+	if (is_ours(file))
+		return false;
+	if (parent->st_mode & (S_IWGRP | S_IWOTH))
+		return writing || file->st_uid != parent->st_uid;
+	return writing && !is_ours(parent);
+}
+
+bool op_access_check_owner(int fd, int parent_fd, bool writing, const char *path, GError **error)
 {
 	g_autofree char *shown = op_printable(path);
-	struct stat status;
+	struct stat status, parent;
 
-	if (fstat(fd, &status))
+	if (fstat(fd, &status) || fstat(parent_fd, &parent))
 		return op_fail_errno(error, "cannot examine %s", shown);
-	if (geteuid() == 0 && status.st_uid != 0 && status.st_uid != client())
+	if (geteuid() == 0 && may_be_planted(&status, &parent, writing))
 		return op_fail(error, OP_ERROR_PERMISSION,
 			       "%s belongs to user %u, so root does not trust it; "
 			       "run as that user, change its owner or use another --session-dir",

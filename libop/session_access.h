@@ -4,8 +4,11 @@
 
 #include "libop/error.h"
 
-/* As root, refuses what belongs to anyone but root and the user who ran sudo. */
-bool op_access_check_owner(int fd, const char *path, GError **error);
+/*
+ * As root, refuses what another user could have planted in @parent_fd. A user's own directories may
+ * be read, but written only if that user ran sudo.
+ */
+bool op_access_check_owner(int fd, int parent_fd, bool writing, const char *path, GError **error);
 
 /* Leaves a new directory to the user who ran sudo, if it was made inside one of theirs. */
 bool op_access_adopt(int fd);

@@ -143,10 +143,14 @@ START_TEST(root_trusts_and_serves_only_the_user_who_ran_sudo)
 	struct op_session_dir again;
 
 	ck_assert(!fchown(session, OTHER_USER, -1) && !fchown(dir.samples_fd, OTHER_USER, -1));
+	ck_assert(!fchown(dir.fd, OTHER_USER, -1));
 	assert_refused(op_session_reset(&dir, &error), OP_ERROR_PERMISSION, "user 54321");
 	assert_refused(op_session_dir_create(&again, top, true, &error), OP_ERROR_PERMISSION,
 		       "user 54321");
 
+	op_autoclose int for_reading = op_session_open(&dir, OP_CURRENT_SESSION, &error);
+
+	assert_ok(for_reading >= 0, error);
 	ck_assert(!fchown(session, 0, -1));
 	g_setenv("SUDO_UID", G_STRINGIFY(OTHER_USER), true);
 	dir.restricted = true;
