@@ -16,7 +16,7 @@
 enum op_loss_cause {
 	OP_LOSS_BUFFER_FULL, /* the kernel's buffer overflowed */
 	OP_LOSS_COLLECTOR_BEHIND,
-	OP_LOSS_OUTSIDE_SLICE, /* the sample's event was not meant to be on */
+	OP_LOSS_OUTSIDE_SLICE, /* its event was on in neither its slice nor the next */
 	OP_LOSS_TASK_RECORDS,  /* mapping or task records, not samples: names are in doubt */
 	OP_NR_LOSS_CAUSES,
 };

@@ -11,6 +11,7 @@
 /* Samples that wait for their slice. Their frames lie one after another in @frames. */
 struct lane {
 	GArray *samples, *frames;
+	uint64_t last_end;
 };
 
 struct collector {
@@ -36,14 +37,19 @@ static void free_lane(void *data)
 	g_free(lane);
 }
 
+static void init_arrays(struct lane *lane)
+{
+	lane->samples = g_array_new(false, false, sizeof(struct op_resolved_sample));
+	lane->frames = g_array_new(false, false, sizeof(struct op_location));
+}
+
 static struct lane *get_lane(collector *self, uint32_t number)
 {
 	struct lane *lane = g_hash_table_lookup(self->lanes, GUINT_TO_POINTER(number));
 
 	if (!lane) {
-		lane = g_new(struct lane, 1);
-		lane->samples = g_array_new(false, false, sizeof(struct op_resolved_sample));
-		lane->frames = g_array_new(false, false, sizeof(struct op_location));
+		lane = g_new0(struct lane, 1);
+		init_arrays(lane);
 		g_hash_table_insert(self->lanes, GUINT_TO_POINTER(number), lane);
 	}
 	return lane;
@@ -162,29 +168,42 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 	g_array_append_val(lane->samples, sample);
 }
 
+static void append_sample(struct lane *lane, const struct op_resolved_sample *sample)
+{
+	g_array_append_vals(lane->samples, sample, 1);
+	g_array_append_vals(lane->frames, sample->frames, sample->depth);
+}
+
+/* The next set comes on a moment before a slice ends, so its samples wait for one more slice. */
 static void add_slice(collector *self, const struct op_slice *slice)
 {
 	struct lane *lane = get_lane(self, slice->lane);
-	struct op_resolved_sample *samples = (void *)lane->samples->data;
-	uint64_t earliest = slice->start;
+	g_autoptr(GArray) waiting = lane->samples;
+	g_autoptr(GArray) frames = lane->frames;
+	struct op_resolved_sample *samples = (void *)waiting->data;
+	uint64_t earliest = slice->start, strays = 0;
 	guint kept = 0, frame = 0;
 
-	for (guint i = 0; i < lane->samples->len; i++) {
+	init_arrays(lane);
+	for (guint i = 0; i < waiting->len; i++) {
 		struct op_resolved_sample sample = samples[i];
 
-		sample.frames = &g_array_index(lane->frames, struct op_location, frame);
+		sample.frames = &g_array_index(frames, struct op_location, frame);
 		frame += sample.depth;
-		if (sample.event >= OP_MAX_EVENTS || !(slice->active & OP_BIT(sample.event)))
-			continue;
-		/* The odd late sample is moved forward, to keep them in order. */
-		sample.time = earliest = CLAMP(sample.time, earliest, slice->end);
-		samples[kept++] = sample;
+		if (sample.event < OP_MAX_EVENTS && (slice->active & OP_BIT(sample.event))) {
+			/* The odd late sample is moved forward, to keep them in order. */
+			sample.time = earliest = CLAMP(sample.time, earliest, slice->end);
+			samples[kept++] = sample;
+		} else if (sample.time > lane->last_end) {
+			append_sample(lane, &sample);
+		} else {
+			strays++;
+		}
 	}
+	lane->last_end = slice->end;
 	op_run_writer_add_slice(self->writer, slice, samples, kept);
 	self->progress.samples += kept;
-	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, lane->samples->len - kept });
-	g_array_set_size(lane->samples, 0);
-	g_array_set_size(lane->frames, 0);
+	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, strays });
 }
 
 static void add_to_run(collector *self, const struct op_record *record)

@@ -9,14 +9,6 @@
 /* The clock and the events stop a few microseconds apart when a task exits. */
 #define CLOCK_SLACK 200
 
-/* What is switched on. */
-struct state {
-	bool on;
-	struct selection selection;
-	uint32_t active;
-	struct aims aims;
-};
-
 struct perf_lane {
 	const struct recording *recording;
 	uint32_t number;
@@ -25,37 +17,21 @@ struct perf_lane {
 	struct perf_sampler sampler;
 
 	struct op_rotation rotations[OP_MAX_POOLS];
-	struct state state;
+	struct selection selection;
 	uint64_t slice_start;
 	uint64_t ahead_ns[OP_MAX_EVENTS]; /* running time read before the clock showed it */
 };
 
-static struct state state_off(const struct perf_lane *lane)
+static struct selection switched(const struct op_plan *plan, struct selection selection, bool on)
 {
-	struct state state = { .selection = lane->state.selection };
-
-	for (unsigned int i = 0; i < MAX_DEBUG_REGISTERS; i++)
-		state.aims.event[i] = NO_EVENT;
-	return state;
+	selection.on = on;
+	selection.active = on ? plan->always : 0;
+	for (unsigned int i = 0; on && i < plan->nr_pools; i++)
+		selection.active |= plan->pools[i].sets[selection.set[i]];
+	return selection;
 }
 
-static struct state state_on(const struct perf_lane *lane, const struct selection *selection)
-{
-	const struct op_plan *plan = lane->recording->plan;
-	struct state state = state_off(lane);
-	unsigned int nr_aims = 0;
-
-	state.on = true;
-	state.selection = *selection;
-	state.active = plan->always;
-	for (unsigned int i = 0; i < plan->nr_pools; i++)
-		state.active |= plan->pools[i].sets[selection->set[i]];
-	op_for_each_bit(event, state.active & op_events_of_kind(&plan->events, OP_EVENT_WATCH))
-		state.aims.event[nr_aims++] = (int)event;
-	return state;
-}
-
-static struct selection next_selection(struct perf_lane *lane)
+static struct selection next_sets(struct perf_lane *lane)
 {
 	struct selection selection = { 0 };
 
@@ -88,8 +64,7 @@ struct perf_lane *perf_lane_new(const struct recording *recording, uint32_t numb
 	for (unsigned int i = 0; i < recording->plan->nr_pools; i++)
 		op_rotation_init(&lane->rotations[i], recording->plan->pools[i].nr_sets,
 				 g_random_int());
-	lane->state.selection = next_selection(lane);
-	lane->state = state_off(lane);
+	lane->selection = next_sets(lane);
 	lane->slice_start = op_now();
 	return lane;
 }
@@ -121,74 +96,33 @@ static struct cpu_rings *rings_of(struct perf_lane *lane, int cpu)
 
 bool perf_lane_add_site(struct perf_lane *lane, pid_t pid, int cpu, GError **error)
 {
-	struct perf_site *site = perf_site_open(pid, rings_of(lane, cpu), &lane->sampler,
-						&lane->state.selection, error);
+	struct perf_site *site =
+		perf_site_open(pid, rings_of(lane, cpu), &lane->sampler, &lane->selection, error);
 
 	if (site)
 		g_ptr_array_add(lane->sites, site);
 	return site;
 }
 
-static bool pool_changes(const struct state *from, const struct state *to, unsigned int pool)
+static bool switch_sites(struct perf_lane *lane, struct selection next, struct meter *meter)
 {
-	return from->on != to->on || from->selection.set[pool] != to->selection.set[pool];
-}
-
-/* The clock runs only while the sets do, so that a set that never rotates misses none of it. */
-static void switch_off(struct perf_lane *lane, const struct state *next)
-{
-	const struct state *state = &lane->state;
-
-	for (unsigned int i = 0; i < lane->sites->len; i++) {
-		struct perf_site *site = lane->sites->pdata[i];
-
-		if (!next->on)
-			perf_site_switch_steady(site, false);
-		for (unsigned int pool = 0; pool < lane->recording->plan->nr_pools; pool++)
-			if (pool_changes(state, next, pool))
-				perf_site_switch_set(site, pool, state->selection.set[pool], false);
-		perf_site_release_registers(site, &state->aims, &next->aims);
-	}
-}
-
-static bool switch_on(struct perf_lane *lane, const struct state *next, uint64_t now)
-{
-	const struct state *state = &lane->state;
 	bool aimed = true;
 
-	for (unsigned int i = 0; next->on && i < lane->sites->len; i++) {
-		struct perf_site *site = lane->sites->pdata[i];
-
-		aimed &= perf_site_aim_registers(site, &state->aims, &next->aims);
-		for (unsigned int pool = 0; pool < lane->recording->plan->nr_pools; pool++)
-			if (pool_changes(state, next, pool))
-				perf_site_switch_set(site, pool, next->selection.set[pool], true);
-		if (!state->on)
-			perf_site_switch_steady(site, true);
-	}
-	perf_sampler_set_aims(&lane->sampler, &next->aims, now);
-	lane->state = *next;
+	for (unsigned int i = 0; i < lane->sites->len; i++)
+		aimed &= perf_site_switch(lane->sites->pdata[i], &lane->selection, &next, meter);
+	lane->selection = next;
 	return aimed;
 }
 
 bool perf_lane_start(struct perf_lane *lane, GError **error)
 {
-	struct state first = state_on(lane, &lane->state.selection);
+	struct meter unused = { 0 };
 
 	if (!lane->recording->starts_at_exec)
 		lane->slice_start = op_now();
-	return switch_on(lane, &first, lane->slice_start) ||
-	       op_fail_errno(error, "cannot aim a watchpoint; give an address in user space");
-}
-
-/* The clock goes first: an event that stays on is then never behind it. */
-static void read_meter(struct perf_lane *lane, struct meter *meter)
-{
-	for (unsigned int i = 0; i < lane->sites->len; i++)
-		perf_site_read_steady(lane->sites->pdata[i], meter);
-	for (unsigned int i = 0; i < lane->sites->len; i++)
-		perf_site_read_sets(lane->sites->pdata[i], &lane->state.selection,
-				    &lane->state.aims, meter);
+	return switch_sites(lane, switched(lane->recording->plan, lane->selection, true),
+			    &unused) ||
+	       op_fail_errno(error, "cannot aim a watchpoint at the address given");
 }
 
 /* Events that nothing can take off their counters while the clock runs. */
@@ -253,36 +187,24 @@ static void drain(struct perf_lane *lane)
 	}
 }
 
-static struct state next_state(struct perf_lane *lane, enum lane_step step)
-{
-	if (step == LANE_STOP)
-		return state_off(lane);
-	if (step == LANE_STAY)
-		return lane->state;
-
-	struct selection selection = next_selection(lane);
-
-	return state_on(lane, &selection);
-}
-
 uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64_t own_ns)
 {
-	struct state next = next_state(lane, step);
+	struct selection next = step == LANE_ROTATE ? next_sets(lane) : lane->selection;
 	struct op_slice slice = {
 		.lane = lane->number,
-		.active = lane->state.active,
+		.active = lane->selection.active,
 		.start = lane->slice_start,
 	};
 	struct meter meter = { 0 };
 
-	switch_off(lane, &next);
-	slice.end = lane->slice_start = op_now();
-	read_meter(lane, &meter);
+	for (unsigned int i = 0; i < lane->sites->len; i++)
+		perf_site_read_clock(lane->sites->pdata[i], step == LANE_STOP, &meter);
 	/* A register that cannot be aimed stays off, and its running time says so. */
-	switch_on(lane, &next, slice.end);
+	switch_sites(lane, switched(lane->recording->plan, next, step != LANE_STOP), &meter);
+	slice.end = lane->slice_start = op_now();
+	slice.ns = meter.clock_ns - MIN(own_ns, meter.clock_ns);
 
 	drain(lane);
-	slice.ns = meter.clock_ns - MIN(own_ns, meter.clock_ns);
 	add_slice(lane, &slice, &meter);
 	return slice.end;
 }

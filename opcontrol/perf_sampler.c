@@ -26,8 +26,6 @@ void perf_sampler_init(struct perf_sampler *sampler, const struct recording *rec
 		.sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
 		.records = records,
 	};
-	for (unsigned int i = 0; i < MAX_DEBUG_REGISTERS; i++)
-		sampler->aims.event[i] = sampler->earlier_aims.event[i] = NO_EVENT;
 }
 
 void perf_sampler_clear(struct perf_sampler *sampler)
@@ -58,47 +56,31 @@ void perf_sampler_prepare(struct perf_sampler *sampler, const struct op_event *e
 	}
 }
 
-bool perf_sampler_add(struct perf_sampler *sampler, int fd, const struct sample_source *source,
-		      GError **error)
+struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd,
+				       const struct sample_source *source, GError **error)
 {
-	g_autofree struct sample_source *kept = g_memdup2(source, sizeof(*source));
+	struct sample_source *kept = g_memdup2(source, sizeof(*source));
 
-	if (ioctl(fd, PERF_EVENT_IOC_ID, &kept->id))
-		return op_fail_errno(error, "cannot identify an event");
-
-	void *key = &kept->id;
-
-	g_hash_table_insert(sampler->sources, key, g_steal_pointer(&kept));
-	return true;
+	if (ioctl(fd, PERF_EVENT_IOC_ID, &kept->id)) {
+		op_set_errno_error(error, "cannot identify an event");
+		g_free(kept);
+		return NULL;
+	}
+	g_hash_table_insert(sampler->sources, &kept->id, kept);
+	return kept;
 }
 
-void perf_sampler_set_aims(struct perf_sampler *sampler, const struct aims *aims, uint64_t time)
+/* Keeps one hit in about count, at random distances, and sets its period. */
+static bool keep_hit(struct perf_sampler *sampler, struct op_raw_sample *sample)
 {
-	sampler->earlier_aims = sampler->aims;
-	sampler->aims = *aims;
-	sampler->aimed_at = time;
-}
-
-/* Keeps one hit in about count, at random distances. Sets the event and period of @sample. */
-static bool keep_hit(struct perf_sampler *sampler, unsigned int debug_register, uint64_t time,
-		     struct op_raw_sample *sample)
-{
-	const struct aims *aims =
-		time > sampler->aimed_at ? &sampler->aims : &sampler->earlier_aims;
-	int event = aims->event[debug_register];
-
-	if (event == NO_EVENT)
-		return false;
-
-	uint64_t count = sampler->recording->plan->events.at[event].count;
+	uint64_t count = sampler->recording->plan->events.at[sample->event].count;
 	uint32_t spread = MIN(count / 2, UINT16_MAX);
-	__auto_type hits = &sampler->hits[event];
+	__auto_type hits = &sampler->hits[sample->event];
 
 	if (!hits->pending++)
 		hits->period = count - spread + op_random_below(&sampler->random, 2 * spread + 1);
 	if (hits->pending < hits->period)
 		return false;
-	sample->event = event;
 	sample->period = hits->period;
 	hits->pending = 0;
 	return true;
@@ -145,7 +127,7 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 
 	struct op_raw_sample sample = {
 		.lane = sampler->lane,
-		.event = source->event,
+		.event = record->time < source->aimed_at ? source->earlier_event : source->event,
 		.cpu = source->cpu,
 		.pid = record->pid,
 		.tid = record->tid,
@@ -153,8 +135,8 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 		.frames = frames,
 	};
 
-	if (source->event == NO_EVENT &&
-	    !keep_hit(sampler, source->debug_register, record->time, &sample))
+	if (sampler->recording->plan->events.at[sample.event].kind == OP_EVENT_WATCH &&
+	    !keep_hit(sampler, &sample))
 		return;
 	read_frames(record, source, &sample);
 	g_ptr_array_add(sampler->records, op_record_sample(record->time, &sample));

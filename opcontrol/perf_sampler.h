@@ -5,19 +5,15 @@
 #include "opcontrol/perf_ring.h"
 #include "opcontrol/recorder.h"
 
-#define MAX_DEBUG_REGISTERS 16
 #define NO_EVENT (-1)
-
-/* What each debug register watches. */
-struct aims {
-	int event[MAX_DEBUG_REGISTERS];
-};
 
 /* What the samples of one descriptor mean. */
 struct sample_source {
 	uint64_t id;
-	int event; /* NO_EVENT for a debug register, whose event changes */
-	unsigned int debug_register;
+	int event;
+	/* A debug register changes its event. It is drained between any two changes. */
+	int earlier_event;
+	uint64_t aimed_at;
 	uint32_t cpu;
 	uint64_t period;
 	bool has_chain;
@@ -29,8 +25,6 @@ struct perf_sampler {
 	GHashTable *sources;
 	GPtrArray *records;
 
-	struct aims aims, earlier_aims;
-	uint64_t aimed_at;
 	/* Registers sample every hit, because a pending period would pass to the next event. */
 	struct {
 		uint64_t pending, period;
@@ -44,10 +38,9 @@ void perf_sampler_clear(struct perf_sampler *sampler);
 /* Sets the sampling fields of @attr, and what follows from them in @source. */
 void perf_sampler_prepare(struct perf_sampler *sampler, const struct op_event *event,
 			  struct perf_event_attr *attr, struct sample_source *source);
-bool perf_sampler_add(struct perf_sampler *sampler, int fd, const struct sample_source *source,
-		      GError **error);
 
-/* Drain between any two calls: only one earlier set of aims is remembered. */
-void perf_sampler_set_aims(struct perf_sampler *sampler, const struct aims *aims, uint64_t time);
+/* Returns the sampler's own copy of @source. */
+struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd,
+				       const struct sample_source *source, GError **error);
 
 void perf_sampler_drain(struct perf_sampler *sampler, struct perf_ring *ring);

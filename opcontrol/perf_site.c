@@ -10,6 +10,16 @@
 /* Any address of user space will do for a register that is off. */
 #define PARKED_ADDRESS 0x10000
 
+/*
+ * The kernel holds a debug register for each open watchpoint, even a disabled one. So only a few
+ * are opened, and aimed anew at each switch.
+ */
+struct debug_register {
+	struct perf_group group;
+	struct sample_source *source;
+	bool on;
+};
+
 struct perf_site {
 	const struct recording *recording;
 	pid_t pid;
@@ -21,7 +31,7 @@ struct perf_site {
 	uint32_t elsewhere;		       /* events of PMUs that do not serve this CPU */
 
 	unsigned int nr_registers;
-	struct perf_group registers[MAX_DEBUG_REGISTERS];
+	struct debug_register *registers;
 	struct perf_event_attr register_attr; /* a new aim must repeat all its other fields */
 };
 
@@ -33,38 +43,40 @@ static void set_common_fields(const struct perf_site *site, struct perf_event_at
 	attr->clockid = CLOCK_MONOTONIC;
 }
 
-static bool open_member(struct perf_site *site, struct perf_group *group,
-			const struct op_event *event, struct sample_source *source,
-			struct perf_event_attr *attr, GError **error)
+/* Returns what the member's samples will mean. */
+static struct sample_source *open_member(struct perf_site *site, struct perf_group *group,
+					 int index, struct perf_event_attr *attr, GError **error)
 {
+	const struct op_event *event = &site->recording->plan->events.at[index];
+	struct sample_source source = { .event = index, .cpu = site->rings->cpu };
 	bool sampled = event->kind != OP_EVENT_DEVICE;
 
 	set_common_fields(site, attr);
 	attr->disabled = !group->length;
-	source->cpu = site->rings->cpu;
 	if (sampled)
-		perf_sampler_prepare(site->sampler, event, attr, source);
+		perf_sampler_prepare(site->sampler, event, attr, &source);
 
 	int fd = op_perf_open(attr, site->pid, site->rings->cpu, perf_group_leader(group));
 
-	if (fd < 0)
-		return op_perf_fail(error, event->name, attr, site->pid);
-	perf_group_add(group, fd, source->event);
-	return !sampled || (perf_ring_attach(&site->rings->samples, fd, error) &&
-			    perf_sampler_add(site->sampler, fd, source, error));
+	if (fd < 0) {
+		op_perf_fail(error, event->name, attr, site->pid);
+		return NULL;
+	}
+	perf_group_add(group, fd, index);
+	if (sampled && !perf_ring_attach(&site->rings->samples, fd, error))
+		return NULL;
+	return perf_sampler_add(site->sampler, fd, &source, error);
 }
 
 static bool open_events(struct perf_site *site, struct perf_group *group, uint32_t events,
 			bool on_at_exec, GError **error)
 {
 	op_for_each_bit(index, events & ~site->elsewhere) {
-		const struct op_event *event = &site->recording->plan->events.at[index];
-		struct sample_source source = { .event = (int)index };
 		struct perf_event_attr attr;
 
-		op_perf_attr_init(&attr, event);
+		op_perf_attr_init(&attr, &site->recording->plan->events.at[index]);
 		attr.enable_on_exec = on_at_exec && !group->length;
-		if (!open_member(site, group, event, &source, &attr, error))
+		if (!open_member(site, group, (int)index, &attr, error))
 			return false;
 	}
 	return true;
@@ -88,15 +100,19 @@ static bool open_steady(struct perf_site *site, GError **error)
 static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError **error)
 {
 	while (site->nr_registers < (unsigned int)__builtin_popcount(watchpoints)) {
-		struct op_event parked =
-			site->recording->plan->events.at[__builtin_ctz(watchpoints)];
-		struct sample_source source = { .event = NO_EVENT,
-						.debug_register = site->nr_registers };
+		int index = __builtin_ctz(watchpoints);
 
-		parked.watch.address = PARKED_ADDRESS;
-		op_perf_attr_init(&site->register_attr, &parked);
-		if (!open_member(site, &site->registers[site->nr_registers++], &parked, &source,
-				 &site->register_attr, error))
+		site->registers =
+			g_renew(struct debug_register, site->registers, site->nr_registers + 1);
+
+		struct debug_register *added = &site->registers[site->nr_registers++];
+
+		*added = (struct debug_register){ 0 };
+		op_perf_attr_init(&site->register_attr, &site->recording->plan->events.at[index]);
+		site->register_attr.bp_addr = PARKED_ADDRESS;
+		added->source =
+			open_member(site, &added->group, index, &site->register_attr, error);
+		if (!added->source)
 			return false;
 	}
 	return true;
@@ -165,7 +181,8 @@ void perf_site_close(struct perf_site *site)
 	const struct op_plan *plan = site->recording->plan;
 
 	for (unsigned int i = 0; i < site->nr_registers; i++)
-		perf_group_close(&site->registers[i]);
+		perf_group_close(&site->registers[i].group);
+	g_free(site->registers);
 	for (unsigned int i = 0; i < plan->nr_pools && site->sets[i]; i++) {
 		for (unsigned int set = 0; set < plan->pools[i].nr_sets; set++)
 			perf_group_close(&site->sets[i][set]);
@@ -175,61 +192,27 @@ void perf_site_close(struct perf_site *site)
 	g_free(site);
 }
 
-void perf_site_switch_steady(struct perf_site *site, bool on)
-{
-	perf_group_switch(&site->steady, on);
-}
-
-void perf_site_switch_set(struct perf_site *site, unsigned int pool, unsigned int set, bool on)
-{
-	perf_group_switch(&site->sets[pool][set], on);
-}
-
-void perf_site_release_registers(struct perf_site *site, const struct aims *from,
-				 const struct aims *to)
-{
-	for (unsigned int i = 0; i < site->nr_registers; i++)
-		if (from->event[i] != to->event[i] && from->event[i] != NO_EVENT)
-			perf_group_switch(&site->registers[i], false);
-}
-
-bool perf_site_aim_registers(struct perf_site *site, const struct aims *from, const struct aims *to)
-{
-	struct perf_event_attr attr = site->register_attr;
-	bool aimed = true;
-
-	for (unsigned int i = 0; i < site->nr_registers; i++) {
-		if (from->event[i] == to->event[i] || to->event[i] == NO_EVENT)
-			continue;
-
-		const struct op_event *event = &site->recording->plan->events.at[to->event[i]];
-
-		attr.bp_addr = event->watch.address;
-		attr.bp_len = event->watch.length;
-		attr.disabled = false;
-		aimed &= !ioctl(site->registers[i].fds[0], PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr);
-	}
-	return aimed;
-}
-
-static void read_group(struct perf_group *group, const int *events, struct meter *meter,
-		       struct group_values *increase)
+static void read_group(struct perf_group *group, struct meter *meter, struct group_values *increase)
 {
 	perf_group_read(group, increase);
 	for (unsigned int i = 0; i < group->length; i++) {
-		if (events[i] == NO_EVENT)
+		int event = group->events[i];
+
+		if (event == NO_EVENT)
 			continue;
-		meter->events[events[i]].count += increase->counts[i];
-		meter->events[events[i]].enabled_ns += increase->enabled_ns;
-		meter->events[events[i]].running_ns += increase->running_ns;
+		meter->events[event].count += increase->counts[i];
+		meter->events[event].enabled_ns += increase->enabled_ns;
+		meter->events[event].running_ns += increase->running_ns;
 	}
 }
 
-void perf_site_read_steady(struct perf_site *site, struct meter *meter)
+void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter)
 {
 	struct group_values increase;
 
-	read_group(&site->steady, site->steady.events, meter, &increase);
+	if (stop)
+		perf_group_switch(&site->steady, false);
+	read_group(&site->steady, meter, &increase);
 	meter->clock_ns += increase.running_ns;
 	/* What cannot happen on this CPU is known, the whole time, not to happen. */
 	op_for_each_bit(event, site->elsewhere) {
@@ -238,17 +221,68 @@ void perf_site_read_steady(struct perf_site *site, struct meter *meter)
 	}
 }
 
-void perf_site_read_sets(struct perf_site *site, const struct selection *selection,
-			 const struct aims *aims, struct meter *meter)
+static void switch_pool(struct perf_site *site, unsigned int pool, const struct selection *from,
+			const struct selection *to, struct meter *meter)
 {
+	struct perf_group *old = from->on ? &site->sets[pool][from->set[pool]] : NULL;
+	struct perf_group *new = to->on ? &site->sets[pool][to->set[pool]] : NULL;
 	struct group_values increase;
 
-	for (unsigned int i = 0; i < site->recording->plan->nr_pools; i++) {
-		struct perf_group *group = &site->sets[i][selection->set[i]];
+	if (old && old != new)
+		perf_group_switch(old, false);
+	if (new &&old != new)
+		perf_group_switch(new, true);
+	if (old)
+		read_group(old, meter, &increase);
+}
 
-		read_group(group, group->events, meter, &increase);
+static bool aim(struct perf_site *site, struct debug_register *reg, int index)
+{
+	const struct op_event *event = &site->recording->plan->events.at[index];
+	struct perf_event_attr attr = site->register_attr;
+
+	attr.bp_addr = event->watch.address;
+	attr.bp_len = event->watch.length;
+	attr.disabled = false;
+	reg->source->earlier_event = reg->source->event;
+	reg->source->event = reg->group.events[0] = index;
+	reg->source->aimed_at = op_now();
+	reg->on = ioctl(reg->group.fds[0], PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr) == 0;
+	return reg->on;
+}
+
+/* One register at a time: the target does little during a switch, so gaps bias the estimate. */
+static bool switch_registers(struct perf_site *site, uint32_t wanted, struct meter *meter)
+{
+	struct group_values increase;
+	bool aimed = true;
+
+	for (unsigned int i = 0; i < site->nr_registers; i++, wanted &= wanted - 1) {
+		struct debug_register *reg = &site->registers[i];
+		int event = wanted ? __builtin_ctz(wanted) : NO_EVENT;
+		bool stays = reg->on && reg->source->event == event;
+
+		if (reg->on && !stays)
+			perf_group_switch(&reg->group, false);
+		if (reg->on)
+			read_group(&reg->group, meter, &increase);
+		reg->on = stays;
+		if (!stays && event != NO_EVENT)
+			aimed &= aim(site, reg, event);
 	}
-	for (unsigned int i = 0; i < site->nr_registers; i++)
-		if (aims->event[i] != NO_EVENT)
-			read_group(&site->registers[i], &aims->event[i], meter, &increase);
+	return aimed;
+}
+
+bool perf_site_switch(struct perf_site *site, const struct selection *from,
+		      const struct selection *to, struct meter *meter)
+{
+	const struct op_plan *plan = site->recording->plan;
+	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
+	bool aimed = switch_registers(site, to->active & watchpoints, meter);
+
+	for (unsigned int pool = 0; pool < plan->nr_pools; pool++)
+		switch_pool(site, pool, from, to, meter);
+	if (to->on && !from->on)
+		perf_group_switch(&site->steady, true);
+	return aimed;
 }

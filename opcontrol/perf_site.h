@@ -13,9 +13,11 @@ struct cpu_rings {
 	struct perf_ring tasks, samples;
 };
 
-/* Which set of each pool is on. */
+/* What is switched on. */
 struct selection {
+	bool on;
 	unsigned int set[OP_MAX_POOLS];
+	uint32_t active;
 };
 
 /* What a slice's sites add up to. */
@@ -33,19 +35,12 @@ struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf
 				 const struct selection *first, GError **error);
 void perf_site_close(struct perf_site *site);
 
-/* The steady events are the tracker, whose running time is the clock, and those in no pool. */
-void perf_site_switch_steady(struct perf_site *site, bool on);
-void perf_site_switch_set(struct perf_site *site, unsigned int pool, unsigned int set, bool on);
-
 /*
- * The kernel holds a debug register for each open watchpoint, even a disabled one, so a few are
- * kept open and aimed anew. Registers whose aim differs are switched off, or aimed and switched on.
+ * Reads the steady events: the tracker, whose running time is the clock, and those in no pool. The
+ * clock stops first and starts last, so that a set that never rotates misses none of it.
  */
-void perf_site_release_registers(struct perf_site *site, const struct aims *from,
-				 const struct aims *to);
-bool perf_site_aim_registers(struct perf_site *site, const struct aims *from,
-			     const struct aims *to);
+void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter);
 
-void perf_site_read_steady(struct perf_site *site, struct meter *meter);
-void perf_site_read_sets(struct perf_site *site, const struct selection *selection,
-			 const struct aims *aims, struct meter *meter);
+/* Reads what was on, and switches. Fails, with errno, if a watchpoint cannot be aimed. */
+bool perf_site_switch(struct perf_site *site, const struct selection *from,
+		      const struct selection *to, struct meter *meter);
