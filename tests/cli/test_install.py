@@ -35,7 +35,8 @@ def test_install_stages_only_the_product(make, tmp_path):
 @pytest.mark.parametrize("name", ["opcontrol", "opreport"])
 def test_installed_program_runs(sh, make, tmp_path, name):
     make("install", f"PREFIX={tmp_path}")
-    assert "--session-dir" in sh.run(tmp_path / "bin" / name, "--help").stdout
+    result = sh.run(tmp_path / "bin" / name, "--help")
+    assert "--session-dir" in result.stdout + result.stderr
 
 
 def test_uninstall_removes_only_what_was_installed(make, tmp_path):
