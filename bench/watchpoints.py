@@ -6,7 +6,7 @@ import platform
 from common import Bench, main, percent_error
 
 NAMES = [f"v{number}" for number in range(32)]
-ROUNDS = 100
+ROUNDS = 600
 WORK_PER_WRITE = 30_000
 
 

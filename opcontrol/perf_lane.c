@@ -6,8 +6,13 @@
 
 #include <unistd.h>
 
-/* The clock and the events stop a few microseconds apart when a task exits. */
-#define CLOCK_SLACK 200
+/*
+ * Missing less than this part of a slice is missing nothing. The clock and the events stop a few
+ * microseconds apart when a task exits; and between two sets the target is mostly busy with our
+ * interrupts, so scaling for that gap would invent events.
+ */
+#define STEADY_SLACK 200
+#define ROTATING_SLACK 16
 
 struct perf_lane {
 	const struct recording *recording;
@@ -157,6 +162,7 @@ static void add_slice(struct perf_lane *lane, struct op_slice *slice, const stru
 {
 	const struct op_plan *plan = lane->recording->plan;
 	uint32_t certain = certain_events(plan);
+	uint64_t slack_ns = slice->ns / (plan->nr_sets == 1 ? STEADY_SLACK : ROTATING_SLACK);
 
 	op_for_each_bit(event, slice->active) {
 		uint64_t running_ns = meter->events[event].running_ns;
@@ -169,7 +175,7 @@ static void add_slice(struct perf_lane *lane, struct op_slice *slice, const stru
 		else
 			running_ns =
 				running_in_tasks(slice->ns, running_ns, &lane->ahead_ns[event]);
-		if (plan->nr_sets == 1 && slice->ns - running_ns < slice->ns / CLOCK_SLACK)
+		if (slice->ns - running_ns < slack_ns)
 			running_ns = slice->ns;
 		slice->readings[event] =
 			(struct op_reading){ meter->events[event].count, running_ns };
