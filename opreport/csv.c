@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* RFC 4180, with a record for each row and event: the fields do not depend on the events. */
+#include "opreport/format.h"
+#include "opreport/view.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#define END_OF_RECORD "\r\n"
+#define EVENT_FIELDS "event,count,mode,"
+#define FIGURE_FIELDS "samples,estimate,low,high,"
+
+/* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */
+static void put_text(FILE *out, const char *text)
+{
+	char first = text[strspn(text, " ")];
+	bool like_formula = first && strchr("=+-@", first);
+	bool quoted = strpbrk(text, ",;\" ");
+
+	fprintf(out, "%s%s", quoted ? "\"" : "", like_formula ? "'" : "");
+	for (; *text; text++) {
+		if (*text == '"')
+			fputc('"', out);
+		fputc(*text, out);
+	}
+	fputs(quoted ? "\"," : ",", out);
+}
+
+static void put_event(FILE *out, const struct table_column *column)
+{
+	put_text(out, column->name);
+	fprintf(out, "%" PRIu64 ",%s,", column->event->count, name_of_mode(column->event));
+}
+
+static void put_figure(FILE *out, const struct op_figure *figure)
+{
+	fprintf(out, "%" PRIu64 ",", figure->samples);
+	if (figure->measured)
+		fprintf(out, "%.0f,%.0f,%.0f,", round(figure->estimate), round(figure->low),
+			round(figure->high));
+	else
+		fputs(",,,", out);
+}
+
+static void put_total(FILE *out, const struct table_column *column)
+{
+	const struct op_total *total = column->total;
+
+	put_event(out, column);
+	/* A double holds only 53 bits of an exact count. */
+	if (total->figure.exact)
+		fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
+			total->figure.samples, total->counted, total->counted, total->counted);
+	else
+		put_figure(out, &total->figure);
+	fprintf(out, "%" PRIu64 ",%s,%u,%.6f,", total->counted,
+		total->figure.exact ? "true" : "false", column->set, total->share);
+	if (total->figure.measured)
+		fprintf(out, "%.0f", round(total->unattributed.estimate));
+	fputs(END_OF_RECORD, out);
+}
+
+static void put_summary(FILE *out, const table *t, const struct report_style *style)
+{
+	if (!style->no_header)
+		fputs(EVENT_FIELDS FIGURE_FIELDS
+		      "counted,exact,set,share,unattributed" END_OF_RECORD,
+		      out);
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		put_total(out, &t->columns[i]);
+}
+
+static void put_row(FILE *out, const table *t, const struct table_row *row, bool symbols)
+{
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		put_text(out, row->image);
+		if (symbols)
+			put_text(out, row->symbol);
+		put_event(out, &t->columns[i]);
+		put_figure(out, &row->figures[i]);
+		if (row->figures[i].measured)
+			fprintf(out, "%.4f", table_percent(t, row, i));
+		fputs(END_OF_RECORD, out);
+	}
+}
+
+static void put_rows(FILE *out, const table *t, const struct report_style *style)
+{
+	struct view_options options = {
+		.symbols = style->kind == REPORT_SYMBOLS,
+		.unattributed = true,
+		.threshold = style->threshold,
+	};
+	g_autoptr(view) v = view_new(t, &options);
+
+	if (!style->no_header)
+		fprintf(out, "image,%s" EVENT_FIELDS FIGURE_FIELDS "percent" END_OF_RECORD,
+			options.symbols ? "symbol," : "");
+	for (unsigned int i = 0; i < v->rows->len; i++)
+		put_row(out, t, v->rows->pdata[i], options.symbols);
+}
+
+void csv_write(FILE *out, const table *t, const struct report_style *style)
+{
+	if (style->kind == REPORT_SUMMARY)
+		put_summary(out, t, style);
+	else
+		put_rows(out, t, style);
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/figures.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static char *with_commas(const char *digits)
+{
+	GString *text = g_string_new(digits);
+
+	for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
+		g_string_insert_c(text, at, ',');
+	return g_string_free(text, false);
+}
+
+char *format_count(uint64_t count)
+{
+	g_autofree char *digits = g_strdup_printf("%" PRIu64, count);
+
+	return with_commas(digits);
+}
+
+static char *format_whole(double value)
+{
+	g_autofree char *digits = g_strdup_printf("%.0f", value);
+
+	return with_commas(digits);
+}
+
+/*
+ * The last decimal place worth printing: that of the half-width's first digit, or of its second
+ * if the first is 1 or 2. An estimate far below its upper bound still keeps one digit.
+ */
+static double last_place(const struct op_figure *figure)
+{
+	double limit = (figure->high - figure->low) / 2 / 3;
+
+	if (figure->estimate > 0)
+		limit = fmin(limit, figure->estimate);
+	return limit < 1 ? 1 : pow(10, floor(log10(limit)));
+}
+
+char *format_total(const struct op_total *total)
+{
+	const struct op_figure *figure = &total->figure;
+
+	if (!figure->measured)
+		return g_strdup("not measured");
+	if (figure->exact)
+		return format_count(total->counted);
+
+	double place = last_place(figure);
+
+	return format_whole(round(figure->estimate / place) * place);
+}
+
+char *format_interval(const struct op_figure *figure)
+{
+	if (!figure->measured)
+		return g_strdup("-");
+	if (figure->exact)
+		return g_strdup("exact");
+
+	double place = last_place(figure);
+	g_autofree char *low = format_whole(floor(figure->low / place) * place);
+	g_autofree char *high = format_whole(ceil(figure->high / place) * place);
+
+	return g_strdup_printf("%s to %s", low, high);
+}
+
+char *format_relative_interval(const struct op_figure *figure)
+{
+	if (!figure->measured || figure->exact || figure->estimate < 1)
+		return format_interval(figure);
+
+	double below = ceil(1000 * (1 - figure->low / figure->estimate)) / 10;
+	double above = ceil(1000 * (figure->high / figure->estimate - 1)) / 10;
+
+	if (fmax(below, above) >= 10)
+		return g_strdup_printf("-%.0f%% +%.0f%%", ceil(below), ceil(above));
+	return g_strdup_printf("-%.1f%% +%.1f%%", below, above);
+}
+
+char *format_share(double share)
+{
+	if (share > 0 && share < 0.001)
+		return g_strdup("<0.1%");
+	return g_strdup_printf("%.1f%%", 100 * (share < 1 ? fmin(share, 0.999) : 1));
+}

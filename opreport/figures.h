@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Figures as text for people, with no more digits than they deserve. Results are new strings. */
+#pragma once
+
+#include "libop/estimate.h"
+
+/* With commas between thousands. */
+char *format_count(uint64_t count);
+
+/* The exact count, the rounded estimate, or "not measured". */
+char *format_total(const struct op_total *total);
+
+/* "LOW to HIGH", rounded outwards; "exact"; or "-" if not measured. */
+char *format_interval(const struct op_figure *figure);
+
+/* The same in less room, where that is possible: "-1.2% +1.4%". */
+char *format_relative_interval(const struct op_figure *figure);
+
+/* A percentage that reads 0 or 100 only if it is. */
+char *format_share(double share);

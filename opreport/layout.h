@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Lines up UTF-8 text by the cells that it takes on a screen. */
+#pragma once
+
+#include <stdio.h>
+
+/* The width of the terminal that @out is, or 0 if it is none. */
+int terminal_width(FILE *out);
+
+int text_width(const char *text);
+
+/* Pad to @width, and never cut. */
+void put_left(FILE *out, const char *text, int width);
+void put_right(FILE *out, const char *text, int width);
+
+/* A copy no wider than @width, with "..." for what was taken from the middle. */
+char *text_shorten(const char *text, int width);
+
+/* A line, broken at spaces to fit @width unless that is 0. Continuations are indented. */
+void put_wrapped(FILE *out, const char *text, int width);
+
+void put_rule(FILE *out, int width);

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/report_options.h"
+
+#include "libop/session.h"
+
+#include <popt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define SESSION_TAG "session:"
+
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
+
+/* An option with a short form is known by its letter. */
+enum {
+	OPTION_SUMMARY = 256,
+	OPTION_FORMAT,
+	OPTION_SESSION_DIR
+};
+
+static const struct poptOption option_table[] = {
+	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list functions instead of images", NULL },
+	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_SUMMARY,
+	  "list each event's total and 95% interval", NULL },
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), json or csv",
+	  "FORMAT" },
+	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
+	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR, "DIR" },
+	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to FILE", "FILE" },
+	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, 'f', "show the full paths of images", NULL },
+	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the header and headings", NULL },
+	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
+	  "leave out rows below PERCENT of the first column", "PERCENT" },
+	{ "demangle", 'D', POPT_ARG_STRING, NULL, 'D', "none, normal (default) or smart", "STYLE" },
+	{ "version", 'v', POPT_ARG_NONE, NULL, 'v', "show the version", NULL },
+	{ "help", '?', POPT_ARG_NONE, NULL, '?', "show this help", NULL },
+	POPT_TABLEEND
+};
+
+struct parser {
+	poptContext popt;
+	struct report_options *options;
+	GString *format; /* looked up last, as it depends on the kind of report */
+};
+
+static bool set_kind(struct report_style *style, enum report_kind kind, GError **error)
+{
+	if (style->kind != REPORT_IMAGES && style->kind != kind)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--symbols and --summary are different reports; choose one");
+	style->kind = kind;
+	return true;
+}
+
+static bool set_threshold(struct report_style *style, const char *text, GError **error)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	if (end == text || (*end && !g_str_equal(end, "%")) || !(percent >= 0 && percent <= 100))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad threshold \"%s\"; give a percentage from 0 to 100", text);
+	style->threshold = percent;
+	return true;
+}
+
+static bool set_demangling(struct report_options *options, const char *text, GError **error)
+{
+	static const char *const styles[] = {
+		[DEMANGLE_NORMAL] = "normal",
+		[DEMANGLE_NONE] = "none",
+		[DEMANGLE_SMART] = "smart",
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
+		if (!g_ascii_strcasecmp(text, styles[i])) {
+			options->demangling = i;
+			return true;
+		}
+	}
+	return op_fail(error, OP_ERROR_INPUT,
+		       "unknown demangling style \"%s\"; use none, normal or smart", text);
+}
+
+static bool set_path(char **path, const char *option, const char *text, GError **error)
+{
+	if (!*text)
+		return op_fail(error, OP_ERROR_INPUT, "%s is empty; give a path", option);
+	if (*path && !g_str_equal(*path, text))
+		return op_fail(error, OP_ERROR_INPUT, "%s is given twice; choose one", option);
+	if (!*path)
+		*path = g_strdup(text);
+	return true;
+}
+
+static bool apply_option(struct parser *parser, int option, const char *value, GError **error)
+{
+	struct report_options *options = parser->options;
+
+	switch (option) {
+	case 'l':
+		return set_kind(&options->style, REPORT_SYMBOLS, error);
+	case OPTION_SUMMARY:
+		return set_kind(&options->style, REPORT_SUMMARY, error);
+	case OPTION_SESSION_DIR:
+		return set_path(&options->dir, "--session-dir", value, error);
+	case 'o':
+		return set_path(&options->output, "--output-file", value, error);
+	case 't':
+		return set_threshold(&options->style, value, error);
+	case 'D':
+		return set_demangling(options, value, error);
+	case OPTION_FORMAT:
+		g_string_assign(parser->format, value);
+		break;
+	case 'f':
+		options->style.long_filenames = true;
+		break;
+	case 'n':
+		options->style.no_header = true;
+		break;
+	case 'v':
+		puts("opreport: opmux " OP_VERSION);
+		options->answered = true;
+		break;
+	default:
+		poptPrintHelp(parser->popt, stdout, 0);
+		options->answered = true;
+	}
+	return true;
+}
+
+static bool parse_options(struct parser *parser, GError **error)
+{
+	int option = -1;
+
+	while (!parser->options->answered && (option = poptGetNextOpt(parser->popt)) > 0) {
+		char *value = poptGetOptArg(parser->popt);
+		bool applied = apply_option(parser, option, value, error);
+
+		free(value);
+		if (!applied)
+			return false;
+	}
+	if (option < -1)
+		return op_fail(error, OP_ERROR_INPUT, "%s: %s; see opreport --help",
+			       poptBadOption(parser->popt, POPT_BADOPTION_NOALIAS),
+			       poptStrerror(option));
+	return true;
+}
+
+/* A session that is named twice is still read once. */
+static bool add_sessions(GPtrArray *sessions, const char *word, GError **error)
+{
+	if (!g_str_has_prefix(word, SESSION_TAG) || g_str_equal(word, SESSION_TAG))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad profile specification \"%s\"; use session:NAME", word);
+
+	g_auto(GStrv) names = g_strsplit(word + strlen(SESSION_TAG), ",", -1);
+
+	for (char **name = names; *name; name++)
+		if (!g_ptr_array_find_with_equal_func(sessions, *name, g_str_equal, NULL))
+			g_ptr_array_add(sessions, g_strdup(*name));
+	return true;
+}
+
+static bool parse_specification(struct parser *parser, GError **error)
+{
+	GPtrArray *sessions = g_ptr_array_new_with_free_func(g_free);
+	const char *word;
+
+	parser->options->sessions = sessions;
+	while ((word = poptGetArg(parser->popt)))
+		if (!add_sessions(sessions, word, error))
+			return false;
+	if (!sessions->len)
+		g_ptr_array_add(sessions, g_strdup(OP_CURRENT_SESSION));
+	g_ptr_array_add(sessions, NULL);
+	return true;
+}
+
+bool report_options_parse(struct report_options *options, int argc, const char **argv,
+			  GError **error)
+{
+	g_auto(poptContext) popt = poptGetContext("opreport", argc, argv, option_table, 0);
+	g_autoptr(GString) format = g_string_new("text");
+	struct parser parser = { popt, options, format };
+
+	poptSetOtherOptionHelp(popt, "[OPTION...] [session:NAME[,NAME...]]");
+	if (!parse_options(&parser, error))
+		return false;
+	if (options->answered)
+		return true;
+	options->format = format_find(format->str, options->style.kind, error);
+	return options->format && parse_specification(&parser, error);
+}
+
+void report_options_clear(struct report_options *options)
+{
+	g_clear_pointer(&options->sessions, g_ptr_array_unref);
+	g_clear_pointer(&options->output, g_free);
+	g_clear_pointer(&options->dir, g_free);
+}

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* opreport's command line. */
+#pragma once
+
+#include "opreport/format.h"
+
+struct report_options {
+	bool answered;	     /* --help or --version was printed, and there is no more to do */
+	char *dir;	     /* NULL for the default */
+	char *output;	     /* NULL for standard output */
+	GPtrArray *sessions; /* NULL-terminated */
+	enum demangling demangling;
+	const struct format *format;
+	struct report_style style;
+};
+
+/* @options starts zeroed, and needs clearing whatever the result. */
+bool report_options_parse(struct report_options *options, int argc, const char **argv,
+			  GError **error);
+void report_options_clear(struct report_options *options);

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The parts of the text format: OProfile's layout for programs, and blocks for terminals. */
+#pragma once
+
+#include "opreport/format.h"
+#include "opreport/view.h"
+
+/* What stands above the headings. @width is the terminal's, or 0 for OProfile's layout. */
+void text_write_header(FILE *out, const view *v, int width);
+
+void text_write_blocks(FILE *out, const view *v, const struct report_style *style, int width);
+
+/* Whether a symbol table needs to say which image a row is from. */
+bool text_names_images(const table *t);
+
+const char *text_image_name(const struct table_row *row, const struct report_style *style);

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * Scripts take the k-th line that starts with "Counted" to describe column k, and look for
+ * "samples" or a number at the start of a line. Every line that we add starts with another word.
+ */
+#include "opreport/figures.h"
+#include "opreport/layout.h"
+#include "opreport/text.h"
+#include "opreport/warnings.h"
+
+#include <inttypes.h>
+
+static char *printable_or(const char *text, const char *fallback)
+{
+	return op_printable(text && *text ? text : fallback);
+}
+
+static void put_cpu(FILE *out, const struct op_run_info *info, int width)
+{
+	g_autofree char *model = printable_or(info->cpu_model, "unknown");
+	g_autoptr(GString) line = g_string_new("CPU: ");
+
+	g_string_append(line, model);
+	if (info->cpu_mhz)
+		g_string_append_printf(line, ", speed %u MHz (estimated)", info->cpu_mhz);
+	put_wrapped(out, line->str, width);
+}
+
+static void put_counted(FILE *out, const struct op_event *event)
+{
+	g_autofree char *name = op_printable(event->name);
+	g_autofree char *description = printable_or(event->description, event->name);
+	g_autofree char *mask = printable_or(event->unit_mask_description,
+					     event->unit_mask ? "multiple flags" : "No unit mask");
+
+	fprintf(out,
+		"Counted %s events (%s) with a unit mask of 0x%02" PRIx64 " (%s) count %" PRIu64
+		"\n",
+		name, description, event->unit_mask, mask, event->count);
+}
+
+static void put_scaling(FILE *out, const struct table_column *column)
+{
+	g_autofree char *share = format_share(column->total->share);
+
+	if (!column->total->figure.exact)
+		fprintf(out,
+			"Multiplexed %s: on a counter %s of the time; "
+			"its samples are scaled to the whole run\n",
+			column->name, share);
+}
+
+static void put_events(FILE *out, const view *v)
+{
+	for (unsigned int i = 0; i < v->nr_columns; i++)
+		put_counted(out, v->table->columns[v->columns[i]].event);
+	for (unsigned int i = 0; i < v->nr_columns; i++)
+		put_scaling(out, &v->table->columns[v->columns[i]]);
+}
+
+/* A terminal has each event's count and share above its column instead. */
+static void put_scaling_in_brief(FILE *out, const view *v, int width)
+{
+	for (unsigned int i = 0; i < v->nr_columns; i++) {
+		if (v->table->columns[v->columns[i]].total->figure.exact)
+			continue;
+		put_wrapped(out,
+			    "Samples are scaled to the whole run: samples x count estimates events",
+			    width);
+		return;
+	}
+}
+
+static void put_events_without_columns(FILE *out, const table *t, int width)
+{
+	g_autoptr(GString) unsampled = g_string_new(NULL);
+	g_autoptr(GString) unmeasured = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		const struct table_column *column = &t->columns[i];
+		const struct op_figure *figure = &column->total->figure;
+		GString *line = figure->measured ? unsampled : unmeasured;
+
+		if (column_has_samples(column))
+			continue;
+
+		g_autofree char *total = format_total(column->total);
+
+		g_string_append_printf(line, "%s%s", line->len ? ", " : "", column->name);
+		if (figure->measured)
+			g_string_append_printf(line, " (%s %s)", total,
+					       figure->exact ? "counted" : "estimated");
+	}
+	if (unsampled->len)
+		put_wrapped(out, g_string_prepend(unsampled, "Events with no samples: ")->str,
+			    width);
+	if (unmeasured->len)
+		put_wrapped(out, g_string_prepend(unmeasured, "Events not measured: ")->str, width);
+}
+
+void text_write_header(FILE *out, const view *v, int width)
+{
+	g_autoptr(GPtrArray) modes = notes_on_modes(v->table);
+
+	put_cpu(out, &v->table->profile->info, width);
+	if (width)
+		put_scaling_in_brief(out, v, width);
+	else
+		put_events(out, v);
+	put_events_without_columns(out, v->table, width);
+	for (unsigned int i = 0; i < modes->len; i++)
+		put_wrapped(out, modes->pdata[i], width);
+}

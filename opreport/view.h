@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The part of a table that a report shows: which columns and rows, in what order. */
+#pragma once
+
+#include "opreport/table.h"
+
+struct view_options {
+	bool symbols;	     /* functions, not images */
+	bool oprofile_order; /* only columns with samples, by unit mask, name and count */
+	bool unattributed;   /* as a row, if it comes to a scaled sample of some event */
+	double threshold;    /* percent of the first column that has samples */
+};
+
+typedef struct view {
+	const table *table;
+	unsigned int nr_columns;
+	unsigned int *columns; /* indexes into the table's */
+	GPtrArray *rows;       /* the table's, largest first */
+} view;
+
+view *view_new(const table *t, const struct view_options *options);
+
+/* Some columns of @whole, with the rows that have anything in them, ranked by those columns. */
+view *view_new_block(const view *whole, unsigned int first, unsigned int nr_columns);
+
+void view_free(view *v);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(view, view_free)

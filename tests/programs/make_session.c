@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/*
+ * make_session DIR NAME: adds a run with known contents to a session. Standard input has a
+ * statement on each line, in words separated by tabs, which may hold C escapes:
+ *
+ *   event NAME COUNT SET [UNIT_MASK [KERNEL]]   set -1 is always on; the sets take turns
+ *   image PATH [PROBLEM]
+ *   symbol NAME EVENTS...   a function of the last image, and its true events in every slice, for
+ *                           each event; the name "-" is no symbol, and "?" leaves no samples
+ *   slices N | system | lost N | note EVENT_MASK TEXT | unfinished
+ */
+#include "libop/run_writer.h"
+#include "libop/session.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define FUNCTION_SIZE 16
+
+struct function {
+	struct op_location location;
+	bool sampled;
+	uint64_t rate[OP_MAX_EVENTS];
+	uint64_t pending[OP_MAX_EVENTS]; /* events since the last sample */
+};
+
+static struct op_run_info info = {
+	.engine = "perf",
+	.command = "app",
+	.host = "host",
+	.cpu_model = "Test CPU",
+	.cpu_mhz = 2400,
+	.start = OP_NS_PER_S,
+	.interval_ns = OP_NS_PER_MS,
+	.nr_sets = 1,
+};
+static uint32_t always_on, last_image;
+static unsigned int nr_slices = 100;
+static bool unfinished;
+static GArray *functions;
+
+static uint64_t number(const char *text)
+{
+	return strtoull(text, NULL, 0);
+}
+
+static GPtrArray *read_statements(void)
+{
+	GPtrArray *statements = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+	g_autofree char *line = NULL;
+	size_t size = 0;
+
+	while (getline(&line, &size, stdin) > 0) {
+		char **words = g_strsplit(g_strchomp(line), "\t", -1);
+
+		for (char **word = words; *word; word++) {
+			g_autofree char *escaped = *word;
+
+			*word = g_strcompress(escaped);
+		}
+		g_ptr_array_add(statements, words);
+	}
+	return statements;
+}
+
+static void add_event(char **words)
+{
+	unsigned int index = info.events.length++;
+
+	info.events.at[index] = (struct op_event){
+		.name = g_intern_string(words[1]),
+		.description = "A test event",
+		.count = number(words[2]),
+		.unit_mask = words[4] ? number(words[4]) : 0,
+		.kernel = !words[4] || !words[5] || number(words[5]),
+		.user = true,
+	};
+	if (words[3][0] == '-')
+		always_on |= OP_BIT(index);
+	else
+		info.sets[index] = number(words[3]);
+	info.nr_sets = MAX(info.nr_sets, info.sets[index] + 1);
+}
+
+static void describe_run(char **words)
+{
+	if (g_str_equal(words[0], "event"))
+		add_event(words);
+	else if (g_str_equal(words[0], "slices"))
+		nr_slices = number(words[1]);
+	else if (g_str_equal(words[0], "system"))
+		info.scope = OP_SCOPE_SYSTEM;
+	else if (g_str_equal(words[0], "unfinished"))
+		unfinished = true;
+}
+
+static void add_function(op_run_writer *writer, char **words)
+{
+	uint64_t offset = (uint64_t)functions->len * FUNCTION_SIZE;
+	struct op_symbol symbol = { last_image, offset, FUNCTION_SIZE, offset, words[1] };
+	struct function function = { { last_image, offset },
+				     .sampled = !g_str_equal(words[1], "?") };
+
+	for (unsigned int i = 0; words[2 + i]; i++)
+		function.rate[i] = number(words[2 + i]);
+	if (function.sampled && !g_str_equal(words[1], "-"))
+		op_run_writer_add_symbol(writer, &symbol);
+	g_array_append_val(functions, function);
+}
+
+static void add_content(op_run_writer *writer, char **words)
+{
+	if (g_str_equal(words[0], "image"))
+		op_run_writer_add_image(writer, &(struct op_image){ ++last_image, OP_IMAGE_FILE,
+								    words[1], "", words[2] });
+	else if (g_str_equal(words[0], "symbol"))
+		add_function(writer, words);
+	else if (g_str_equal(words[0], "lost"))
+		op_run_writer_add_loss(writer,
+				       &(struct op_loss){ OP_LOSS_BUFFER_FULL, number(words[1]) });
+	else if (g_str_equal(words[0], "note"))
+		op_run_writer_add_note(writer, &(struct op_note){ number(words[1]), words[2] });
+}
+
+static void run_event(struct op_slice *slice, unsigned int event, GArray *samples)
+{
+	uint64_t period = info.events.at[event].count;
+
+	slice->active |= OP_BIT(event);
+	slice->readings[event].running_ns = slice->ns;
+	for (unsigned int i = 0; i < functions->len; i++) {
+		struct function *function = &g_array_index(functions, struct function, i);
+		struct op_resolved_sample sample = {
+			.time = slice->start + slice->ns / 2,
+			.period = period,
+			.event = event,
+			.task = { .pid = 1, .tid = 1, .application = 1 },
+			.depth = 1,
+			.frames = &function->location,
+		};
+
+		slice->readings[event].count += function->rate[event];
+		if (function->sampled)
+			function->pending[event] += function->rate[event];
+		for (; function->pending[event] >= period; function->pending[event] -= period)
+			g_array_append_val(samples, sample);
+	}
+}
+
+static void add_slice(op_run_writer *writer, unsigned int index)
+{
+	g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct op_resolved_sample));
+	struct op_slice slice = {
+		.start = info.start + index * info.interval_ns,
+		.end = info.start + (index + 1) * info.interval_ns,
+		.ns = info.interval_ns,
+	};
+
+	for (unsigned int event = 0; event < info.events.length; event++)
+		if ((always_on & OP_BIT(event)) || info.sets[event] == index % info.nr_sets)
+			run_event(&slice, event, samples);
+	op_run_writer_add_slice(writer, &slice, (void *)samples->data, samples->len);
+}
+
+static bool write_run(int session, const GPtrArray *statements, GError **error)
+{
+	g_autoptr(op_run_writer) writer = op_run_writer_new(session, &info, error);
+
+	if (!writer)
+		return false;
+	for (unsigned int i = 0; i < statements->len; i++)
+		add_content(writer, statements->pdata[i]);
+	for (unsigned int i = 0; i < nr_slices; i++) {
+		add_slice(writer, i);
+		if (op_run_writer_is_full(writer) && !op_run_writer_flush(writer, error))
+			return false;
+	}
+	return unfinished ? op_run_writer_flush(writer, error)
+			  : op_run_writer_finish(writer, error);
+}
+
+static bool make_session(const char *path, const char *name, GError **error)
+{
+	g_autoptr(GPtrArray) statements = read_statements();
+	struct op_session_dir dir;
+
+	for (unsigned int i = 0; i < statements->len; i++)
+		describe_run(statements->pdata[i]);
+	if (!op_session_dir_create(&dir, path, false, error))
+		return false;
+
+	op_autoclose int session = op_session_create(&dir, name, error);
+
+	op_session_dir_close(&dir);
+	return session >= 0 && write_run(session, statements, error);
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (argc != 3) {
+		fputs("usage: make_session DIR NAME < DESCRIPTION\n", stderr);
+		return EXIT_FAILURE;
+	}
+	functions = g_array_new(false, false, sizeof(struct function));
+	if (make_session(argv[1], argv[2], &error))
+		return EXIT_SUCCESS;
+	fprintf(stderr, "make_session: %s\n", error->message);
+	return EXIT_FAILURE;
+}
