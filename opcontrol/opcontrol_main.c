@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opcontrol: records a profile, by itself or through the daemon. */
+#include "opcontrol/daemon_actions.h"
+#include "opcontrol/foreground.h"
+#include "opcontrol/launch.h"
+#include "opcontrol/plan_listing.h"
+#include "opcontrol/setup.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Otherwise a session file could become standard error. A command still finds them closed. */
+static void occupy_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	op_close(&fd);
+}
+
+static bool show_plan(const struct options *options, GError **error)
+{
+	g_auto(setup) planned = { 0 };
+
+	if (!setup_init(&planned, &options->settings,
+			options->target.system_wide ? SETUP_SYSTEM : SETUP_PROCESS, error))
+		return false;
+	setup_print_fallback(&planned);
+	plan_listing_print(stdout, &planned.plan, planned.recording.interval_ns);
+	return true;
+}
+
+static bool act(const struct options *options, GError **error)
+{
+	switch (options->action) {
+	case ACTION_NONE:
+	case ACTION_HELP:
+		options_print_help(stderr);
+		return true;
+	case ACTION_VERSION:
+		puts("opcontrol: opmux " OP_VERSION);
+		return true;
+	case ACTION_PLAN:
+		return show_plan(options, error);
+	default:
+		return daemon_act(options, error);
+	}
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	struct options options;
+
+	if (!options_parse(&options, argc, argv, error))
+		return EXIT_FAILURE;
+	if (options.action == ACTION_PROFILE)
+		return foreground_profile(&options.settings, &options.target, error);
+	if (!act(&options, error))
+		return EXIT_FAILURE;
+	if (fflush(stdout) != 0 || ferror(stdout)) {
+		op_set_errno_error(error, "cannot write to standard output");
+		return EXIT_FAILURE;
+	}
+	return EXIT_SUCCESS;
+}
+
+int main(int argc, char **argv)
+{
+	g_autoptr(GError) error = NULL;
+	int status;
+
+	launch_remember_inheritance();
+	occupy_standard_descriptors();
+	status = run(argc, argv, &error);
+	if (error) {
+		g_autofree char *message = op_printable(error->message);
+
+		fprintf(stderr, "opcontrol: %s\n", message);
+	}
+	return status;
+}
