@@ -10,7 +10,7 @@
 #define GAP 2
 #define PERCENT_WIDTH 6
 #define MIN_COLUMN_WIDTH 14
-#define MIN_NAME_ROOM 30
+#define MIN_NAME_ROOM 40
 #define MIN_NAME_WIDTH 8
 
 enum heading_line {
