@@ -5,14 +5,12 @@
 #include <string.h>
 
 /*
- * Sysfs comes before OProfile's names, so that Arm's inst_retired is Arm's own. libpfm4 is last
- * because it is the slowest to start.
+ * Sysfs comes before OProfile's names, so that Arm's inst_retired is Arm's own. libpfm4 comes late
+ * because it is slow to start.
  */
 static const struct op_event_source *const sources[] = {
-	&op_generic_events,
-	&op_cache_events,
-	&op_watch_events,
-	&op_oprofile_events,
+	&op_generic_events,  &op_cache_events, &op_watch_events,  &op_sysfs_events,
+	&op_oprofile_events, &op_raw_events,   &op_vendor_events, &op_tracepoint_events,
 };
 
 static const struct op_event blank_event = {
@@ -27,6 +25,7 @@ struct op_catalogue *op_catalogue_new(const char *root)
 	struct op_catalogue *catalogue = g_new0(struct op_catalogue, 1);
 
 	catalogue->root = g_strdup(root);
+	catalogue->tracefs = -1;
 	return catalogue;
 }
 
@@ -35,6 +34,7 @@ void op_catalogue_free(struct op_catalogue *catalogue)
 	if (!catalogue)
 		return;
 	g_clear_pointer(&catalogue->pmus, g_array_unref);
+	op_close(&catalogue->tracefs);
 	g_free(catalogue->root);
 	g_free(catalogue);
 }
@@ -159,26 +159,29 @@ bool op_catalogue_knows(struct op_catalogue *catalogue, const char *name)
 	return search(catalogue, name, NULL, &event, &refusal) || refusal;
 }
 
+static void visit_name(const struct op_event_source *source, struct op_catalogue *catalogue,
+		       const char *name, GHashTable *seen, op_event_visitor *visit, void *data)
+{
+	g_autoptr(GArray) masks = source->unit_masks ? source->unit_masks(name) : NULL;
+	const char *any_mask = masks ? g_array_index(masks, struct op_unit_mask, 0).name : NULL;
+	struct op_event event;
+
+	if (!find_in(source, catalogue, name, NULL, &event, NULL) &&
+	    !(any_mask && find_in(source, catalogue, name, any_mask, &event, NULL)))
+		return;
+	/* An earlier source hides a name, but not the further masks of that name. */
+	if (g_hash_table_add(seen, g_strdup(event.name)) || masks)
+		visit(&event, masks, data);
+}
+
 void op_catalogue_foreach(struct op_catalogue *catalogue, op_event_visitor *visit, void *data)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-		const struct op_event_source *source = sources[i];
-		g_autoptr(GPtrArray) names = names_in(source, catalogue);
+		g_autoptr(GPtrArray) names = names_in(sources[i], catalogue);
 
-		for (unsigned int j = 0; j < names->len; j++) {
-			g_autoptr(GArray) masks = NULL;
-			struct op_event event;
-
-			if (!find_in(source, catalogue, names->pdata[j], NULL, &event, NULL))
-				continue;
-			if (source->unit_masks)
-				masks = source->unit_masks(&event);
-			/* An earlier source hides a name, but not the further masks of that name.
-			 */
-			if (g_hash_table_add(seen, g_ascii_strdown(event.name, -1)) || masks)
-				visit(&event, masks, data);
-		}
+		for (unsigned int j = 0; j < names->len; j++)
+			visit_name(sources[i], catalogue, names->pdata[j], seen, visit, data);
 	}
 }

@@ -26,6 +26,7 @@ struct op_pmu {
 struct op_catalogue {
 	char *root;
 	GArray *pmus; /* read through op_catalogue_pmus() */
+	int tracefs;  /* a mount of our own, or -1 */
 };
 
 struct op_event_source {
@@ -37,8 +38,8 @@ struct op_event_source {
 		     struct op_event *event, GError **error);
 	/* Adds the source's names, as allocated strings. Optional. */
 	void (*add_names)(struct op_catalogue *catalogue, GPtrArray *names);
-	/* The struct op_unit_mask of an event that find() gave. Optional. */
-	GArray *(*unit_masks)(const struct op_event *event);
+	/* The struct op_unit_mask of a name, or NULL if it has none. Optional. */
+	GArray *(*unit_masks)(const char *name);
 };
 
 extern const struct op_event_source op_generic_events, op_cache_events, op_oprofile_events,

@@ -11,6 +11,9 @@
 /* Below this, the differences between turns say too little about the time between them. */
 #define FEW_TURNS 4
 
+/* However steady the turns, switching disturbs the program and its clock by about this much. */
+#define TIMING_DOUBT 0.01
+
 #define NOTABLE_SHARE 0.05
 
 #define warn(total, ...) g_ptr_array_add((total)->warnings, g_strdup_printf(__VA_ARGS__))
@@ -26,7 +29,7 @@ static void set_interval(struct op_figure *figure, const struct op_scaled *scale
 	if (scaled->turns < FEW_TURNS)
 		variance += unseen * unseen / 4;
 
-	double margin = op_student95(freedom) * sqrt(variance);
+	double margin = hypot(op_student95(freedom) * sqrt(variance), TIMING_DOUBT * unseen);
 
 	figure->low = fmax(figure->estimate - margin, (double)scaled->counted);
 	figure->high = figure->estimate + fmax(margin, POISSON_BOUND_OF_NONE * (scale - 1)) +

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opcontrol: records a profile, by itself or through the daemon. */
 #include "opcontrol/daemon_actions.h"
+#include "opcontrol/event_listing.h"
 #include "opcontrol/foreground.h"
 #include "opcontrol/launch.h"
 #include "opcontrol/plan_listing.h"
@@ -19,6 +20,13 @@ static void occupy_standard_descriptors(void)
 		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
 	while (fd >= 0 && fd <= STDERR_FILENO);
 	op_close(&fd);
+}
+
+static void list_events(void)
+{
+	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+
+	event_listing_print(stdout, catalogue);
 }
 
 static bool show_plan(const struct options *options, GError **error)
@@ -42,6 +50,9 @@ static bool act(const struct options *options, GError **error)
 		return true;
 	case ACTION_VERSION:
 		puts("opcontrol: opmux " OP_VERSION);
+		return true;
+	case ACTION_LIST_EVENTS:
+		list_events();
 		return true;
 	case ACTION_PLAN:
 		return show_plan(options, error);

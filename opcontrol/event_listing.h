@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The list of events, in ophelp's layout. */
+#pragma once
+
+#include "libop/catalogue.h"
+
+#include <stdio.h>
+
+void event_listing_print(FILE *out, op_catalogue *catalogue);
