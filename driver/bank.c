@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/hw_breakpoint.h>
+#include <linux/slab.h>
+
+#include "bank.h"
+#include "sample.h"
+
+#define MAX_REGISTERS 4
+
+/*
+ * The kernel holds a debug register for each watchpoint, even a disabled one. So watchpoints have
+ * no counters of their own, but borrow a register for each turn.
+ */
+struct op_bank {
+	unsigned long on;
+	struct op_counter *counter_of[OPROFILE_MAX_EVENTS]; /* of a watchpoint, only while on */
+	unsigned int nr_counters, nr_registers;
+	struct op_counter counters[OPROFILE_MAX_EVENTS]; /* the registers first */
+	struct op_sampler sampler;
+};
+
+static int add_counter(struct op_bank *bank, unsigned int event)
+{
+	struct op_counter *counter = &bank->counters[bank->nr_counters];
+	struct perf_event_attr attr = op_plan.attrs[event];
+	struct perf_event *perf;
+
+	if (op_plan.watchpoints & BIT(event))
+		attr.sample_period = 1;
+	counter->sampler = &bank->sampler;
+	counter->event = event;
+	counter->muted = true;
+	perf = perf_event_create_kernel_counter(&attr, bank->sampler.cpu, NULL, op_handle_overflow,
+						counter);
+	if (IS_ERR(perf))
+		return PTR_ERR(perf);
+	counter->perf = perf;
+	bank->counter_of[event] = counter;
+	bank->nr_counters++;
+	return 0;
+}
+
+static int aim(struct op_counter *counter, unsigned int event)
+{
+	WRITE_ONCE(counter->event, event);
+	return modify_user_hw_breakpoint(counter->perf, &op_plan.attrs[event]);
+}
+
+static int refuse_event(int err, unsigned int event, unsigned int cpu)
+{
+	const char *cause = "the kernel refused it";
+
+	if (err == -ENOENT || err == -EOPNOTSUPP)
+		cause = "this machine cannot count or sample it";
+	else if (err == -ENOSPC || err == -EBUSY)
+		cause = "its counters are all taken";
+	return op_refuse(err, "event %u on CPU %u: %s (%pe)", event, cpu, cause, ERR_PTR(err));
+}
+
+/* Fewer registers than we would like will do. Every address is tried now, not in its turn. */
+static int add_watchpoints(struct op_bank *bank)
+{
+	unsigned int event;
+
+	for_each_set_bit(event, &op_plan.watchpoints, OPROFILE_MAX_EVENTS) {
+		int err = bank->nr_counters < MAX_REGISTERS ? add_counter(bank, event) : -ENOSPC;
+
+		if (err == -ENOSPC && bank->nr_counters)
+			err = aim(&bank->counters[0], event);
+		if (err)
+			return refuse_event(err, event, bank->sampler.cpu);
+	}
+	bank->nr_registers = bank->nr_counters;
+	return 0;
+}
+
+static int add_events(struct op_bank *bank)
+{
+	unsigned long others = op_plan.events & ~op_plan.watchpoints;
+	unsigned int event;
+
+	for_each_set_bit(event, &others, OPROFILE_MAX_EVENTS) {
+		int err = add_counter(bank, event);
+
+		if (err)
+			return refuse_event(err, event, bank->sampler.cpu);
+	}
+	return 0;
+}
+
+struct op_bank *op_bank_create(unsigned int cpu)
+{
+	struct op_bank *bank = kvzalloc_node(sizeof(*bank), GFP_KERNEL, cpu_to_node(cpu));
+	int err;
+
+	if (!bank)
+		return ERR_PTR(op_refuse(-ENOMEM, "out of memory"));
+	bank->sampler.cpu = cpu;
+	bank->sampler.random = get_random_u32();
+	err = add_watchpoints(bank) ?: add_events(bank);
+	if (!err)
+		return bank;
+	op_bank_destroy(bank);
+	return ERR_PTR(err);
+}
+
+void op_bank_destroy(struct op_bank *bank)
+{
+	while (bank->nr_counters)
+		perf_event_release_kernel(bank->counters[--bank->nr_counters].perf);
+	/* The release's interrupt can land inside a software event's handler, which goes on. */
+	synchronize_rcu_expedited();
+	kvfree(bank);
+}
+
+unsigned int op_bank_nr_registers(const struct op_bank *bank)
+{
+	return bank->nr_registers;
+}
+
+unsigned long op_bank_selected(const struct op_bank *bank)
+{
+	return bank->on;
+}
+
+unsigned long op_bank_serving(const struct op_bank *bank)
+{
+	unsigned long serving = 0;
+	unsigned int event;
+
+	for_each_set_bit(event, &bank->on, OPROFILE_MAX_EVENTS)
+		if (READ_ONCE(bank->counter_of[event]->perf->state) == PERF_EVENT_STATE_ACTIVE)
+			serving |= BIT(event);
+	return serving;
+}
+
+static void set_muted(struct op_bank *bank, unsigned long events, bool muted)
+{
+	unsigned int event;
+
+	for_each_set_bit(event, &events, OPROFILE_MAX_EVENTS)
+		WRITE_ONCE(bank->counter_of[event]->muted, muted);
+}
+
+void op_bank_mute_all_but(struct op_bank *bank, unsigned long events)
+{
+	set_muted(bank, bank->on & ~events, true);
+}
+
+/* Returns the count since the last read, and the time spent waiting for a counter. */
+static u64 read_counter(struct op_counter *counter, u64 *waited_ns)
+{
+	u64 enabled_ns, running_ns, increase;
+	u64 count = perf_event_read_value(counter->perf, &enabled_ns, &running_ns);
+
+	*waited_ns = (enabled_ns - running_ns) - (counter->enabled_ns - counter->running_ns);
+	increase = count - counter->count;
+	counter->count = count;
+	counter->enabled_ns = enabled_ns;
+	counter->running_ns = running_ns;
+	return increase;
+}
+
+static void read_event(struct op_bank *bank, unsigned int event, u64 now, u64 ns,
+		       struct op_readings *readings)
+{
+	struct op_counter *counter = bank->counter_of[event];
+	struct oprofile_reading *reading = &readings->at[event];
+	u64 waited_ns, throttled_ns = op_take_throttled_ns(counter, now);
+
+	reading->count = read_counter(counter, &waited_ns);
+	/* An event in the error state accrues neither time. */
+	if (READ_ONCE(counter->perf->state) < PERF_EVENT_STATE_INACTIVE)
+		waited_ns = ns;
+	reading->running_ns = ns - min(ns, max_t(s64, waited_ns, 0) + throttled_ns);
+	if ((s64)waited_ns > (s64)ns / 2)
+		readings->starved |= BIT(event);
+	if (!throttled_ns)
+		return;
+	readings->throttled |= BIT(event);
+	/* Whether a throttled clock goes on counting depends on the kernel; its rate does not. */
+	if (op_is_clock(&op_plan.attrs[event]))
+		reading->count = reading->running_ns;
+}
+
+void op_bank_read(struct op_bank *bank, u64 now, u64 ns, struct op_readings *readings)
+{
+	unsigned int event;
+
+	readings->active = bank->on;
+	readings->throttled = 0;
+	readings->starved = 0;
+	for_each_set_bit(event, &bank->on, OPROFILE_MAX_EVENTS)
+		read_event(bank, event, now, ns, readings);
+}
+
+static bool borrow_register(struct op_bank *bank, unsigned int event)
+{
+	for (struct op_counter *reg = bank->counters; reg < bank->counters + bank->nr_registers;
+	     reg++) {
+		if (bank->on & BIT(reg->event) && bank->counter_of[reg->event] == reg)
+			continue;
+		bank->counter_of[event] = reg;
+		return aim(reg, event) == 0;
+	}
+	return false;
+}
+
+static void take_baseline(struct op_counter *counter)
+{
+	u64 unused;
+
+	read_counter(counter, &unused);
+	counter->last_sample = 0;
+	atomic64_set(&counter->throttled_since, 0);
+	atomic64_set(&counter->throttled_ns, 0);
+}
+
+void op_bank_select(struct op_bank *bank, unsigned long events)
+{
+	unsigned long leaving = bank->on & ~events, coming = events & ~bank->on;
+	unsigned int event;
+
+	for_each_set_bit(event, &leaving, OPROFILE_MAX_EVENTS)
+		perf_event_disable(bank->counter_of[event]->perf);
+	bank->on &= events;
+
+	/* A pending period survives being disabled, so rotation loses no samples. */
+	for_each_set_bit(event, &coming, OPROFILE_MAX_EVENTS) {
+		if (op_plan.watchpoints & BIT(event) && !borrow_register(bank, event))
+			continue;
+		perf_event_enable(bank->counter_of[event]->perf);
+		bank->on |= BIT(event);
+	}
+
+	coming &= bank->on;
+	for_each_set_bit(event, &coming, OPROFILE_MAX_EVENTS)
+		take_baseline(bank->counter_of[event]);
+	set_muted(bank, coming, false);
+}

@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The overflow handler. It runs in any context up to NMI, on the CPU that it samples. */
+#ifndef OP_SAMPLE_H
+#define OP_SAMPLE_H
+
+#include <asm/local.h>
+
+#include "backtrace.h"
+#include "plan.h"
+
+/* Task, softirq, interrupt and NMI. */
+#define OP_MAX_NESTING 4
+
+/* One CPU's state, shared by its counters. */
+struct op_sampler {
+	unsigned int cpu;
+	u32 random;
+	local_t nesting;
+	u64 scratch[OP_MAX_NESTING][sizeof(struct oprofile_sample) / sizeof(u64) + OP_MAX_FRAMES];
+
+	/* A debug register samples every hit, because its pending period would change events. */
+	struct {
+		u64 pending, period;
+	} hits[OPROFILE_MAX_EVENTS];
+};
+
+/* A perf event, and the event of ours that it counts at present. */
+struct op_counter {
+	struct perf_event *perf;
+	struct op_sampler *sampler;
+	unsigned int event;
+	bool muted; /* while it is off or being switched */
+	u64 count, enabled_ns, running_ns; /* as last read */
+
+	u64 last_sample, last_distance;
+	atomic64_t throttled_since, throttled_ns;
+};
+
+void op_handle_overflow(struct perf_event *perf, struct perf_sample_data *data,
+			struct pt_regs *regs);
+
+/* Takes the time for which @counter has been throttled, up to @now. */
+u64 op_take_throttled_ns(struct op_counter *counter, u64 now);
+
+#endif
