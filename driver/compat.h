@@ -10,7 +10,10 @@
 #include <linux/hrtimer.h>
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#define OP_KERNEL_BEFORE(major, minor) \
+	(LINUX_VERSION_MAJOR * 1000 + LINUX_VERSION_PATCHLEVEL < (major) * 1000 + (minor))
+
+#if OP_KERNEL_BEFORE(6, 1)
 #error "oprofile needs Linux 6.1 or later"
 #endif
 
@@ -18,7 +21,7 @@
 #error "oprofile needs x86-64 or arm64"
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
+#if OP_KERNEL_BEFORE(6, 7)
 static inline void op_compat_init_times(struct inode *inode)
 {
 	struct timespec64 now = current_time(inode);
@@ -30,7 +33,7 @@ static inline void op_compat_init_times(struct inode *inode)
 #define simple_inode_init_ts op_compat_init_times
 #endif
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+#if OP_KERNEL_BEFORE(6, 13)
 static inline void op_compat_hrtimer_setup(struct hrtimer *timer,
 					   enum hrtimer_restart (*function)(struct hrtimer *),
 					   clockid_t clock, enum hrtimer_mode mode)
@@ -43,14 +46,14 @@ static inline void op_compat_hrtimer_setup(struct hrtimer *timer,
 #endif
 
 /* Workqueues were per CPU unless they said otherwise. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 17, 0)
+#if OP_KERNEL_BEFORE(6, 17)
 #define OP_WQ_PERCPU 0
 #else
 #define OP_WQ_PERCPU WQ_PERCPU
 #endif
 
 /* A dentry used to be pinned by a leaked reference, which kill_litter_super() took back. */
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 19, 0)
+#if OP_KERNEL_BEFORE(6, 19)
 #define d_make_persistent(dentry, inode) d_add(dget(dentry), inode)
 #define kill_anon_super kill_litter_super
 #endif

@@ -7,6 +7,7 @@
 #include "lane.h"
 #include "plan.h"
 
+/* lane.h gives its place in the order of locks. */
 DEFINE_MUTEX(op_lock);
 
 static bool buffer_is_open, enabled;

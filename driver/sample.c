@@ -40,7 +40,8 @@ u64 op_take_throttled_ns(struct op_counter *counter, u64 now)
 	u64 ns = atomic64_xchg(&counter->throttled_ns, 0);
 	u64 next = is_throttled(counter->perf) ? now : 0;
 
-	if (since && since < now && atomic64_cmpxchg(&counter->throttled_since, since, next) == since)
+	if (since && since < now &&
+	    atomic64_cmpxchg(&counter->throttled_since, since, next) == since)
 		ns += now - since;
 	return ns;
 }
@@ -49,7 +50,7 @@ u64 op_take_throttled_ns(struct op_counter *counter, u64 now)
 static u64 watchpoint_period(struct op_sampler *sampler, unsigned int event, u64 count)
 {
 	u32 spread = min_t(u64, count / 2, U16_MAX);
-	typeof(&sampler->hits[0]) hits = &sampler->hits[event];
+	struct op_hits *hits = &sampler->hits[event];
 
 	if (!hits->pending++)
 		hits->period = count - spread + op_random_below(&sampler->random, 2 * spread + 1);
@@ -93,7 +94,9 @@ static void take_sample(struct op_sampler *sampler, unsigned int event, u64 peri
 		struct oprofile_sample *sample = (void *)sampler->scratch[level];
 
 		*sample = (struct oprofile_sample) {
-			.head = { .type = OPROFILE_RECORD_SAMPLE, .cpu = sampler->cpu, .time = now },
+			.head.type = OPROFILE_RECORD_SAMPLE,
+			.head.cpu = sampler->cpu,
+			.head.time = now,
 			.period = period,
 			.event = event,
 		};

@@ -19,7 +19,7 @@ struct op_sampler {
 	u64 scratch[OP_MAX_NESTING][sizeof(struct oprofile_sample) / sizeof(u64) + OP_MAX_FRAMES];
 
 	/* A debug register samples every hit, because its pending period would change events. */
-	struct {
+	struct op_hits {
 		u64 pending, period;
 	} hits[OPROFILE_MAX_EVENTS];
 };

@@ -48,12 +48,11 @@ unsigned long op_turns_next(struct op_turns *turns, unsigned long served)
 
 		if (!pool->nr_sets)
 			continue;
-		if (owed && owed != due)
-			turns->pools[i].due = owed;
-		else
-			turns->pools[i].due = pool->sets[op_rotation_next(&turns->pools[i].rotation)];
+		if (!owed || owed == due)
+			owed = pool->sets[op_rotation_next(&turns->pools[i].rotation)];
+		turns->pools[i].due = owed;
 		events |= what_fits(turns, i);
-		contended |= (due && due != turns->pools[i].due) || turns->pools[i].due & ~events;
+		contended |= (due && due != owed) || owed & ~events;
 	}
 	turns->contended = contended;
 	return events;
