@@ -2,7 +2,6 @@
 /* The events that PMUs publish in sysfs, as NAME or PMU.NAME, and raw codes such as r01c2. */
 #include "libop/catalogue_source.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 static uint64_t *config_word(struct op_event *event, const char *name)
@@ -64,6 +63,13 @@ static char *describe(const struct op_pmu *pmu, const char *file, const char *te
 	return g_strdup_printf("%s of PMU %s", terms, pmu->name);
 }
 
+static bool is_level(const struct op_pmu *pmu, const char *file)
+{
+	g_autofree char *snapshot = op_read_text("%s/events/%s.snapshot", pmu->path, file);
+
+	return g_strcmp0(snapshot, "1") == 0;
+}
+
 static bool find_on(struct op_catalogue *catalogue, const struct op_pmu *pmu, const char *name,
 		    struct op_event *event, GError **error)
 {
@@ -85,8 +91,10 @@ static bool find_on(struct op_catalogue *catalogue, const struct op_pmu *pmu, co
 	event->description = g_intern_string(description);
 	event->kind = pmu->core ? OP_EVENT_HARDWARE : OP_EVENT_DEVICE;
 	event->type = pmu->type;
-	if (!pmu->core)
-		event->count = 1;
+	event->kernel_requested = !pmu->core; /* a device cannot leave a mode out */
+	if (is_level(pmu, file))
+		return op_fail(error, OP_ERROR_UNSUPPORTED,
+			       "%s is a level, not a count; choose another event", event->name);
 	if (!encode(pmu, terms, event))
 		return op_fail(
 			error, OP_ERROR_UNSUPPORTED,
@@ -123,16 +131,34 @@ static void add_names(struct op_catalogue *catalogue, GPtrArray *names)
 
 const struct op_event_source op_sysfs_events = { .find = find_named, .add_names = add_names };
 
+/* Takes a prefix such as "cpu_atom." off @name. */
+static const struct op_pmu *core_named_in(struct op_catalogue *catalogue, const char **name)
+{
+	const GArray *pmus = op_catalogue_pmus(catalogue);
+
+	for (unsigned int i = 0; i < pmus->len; i++) {
+		const struct op_pmu *pmu = &g_array_index(pmus, struct op_pmu, i);
+		const char *bare = op_skip_prefix(*name, op_intern_printf("%s.", pmu->name));
+
+		if (bare && pmu->core) {
+			*name = bare;
+			return pmu;
+		}
+	}
+	return op_catalogue_core(catalogue);
+}
+
 static bool find_raw(struct op_catalogue *catalogue, const char *name, const char *unit_mask,
 		     struct op_event *event, GError **error)
 {
-	const struct op_pmu *core = op_catalogue_core(catalogue);
+	g_autofree char *lower = g_ascii_strdown(name, -1);
+	const struct op_pmu *core = core_named_in(catalogue, &name);
 	const char *digits = op_skip_prefix(name, "r0x") ?: op_skip_prefix(name, "r");
 	guint64 code;
 
 	if (!digits || !g_ascii_string_to_unsigned(digits, 16, 0, UINT64_MAX, &code, NULL))
 		return false;
-	event->name = op_intern_printf("r%04" PRIx64, (uint64_t)code);
+	event->name = g_intern_string(lower);
 	event->description = "Raw event code";
 	event->type = core ? core->type : PERF_TYPE_RAW;
 	event->config = code;

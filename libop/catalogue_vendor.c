@@ -1,88 +1,165 @@
-// SPDX-License-Identifier: GPL-2.0-or-later
-/* The CPU vendor's own events and unit masks, from libpfm4. */
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The CPU vendor's events and unit masks, from libpfm4: EVENT with a mask field, or EVENT.MASK. */
 #include "libop/catalogue_source.h"
 
-#include <inttypes.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <string.h>
 
-/* libpfm4 knows the CPU by its model alone, so it offers counters that a virtual machine lacks. */
-static bool core_table(pfm_pmu_t id, pfm_pmu_info_t *table)
+/* libpfm4 goes by the CPU's model, and would offer events that a virtual machine cannot count. */
+static bool available(struct op_catalogue *catalogue)
 {
-	*table = (pfm_pmu_info_t){ .size = sizeof(*table) };
-	return pfm_initialize() == PFM_SUCCESS && pfm_get_pmu_info(id, table) == PFM_SUCCESS &&
-	       table->is_present && table->type == PFM_PMU_TYPE_CORE;
+	return op_catalogue_has_pmu(catalogue) && pfm_initialize() == PFM_SUCCESS;
 }
 
-static bool event_info(int index, pfm_event_info_t *info)
+static bool get_core_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)
+{
+	*pmu = (pfm_pmu_info_t){ .size = sizeof(*pmu) };
+	return pfm_get_pmu_info(id, pmu) == PFM_SUCCESS && pmu->is_present &&
+	       pmu->type == PFM_PMU_TYPE_CORE;
+}
+
+static bool get_event(int index, pfm_event_info_t *info)
 {
 	*info = (pfm_event_info_t){ .size = sizeof(*info) };
-	return pfm_get_event_info(index, PFM_OS_PERF_EVENT, info) == PFM_SUCCESS;
+	return index >= 0 && pfm_get_event_info(index, PFM_OS_NONE, info) == PFM_SUCCESS;
 }
 
-static bool look_up(const char *name, pfm_event_info_t *info)
-{
-	pfm_pmu_info_t table;
+struct vendor_event {
+	pfm_pmu_info_t pmu;
+	pfm_event_info_t info;
+	GArray *masks;	  /* struct op_unit_mask */
+	GArray *distinct; /* those that are not another's alias */
+	uint64_t default_mask;
+	bool has_default; /* an event without masks has the default 0 */
+};
 
-	return pfm_initialize() == PFM_SUCCESS && event_info(pfm_find_event(name), info) &&
-	       core_table(info->pmu, &table);
+static void vendor_event_clear(struct vendor_event *vendor)
+{
+	g_clear_pointer(&vendor->masks, g_array_unref);
+	g_clear_pointer(&vendor->distinct, g_array_unref);
 }
 
-/* Sets @preset to the OR of the default masks. */
-static GArray *masks_of(const pfm_event_info_t *info, uint64_t *preset)
+typedef struct vendor_event vendor_event;
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(vendor_event, vendor_event_clear)
+
+static bool load_event(const char *name, struct vendor_event *vendor)
 {
-	GArray *masks = g_array_new(false, false, sizeof(struct op_unit_mask));
+	if (!get_event(pfm_find_event(name), &vendor->info) ||
+	    !get_core_pmu(vendor->info.pmu, &vendor->pmu))
+		return false;
 
-	for (int i = 0; i < info->nattrs; i++) {
-		pfm_event_attr_info_t found = { .size = sizeof(found) };
+	vendor->masks = g_array_new(false, false, sizeof(struct op_unit_mask));
+	vendor->distinct = g_array_new(false, false, sizeof(struct op_unit_mask));
+	for (int i = 0; i < vendor->info.nattrs; i++) {
+		pfm_event_attr_info_t attr = { .size = sizeof(attr) };
+		struct op_unit_mask mask;
 
-		if (pfm_get_event_attr_info(info->idx, i, PFM_OS_PERF_EVENT, &found) ||
-		    found.type != PFM_ATTR_UMASK)
+		if (pfm_get_event_attr_info(vendor->info.idx, i, PFM_OS_NONE, &attr) !=
+			    PFM_SUCCESS ||
+		    attr.type != PFM_ATTR_UMASK)
 			continue;
-		g_array_append_vals(
-			masks, &(struct op_unit_mask){ found.code, found.name, found.desc }, 1);
-		if (found.is_dfl)
-			*preset |= found.code;
-	}
-	return masks;
-}
-
-/* Returns the mask as libpfm4 wants it after the name: "" for the default, NULL if unknown. */
-static char *choose_mask(const pfm_event_info_t *info, const char *text, struct op_event *event)
-{
-	g_autoptr(GArray) masks = masks_of(info, &event->unit_mask);
-	uint64_t number = 0;
-	bool numeric = text && op_parse_u64(text, &number);
-
-	if (masks->len)
-		event->unit_mask_description = "Default unit mask";
-	if (!text || (numeric && !number))
-		return g_strdup("");
-
-	for (unsigned int i = 0; i < masks->len; i++) {
-		const struct op_unit_mask *mask = &g_array_index(masks, struct op_unit_mask, i);
-
-		if (!numeric && !g_ascii_strcasecmp(text, mask->name)) {
-			event->unit_mask = mask->value;
-			event->unit_mask_name = g_intern_string(mask->name);
-			event->unit_mask_description = mask->description;
-			return g_strconcat(":", mask->name, NULL);
+		mask = (struct op_unit_mask){ attr.code, attr.name, attr.desc };
+		g_array_append_val(vendor->masks, mask);
+		if (!attr.equiv)
+			g_array_append_val(vendor->distinct, mask);
+		if (attr.is_dfl) {
+			vendor->default_mask |= attr.code;
+			vendor->has_default = true;
 		}
 	}
-	if (!numeric || !masks->len)
-		return NULL;
-	event->unit_mask = number;
-	event->unit_mask_description = "multiple flags";
-	return g_strdup_printf(":%#" PRIx64, number);
+	vendor->has_default |= !vendor->masks->len;
+	return true;
 }
 
-static bool encode(const char *name, const char *mask, struct op_event *event)
+/* Each choose_ function records the choice in @event and appends it to libpfm4's @request. */
+static bool choose_by_name(const struct vendor_event *vendor, const char *name,
+			   struct op_event *event, GString *request)
 {
-	g_autofree char *whole = g_strconcat(name, mask, NULL);
-	struct perf_event_attr attr = { .size = sizeof(attr) };
-	pfm_perf_encode_arg_t request = { .attr = &attr, .size = sizeof(request) };
+	for (unsigned int i = 0; i < vendor->masks->len; i++) {
+		const struct op_unit_mask *mask =
+			&g_array_index(vendor->masks, struct op_unit_mask, i);
 
-	if (pfm_get_os_event_encoding(whole, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request))
+		if (g_ascii_strcasecmp(name, mask->name))
+			continue;
+		event->unit_mask = mask->value;
+		event->unit_mask_name = g_intern_string(mask->name);
+		event->unit_mask_description = mask->description;
+		g_string_append_printf(request, ":%s", mask->name);
+		return true;
+	}
+	return false;
+}
+
+/* NULL also when several masks share @value: they differ in bits that the number does not show. */
+static const struct op_unit_mask *only_mask(const struct vendor_event *vendor, uint64_t value,
+					    bool *shared)
+{
+	const struct op_unit_mask *found = NULL;
+
+	for (unsigned int i = 0; i < vendor->distinct->len; i++) {
+		const struct op_unit_mask *mask =
+			&g_array_index(vendor->distinct, struct op_unit_mask, i);
+
+		if (mask->value != value)
+			continue;
+		if (found) {
+			*shared = true;
+			return NULL;
+		}
+		found = mask;
+	}
+	return found;
+}
+
+static bool choose_by_number(const struct vendor_event *vendor, uint64_t value,
+			     struct op_event *event, GString *request)
+{
+	bool shared = false;
+	const struct op_unit_mask *mask = only_mask(vendor, value, &shared);
+
+	event->unit_mask = value;
+	if (mask) {
+		event->unit_mask_description = mask->description;
+		g_string_append_printf(request, ":%s", mask->name);
+		return true;
+	}
+	if (shared || !value)
+		return false;
+
+	event->unit_mask_description = "Combined unit masks";
+	for (; value; value &= value - 1) {
+		mask = only_mask(vendor, value & -value, &shared);
+		if (!mask)
+			return false;
+		g_string_append_printf(request, ":%s", mask->name);
+	}
+	return true;
+}
+
+static bool choose_mask(const struct vendor_event *vendor, const char *text, struct op_event *event,
+			GString *request)
+{
+	uint64_t value = vendor->default_mask;
+
+	if (text && !op_parse_u64(text, &value))
+		return choose_by_name(vendor, text, event, request);
+	if (text && (!vendor->has_default || value != vendor->default_mask))
+		return choose_by_number(vendor, value, event, request);
+
+	/* libpfm4 adds the default itself, and refuses the request if there is none. */
+	event->unit_mask = value;
+	if (vendor->masks->len)
+		event->unit_mask_description = "Default unit mask";
+	return true;
+}
+
+static bool encode(const char *request, struct op_event *event)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr) };
+	pfm_perf_encode_arg_t argument = { .attr = &attr, .size = sizeof(argument) };
+
+	if (pfm_get_os_event_encoding(request, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &argument) !=
+	    PFM_SUCCESS)
 		return false;
 	event->type = attr.type;
 	event->config = attr.config;
@@ -91,51 +168,93 @@ static bool encode(const char *name, const char *mask, struct op_event *event)
 	return true;
 }
 
+static bool refuse_mask(const struct vendor_event *vendor, const char *text, GError **error)
+{
+	const char *name = vendor->info.name, *example;
+
+	if (!vendor->masks->len)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "%s has no unit masks; leave that field empty", name);
+	example = g_array_index(vendor->masks, struct op_unit_mask, 0).name;
+	if (!text)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"%s needs a unit mask; name one from 'opcontrol --list-events', as in %s.%s",
+			name, name, example);
+	return op_fail(
+		error, OP_ERROR_INPUT,
+		"unit mask '%s' of %s is unknown or ambiguous; name one from 'opcontrol --list-events', as in %s.%s",
+		text, name, name, example);
+}
+
+/* Among several core PMUs, a code means something only on the one that it was encoded for. */
+static const struct op_pmu *pmu_of_type(struct op_catalogue *catalogue, uint32_t type)
+{
+	const GArray *pmus = op_catalogue_pmus(catalogue);
+
+	if (!op_catalogue_is_hybrid(catalogue))
+		return op_catalogue_core(catalogue);
+	for (unsigned int i = 0; i < pmus->len; i++)
+		if (g_array_index(pmus, struct op_pmu, i).type == type)
+			return &g_array_index(pmus, struct op_pmu, i);
+	return NULL;
+}
+
 static bool find(struct op_catalogue *catalogue, const char *name, const char *unit_mask,
 		 struct op_event *event, GError **error)
 {
 	g_auto(GStrv) parts = g_strsplit(name, ".", 2);
-	const char *mask_text = parts[0] && parts[1] ? parts[1] : unit_mask;
-	pfm_event_info_t info;
+	g_auto(vendor_event) vendor = { 0 };
+	g_autoptr(GString) request = g_string_new(NULL);
+	const struct op_pmu *pmu;
+	const char *mask;
 
-	if (!parts[0] || (parts[1] && unit_mask) || !look_up(parts[0], &info))
+	if (!parts[0] || op_skip_prefix(name, "trace.") || !available(catalogue) ||
+	    !load_event(parts[0], &vendor))
 		return false;
-	event->name = info.name;
-	event->description = info.desc;
-	if (!op_catalogue_has_pmu(catalogue))
-		return op_catalogue_bind(catalogue, NULL, event, error);
 
-	g_autofree char *mask = choose_mask(&info, mask_text, event);
+	mask = parts[1] ? parts[1] : unit_mask;
+	g_string_printf(request, "%s::%s", vendor.pmu.name, vendor.info.name);
+	if (!(parts[1] ? choose_by_name : choose_mask)(&vendor, mask, event, request) ||
+	    !encode(request->str, event))
+		return refuse_mask(&vendor, mask, error);
 
-	if (!mask || !encode(info.name, mask, event))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "%s %s; 'opcontrol --list-events' shows its unit masks", info.name,
-			       mask_text ? op_intern_printf("has no unit mask '%s'", mask_text)
-					 : "needs a unit mask");
-	return op_catalogue_bind(catalogue, op_catalogue_core(catalogue), event, error);
+	event->name = vendor.info.name;
+	event->description = vendor.info.desc;
+	event->count = op_hardware_count(request->str);
+	if (parts[1]) {
+		event->name = op_intern_printf("%s.%s", event->name, event->unit_mask_name);
+		event->unit_mask_name = NULL;
+		if (!op_check_fixed_mask(event, unit_mask, error))
+			return false;
+	}
+	pmu = pmu_of_type(catalogue, event->type);
+	return pmu && op_catalogue_bind(catalogue, pmu, event, error);
 }
 
 static void add_names(struct op_catalogue *catalogue, GPtrArray *names)
 {
+	/* The library at run time may know more PMUs than the header's PFM_PMU_MAX. */
+	const int max_pmus = 4 * PFM_PMU_MAX;
 	pfm_event_info_t info;
-	pfm_pmu_info_t table;
+	pfm_pmu_info_t pmu;
 
-	for (pfm_pmu_t id = 0; op_catalogue_has_pmu(catalogue) && id < PFM_PMU_MAX; id++) {
-		if (!core_table(id, &table))
+	if (!available(catalogue))
+		return;
+	for (int id = 0; id < max_pmus; id++) {
+		if (!get_core_pmu(id, &pmu))
 			continue;
-		for (int i = table.first_event; i >= 0; i = pfm_get_event_next(i))
-			if (event_info(i, &info))
+		for (int i = pmu.first_event; get_event(i, &info); i = pfm_get_event_next(i))
+			if (pfm_find_event(info.name) == i)
 				g_ptr_array_add(names, g_strdup(info.name));
 	}
 }
 
 static GArray *unit_masks(const char *name)
 {
-	pfm_event_info_t info;
-	uint64_t preset = 0;
-	g_autoptr(GArray) masks = look_up(name, &info) ? masks_of(&info, &preset) : NULL;
+	g_auto(vendor_event) vendor = { 0 };
 
-	return masks && masks->len ? g_steal_pointer(&masks) : NULL;
+	return load_event(name, &vendor) && vendor.masks->len ? g_array_ref(vendor.masks) : NULL;
 }
 
 const struct op_event_source op_vendor_events = {
