@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The Debian packages that scripts/demo and scripts/test need, and how they get them.
+# The Debian packages that scripts/demo, scripts/test and tests/vm/run need, and how they get them.
 
 BUILD_PACKAGES=(
 	autoconf binutils-dev gcc libc6-dev libglib2.0-dev libiberty-dev libjansson-dev libpfm4-dev
@@ -8,7 +8,16 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
 	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy python3-pytest shellcheck
+	sparse
 )
+GUEST_PACKAGES=(
+	autoconf cpio debian-archive-keyring gcc kmod libelf1 make pkgconf qemu-system-arm
+	qemu-system-x86 xz-utils
+)
+case $(uname -m) in
+x86_64) GUEST_PACKAGES+=(gcc-aarch64-linux-gnu) ;;
+aarch64) GUEST_PACKAGES+=(gcc-x86-64-linux-gnu) ;;
+esac
 
 is_installed() {
 	dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
@@ -55,5 +64,9 @@ install_build_packages() {
 }
 
 install_test_packages() {
-	install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}"
+	install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${GUEST_PACKAGES[@]}"
+}
+
+install_guest_packages() {
+	install_missing "${GUEST_PACKAGES[@]}"
 }
