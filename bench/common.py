@@ -13,6 +13,9 @@ BUILD = Path(__file__).resolve().parent.parent / os.environ.get("OPMUX_BUILD", "
 OPCONTROL = str(BUILD / "bin" / "opcontrol")
 OPREPORT = str(BUILD / "bin" / "opreport")
 
+# No benchmark may load a module into the machine that runs it.
+os.environ["OPROFILE_NO_DRIVER"] = "1"
+
 
 class Bench:
     def __init__(self, directory: str) -> None:

@@ -6,6 +6,7 @@
 #include "opcontrol/daemon_client.h"
 #include "opcontrol/daemon_state.h"
 #include "opcontrol/daemon_status.h"
+#include "opcontrol/oprofilefs.h"
 #include "opcontrol/session_lock.h"
 #include "opcontrol/watch_target.h"
 
@@ -82,7 +83,7 @@ static bool store_changes(struct call *call, GError **error)
 
 	if (!call->options->settings.given)
 		return true;
-	if (!gather_settings(call, &settings, error))
+	if (!gather_settings(call, &settings, error) || !setup_check_buffers(&settings, error))
 		return false;
 	if (call->options->settings.events && !plan_events(call, &settings, &planned, error))
 		return false;
@@ -222,6 +223,20 @@ static bool replace_session(struct call *call, GError **error)
 		    : op_session_reset(&locked.dir, error);
 }
 
+static bool init(const struct call *call, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+
+	if (call->state->next.settings.engine == ENGINE_DRIVER)
+		return oprofilefs_load(error);
+	if (!oprofilefs_load(&failure)) {
+		g_autofree char *reason = op_printable(failure->message);
+
+		printf("The perf engine will be used: %s.\n", reason);
+	}
+	return true;
+}
+
 bool daemon_act(const struct options *options, GError **error)
 {
 	g_auto(daemon_state) state = DAEMON_STATE_INIT;
@@ -250,9 +265,10 @@ bool daemon_act(const struct options *options, GError **error)
 		return replace_session(&call, error);
 	case ACTION_STOP:
 	case ACTION_SHUTDOWN:
+		return stop(&call, action == ACTION_SHUTDOWN, error);
 	case ACTION_DEINIT:
-		return stop(&call, action != ACTION_STOP, error);
-	default: /* --init: the perf engine needs nothing loaded */
-		return true;
+		return stop(&call, true, error) && oprofilefs_unload(error);
+	default:
+		return init(&call, error);
 	}
 }

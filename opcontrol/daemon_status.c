@@ -10,6 +10,12 @@ static void add_text(GString *lines, const char *label, const char *value)
 	g_string_append_printf(lines, "%s: %s\n", label, printable);
 }
 
+static void add_if_set(GString *lines, const char *label, unsigned int value)
+{
+	if (value)
+		g_string_append_printf(lines, "%s: %u\n", label, value);
+}
+
 char *daemon_status_describe(const struct settings *settings, const char *engine)
 {
 	g_auto(GStrv) events = g_strsplit(settings->events ? settings->events : "", ",", -1);
@@ -26,10 +32,12 @@ char *daemon_status_describe(const struct settings *settings, const char *engine
 	add_text(lines, "vmlinux file", settings->vmlinux ?: "none");
 	add_text(lines, "Image filter", "none");
 	g_string_append_printf(lines, "Call-graph depth: %u\n", settings->callgraph);
+	add_if_set(lines, "Buffer size", settings->buffer_size);
+	add_if_set(lines, "CPU buffer watershed", settings->buffer_watershed);
+	add_if_set(lines, "CPU buffer size", settings->cpu_buffer_size);
 	add_text(lines, "Engine", engine ?: chosen_engine ?: "auto");
 	g_string_append_printf(lines, "Mux interval: %u ms\n",
 			       settings->mux_interval_ms ?: DAEMON_INTERVAL_MS);
-	if (settings->counters)
-		g_string_append_printf(lines, "Counters: %u\n", settings->counters);
+	add_if_set(lines, "Counters", settings->counters);
 	return g_string_free(lines, false);
 }

@@ -24,6 +24,8 @@ struct engine_ops {
 
 struct engine *perf_engine_open(const struct recording *recording, struct queue *queue,
 				GError **error);
+struct engine *driver_engine_open(const struct recording *recording, struct queue *queue,
+				  GError **error);
 
 /* Starts a thread that takes no signals. */
 GThread *engine_thread_new(const char *name, GThreadFunc run, void *data, GError **error);

@@ -4,6 +4,7 @@
 #include "opcontrol/event_listing.h"
 #include "opcontrol/foreground.h"
 #include "opcontrol/launch.h"
+#include "opcontrol/oprofilefs.h"
 #include "opcontrol/plan_listing.h"
 #include "opcontrol/setup.h"
 
@@ -26,6 +27,8 @@ static void list_events(void)
 {
 	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
 
+	/* Scripts written for OProfile list the events to get /dev/oprofile mounted. */
+	oprofilefs_load(NULL);
 	event_listing_print(stdout, catalogue);
 }
 

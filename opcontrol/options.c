@@ -33,7 +33,7 @@ static const struct poptOption target_options[] = {
 static const struct poptOption action_options[] = {
 	FLAG("list-events", 'l', ACTION_LIST_EVENTS, "list this machine's events"),
 	FLAG("plan", 0, ACTION_PLAN, "show the sets and slots; start nothing"),
-	FLAG("init", 0, ACTION_INIT, "prepare the machine for the daemon"),
+	FLAG("init", 0, ACTION_INIT, "load the driver and mount /dev/oprofile"),
 	FLAG("setup", 0, ACTION_SETUP, "store settings for the daemon"),
 	FLAG("start-daemon", 0, ACTION_START_DAEMON, "start the daemon, with profiling off"),
 	FLAG("start", 's', ACTION_START, "start the daemon if need be, and profiling"),
@@ -42,7 +42,7 @@ static const struct poptOption action_options[] = {
 	FLAG("reset", 0, ACTION_RESET, "erase the current session"),
 	{ "save", 0, POPT_ARG_STRING, NULL, ACTION_SAVE, "rename the current session", "NAME" },
 	FLAG("shutdown", 'h', ACTION_SHUTDOWN, "stop profiling and end the daemon"),
-	FLAG("deinit", 0, ACTION_DEINIT, "shut down, and undo --init"),
+	FLAG("deinit", 0, ACTION_DEINIT, "shut down, unmount and unload the driver"),
 	FLAG("status", 0, ACTION_STATUS, "show the daemon's state and settings"),
 	FLAG("help", '?', ACTION_HELP, "show this help"),
 	FLAG("version", 'v', ACTION_VERSION, "show the version"),

@@ -3,8 +3,10 @@
 
 #include "opcontrol/engine.h"
 #include "opcontrol/run_info.h"
+#include "opcontrol/slice_audit.h"
 #include "opcontrol/snapshot.h"
 
+#include <string.h>
 #include <sys/resource.h>
 
 struct recorder {
@@ -13,6 +15,7 @@ struct recorder {
 	struct queue *queue;
 	struct engine *engine;
 	bool running;
+	struct slice_audit audit;
 	uint64_t opened_at;
 	uint32_t named_watchpoints; /* until their note is written */
 	unsigned int nr_execs;
@@ -32,9 +35,16 @@ static void raise_descriptor_limit(void)
 static struct engine *open_engine(const struct recording *recording, struct queue *queue,
 				  GError **error)
 {
+	g_autoptr(GError) failure = NULL;
+	struct engine *driver = recording->engine == ENGINE_PERF
+					? NULL
+					: driver_engine_open(recording, queue, &failure);
+
+	if (driver)
+		return driver;
 	if (recording->engine == ENGINE_DRIVER) {
-		op_fail(error, OP_ERROR_UNSUPPORTED,
-			"the oprofile kernel module is not available; use --engine=perf");
+		op_fail(error, failure->code, "%s%s use --engine=perf", failure->message,
+			strchr(failure->message, ';') ? ", or" : ";");
 		return NULL;
 	}
 	return perf_engine_open(recording, queue, error);
@@ -109,11 +119,24 @@ static bool warn_of_exec(recorder *self, const struct op_record *record, GError 
 
 static bool add_records(recorder *self, const GPtrArray *records, GError **error)
 {
-	for (unsigned int i = 0; i < records->len; i++)
-		if (!collector_add(self->collector, records->pdata[i], error) ||
-		    !warn_of_exec(self, records->pdata[i], error))
+	for (unsigned int i = 0; i < records->len; i++) {
+		const struct op_record *record = records->pdata[i];
+
+		if (record->type == OP_RECORD_SLICE)
+			slice_audit_add(&self->audit, record->slice);
+		if (!collector_add(self->collector, record, error) ||
+		    !warn_of_exec(self, record, error))
 			return false;
+	}
 	return true;
+}
+
+static bool add_findings(recorder *self, GError **error)
+{
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+
+	slice_audit_report(&self->audit, notes);
+	return add_records(self, notes, error);
 }
 
 /* The engine already runs, so whatever changes while /proc is read follows as a record. */
@@ -135,6 +158,7 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 	struct op_run_info info;
 
 	run_info_init(&info, self->recording, recorder_engine_name(self), start);
+	slice_audit_init(&self->audit, info.nr_sets > 1, info.interval_ns);
 	self->running = self->engine->ops->start(self->engine, error);
 
 	bool started = self->running &&
@@ -155,7 +179,8 @@ bool recorder_stop(recorder *self, GError **error)
 	if (!self->running)
 		return true;
 	stop_engine(self);
-	return recorder_collect(self, error) && collector_end_run(self->collector, error);
+	return recorder_collect(self, error) && add_findings(self, error) &&
+	       collector_end_run(self->collector, error);
 }
 
 bool recorder_collect(recorder *self, GError **error)
@@ -170,7 +195,8 @@ bool recorder_dump(recorder *self, GError **error)
 	if (!self->running)
 		return true;
 	self->engine->ops->flush(self->engine);
-	return recorder_collect(self, error) && collector_flush(self->collector, error);
+	return recorder_collect(self, error) && add_findings(self, error) &&
+	       collector_flush(self->collector, error);
 }
 
 struct collector_progress recorder_progress(const recorder *self)

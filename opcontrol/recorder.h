@@ -10,6 +10,8 @@
 /* How often a started recorder wants recorder_collect(). */
 #define RECORDER_TICK_MS 25
 
+#define DEFAULT_BUFFER_SIZE 131072
+
 enum engine_choice {
 	ENGINE_AUTO,
 	ENGINE_DRIVER,
@@ -29,6 +31,9 @@ struct recording {
 	const char *command; /* for the report's header */
 	uint64_t interval_ns;
 	unsigned int stack_depth;
+	bool caps_counters; /* the plan was made for --counters */
+	/* For the driver's files of these names; 0 for a size that suits the rest. */
+	unsigned int buffer_size, buffer_watershed, cpu_buffer_size;
 };
 
 typedef struct recorder recorder;

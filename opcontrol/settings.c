@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define MAX_CALLGRAPH_DEPTH 65535
+#define MAX_BUFFER_SIZE (1 << 24)
 
 #define FIELD(kind, name) .type = SETTING_##kind, .offset = offsetof(struct settings, name)
 
@@ -25,6 +26,13 @@ const struct setting setting_table[] = {
 	  "COUNTERS", FIELD(NUMBER, counters), .max = OP_MAX_EVENTS },
 	{ "engine", 0, "auto|driver|perf", "what rotates the sets", "ENGINE",
 	  FIELD(CHOICE, engine) },
+	{ "buffer-size", 0, "WORDS", "the most that one read from the driver returns", "BUF_SIZE",
+	  FIELD(NUMBER, buffer_size), .min = 512, .max = MAX_BUFFER_SIZE, .or_zero = true },
+	{ "buffer-watershed", 0, "WORDS", "read when only this much of that is still free",
+	  "BUF_WATERSHED", FIELD(NUMBER, buffer_watershed), .max = MAX_BUFFER_SIZE - 1 },
+	{ "cpu-buffer-size", 0, "SAMPLES", "the size of the driver's buffer for each CPU",
+	  "CPU_BUF_SIZE", FIELD(NUMBER, cpu_buffer_size), .min = 256, .max = 1 << 20,
+	  .or_zero = true },
 };
 
 const unsigned int nr_settings = G_N_ELEMENTS(setting_table);
@@ -51,7 +59,8 @@ static bool set_number(struct settings *self, const struct setting *setting, con
 {
 	uint64_t number;
 
-	if (!op_parse_u64(text, &number) || number < setting->min || number > setting->max)
+	if (!op_parse_u64(text, &number) || number > setting->max ||
+	    (number < setting->min && (number || !setting->or_zero)))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "bad --%s '%s'; give a whole number from %u to %u", setting->option,
 			       text, setting->min, setting->max);

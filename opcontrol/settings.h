@@ -17,6 +17,7 @@ struct settings {
 	unsigned int mux_interval_ms;
 	unsigned int counters;
 	unsigned int engine; /* enum engine_choice */
+	unsigned int buffer_size, buffer_watershed, cpu_buffer_size;
 };
 
 enum setting_type {
@@ -36,6 +37,7 @@ struct setting {
 	enum setting_type type;
 	size_t offset;
 	unsigned int min, max;
+	bool or_zero; /* 0, for the default, is allowed below @min */
 	const char *implied;
 };
 

@@ -10,6 +10,17 @@ bool setup_uses_default_event(const struct settings *settings)
 	return !settings->events || g_ascii_strcasecmp(settings->events, "default") == 0;
 }
 
+bool setup_check_buffers(const struct settings *settings, GError **error)
+{
+	unsigned int size = settings->buffer_size ?: DEFAULT_BUFFER_SIZE;
+
+	return settings->buffer_watershed < size ||
+	       op_fail(error, OP_ERROR_INPUT,
+		       "--buffer-watershed=%u is not below the buffer size, %u; lower it, or raise "
+		       "--buffer-size",
+		       settings->buffer_watershed, size);
+}
+
 bool setup_init(struct setup *self, const struct settings *settings, enum setup_use use,
 		GError **error)
 {
@@ -21,7 +32,8 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 	unsigned int interval_ms = use == SETUP_DAEMON ? DAEMON_INTERVAL_MS : COMMAND_INTERVAL_MS;
 	struct op_event_list events = { 0 };
 
-	if (!op_event_list_add(&events, catalogue, settings->events ? settings->events : "default",
+	if (!setup_check_buffers(settings, error) ||
+	    !op_event_list_add(&events, catalogue, settings->events ? settings->events : "default",
 			       error))
 		return false;
 	self->asked = events;
@@ -40,6 +52,10 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 		.scope = options.system_wide ? OP_SCOPE_SYSTEM : OP_SCOPE_COMMAND,
 		.interval_ns = interval_ms * OP_NS_PER_MS,
 		.stack_depth = settings->callgraph,
+		.caps_counters = settings->counters,
+		.buffer_size = settings->buffer_size,
+		.buffer_watershed = settings->buffer_watershed,
+		.cpu_buffer_size = settings->cpu_buffer_size,
 	};
 	return true;
 }

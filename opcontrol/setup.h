@@ -27,6 +27,7 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 void setup_clear(struct setup *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(setup, setup_clear)
 
+bool setup_check_buffers(const struct settings *settings, GError **error);
 bool setup_uses_default_event(const struct settings *settings);
 
 /* Tells the user, on standard error, if the machine lacks the usual default event. */

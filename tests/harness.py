@@ -23,6 +23,7 @@ class Shell:
             os.environ,
             PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}",
             OPROFILE_STATE_DIR=str(directory / "state"),
+            OPROFILE_NO_DRIVER="1",
         )
 
     def run(self, *argv, status=0, **options):
