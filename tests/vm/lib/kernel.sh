@@ -29,7 +29,7 @@ fetch_kernel() {
 	release=${headers#linux-headers-}
 	case $version in
 	6.*) image=("linux-image-$release-unsigned") ;;
-	*) image=("linux-binary-$release" "linux-modules-$release" "linux-base-$release") ;;
+	*) image=("linux-binary-unsigned-$release" "linux-modules-$release" "linux-base-$release") ;;
 	esac
 	common=$(dependencies "$headers" 'linux-headers-.*-common')
 	kbuild=$(dependencies "$headers" 'linux-kbuild-.*')
