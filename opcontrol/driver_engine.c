@@ -39,6 +39,7 @@ struct driver_engine {
 	const struct recording *recording;
 	struct queue *queue;
 	int buffer_fd;
+	long nr_possible_cpus;
 	unsigned int producer;
 	GThread *reader;
 
@@ -124,11 +125,11 @@ static void handle_starts(struct driver_engine *self)
 
 /*
  * Reading may itself cause samples, so this ends at @horizon rather than at an empty buffer.
- * Returns whether more may come.
+ * One read may not reach every CPU, but each begins at another. Returns whether more may come.
  */
 static bool read_until(struct driver_engine *self, uint64_t horizon)
 {
-	do {
+	for (long newer_reads = 0; newer_reads < self->nr_possible_cpus;) {
 		ssize_t size = read(self->buffer_fd, self->data, READ_SIZE);
 
 		if (size < 0 && errno == EAGAIN)
@@ -140,7 +141,8 @@ static bool read_until(struct driver_engine *self, uint64_t horizon)
 			note(self, MISHAP_DISABLED);
 		if (size <= 0)
 			return false;
-	} while (self->batch.earliest <= horizon);
+		newer_reads = self->batch.earliest > horizon ? newer_reads + 1 : 0;
+	}
 	return true;
 }
 
@@ -278,6 +280,7 @@ static struct driver_engine *new_engine(const struct recording *recording, struc
 	self->recording = recording;
 	self->queue = queue;
 	self->buffer_fd = buffer_fd;
+	self->nr_possible_cpus = sysconf(_SC_NPROCESSORS_CONF);
 	g_mutex_init(&self->lock);
 	self->data = g_malloc(READ_SIZE);
 	self->batch.records = g_ptr_array_new_with_free_func(g_free);
