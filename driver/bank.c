@@ -147,51 +147,29 @@ void op_bank_mute_all_but(struct op_bank *bank, unsigned long events)
 	set_muted(bank, bank->on & ~events, true);
 }
 
-/* Returns the count since the last read, and the time spent waiting for a counter. */
-static u64 read_counter(struct op_counter *counter, u64 *waited_ns)
+static void read_counter(struct op_counter *counter, struct op_bank_reading *reading)
 {
-	u64 enabled_ns, running_ns, increase;
+	u64 enabled_ns, running_ns;
 	u64 count = perf_event_read_value(counter->perf, &enabled_ns, &running_ns);
 
-	*waited_ns = (enabled_ns - running_ns) - (counter->enabled_ns - counter->running_ns);
-	increase = count - counter->count;
+	reading->count = count - counter->count;
+	reading->running_ns = running_ns - counter->running_ns;
+	reading->waited_ns = max_t(s64, enabled_ns - counter->enabled_ns - reading->running_ns, 0);
+	/* An event in the error state accrues neither time. */
+	if (READ_ONCE(counter->perf->state) < PERF_EVENT_STATE_INACTIVE)
+		reading->waited_ns = S64_MAX;
+	reading->throttled_ns = op_take_throttled_ns(counter, ktime_get_mono_fast_ns());
 	counter->count = count;
 	counter->enabled_ns = enabled_ns;
 	counter->running_ns = running_ns;
-	return increase;
 }
 
-static void read_event(struct op_bank *bank, unsigned int event, u64 now, u64 ns,
-		       struct op_readings *readings)
-{
-	struct op_counter *counter = bank->counter_of[event];
-	struct oprofile_reading *reading = &readings->at[event];
-	u64 waited_ns, throttled_ns = op_take_throttled_ns(counter, now);
-
-	reading->count = read_counter(counter, &waited_ns);
-	/* An event in the error state accrues neither time. */
-	if (READ_ONCE(counter->perf->state) < PERF_EVENT_STATE_INACTIVE)
-		waited_ns = ns;
-	reading->running_ns = ns - min(ns, max_t(s64, waited_ns, 0) + throttled_ns);
-	if ((s64)waited_ns > (s64)ns / 2)
-		readings->starved |= BIT(event);
-	if (!throttled_ns)
-		return;
-	readings->throttled |= BIT(event);
-	/* Whether a throttled clock goes on counting depends on the kernel; its rate does not. */
-	if (op_is_clock(&op_plan.attrs[event]))
-		reading->count = reading->running_ns;
-}
-
-void op_bank_read(struct op_bank *bank, u64 now, u64 ns, struct op_readings *readings)
+void op_bank_read(struct op_bank *bank, struct op_bank_reading *by_event)
 {
 	unsigned int event;
 
-	readings->active = bank->on;
-	readings->throttled = 0;
-	readings->starved = 0;
 	for_each_set_bit(event, &bank->on, OPROFILE_MAX_EVENTS)
-		read_event(bank, event, now, ns, readings);
+		read_counter(bank->counter_of[event], &by_event[event]);
 }
 
 static bool borrow_register(struct op_bank *bank, unsigned int event)
@@ -208,22 +186,22 @@ static bool borrow_register(struct op_bank *bank, unsigned int event)
 
 static void take_baseline(struct op_counter *counter)
 {
-	u64 unused;
+	struct op_bank_reading unused;
 
 	read_counter(counter, &unused);
 	counter->last_sample = 0;
-	atomic64_set(&counter->throttled_since, 0);
-	atomic64_set(&counter->throttled_ns, 0);
 }
 
-void op_bank_select(struct op_bank *bank, unsigned long events)
+/* Disabling an event hands its counter to nobody: one that waits must be enabled anew. */
+unsigned long op_bank_select(struct op_bank *bank, unsigned long events)
 {
-	unsigned long leaving = bank->on & ~events, coming = events & ~bank->on;
+	unsigned long staying = events & op_bank_serving(bank);
+	unsigned long leaving = bank->on & ~staying, coming = events & ~staying;
 	unsigned int event;
 
 	for_each_set_bit(event, &leaving, OPROFILE_MAX_EVENTS)
 		perf_event_disable(bank->counter_of[event]->perf);
-	bank->on &= events;
+	bank->on = staying;
 
 	/* A pending period survives being disabled, so rotation loses no samples. */
 	for_each_set_bit(event, &coming, OPROFILE_MAX_EVENTS) {
@@ -237,4 +215,5 @@ void op_bank_select(struct op_bank *bank, unsigned long events)
 	for_each_set_bit(event, &coming, OPROFILE_MAX_EVENTS)
 		take_baseline(bank->counter_of[event]);
 	set_muted(bank, coming, false);
+	return coming;
 }

@@ -7,9 +7,11 @@
 
 struct op_bank;
 
-struct op_readings {
-	unsigned long active, throttled, starved;
-	struct oprofile_reading at[OPROFILE_MAX_EVENTS]; /* by event */
+/* Since the event's last read, or since it came on. */
+struct op_bank_reading {
+	u64 count;
+	u64 running_ns;
+	u64 waited_ns, throttled_ns;
 };
 
 /* Never from a CPU hotplug callback: perf takes the hotplug lock in both. */
@@ -27,7 +29,9 @@ unsigned long op_bank_serving(const struct op_bank *bank);
  * last read until after their first, so the switch shows in neither their counts nor their samples.
  */
 void op_bank_mute_all_but(struct op_bank *bank, unsigned long events);
-void op_bank_read(struct op_bank *bank, u64 now, u64 ns, struct op_readings *readings);
-void op_bank_select(struct op_bank *bank, unsigned long events);
+void op_bank_read(struct op_bank *bank, struct op_bank_reading *by_event);
+
+/* Returns the events that came on. */
+unsigned long op_bank_select(struct op_bank *bank, unsigned long events);
 
 #endif

@@ -115,7 +115,7 @@ static u64 *word_at(struct ring *ring, unsigned long position)
 	return &ring->words[position & (ring_words - 1)];
 }
 
-bool op_buffer_write(const struct oprofile_record *record, enum op_urgency urgency)
+static bool write_record(const struct oprofile_record *record, enum op_urgency urgency)
 {
 	struct ring *ring = per_cpu(rings, record->cpu);
 	long length = record->size / WORD, head = atomic_long_read(&ring->head), used;
@@ -141,13 +141,24 @@ bool op_buffer_write(const struct oprofile_record *record, enum op_urgency urgen
 	return true;
 }
 
+/* A writer that slept on an unfinished record would hold up the reader. */
+bool op_buffer_write(const struct oprofile_record *record, enum op_urgency urgency)
+{
+	bool written;
+
+	preempt_disable_notrace();
+	written = write_record(record, urgency);
+	preempt_enable_notrace();
+	return written;
+}
+
 /* The length of the finished records that fit into @limit words. */
 static unsigned long whole_records(struct ring *ring, unsigned long limit)
 {
 	unsigned long length = 0;
 
 	while (length < ring_words) {
-		/* Pairs with op_buffer_write(). */
+		/* Pairs with write_record(). */
 		u64 first = smp_load_acquire(word_at(ring, ring->tail + length));
 		struct oprofile_record record;
 
@@ -180,7 +191,7 @@ static long read_ring(unsigned int cpu, u64 __user *to, unsigned long limit)
 		return -EFAULT;
 	memset(from, 0, before_end * WORD);
 	memset(ring->words, 0, (length - before_end) * WORD);
-	/* Pairs with op_buffer_write(). */
+	/* Pairs with write_record(). */
 	smp_store_release(&ring->tail, ring->tail + length);
 	return length;
 }

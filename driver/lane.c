@@ -21,12 +21,17 @@ struct lane {
 	unsigned int hotplugs;
 	struct op_turns turns;
 	u64 deadline, turn_end;
-	u64 counting_since, unseen_ns;
-	struct op_readings readings;
+	u64 read_at, switched_at; /* when the open slice's switch began and ended */
+	unsigned long fresh; /* the events that it brought on */
+	bool preempted; /* other tasks ran during it */
+	struct op_bank_reading readings[OPROFILE_MAX_EVENTS];
 
 	/* What has not reached the buffer yet; normally one slice. */
 	u64 pending_start, pending_ns, reported_losses;
-	struct op_readings pending;
+	struct {
+		unsigned long active, throttled, starved;
+		struct oprofile_reading at[OPROFILE_MAX_EVENTS];
+	} pending;
 	u64 record[sizeof(struct oprofile_slice) / sizeof(u64) + 2 * OPROFILE_MAX_EVENTS];
 
 	u64 total_ns;
@@ -44,18 +49,35 @@ static void add_reading(struct oprofile_reading *sum, const struct oprofile_read
 	sum->running_ns += part->running_ns;
 }
 
-static void add_readings(struct lane *lane, u64 ns)
+/* An event that was @switched while other tasks ran was on for only a part of the slice. */
+static void account_event(struct lane *lane, unsigned int event, u64 ns, bool switched)
 {
-	const struct op_readings *readings = &lane->readings;
+	const struct op_bank_reading *raw = &lane->readings[event];
+	u64 on_ns = switched ? min(ns, raw->running_ns) : ns - min(ns, raw->waited_ns);
+	struct oprofile_reading reading = { raw->count, on_ns - min(on_ns, raw->throttled_ns) };
+
+	lane->pending.active |= BIT(event);
+	if (raw->waited_ns > ns / 2)
+		lane->pending.starved |= BIT(event);
+	if (raw->throttled_ns)
+		lane->pending.throttled |= BIT(event);
+	/* Whether a throttled clock goes on counting depends on the kernel; its rate does not. */
+	if (raw->throttled_ns && op_is_clock(&op_plan.attrs[event]))
+		reading.count = reading.running_ns;
+	add_reading(&lane->pending.at[event], &reading);
+	add_reading(&lane->totals[event], &reading);
+}
+
+/* A slice leaves out the switch that began it, unless other tasks ran during that switch. */
+static void account_slice(struct lane *lane, u64 now, unsigned long next)
+{
+	unsigned long active = op_bank_selected(lane->bank);
+	unsigned long switched = lane->preempted ? (lane->fresh | ~next) & ~op_plan.always : 0;
+	u64 ns = max_t(s64, now - (lane->preempted ? lane->read_at : lane->switched_at), 0);
 	unsigned int event;
 
-	for_each_set_bit(event, &readings->active, OPROFILE_MAX_EVENTS) {
-		add_reading(&lane->pending.at[event], &readings->at[event]);
-		add_reading(&lane->totals[event], &readings->at[event]);
-	}
-	lane->pending.active |= readings->active;
-	lane->pending.throttled |= readings->throttled;
-	lane->pending.starved |= readings->starved;
+	for_each_set_bit(event, &active, OPROFILE_MAX_EVENTS)
+		account_event(lane, event, ns, switched & BIT(event));
 	lane->pending_ns += ns;
 	lane->total_ns += ns;
 }
@@ -95,41 +117,28 @@ static unsigned long context_switches(void)
 	return current->nvcsw + current->nivcsw;
 }
 
-/* Time that the last switch lost to other tasks is time in which events went unseen. */
-static void count_unseen(struct lane *lane, u64 *ns)
-{
-	unsigned int event;
-
-	for_each_set_bit(event, &op_plan.always, OPROFILE_MAX_EVENTS)
-		lane->readings.at[event].running_ns += lane->unseen_ns;
-	*ns += lane->unseen_ns;
-	lane->unseen_ns = 0;
-}
-
-/*
- * Ends the open slice, and leaves @next on. A slice is timed from its last enable to its first
- * disable, since nothing but the switch runs in between.
- */
+/* Ends the open slice, and leaves @next on. */
 static void end_slice(struct lane *lane, unsigned long next)
 {
 	unsigned long switches = context_switches();
-	u64 now, ns;
+	u64 now;
 
 	op_bank_mute_all_but(lane->bank, next);
+	op_bank_read(lane->bank, lane->readings);
 	now = ktime_get_mono_fast_ns();
-	ns = max_t(s64, now - lane->counting_since, 0);
-	op_bank_read(lane->bank, now, ns, &lane->readings);
-	count_unseen(lane, &ns);
-	add_readings(lane, ns);
+	/* At the very end the events stop together with the clock, however late. */
+	lane->preempted |= next && context_switches() != switches;
+	account_slice(lane, now, next ?: ~0UL);
 	write_slice(lane, now, next ? OP_URGENCY_SLICE : OP_URGENCY_LAST_SLICE);
 
-	lane->counting_since = now;
-	if (next == lane->readings.active)
-		return;
-	op_bank_select(lane->bank, next);
-	lane->counting_since = ktime_get_mono_fast_ns();
-	if (context_switches() != switches)
-		lane->unseen_ns = lane->counting_since - now;
+	lane->read_at = now;
+	lane->switched_at = now;
+	lane->fresh = 0;
+	if (next != op_bank_selected(lane->bank)) {
+		lane->fresh = op_bank_select(lane->bank, next);
+		lane->switched_at = ktime_get_mono_fast_ns();
+	}
+	lane->preempted = context_switches() != switches;
 }
 
 static u64 turn_ns(const struct lane *lane)
@@ -199,8 +208,10 @@ static void begin(struct lane *lane)
 	op_bank_select(lane->bank, op_turns_next(&lane->turns, 0));
 	if (!lane->pending.active)
 		lane->pending_start = start.head.time;
-	lane->counting_since = ktime_get_mono_fast_ns();
-	lane->unseen_ns = 0;
+	lane->switched_at = ktime_get_mono_fast_ns();
+	lane->read_at = lane->switched_at;
+	lane->fresh = 0;
+	lane->preempted = false;
 	lane->deadline = ktime_get_ns();
 	lane->turn_end = lane->deadline + turn_ns(lane);
 	lane->running = true;

@@ -14,6 +14,13 @@ static bool is_throttled(const struct perf_event *perf)
 	return READ_ONCE(perf->hw.interrupts) == MAX_INTERRUPTS;
 }
 
+/* On older kernels a throttled tracepoint or software event only stops sampling. */
+static bool throttle_stops_count(struct perf_event *perf)
+{
+	return !is_software_event(perf) || op_is_clock(&perf->attr) ||
+	       perf->hw.state & PERF_HES_STOPPED;
+}
+
 /* Nothing tells us when a throttle ends, but it was about one period before the next sample. */
 static void track_throttle(struct op_counter *counter, u64 now)
 {
@@ -28,10 +35,11 @@ static void track_throttle(struct op_counter *counter, u64 now)
 	}
 	counter->last_sample = now;
 
-	if (is_throttled(counter->perf)) {
-		op_stat_inc(counter->sampler->cpu, OP_THROTTLED);
+	if (!is_throttled(counter->perf))
+		return;
+	op_stat_inc(counter->sampler->cpu, OP_THROTTLED);
+	if (throttle_stops_count(counter->perf))
 		atomic64_set(&counter->throttled_since, now);
-	}
 }
 
 u64 op_take_throttled_ns(struct op_counter *counter, u64 now)
