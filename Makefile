@@ -1,23 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # Targets: all check install uninstall dist distcheck lint format bench test-programs clean
+#          driver install-driver install-dkms vm-matrix vm-debug
 #
 #   BUILD=DIR         where everything made goes (build)
 #   PREFIX, DESTDIR   where install puts it (/usr/local)
+#   KDIR=DIR          the kernel headers for the driver (the running kernel's)
 #   V=1               show whole commands
 #   WERROR=1          make warnings errors
-#   TESTS=ARGUMENTS   what check and distcheck pass to pytest
+#   TESTS=ARGUMENTS   what check, distcheck and vm-* pass to pytest
 #   CC, CPPFLAGS, CFLAGS, LDFLAGS and SYSROOT (for a cross build) go to configure on the first
 #   run, and stay the defaults for that BUILD until "make clean".
 
 BUILD ?= build
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 BINDIR ?= $(PREFIX)/bin
+KDIR ?= /lib/modules/$(shell uname -r)/build
 MANDIR ?= $(PREFIX)/share/man
 
 all:
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
-.PHONY: lint lint-format lint-tidy lint-shell lint-python lint-man
+.PHONY: driver install-driver install-dkms vm-matrix vm-debug
+.PHONY: lint lint-driver lint-format lint-tidy lint-shell lint-python lint-man
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -38,7 +42,7 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 # Configuration. A ./configure that was run by hand speaks for the default BUILD.
 
 CONFIG := $(firstword $(if $(filter build,$(BUILD)),$(wildcard config.mak)) $(BUILD)/config.mak)
-ifneq ($(filter-out clean format,$(or $(MAKECMDGOALS),all)),)
+ifneq ($(filter-out clean format driver install-driver,$(or $(MAKECMDGOALS),all)),)
 include $(CONFIG)
 endif
 ifeq ($(origin CC),default)
@@ -122,12 +126,36 @@ BY_HAND := autom4te.cache config.log config.mak config.status configure
 clean:
 	$(Q)rm -rf $(BUILD) $(if $(filter build,$(BUILD)),$(BY_HAND))
 
+# The driver. Each kernel gets its own directory, named after where its headers really are.
+
+DRIVER_BUILD = $(BUILD)/driver/$(subst /,_,$(realpath $(KDIR)))
+DKMS_SOURCE = $(DESTDIR)/usr/src/$(RELEASE)
+
+driver:
+	+$(Q)scripts/build-driver "$(KDIR)" $(DRIVER_BUILD)
+
+install-driver: driver
+	+$(Q)scripts/build-driver "$(KDIR)" $(DRIVER_BUILD) modules_install \
+		INSTALL_MOD_PATH="$(DESTDIR)" INSTALL_MOD_DIR=updates
+	$(Q)$(if $(DESTDIR),,depmod "$$(cut -d '"' -f 2 "$(KDIR)/include/generated/utsrelease.h")")
+
+install-dkms:
+	$(Q)install -D -m 644 -t "$(DKMS_SOURCE)/driver" driver/Kbuild $(wildcard driver/*.[ch])
+	$(Q)install -D -m 644 -t "$(DKMS_SOURCE)/libop" libop/rotation.h
+	$(Q)sed 's/#MODULE_VERSION#/$(VERSION)/' driver/dkms.conf >"$(DKMS_SOURCE)/dkms.conf"
+	@echo "Now run: dkms install opmux/$(VERSION)"
+
 # Tests and benchmarks
 
 RUN_PYTHON := OPMUX_BUILD="$(abspath $(BUILD))" PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
 
 check: all test-programs unit-tests
 	$(Q)$(RUN_PYTHON) -m pytest $(TESTS)
+
+vm-matrix: GUESTS := x86_64:6.1 x86_64:6.12 x86_64:7.3 arm64:6.1 arm64:6.12
+vm-debug: GUESTS := x86_64:debug
+vm-matrix vm-debug:
+	$(Q)OPMUX_GUESTS="$(GUESTS)" $(RUN_PYTHON) -m pytest tests/vm $(TESTS)
 
 bench: all test-programs
 	$(Q)echo "Mapping 32 events to counters"; $(BUILD)/bin/mapping; status=$$?; \
@@ -149,7 +177,7 @@ uninstall:
 
 RELEASE := opmux-$(VERSION)
 DISTRIBUTED := $(wildcard *.md COPYING Makefile configure.ac setup.cfg .ci .clang-* .gitignore \
-	bench docs libop man opcontrol opreport scripts tests)
+	bench docs driver libop man opcontrol opreport scripts tests)
 
 dist: $(BUILD)/$(RELEASE).tar.gz
 
@@ -168,13 +196,17 @@ C_DIRECTORIES := bench libop opcontrol opreport tests/programs tests/unit
 C_SOURCES := $(wildcard $(C_DIRECTORIES:=/*.c))
 C_HEADERS := $(wildcard $(C_DIRECTORIES:=/*.h))
 
-lint: lint-format lint-shell lint-python lint-man lint-tidy
+lint: lint-format lint-shell lint-python lint-man lint-tidy lint-driver
+
+lint-driver:
+	$(Q)OPMUX_BUILD="$(abspath $(BUILD))" tests/vm/lint
 
 lint-format:
 	$(Q)clang-format --dry-run -Werror $(C_SOURCES) $(C_HEADERS)
 
 lint-shell:
-	$(Q)shellcheck -x .ci/run $(wildcard scripts/*)
+	$(Q)shellcheck -x .ci/run $(wildcard scripts/*) tests/vm/lint
+	$(Q)shellcheck -x --check-sourced $(addprefix tests/vm/,run lib/as-user lib/enter lib/init)
 
 lint-python:
 	$(Q)$(PYTHON) -m flake8 bench tests

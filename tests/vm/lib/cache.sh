@@ -3,9 +3,10 @@
 # What is fetched once and shared by every checkout, and the locks that make sharing safe.
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/opmux
+HARNESS_FAILED=125
 
 die() {
-	echo "tests/vm/run: $*" >&2
+	echo "$0: $*" >&2
 	exit "$HARNESS_FAILED"
 }
 

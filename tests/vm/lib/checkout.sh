@@ -37,20 +37,25 @@ in_trixie() {
 		/dev /proc /tmp "$CACHE" "$ROOT" "$BUILD" -- "$@"
 }
 
+# build_module ARCH VERSION OUT [MAKE ARGUMENT]...
+build_module() {
+	local within=clean_env
+
+	[[ ${SUITE[$2]} != trixie ]] || within=in_trixie
+	"$within" "$ROOT/scripts/build-driver" "$KERNEL/headers" "$3" -s -j"$(nproc)" \
+		ARCH="$1" CROSS_COMPILE="${TRIPLET[$1]}-" CONFIG_DEBUG_INFO_BTF_MODULES= "${@:4}"
+}
+
 # add_modules TREE ARCH VERSION
 add_modules() {
-	local out=$BUILD/vm/$2/${KERNEL##*/} within=clean_env release directory
+	local out=$BUILD/vm/$2/${KERNEL##*/} release directory
 
 	release=$(<"$KERNEL/release")
 	directory=$1/usr/lib/modules/$release
 	mkdir -p "$directory"
 	cp -r "$KERNEL/modules" "$directory/kernel"
-	if [[ -e $ROOT/driver/Kbuild ]]; then
-		[[ ${SUITE[$3]} != trixie ]] || within=in_trixie
-		"$within" "$ROOT/scripts/build-driver" "$KERNEL/headers" "$out" -s -j"$(nproc)" \
-			ARCH="$2" CROSS_COMPILE="${TRIPLET[$2]}-" CONFIG_DEBUG_INFO_BTF_MODULES=
-		cp "$out/driver/oprofile.ko" "$directory/kernel"
-	fi
+	build_module "$2" "$3" "$out"
+	cp "$out/driver/oprofile.ko" "$directory/kernel"
 	touch "$directory"/modules.{order,builtin,builtin.modinfo}
 	depmod -b "$1/usr" "$release"
 }

@@ -44,6 +44,14 @@ fetch_kernel() {
 	rm -rf apt tree/boot tree/{,usr/}lib/modules/*/kernel
 }
 
+# unpack_linux_source DIRECTORY [TAR ARGUMENT]...
+unpack_linux_source() {
+	use_archive bookworm "$HOST_ARCH"
+	unpack tree linux-source-6.12
+	tar -xf tree/usr/src/linux-source-6.12.tar.xz -C "$1" --strip-components=1 "${@:2}"
+	rm -rf apt tree
+}
+
 check_config() {
 	local lost
 
@@ -55,11 +63,8 @@ build_debug_kernel() {
 	local make=(make -C headers -s ARCH=x86_64 "CROSS_COMPILE=${TRIPLET[x86_64]}-")
 
 	install_missing bc bison flex libelf-dev
-	use_archive bookworm "$HOST_ARCH"
-	unpack tree linux-source-6.12
 	mkdir headers modules
-	tar -xf tree/usr/src/linux-source-6.12.tar.xz -C headers --strip-components=1
-	rm -rf apt tree
+	unpack_linux_source headers
 
 	"${make[@]}" tinyconfig
 	cat "$VM/debug.config" >>headers/.config
