@@ -2,6 +2,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # Builds this checkout's programs and module for a guest, and puts them in its file tree.
 
+TRIXIE_PACKAGES=(
+	bash binutils coreutils dash diffutils findutils gcc-14-x86-64-linux-gnu grep libdw1t64
+	libelf1t64 libssl3t64 make mawk sed
+)
+
 # A make that started us must not pass its compiler or flags on to the guest's build.
 clean_env() {
 	env -i PATH="$PATH" "$@"
@@ -22,18 +27,18 @@ add_programs() {
 }
 
 unpack_trixie_toolchain() {
-	unpack_system trixie "$HOST_ARCH" bash coreutils dash diffutils findutils grep libc6-dev \
-		libdw1t64 libelf1t64 libssl3t64 make mawk sed gcc-14-x86-64-linux-gnu
+	unpack_system trixie "$HOST_ARCH" "${TRIXIE_PACKAGES[@]}"
 	ln -s mawk root/usr/bin/awk
 }
 
 # in_trixie COMMAND...: trixie's kernels need its compiler, and their build tools its C library.
 in_trixie() {
-	local namespaces=(--mount)
+	local namespaces=(--mount) name
 
 	((EUID == 0)) || namespaces+=(--map-root-user)
-	cached toolchain-trixie unpack_trixie_toolchain
-	clean_env unshare "${namespaces[@]}" "$VM/lib/enter" "$CACHE/toolchain-trixie/root" \
+	name=trixie-$(fingerprint <(echo "${TRIXIE_PACKAGES[*]}"))
+	cached "$name" unpack_trixie_toolchain
+	clean_env unshare "${namespaces[@]}" "$VM/lib/enter" "$CACHE/$name/root" \
 		/dev /proc /tmp "$CACHE" "$ROOT" "$BUILD" -- "$@"
 }
 

@@ -16,7 +16,7 @@ keep_port_modules() {
 relocate_headers() {
 	local headers=tree/usr/src/linux-headers-$1
 
-	sed -i "s, /usr/src/, $PWD/tree/usr/src/," "$headers/Makefile"
+	sed -Ei "s,([ =])/usr/src/,\1$PWD/tree/usr/src/," "$headers/Makefile"
 	ln -s "$headers" headers
 }
 
