@@ -266,6 +266,7 @@ const struct op_file op_event_files[] = {
 	EVENT_SETTING(config2, 0644, U64_MAX),
 	{ "set", 0644, NULL, get_set, set_setting, FIELD(events[0].set), 0,
 	  OPROFILE_MAX_EVENTS - 1 },
+	EVENT_SETTING(extra_sets, 0644, U32_MAX),
 	TOTAL("counted", counted),
 	TOTAL("time_running", running_ns),
 	TOTAL("time_total", total_ns),

@@ -171,8 +171,11 @@ static int add_event(unsigned int index)
 	fill_attr(&op_plan.attrs[index], event);
 	op_plan.events |= BIT(index);
 	if (pool) {
-		pool->members |= BIT(index);
-		pool->sets[op_settings_set_of(index)] |= BIT(index);
+		unsigned long sets = event->extra_sets | BIT(op_settings_set_of(index));
+		unsigned int set;
+
+		for_each_set_bit(set, &sets, OPROFILE_MAX_EVENTS)
+			pool->sets[set] |= BIT(index);
 	} else {
 		op_plan.always |= BIT(index);
 	}

@@ -13,7 +13,7 @@ struct op_event_settings {
 	u64 enabled, count, kernel, user;
 	u64 event, unit_mask, extra;
 	u64 type, config, config1, config2;
-	u64 set;
+	u64 set, extra_sets;
 };
 
 struct op_settings {
@@ -31,7 +31,6 @@ enum op_pool_id {
 
 /* Sets of events are bit masks, by directory. */
 struct op_pool {
-	unsigned long members;
 	unsigned int width; /* the most that may be on together */
 	unsigned int nr_sets;
 	unsigned long sets[OPROFILE_MAX_EVENTS]; /* none is empty */

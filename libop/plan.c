@@ -4,6 +4,7 @@
 #include "libop/mapping.h"
 #include "libop/perf.h"
 #include "libop/probe.h"
+#include "libop/schedule.h"
 
 #include <errno.h>
 
@@ -117,15 +118,6 @@ static void put_in_slot(struct op_plan *plan, struct op_pool *pool, unsigned int
 	pool->nr_sets = MAX(pool->nr_sets, set + 1);
 }
 
-/* Only real counters can hold surprises; closing a tracepoint would also cost a grace period. */
-static bool set_runs(const struct op_plan *plan, const struct op_machine *machine, uint32_t set)
-{
-	uint32_t tried = set & (op_events_of_kind(&plan->events, OP_EVENT_HARDWARE) |
-				op_events_of_kind(&plan->events, OP_EVENT_DEVICE));
-
-	return __builtin_popcount(tried) < 2 || op_probe_together(machine, &plan->events, tried);
-}
-
 /* The first slot where @event runs, which at worst is in a new set. */
 static unsigned int find_refuge(const struct op_plan *plan, const struct op_machine *machine,
 				const struct op_pool *pool, unsigned int event)
@@ -135,7 +127,8 @@ static unsigned int find_refuge(const struct op_plan *plan, const struct op_mach
 
 		op_for_each_bit(other, pool->sets[set])
 			vacant &= ~OP_BIT(plan->placements[other].slot % pool->counters);
-		if (vacant && set_runs(plan, machine, pool->sets[set] | OP_BIT(event)))
+		if (vacant &&
+		    op_probe_together(machine, &plan->events, pool->sets[set] | OP_BIT(event)))
 			return set * pool->counters + __builtin_ctz(vacant);
 	}
 }
@@ -149,10 +142,10 @@ static void split_failing_sets(struct op_plan *plan, const struct op_machine *ma
 	for (unsigned int set = 0; set < pool->nr_sets; set++) {
 		uint32_t kept = 0;
 
-		if (set_runs(plan, machine, pool->sets[set]))
+		if (op_probe_together(machine, &plan->events, pool->sets[set]))
 			continue;
 		op_for_each_bit(event, pool->sets[set]) {
-			if (set_runs(plan, machine, kept | OP_BIT(event)))
+			if (op_probe_together(machine, &plan->events, kept | OP_BIT(event)))
 				kept |= OP_BIT(event);
 		}
 		evicted |= pool->sets[set] & ~kept;
@@ -311,6 +304,9 @@ static bool fill_plan(struct op_plan *plan, const struct op_machine *machine,
 	    !add_device_pools(plan, machine, error))
 		return false;
 	assign_directories(plan);
+	for (unsigned int i = 0; i < plan->nr_pools; i++)
+		if (!op_schedule_pool(plan, &plan->pools[i], machine, options, error))
+			return false;
 	return true;
 }
 
@@ -322,6 +318,7 @@ bool op_plan_init_for(struct op_plan *plan, const struct op_machine *machine,
 		.events = *events,
 		.always = OP_LOW_BITS(events->length),
 		.nr_sets = 1,
+		.nr_turns = 1,
 		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
 	for (unsigned int event = 0; event < OP_MAX_EVENTS; event++)

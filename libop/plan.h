@@ -17,6 +17,11 @@ struct op_pool {
 	uint32_t members;
 	unsigned int nr_sets;
 	uint32_t sets[OP_MAX_EVENTS]; /* never empty; a set has at most 4 watchpoints on x86 */
+
+	/* What really rotates: the sets after pinning, regrouping and filling idle counters. */
+	unsigned int nr_turns;
+	uint32_t turns[OP_MAX_EVENTS];
+	uint32_t steady; /* in every turn */
 };
 
 struct op_placement {
@@ -32,14 +37,19 @@ struct op_plan {
 	struct op_placement placements[OP_MAX_EVENTS];
 	unsigned int nr_pools;
 	struct op_pool pools[OP_MAX_POOLS];
-	uint32_t always;      /* the events in no pool */
-	unsigned int nr_sets; /* of the pool that has most; at least 1 */
-	GPtrArray *notes;     /* sentences on what was changed to make the plan work */
+	uint32_t always;       /* the events in no pool */
+	unsigned int nr_sets;  /* of the pool that has most; at least 1 */
+	unsigned int nr_turns; /* likewise */
+	GPtrArray *notes;      /* sentences on what was changed to make the plan work */
 };
 
 struct op_plan_options {
 	unsigned int counters; /* --counters, or 0 */
 	bool system_wide;
+	uint32_t pinned;
+	/* Events that should be counted in the same slices, most important first. */
+	unsigned int nr_companions;
+	uint32_t companions[OP_MAX_EVENTS];
 };
 
 /*
@@ -53,6 +63,9 @@ bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
 bool op_plan_init_for(struct op_plan *plan, const struct op_machine *machine,
 		      const struct op_event_list *events, const struct op_plan_options *options,
 		      GError **error);
+
+/* A bit for each turn of its pool that has @event; 0 if it is in no pool. */
+uint32_t op_plan_turns_of(const struct op_plan *plan, unsigned int event);
 
 /* Harmless on a zeroed plan, and after a failed or cleared one. */
 void op_plan_clear(struct op_plan *plan);

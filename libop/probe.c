@@ -214,10 +214,12 @@ bool op_probe(struct op_constraints *constraints, const struct op_machine *machi
 bool op_probe_together(const struct op_machine *machine, const struct op_event_list *events,
 		       uint32_t members)
 {
+	uint32_t on_counters = op_events_of_kind(events, OP_EVENT_HARDWARE) |
+			       op_events_of_kind(events, OP_EVENT_DEVICE);
 	const struct op_event *group[OP_MAX_EVENTS];
 	unsigned int length = 0;
 
-	op_for_each_bit(event, members)
+	op_for_each_bit(event, members & on_counters)
 		group[length++] = &events->at[event];
-	return machine->trial(machine, group, length) == OP_TRIAL_RAN;
+	return !length || machine->trial(machine, group, length) == OP_TRIAL_RAN;
 }

@@ -16,6 +16,6 @@ struct op_constraints {
 bool op_probe(struct op_constraints *constraints, const struct op_machine *machine,
 	      const struct op_event_list *events, uint32_t members, GError **error);
 
-/* Gives the @members of @events a trial run together. */
+/* Gives those @members a trial run together that use real counters: only they hold surprises. */
 bool op_probe_together(const struct op_machine *machine, const struct op_event_list *events,
 		       uint32_t members);

@@ -15,7 +15,7 @@
 #include <stdint.h>
 #endif
 
-#define OP_ROUNDS_PER_PHASE 4
+#define OP_ROUNDS_PER_PHASE 8
 
 struct op_rotation {
 	uint32_t random;

@@ -72,9 +72,13 @@ static uint64_t period_of(const struct op_event *event)
 	return event->kind == OP_EVENT_WATCH ? event->count : op_period_draw(event->count, &random);
 }
 
-static bool write_event(const struct op_event *event, const struct op_placement *placement,
-			GError **error)
+static bool write_event(const struct op_plan *plan, unsigned int index, GError **error)
 {
+	const struct op_event *event = &plan->events.at[index];
+	const struct op_placement *placement = &plan->placements[index];
+	uint32_t turns = op_plan_turns_of(plan, index) ?: 1;
+	unsigned int set = turns & OP_BIT(placement->set) ? placement->set
+							  : (unsigned int)__builtin_ctz(turns);
 	struct perf_event_attr attr;
 
 	op_perf_attr_init(&attr, event);
@@ -83,10 +87,15 @@ static bool write_event(const struct op_event *event, const struct op_placement 
 		const char *name;
 		uint64_t value;
 	} files[] = {
-		{ "type", attr.type },	     { "config", attr.config },
-		{ "config1", attr.config1 }, { "config2", attr.config2 },
-		{ "kernel", event->kernel }, { "user", event->user },
-		{ "set", placement->set },   { "count", period_of(event) },
+		{ "type", attr.type },
+		{ "config", attr.config },
+		{ "config1", attr.config1 },
+		{ "config2", attr.config2 },
+		{ "kernel", event->kernel },
+		{ "user", event->user },
+		{ "set", set },
+		{ "extra_sets", turns & ~OP_BIT(set) },
+		{ "count", period_of(event) },
 		{ "enabled", true },
 	};
 
@@ -112,7 +121,7 @@ bool driver_config_write(const struct recording *recording, uint32_t events, GEr
 			      error))
 		return false;
 	op_for_each_bit(event, events)
-		if (!write_event(&plan->events.at[event], &plan->placements[event], error))
+		if (!write_event(plan, event, error))
 			return false;
 	return true;
 }

@@ -58,7 +58,7 @@ static void *run(void *data)
 {
 	struct pacer *pacer = data;
 	uint64_t interval = pacer->recording->interval_ns;
-	bool rotates = pacer->recording->plan->nr_sets > 1;
+	bool rotates = pacer->recording->plan->nr_turns > 1;
 	bool on_own_cpu = pacer->cpu != ANY_CPU && move_to_cpu(pacer->cpu);
 	uint64_t end = op_now(), turn_end = rotates ? end + interval : UINT64_MAX;
 	enum lane_step step = LANE_STAY;

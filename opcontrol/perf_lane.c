@@ -32,16 +32,16 @@ static struct selection switched(const struct op_plan *plan, struct selection se
 	selection.on = on;
 	selection.active = on ? plan->always : 0;
 	for (unsigned int i = 0; on && i < plan->nr_pools; i++)
-		selection.active |= plan->pools[i].sets[selection.set[i]];
+		selection.active |= plan->pools[i].turns[selection.turn[i]];
 	return selection;
 }
 
-static struct selection next_sets(struct perf_lane *lane)
+static struct selection next_turns(struct perf_lane *lane)
 {
 	struct selection selection = { 0 };
 
 	for (unsigned int i = 0; i < lane->recording->plan->nr_pools; i++)
-		selection.set[i] = op_rotation_next(&lane->rotations[i]);
+		selection.turn[i] = op_rotation_next(&lane->rotations[i]);
 	return selection;
 }
 
@@ -67,9 +67,9 @@ struct perf_lane *perf_lane_new(const struct recording *recording, uint32_t numb
 	lane->rings = g_ptr_array_new_with_free_func(free_rings);
 	perf_sampler_init(&lane->sampler, recording, number, records);
 	for (unsigned int i = 0; i < recording->plan->nr_pools; i++)
-		op_rotation_init(&lane->rotations[i], recording->plan->pools[i].nr_sets,
+		op_rotation_init(&lane->rotations[i], recording->plan->pools[i].nr_turns,
 				 g_random_int());
-	lane->selection = next_sets(lane);
+	lane->selection = next_turns(lane);
 	lane->slice_start = op_now();
 	return lane;
 }
@@ -130,15 +130,12 @@ bool perf_lane_start(struct perf_lane *lane, GError **error)
 	       op_fail_errno(error, "cannot aim a watchpoint at the address given");
 }
 
-/* Events that nothing can take off their counters while the clock runs. */
-static uint32_t certain_events(const struct op_plan *plan)
+static uint32_t steady_events(const struct op_plan *plan)
 {
 	uint32_t events = plan->always;
 
 	for (unsigned int i = 0; i < plan->nr_pools; i++)
-		if (plan->pools[i].nr_sets == 1)
-			events |= plan->pools[i].members &
-				  op_events_of_kind(&plan->events, OP_EVENT_WATCH);
+		events |= plan->pools[i].steady;
 	return events;
 }
 
@@ -158,28 +155,31 @@ static uint64_t running_in_tasks(uint64_t ns, uint64_t running_ns, uint64_t *ahe
 	return MIN(running_ns, ns);
 }
 
-static void add_slice(struct perf_lane *lane, struct op_slice *slice, const struct meter *meter)
+static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, uint64_t ns,
+			      const struct meter *meter)
 {
 	const struct op_plan *plan = lane->recording->plan;
-	uint32_t certain = certain_events(plan);
-	uint64_t slack_ns = slice->ns / (plan->nr_sets == 1 ? STEADY_SLACK : ROTATING_SLACK);
+	enum op_event_kind kind = plan->events.at[event].kind;
+	bool steady = steady_events(plan) & OP_BIT(event);
+	uint64_t running_ns = meter->events[event].running_ns;
 
-	op_for_each_bit(event, slice->active) {
-		uint64_t running_ns = meter->events[event].running_ns;
+	/* Only real counters can be taken from an event that stays on. */
+	if (steady && kind != OP_EVENT_HARDWARE && kind != OP_EVENT_DEVICE)
+		return ns;
+	if (lane->recording->scope == OP_SCOPE_SYSTEM)
+		running_ns = running_on_cpu(ns, meter->events[event].enabled_ns, running_ns);
+	else
+		running_ns = running_in_tasks(ns, running_ns, &lane->ahead_ns[event]);
+	return ns - running_ns < ns / (steady ? STEADY_SLACK : ROTATING_SLACK) ? ns : running_ns;
+}
 
-		if (certain & OP_BIT(event))
-			running_ns = slice->ns;
-		else if (lane->recording->scope == OP_SCOPE_SYSTEM)
-			running_ns = running_on_cpu(slice->ns, meter->events[event].enabled_ns,
-						    running_ns);
-		else
-			running_ns =
-				running_in_tasks(slice->ns, running_ns, &lane->ahead_ns[event]);
-		if (slice->ns - running_ns < slack_ns)
-			running_ns = slice->ns;
-		slice->readings[event] =
-			(struct op_reading){ meter->events[event].count, running_ns };
-	}
+static void add_slice(struct perf_lane *lane, struct op_slice *slice, const struct meter *meter)
+{
+	op_for_each_bit(event, slice->active)
+		slice->readings[event] = (struct op_reading){
+			meter->events[event].count,
+			running_ns_of(lane, event, slice->ns, meter),
+		};
 	g_ptr_array_add(lane->records, op_record_slice(slice));
 }
 
@@ -195,7 +195,7 @@ static void drain(struct perf_lane *lane)
 
 uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64_t own_ns)
 {
-	struct selection next = step == LANE_ROTATE ? next_sets(lane) : lane->selection;
+	struct selection next = step == LANE_ROTATE ? next_turns(lane) : lane->selection;
 	struct op_slice slice = {
 		.lane = lane->number,
 		.active = lane->selection.active,

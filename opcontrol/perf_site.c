@@ -27,8 +27,11 @@ struct perf_site {
 	struct perf_sampler *sampler;
 
 	struct perf_group steady;
-	struct perf_group *sets[OP_MAX_POOLS]; /* without their watchpoints */
-	uint32_t elsewhere;		       /* events of PMUs that do not serve this CPU */
+	/* Without their watchpoints. An event that is repeated is opened once for each turn. */
+	struct {
+		struct perf_group pinned, *turns;
+	} pools[OP_MAX_POOLS];
+	uint32_t elsewhere; /* events of PMUs that do not serve this CPU */
 
 	unsigned int nr_registers;
 	struct debug_register *registers;
@@ -118,27 +121,34 @@ static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError 
 	return true;
 }
 
-static bool open_pool(struct perf_site *site, unsigned int index, unsigned int first_set,
+/* A hardware leader spares the kernel moving the group to the hardware's PMU. */
+static bool open_group(struct perf_site *site, struct perf_group *group, uint32_t events,
+		       bool first, GError **error)
+{
+	const struct op_event_list *list = &site->recording->plan->events;
+	uint32_t hardware = op_events_of_kind(list, OP_EVENT_HARDWARE);
+	uint32_t others = ~hardware & ~op_events_of_kind(list, OP_EVENT_WATCH);
+	bool on_at_exec = first && site->recording->starts_at_exec;
+
+	return open_events(site, group, events & hardware, on_at_exec, error) &&
+	       open_events(site, group, events & others, on_at_exec, error);
+}
+
+static bool open_pool(struct perf_site *site, unsigned int index, unsigned int first_turn,
 		      GError **error)
 {
 	const struct op_plan *plan = site->recording->plan;
 	const struct op_pool *pool = &plan->pools[index];
 	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
-	uint32_t hardware = op_events_of_kind(&plan->events, OP_EVENT_HARDWARE);
 
-	site->sets[index] = g_new0(struct perf_group, pool->nr_sets);
-	for (unsigned int set = 0; set < pool->nr_sets; set++) {
-		struct perf_group *group = &site->sets[index][set];
-		uint32_t events = pool->sets[set];
-		bool on_at_exec = site->recording->starts_at_exec && set == first_set;
-
-		/* A hardware leader spares the kernel moving the group to the hardware's PMU. */
-		if (!open_events(site, group, events & hardware, on_at_exec, error) ||
-		    !open_events(site, group, events & ~hardware & ~watchpoints, on_at_exec,
-				 error) ||
-		    !open_registers(site, events & watchpoints, error))
+	site->pools[index].turns = g_new0(struct perf_group, pool->nr_turns);
+	if (!open_group(site, &site->pools[index].pinned, pool->steady, true, error))
+		return false;
+	for (unsigned int turn = 0; turn < pool->nr_turns; turn++)
+		if (!open_group(site, &site->pools[index].turns[turn],
+				pool->turns[turn] & ~pool->steady, turn == first_turn, error) ||
+		    !open_registers(site, pool->turns[turn] & watchpoints, error))
 			return false;
-	}
 	return true;
 }
 
@@ -169,7 +179,7 @@ struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf
 	bool opened = open_steady(site, error);
 
 	for (unsigned int i = 0; opened && i < plan->nr_pools; i++)
-		opened = open_pool(site, i, first->set[i], error);
+		opened = open_pool(site, i, first->turn[i], error);
 	if (opened)
 		return site;
 	perf_site_close(site);
@@ -183,10 +193,11 @@ void perf_site_close(struct perf_site *site)
 	for (unsigned int i = 0; i < site->nr_registers; i++)
 		perf_group_close(&site->registers[i].group);
 	g_free(site->registers);
-	for (unsigned int i = 0; i < plan->nr_pools && site->sets[i]; i++) {
-		for (unsigned int set = 0; set < plan->pools[i].nr_sets; set++)
-			perf_group_close(&site->sets[i][set]);
-		g_free(site->sets[i]);
+	for (unsigned int i = 0; i < plan->nr_pools && site->pools[i].turns; i++) {
+		for (unsigned int turn = 0; turn < plan->pools[i].nr_turns; turn++)
+			perf_group_close(&site->pools[i].turns[turn]);
+		perf_group_close(&site->pools[i].pinned);
+		g_free(site->pools[i].turns);
 	}
 	perf_group_close(&site->steady);
 	g_free(site);
@@ -221,11 +232,9 @@ void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter
 	}
 }
 
-static void switch_pool(struct perf_site *site, unsigned int pool, const struct selection *from,
-			const struct selection *to, struct meter *meter)
+/* Either may be NULL. */
+static void switch_group(struct perf_group *old, struct perf_group *new, struct meter *meter)
 {
-	struct perf_group *old = from->on ? &site->sets[pool][from->set[pool]] : NULL;
-	struct perf_group *new = to->on ? &site->sets[pool][to->set[pool]] : NULL;
 	struct group_values increase;
 
 	if (old && old != new)
@@ -255,20 +264,26 @@ static bool aim(struct perf_site *site, struct debug_register *reg, int index)
 static bool switch_registers(struct perf_site *site, uint32_t wanted, struct meter *meter)
 {
 	struct group_values increase;
+	uint32_t coming = wanted;
 	bool aimed = true;
 
-	for (unsigned int i = 0; i < site->nr_registers; i++, wanted &= wanted - 1) {
+	for (unsigned int i = 0; i < site->nr_registers; i++)
+		if (site->registers[i].on)
+			coming &= ~OP_BIT(site->registers[i].source->event);
+
+	for (unsigned int i = 0; i < site->nr_registers; i++) {
 		struct debug_register *reg = &site->registers[i];
-		int event = wanted ? __builtin_ctz(wanted) : NO_EVENT;
-		bool stays = reg->on && reg->source->event == event;
+		bool stays = reg->on && (wanted & OP_BIT(reg->source->event));
 
 		if (reg->on && !stays)
 			perf_group_switch(&reg->group, false);
 		if (reg->on)
 			read_group(&reg->group, meter, &increase);
 		reg->on = stays;
-		if (!stays && event != NO_EVENT)
-			aimed &= aim(site, reg, event);
+		if (!stays && coming) {
+			aimed &= aim(site, reg, __builtin_ctz(coming));
+			coming &= coming - 1;
+		}
 	}
 	return aimed;
 }
@@ -280,8 +295,13 @@ bool perf_site_switch(struct perf_site *site, const struct selection *from,
 	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
 	bool aimed = switch_registers(site, to->active & watchpoints, meter);
 
-	for (unsigned int pool = 0; pool < plan->nr_pools; pool++)
-		switch_pool(site, pool, from, to, meter);
+	for (unsigned int i = 0; i < plan->nr_pools; i++) {
+		struct perf_group *pinned = &site->pools[i].pinned, *turns = site->pools[i].turns;
+
+		switch_group(from->on ? pinned : NULL, to->on ? pinned : NULL, meter);
+		switch_group(from->on ? &turns[from->turn[i]] : NULL,
+			     to->on ? &turns[to->turn[i]] : NULL, meter);
+	}
 	if (to->on && !from->on)
 		perf_group_switch(&site->steady, true);
 	return aimed;

@@ -16,7 +16,7 @@ struct cpu_rings {
 /* What is switched on. */
 struct selection {
 	bool on;
-	unsigned int set[OP_MAX_POOLS];
+	unsigned int turn[OP_MAX_POOLS];
 	uint32_t active;
 };
 

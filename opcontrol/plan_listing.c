@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/plan_listing.h"
 
+#include <string.h>
+
 static const char *plural(unsigned int number)
 {
 	return number == 1 ? "" : "s";
@@ -52,8 +54,24 @@ static void print_slot(FILE *out, const struct op_plan *plan, const struct op_po
 		if (placement->slot != slot)
 			continue;
 		fprintf(out, "%5u %5u %8u %10u %6.1f%%  ", placement->set, slot,
-			slot % pool->counters, placement->directory, 100.0 / pool->nr_sets);
+			slot % pool->counters, placement->directory,
+			100.0 * __builtin_popcount(op_plan_turns_of(plan, event)) / pool->nr_turns);
 		print_event(out, &plan->events.at[event]);
+	}
+}
+
+/* Events go by directory here, because names can be long and need not differ. */
+static void print_turns(FILE *out, const struct op_plan *plan, const struct op_pool *pool)
+{
+	if (pool->nr_turns == pool->nr_sets &&
+	    !memcmp(pool->turns, pool->sets, pool->nr_sets * sizeof(pool->sets[0])))
+		return;
+	fputs("  What rotates, after pinning, regrouping and filling idle counters:\n", out);
+	for (unsigned int turn = 0; turn < pool->nr_turns; turn++) {
+		fprintf(out, "    turn %u: directories", turn);
+		op_for_each_bit(event, pool->turns[turn])
+			fprintf(out, " %u", plan->placements[event].directory);
+		fputc('\n', out);
 	}
 }
 
@@ -82,6 +100,7 @@ void plan_listing_print(FILE *out, const struct op_plan *plan, uint64_t interval
 		print_columns(out);
 		for (unsigned int slot = 0; slot < pool->nr_sets * pool->counters; slot++)
 			print_slot(out, plan, pool, slot);
+		print_turns(out, plan, pool);
 	}
 	if (plan->always) {
 		if (plan->nr_pools)

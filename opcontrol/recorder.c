@@ -158,7 +158,7 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 	struct op_run_info info;
 
 	run_info_init(&info, self->recording, recorder_engine_name(self), start);
-	slice_audit_init(&self->audit, info.nr_sets > 1, info.interval_ns);
+	slice_audit_init(&self->audit, self->recording->plan->nr_turns > 1, info.interval_ns);
 	self->running = self->engine->ops->start(self->engine, error);
 
 	bool started = self->running &&

@@ -34,6 +34,14 @@ static void check_pool(const struct op_machine *machine, const struct op_pool *p
 		ck_assert(!hardware || op_probe_together(machine, &events, hardware));
 	}
 	ck_assert_uint_eq(seen, pool->members);
+
+	seen = 0;
+	for (unsigned int turn = 0; turn < pool->nr_turns; turn++) {
+		ck_assert_uint_le(__builtin_popcount(pool->turns[turn]), pool->counters);
+		ck_assert(op_probe_together(machine, &events, pool->turns[turn]));
+		seen |= pool->turns[turn];
+	}
+	ck_assert_uint_eq(seen, pool->members);
 }
 
 /* Plans, and checks what must hold for every plan. */
@@ -222,6 +230,48 @@ START_TEST(devices_bound_to_cpus_need_system_wide)
 }
 END_TEST
 
+START_TEST(idle_counters_repeat_events_halfway_round)
+{
+	struct pretend_pmu pmu = pretend_plain(4);
+
+	add_events(&events, OP_EVENT_HARDWARE, 13);
+	make_plan(&pmu.machine);
+	ck_assert_uint_eq(plan.pools[0].sets[3], 0x1000);
+	ck_assert_uint_eq(plan.pools[0].turns[3], 0x1070);
+	ck_assert_uint_eq(op_plan_turns_of(&plan, 4), 0xa);
+}
+END_TEST
+
+START_TEST(a_pinned_event_is_in_every_turn)
+{
+	struct pretend_pmu pmu = pretend_plain(4);
+
+	add_events(&events, OP_EVENT_HARDWARE, 8);
+	options.pinned = OP_BIT(6);
+	make_plan(&pmu.machine);
+	ck_assert_uint_eq(plan.nr_sets, 2);
+	ck_assert_uint_eq(plan.nr_turns, 3);
+	ck_assert_uint_eq(plan.pools[0].steady, OP_BIT(6));
+	options.pinned = 0xf;
+	assert_refused(&pmu.machine, "pin fewer");
+}
+END_TEST
+
+START_TEST(companions_share_all_their_turns)
+{
+	struct pretend_pmu pmu = pretend_plain(3);
+
+	add_events(&events, OP_EVENT_HARDWARE, 8);
+	options.nr_companions = 2;
+	options.companions[0] = 0x1e; /* too many to fit */
+	options.companions[1] = OP_BIT(0) | OP_BIT(7);
+	make_plan(&pmu.machine);
+	ck_assert_uint_eq(plan.placements[7].set, 2);
+	ck_assert_uint_eq(op_plan_turns_of(&plan, 0), op_plan_turns_of(&plan, 7));
+	ck_assert_uint_eq(plan.nr_turns, 3);
+}
+END_TEST
+
 START_TEST(listing_shows_pools_slots_and_notes)
 {
 	struct pretend_pmu pmu = pretend_plain(2);
@@ -241,9 +291,12 @@ START_TEST(listing_shows_pools_slots_and_notes)
 	ck_assert_str_eq(
 		text, "Pool \"counters\": 3 events on 2 counters in 2 sets, rotated every 0.5 ms\n"
 		      "  set  slot  counter  directory   share  event\n"
-		      "    0     0        0          0   50.0%  e1\n"
+		      "    0     0        0          0  100.0%  e1\n"
 		      "    0     1        1          1   50.0%  e2 (user only)\n"
 		      "    1     2        0          2   50.0%  e3, unit mask 0x41\n"
+		      "  What rotates, after pinning, regrouping and filling idle counters:\n"
+		      "    turn 0: directories 0 1\n"
+		      "    turn 1: directories 0 2\n"
 		      "\n"
 		      "No counter needed: 1 event, counted all the time\n"
 		      "  set  slot  counter  directory   share  event\n"
@@ -293,6 +346,9 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, kernel_mode_is_dropped_unless_requested);
 	tcase_add_test(tests, watchpoints_must_agree_on_modes);
 	tcase_add_test(tests, devices_bound_to_cpus_need_system_wide);
+	tcase_add_test(tests, idle_counters_repeat_events_halfway_round);
+	tcase_add_test(tests, a_pinned_event_is_in_every_turn);
+	tcase_add_test(tests, companions_share_all_their_turns);
 	tcase_add_test(tests, listing_shows_pools_slots_and_notes);
 	add_live_test(tests);
 }

@@ -22,7 +22,7 @@ END_TEST
 
 START_TEST(a_loop_as_long_as_a_round_is_seen_evenly)
 {
-	uint32_t nr_sets = _i, rounds = 1000 * nr_sets;
+	uint32_t nr_sets = _i, rounds = 1024 * nr_sets;
 	unsigned int seen[32] = { 0 };
 	struct op_rotation rotation;
 
@@ -31,7 +31,7 @@ START_TEST(a_loop_as_long_as_a_round_is_seen_evenly)
 		if (op_rotation_next(&rotation) == 0)
 			seen[slice % nr_sets]++;
 	for (uint32_t i = 0; i < nr_sets; i++)
-		ck_assert_double_eq_tol(seen[i], 1000, 30);
+		ck_assert_double_eq_tol(seen[i], 1024, 30);
 }
 END_TEST
 
