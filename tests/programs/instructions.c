@@ -3,8 +3,8 @@
  * instructions MILLIONS [syscalls]
  *
  * Runs that many million instructions in user mode: 50% in run_50(), then 30% in run_30(), then 20%
- * in run_20(). The counts are exact on arm64 and rough elsewhere. "syscalls" spreads about as much
- * work in the kernel evenly among them.
+ * in run_20(). The counts are exact on arm64 and rough elsewhere. "syscalls" spreads work in
+ * the kernel evenly among them.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -19,7 +19,7 @@ static int zeroes = -1;
 
 static inline __attribute__((always_inline)) void step(void)
 {
-	static char sink[512 * 1024];
+	static char sink[128 * 1024];
 	long loops = STEP / LOOP_LENGTH;
 
 #ifdef __aarch64__

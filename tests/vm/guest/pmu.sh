@@ -1,0 +1,98 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# Arm's six counters, in a guest that counts instructions exactly.
+# shellcheck source=tests/vm/guest/common.sh
+. ./common.sh
+
+INSTRUCTIONS='event=0x08 user=1'
+USER_MODE=inst_retired:1000000:0:0:1
+KERNEL_MODE=inst_retired:1000000:0:1:0
+TWO_PINNED=inst_retired:uD,inst_retired:uD
+
+# hold_two SECONDS: after that long, perf takes two counters until release_two.
+hold_two() {
+	mkfifo hold held control
+	perf stat -a -x, -o perf.csv -e $TWO_PINNED -D -1 --control fifo:control,held -- cat hold \
+		2>/dev/null &
+	exec 4<>control 5<>held 6>hold
+	echo ping >&4
+	read -r _ <&5
+	(sleep "$1" && echo enable >&4) 6>&- &
+	[ "$1" != 0 ] || read -r _ <&5
+}
+
+release_two() {
+	exec 4>&- 5>&- 6>&-
+	wait
+	rm hold held control
+	show "$1.perf" grep inst_retired perf.csv
+}
+
+# on_perf LABEL EVENTS COMMAND...
+on_perf() {
+	label=$1 list=$2
+	shift 2
+	profile "$label" --engine=perf --event="$list" -- "$@"
+}
+
+# The driver counts the whole system, to which opcontrol would add 3% of unknown size. So --reset
+# drops the daemon's start, and the daemon is frozen from then until the counting has stopped.
+on_driver() {
+	label=$1 list=$2
+	shift 2
+	must opcontrol --engine=driver --session-dir="$PWD/daemon" --mux-interval=1 --event="$list" \
+		--cpu-buffer-size=65536 --start >/dev/null
+	must opcontrol --dump
+	must opcontrol --reset >/dev/null
+	read -r daemon <daemon/lock
+	must kill -STOP "$daemon"
+	must "$@"
+	must put enable 0
+	must kill -CONT "$daemon"
+	must opcontrol --shutdown >/dev/null
+	show "$label" report -l --session-dir=daemon
+}
+
+load
+show machine contents $FS counters cpu_type
+for number in 6 12 32; do
+	events $number "$INSTRUCTIONS"
+	measure "files.$number" instructions 1000
+done
+
+events 12 "$INSTRUCTIONS set=0"
+measure oversized instructions 1000
+
+events 12 "$INSTRUCTIONS count=10000000"
+measure long_period instructions 400
+
+events 12 "$INSTRUCTIONS"
+for milliseconds in 10 1; do
+	put time_slice $milliseconds
+	measure "slice.$milliseconds" instructions $((200 + 40 * milliseconds))
+done
+
+hold_two 0
+measure held.before instructions 1000
+on_driver held.opcontrol "$(repeat 12 $USER_MODE)" instructions 1000
+release_two held.before
+
+events 12 "$INSTRUCTIONS"
+hold_two 0.5
+measure held.midway instructions 1000
+release_two held.midway
+
+limit_sample_rate 1000
+events 1 'event=0x11 kernel=1 user=1 count=50000'
+measure throttled instructions 200
+limit_sample_rate 1000000
+
+show kernel_truth perf stat -x, -e inst_retired:k instructions 1000 syscalls
+for engine in driver perf; do
+	for number in 12 32; do
+		"on_$engine" "$engine.$number" "$(repeat $number $USER_MODE)" instructions 1000
+	done
+	"on_$engine" "$engine.cycles" "$(repeat 6 $USER_MODE),cycles:1000000:0:0:1" instructions 1000
+	"on_$engine" "$engine.modes" "$(repeat 6 $USER_MODE,$KERNEL_MODE)" instructions 1000 syscalls
+done
+unload

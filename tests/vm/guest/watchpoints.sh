@@ -1,0 +1,25 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# 32 watchpoints on x86's four debug registers.
+# shellcheck source=tests/vm/guest/common.sh
+. ./common.sh
+
+BASE=0x10000000000
+ROUNDS=100
+
+load
+list=
+for n in $(seq 0 31); do
+	address=$(printf %#x $((BASE + 8 * n)))
+	event "$n" "type=5 config1=$address config2=8 user=1 count=10 set=$((n / 4))"
+	list=$list${list:+,}watch.$address:10
+done
+measure files fixed_writes $BASE $ROUNDS
+profile opcontrol --engine=driver --system-wide --event="$list" -- fixed_writes $BASE $ROUNDS
+
+# A hit in the kernel runs the handler in NMI context.
+jiffies=$(awk '$3 == "jiffies_64" { print $1; exit }' /proc/kallsyms)
+events 1 "type=5 config1=0x$jiffies config2=8 kernel=1 count=1"
+put backtrace_depth 16
+measure nmi instructions 100
+unload

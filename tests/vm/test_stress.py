@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Many lives of the module, under races. Any kernel warning fails the guest."""
+
+import os
+
+from guests import boot
+
+ROUNDS = int(os.environ.get("OPMUX_STRESS_ROUNDS", 25))
+guest = boot("stress.sh", "--cpus", "2", "--append", "slub_debug=FZPU", arguments=str(ROUNDS))
+
+
+def test_every_round_ends_with_sound_records(guest):
+    print(f"{guest.text('rounds')} rounds, {guest.text('unplugged')} CPU hotplugs")
+    assert int(guest.text("rounds")) == ROUNDS
+    assert int(guest.text("unplugged")) >= ROUNDS / 10
+    assert guest.text("complaints") == ""
+
+
+def test_nothing_leaks(guest):
+    before, recording, after = (
+        int(guest.text(f"objects.{when}")) for when in ("before", "recording", "after"))
+    print(f"slab objects from modules: {before} before, {recording} in use, {after} after")
+    assert recording > before, "the traces do not show the module's objects"
+    assert after <= before

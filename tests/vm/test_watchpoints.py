@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""32 watchpoints with 32 different known counts, on x86's four debug registers."""
+
+from guests import assert_files_estimate, assert_reports_estimate, boot
+
+guest = boot("watchpoints.sh", "--icount", arch="x86_64")
+# Neighbours differ by 1.6% or more, so that no two can be confused within 1%.
+WRITES = [100 * (32 + n) for n in range(32)]
+
+
+def test_totals_from_the_files(guest):
+    assert_files_estimate(1, guest.events("files"), WRITES)
+
+
+def test_totals_through_opcontrol(guest):
+    report = guest.json("opcontrol")
+    assert (report["engine"], report["sets"]) == ("driver", 8)
+    assert_reports_estimate(1, report, WRITES)
+
+
+def test_samples_in_nmi_context(guest):
+    assert guest.json("nmi.records")["samples"][0] >= guest.events("nmi")[0].counted > 10
