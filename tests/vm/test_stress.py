@@ -2,6 +2,7 @@
 """Many lives of the module, under races. Any kernel warning fails the guest."""
 
 import os
+from collections import Counter
 
 from guests import boot
 
@@ -18,7 +19,7 @@ def test_every_round_ends_with_sound_records(guest):
 
 def test_nothing_leaks(guest):
     before, recording, after = (
-        int(guest.text(f"objects.{when}")) for when in ("before", "recording", "after"))
-    print(f"slab objects from modules: {before} before, {recording} in use, {after} after")
-    assert recording > before, "the traces do not show the module's objects"
-    assert after <= before
+        Counter(guest.files(f"objects.{when}")) for when in ("before", "recording", "after"))
+    print(f"{(recording - before).total()} slab objects while recording")
+    assert (recording - before)["perf_event_alloc"], "the traces miss the module's objects"
+    assert dict(after - before) == {}

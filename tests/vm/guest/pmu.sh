@@ -5,8 +5,9 @@
 . ./common.sh
 
 INSTRUCTIONS='event=0x08 user=1'
-USER_MODE=inst_retired:1000000:0:0:1
-KERNEL_MODE=inst_retired:1000000:0:1:0
+# Shorter periods would slow the program more under a full set than under one of two events.
+USER_MODE=inst_retired:2000000:0:0:1
+KERNEL_MODE=inst_retired:2000000:0:1:0
 TWO_PINNED=inst_retired:uD,inst_retired:uD
 
 # hold_two SECONDS: after that long, perf takes two counters until release_two.
@@ -83,7 +84,7 @@ measure held.midway instructions 1000
 release_two held.midway
 
 limit_sample_rate 1000
-events 1 'event=0x11 kernel=1 user=1 count=50000'
+events 1 'event=0x11 kernel=1 user=1 count=200000'
 measure throttled instructions 200
 limit_sample_rate 1000000
 
@@ -92,7 +93,7 @@ for engine in driver perf; do
 	for number in 12 32; do
 		"on_$engine" "$engine.$number" "$(repeat $number $USER_MODE)" instructions 1000
 	done
-	"on_$engine" "$engine.cycles" "$(repeat 6 $USER_MODE),cycles:1000000:0:0:1" instructions 1000
+	"on_$engine" "$engine.cycles" "$(repeat 6 $USER_MODE),cycles:2000000:0:0:1" instructions 1000
 	"on_$engine" "$engine.modes" "$(repeat 6 $USER_MODE,$KERNEL_MODE)" instructions 1000 syscalls
 done
 unload

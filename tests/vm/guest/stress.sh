@@ -4,12 +4,13 @@
 # shellcheck source=tests/vm/guest/common.sh
 . ./common.sh
 
-# The live objects that the module allocated. Once it is gone, its frames are bare addresses.
+# Prints ALLOCATOR:NUMBER for the live objects that modules allocated. The frames of one that has
+# been unloaded are bare addresses.
 count_objects() {
 	cat /sys/kernel/debug/slab/*/alloc_traces | awk '
-		/ age=/ { objects = $1 }
-		/\[oprofile\]|^[ \t]*0xffff/ { sum += objects; objects = 0 }
-		END { print sum + 0 }'
+		/ age=/ { objects = $1; allocator = $2; sub(/[+].*|0x.*/, "", allocator) }
+		/\[oprofile\]|^[ \t]*0xffff/ { sums[allocator] += objects; objects = 0 }
+		END { for (allocator in sums) print allocator ":" sums[allocator] }'
 }
 
 # Waits for what is freed only after a grace period.
