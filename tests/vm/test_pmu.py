@@ -16,11 +16,11 @@ def test_six_general_counters_are_found(guest):
 
 
 @both_engines
-@pytest.mark.parametrize("number, sets", [(12, 2), (32, 6)])
-def test_totals(guest, engine, number, sets):
+@pytest.mark.parametrize("number, sets, instructions", [(12, 2, 1e9), (32, 6, 2.4e9)])
+def test_totals(guest, engine, number, sets, instructions):
     report = guest.json(f"{engine}.{number}")
     assert (report["engine"], report["sets"]) == (engine, sets)
-    assert_reports_estimate(1, report, [INSTRUCTIONS] * number)
+    assert_reports_estimate(1, report, [instructions] * number)
 
 
 @both_engines

@@ -6,8 +6,8 @@
 
 INSTRUCTIONS='event=0x08 user=1'
 # Shorter periods would slow the program more under a full set than under one of two events.
-USER_MODE=inst_retired:2000000:0:0:1
-KERNEL_MODE=inst_retired:2000000:0:1:0
+USER_MODE=inst_retired:4000000:0:0:1
+KERNEL_MODE=inst_retired:4000000:0:1:0
 TWO_PINNED=inst_retired:uD,inst_retired:uD
 
 # hold_two SECONDS: after that long, perf takes two counters until release_two.
@@ -90,10 +90,9 @@ limit_sample_rate 1000000
 
 show kernel_truth perf stat -x, -e inst_retired:k instructions 1000 syscalls
 for engine in driver perf; do
-	for number in 12 32; do
-		"on_$engine" "$engine.$number" "$(repeat $number $USER_MODE)" instructions 1000
-	done
-	"on_$engine" "$engine.cycles" "$(repeat 6 $USER_MODE),cycles:2000000:0:0:1" instructions 1000
+	"on_$engine" "$engine.12" "$(repeat 12 $USER_MODE)" instructions 1000
+	"on_$engine" "$engine.32" "$(repeat 32 $USER_MODE)" instructions 2400
+	"on_$engine" "$engine.cycles" "$(repeat 6 $USER_MODE),cycles:4000000:0:0:1" instructions 1000
 	"on_$engine" "$engine.modes" "$(repeat 6 $USER_MODE,$KERNEL_MODE)" instructions 1000 syscalls
 done
 unload
