@@ -2,9 +2,9 @@
 /*
  * fixed_writes ADDRESS ROUNDS
  *
- * In each round, writes the Nth 8-byte word from ADDRESS 32 + N times, for N from 0 to 31, evenly
- * spread. A whole-system watchpoint needs an address that is known beforehand and that no other
- * process uses. Work follows each write, so that being watched hardly slows the program.
+ * In each round, writes each of 32 8-byte words at ADDRESS between 32 and 63 times, evenly spread.
+ * A whole-system watchpoint needs an address that is known beforehand and that no other process
+ * uses.
  */
 #include <err.h>
 #include <stdint.h>
@@ -13,7 +13,15 @@
 
 #define WORDS 32
 #define STEPS_PER_ROUND 64
-#define WORK 2000
+#define WORK 3000
+
+/* All differ, but each four add up to the same, so that watching any set costs as much. */
+static int writes_per_round(int word)
+{
+	int set = word / 4, place = word % 4;
+
+	return WORDS + 8 * place + (place % 2 ? 7 - set : set);
+}
 
 int main(int argc, char **argv)
 {
@@ -30,10 +38,9 @@ int main(int argc, char **argv)
 		err(1, "%s", argv[1]);
 	for (long step = 0; step < steps; step++) {
 		for (int n = 0; n < WORDS; n++) {
-			if (step * (WORDS + n) % STEPS_PER_ROUND < WORDS + n)
+			if (step * writes_per_round(n) % STEPS_PER_ROUND < writes_per_round(n))
 				words[n] = step;
-			for (volatile int i = 0; i < WORK; i++)
-				continue;
+			asm volatile(".rept %c0; nop; .endr" : : "i"(WORK));
 		}
 	}
 	return 0;

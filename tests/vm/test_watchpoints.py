@@ -5,7 +5,11 @@ from guests import assert_files_estimate, assert_reports_estimate, boot
 
 guest = boot("watchpoints.sh", "--icount", arch="x86_64")
 # Neighbours differ by 1.6% or more, so that no two can be confused within 1%.
-WRITES = [100 * (32 + n) for n in range(32)]
+WRITES = [400 * (32 + n) for low in range(8) for n in (low, 15 - low, 16 + low, 31 - low)]
+
+
+def test_one_watchpoint_is_exact(guest):
+    assert guest.events("alone")[0].counted == 25 * 32
 
 
 def test_totals_from_the_files(guest):

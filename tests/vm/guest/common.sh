@@ -110,6 +110,25 @@ profile() {
 	rm -rf oprofile_data
 }
 
+# profile_alone MILLISECONDS LABEL EVENTS COMMAND...
+# The driver counts the whole system, to which opcontrol would add 3% of unknown size. So --reset
+# drops the daemon's start, and the daemon is frozen from then until the counting has stopped.
+profile_alone() {
+	interval=$1 label=$2 list=$3
+	shift 3
+	must opcontrol --engine=driver --session-dir="$PWD/daemon" --mux-interval="$interval" \
+		--event="$list" --cpu-buffer-size=65536 --start >/dev/null
+	must opcontrol --dump
+	must opcontrol --reset >/dev/null
+	read -r daemon <daemon/lock
+	must kill -STOP "$daemon"
+	must "$@"
+	must put enable 0
+	must kill -CONT "$daemon"
+	must opcontrol --shutdown >/dev/null
+	show "$label" report -l --session-dir=daemon
+}
+
 report() {
 	opreport --format=json "$@" 2>errors || ! cat errors
 }

@@ -29,29 +29,15 @@ release_two() {
 	show "$1.perf" grep inst_retired perf.csv
 }
 
-# on_perf LABEL EVENTS COMMAND...
+# on_ENGINE LABEL EVENTS COMMAND...
 on_perf() {
 	label=$1 list=$2
 	shift 2
 	profile "$label" --engine=perf --event="$list" -- "$@"
 }
 
-# The driver counts the whole system, to which opcontrol would add 3% of unknown size. So --reset
-# drops the daemon's start, and the daemon is frozen from then until the counting has stopped.
 on_driver() {
-	label=$1 list=$2
-	shift 2
-	must opcontrol --engine=driver --session-dir="$PWD/daemon" --mux-interval=1 --event="$list" \
-		--cpu-buffer-size=65536 --start >/dev/null
-	must opcontrol --dump
-	must opcontrol --reset >/dev/null
-	read -r daemon <daemon/lock
-	must kill -STOP "$daemon"
-	must "$@"
-	must put enable 0
-	must kill -CONT "$daemon"
-	must opcontrol --shutdown >/dev/null
-	show "$label" report -l --session-dir=daemon
+	profile_alone 1 "$@"
 }
 
 load

@@ -50,7 +50,7 @@ show kernel_functions grep -A1 -E ' (vfs_read|ksys_read)$' /proc/kallsyms
 
 events 4 "$CPU_CLOCK"
 put counters 2
-measure real_time chrt -f 50 instructions 200
+measure real_time sh -c 'chrt -f 50 instructions 200 && sleep 0.01'
 profile real_time.report --engine=driver --system-wide --counters=1 --event=cpu-clock,page-faults \
 	-- chrt -f 50 instructions 200
 unload

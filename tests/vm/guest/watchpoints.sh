@@ -5,17 +5,21 @@
 . ./common.sh
 
 BASE=0x10000000000
-ROUNDS=100
+ROUNDS=400
 
 load
 list=
 for n in $(seq 0 31); do
 	address=$(printf %#x $((BASE + 8 * n)))
-	event "$n" "type=5 config1=$address config2=8 user=1 count=10 set=$((n / 4))"
-	list=$list${list:+,}watch.$address:10
+	event "$n" "type=5 config1=$address config2=8 user=1 count=100 set=$((n / 4))"
+	list=$list${list:+,}watch.$address:100
 done
+put time_slice 4
 measure files fixed_writes $BASE $ROUNDS
-profile opcontrol --engine=driver --system-wide --event="$list" -- fixed_writes $BASE $ROUNDS
+profile_alone 4 opcontrol "$list" fixed_writes $BASE $ROUNDS
+
+events 1 "type=5 config1=$BASE config2=8 user=1"
+measure alone fixed_writes $BASE 25
 
 # A hit in the kernel runs the handler in NMI context.
 jiffies=$(awk '$3 == "jiffies_64" { print $1; exit }' /proc/kallsyms)
