@@ -22,4 +22,6 @@ def test_nothing_leaks(guest):
         Counter(guest.files(f"objects.{when}")) for when in ("before", "recording", "after"))
     print(f"{(recording - before).total()} slab objects while recording")
     assert (recording - before)["perf_event_alloc"], "the traces miss the module's objects"
+    # These also describe free address ranges; a leaked vmalloc() shows in its other objects.
+    del after["alloc_vmap_area"]
     assert dict(after - before) == {}
