@@ -117,6 +117,11 @@ static unsigned long context_switches(void)
 	return current->nvcsw + current->nivcsw;
 }
 
+static u64 turn_ns(const struct lane *lane)
+{
+	return op_turns_rotate(&lane->turns) ? op_plan.turn_ns : MAX_SLICE_NS;
+}
+
 /* Ends the open slice, and leaves @next on. */
 static void end_slice(struct lane *lane, unsigned long next)
 {
@@ -126,6 +131,8 @@ static void end_slice(struct lane *lane, unsigned long next)
 	op_bank_mute_all_but(lane->bank, next);
 	op_bank_read(lane->bank, lane->readings);
 	now = ktime_get_mono_fast_ns();
+	if ((s64)(now - lane->deadline) > (s64)min_t(u64, turn_ns(lane), MAX_SLICE_NS))
+		op_stat_inc(lane->cpu, OP_SLICE_OVERRUN);
 	/* At the very end the events stop together with the clock, however late. */
 	lane->preempted |= next && context_switches() != switches;
 	account_slice(lane, now, next ?: ~0UL);
@@ -141,11 +148,6 @@ static void end_slice(struct lane *lane, unsigned long next)
 	lane->preempted = context_switches() != switches;
 }
 
-static u64 turn_ns(const struct lane *lane)
-{
-	return op_turns_rotate(&lane->turns) ? op_plan.turn_ns : MAX_SLICE_NS;
-}
-
 /* Deadlines keep to a grid, but after a delay other tasks still get half a slice. */
 static void arm_timer(void *data)
 {
@@ -153,8 +155,6 @@ static void arm_timer(void *data)
 	u64 step = min_t(u64, lane->turn_end - lane->deadline, MAX_SLICE_NS);
 	u64 late = max_t(s64, ktime_get_ns() - (lane->deadline + step / 2), 0);
 
-	if (late > step / 2)
-		op_stat_inc(lane->cpu, OP_SLICE_OVERRUN);
 	lane->deadline += step + late;
 	lane->turn_end += late;
 	hrtimer_start(&lane->timer, ns_to_ktime(lane->deadline), HRTIMER_MODE_ABS_PINNED_HARD);

@@ -57,9 +57,10 @@ static unsigned int count_copies(u64 config)
 
 void op_settings_init(void)
 {
-	/* Instructions come second because Intel has a fixed counter for them as well. */
+	/* Some CPUs have an extra, fixed counter for instructions, and most have one for cycles. */
 	probed_counters = count_copies(PERF_COUNT_HW_BRANCH_MISSES) ?:
-			  count_copies(PERF_COUNT_HW_INSTRUCTIONS);
+			  count_copies(PERF_COUNT_HW_INSTRUCTIONS) ?:
+			  max(count_copies(PERF_COUNT_HW_CPU_CYCLES), 1U) - 1;
 	op_settings_clear_events();
 }
 
