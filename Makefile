@@ -19,6 +19,7 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 MANDIR ?= $(PREFIX)/share/man
 
 all:
+.PHONY: bench-accuracy
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
 .PHONY: driver install-driver install-dkms vm-matrix vm-debug
 .PHONY: lint lint-driver lint-format lint-tidy lint-shell lint-python lint-man
@@ -75,7 +76,7 @@ OP_LIBS := $(DEP_LIBS) -lm
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_main.c,$(wildcard $(1)/*.c)))
 programs = $(patsubst %_main.c,$(BUILD)/bin/%,$(notdir $(wildcard $(1:=/*_main.c))))
 
-ARCHIVES := $(BUILD)/lib/opcontrol.a $(BUILD)/lib/opreport.a $(BUILD)/lib/libop.a
+ARCHIVES := $(BUILD)/lib/bench.a $(BUILD)/lib/opcontrol.a $(BUILD)/lib/opreport.a $(BUILD)/lib/libop.a
 PROGRAMS := $(call programs,opcontrol opreport)
 BENCH_PROGRAMS := $(call programs,bench)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
@@ -157,9 +158,12 @@ vm-debug: GUESTS := x86_64:debug
 vm-matrix vm-debug:
 	$(Q)OPMUX_GUESTS="$(GUESTS)" $(RUN_PYTHON) -m pytest tests/vm $(TESTS)
 
+bench-accuracy: all
+	$(Q)$(RUN_PYTHON) bench/accuracy.py
+
 bench: all test-programs
 	$(Q)echo "Mapping 32 events to counters"; $(BUILD)/bin/mapping; status=$$?; \
-	for script in $(filter-out bench/common.py,$(wildcard bench/*.py)); do \
+	for script in $(filter-out bench/common.py bench/replays.py,$(wildcard bench/*.py)); do \
 		$(RUN_PYTHON) $$script || status=1; \
 	done; exit $$status
 
