@@ -49,6 +49,7 @@ static void complete_software_event(struct op_event *event)
 	case PERF_COUNT_SW_CPU_CLOCK:
 	case PERF_COUNT_SW_TASK_CLOCK:
 		event->count = OP_COUNT_CLOCK_NS;
+		event->clock = true;
 		break;
 	case PERF_COUNT_SW_PAGE_FAULTS:
 	case PERF_COUNT_SW_PAGE_FAULTS_MIN:

@@ -30,6 +30,10 @@ struct op_event {
 	bool kernel, user;
 	bool kernel_requested; /* the spec itself asked for kernel mode */
 
+	bool clock;	  /* it counts nanoseconds */
+	uint64_t trap_ns; /* what one watchpoint hit or sampling interrupt costs here; 0 if unknown
+			   */
+
 	const char *pmu;  /* its name under /sys/bus/event_source/devices */
 	const char *cpus; /* the CPU list to open it on; NULL for all */
 	uint32_t type;
@@ -47,6 +51,12 @@ struct op_event_list {
 	unsigned int length;
 	struct op_event at[OP_MAX_EVENTS];
 };
+
+/* The time that measuring takes, for each event counted. */
+static inline double op_event_cost_ns(const struct op_event *event)
+{
+	return (double)event->trap_ns / (event->kind == OP_EVENT_WATCH ? 1 : (double)event->count);
+}
 
 static inline uint32_t op_events_of_kind(const struct op_event_list *list, enum op_event_kind kind)
 {

@@ -2,7 +2,6 @@
 #include "libop/event_spec.h"
 
 #include <inttypes.h>
-#include <linux/perf_event.h>
 #include <string.h>
 
 /* The kernel silently lengthens a shorter timer, and samples would then be worth too little. */
@@ -26,10 +25,7 @@ uint64_t op_event_min_count(const struct op_event *event)
 {
 	if (event->kind == OP_EVENT_HARDWARE)
 		return MIN_HARDWARE_COUNT;
-	if (event->kind == OP_EVENT_SOFTWARE &&
-	    (event->config == PERF_COUNT_SW_CPU_CLOCK || event->config == PERF_COUNT_SW_TASK_CLOCK))
-		return MIN_CLOCK_NS;
-	return 1;
+	return event->clock ? MIN_CLOCK_NS : 1;
 }
 
 static bool find_event(struct op_catalogue *catalogue, const char *name, const char *unit_mask,

@@ -50,6 +50,8 @@ static const struct field event_fields[] = {
 	EVENT_FIELD(kernel, FLAG),
 	EVENT_FIELD(user, FLAG),
 	EVENT_FIELD(kernel_requested, FLAG),
+	EVENT_FIELD(clock, FLAG),
+	EVENT_FIELD(trap_ns, U64),
 	EVENT_FIELD(pmu, OPTIONAL_TEXT),
 	{ 0 },
 };

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/scan.h"
 
+#include <math.h>
+
 #define TURN_BITS 40
+#define MAX_OVERHEAD 0.98
 
 struct lane {
 	uint64_t first_turn;
@@ -38,19 +41,33 @@ static struct lane *get_lane(struct pass *pass, uint32_t number)
 	lane->first_turn = ++*pass->scan->lanes_seen << TURN_BITS;
 	lane->nr_events = nr_events;
 	for (unsigned int i = 0; i < nr_events; i++)
-		op_series_init(&lane->series[i], pass->info->interval_ns);
+		op_series_init(&lane->series[i], pass->info->interval_ns, pass->info->nr_sets);
 	g_hash_table_insert(pass->lanes, GUINT_TO_POINTER(number), lane);
 	return lane;
 }
 
+/* The time for which traps and sampling interrupts held the program up. */
+static double overhead_of(const struct op_event_list *events, const struct op_stored_slice *slice)
+{
+	const struct op_reading *reading = slice->readings;
+	double ns = 0;
+
+	op_for_each_bit(event, slice->active)
+		ns += (double)reading++->count * op_event_cost_ns(&events->at[event]);
+	return fmin(ns, MAX_OVERHEAD * (double)slice->ns);
+}
+
 static void scale_slice(struct pass *pass, const struct op_stored_slice *slice)
 {
+	const struct op_event_list *events = &pass->info->events;
 	struct lane *lane = get_lane(pass, slice->lane);
 	const struct op_reading *reading = slice->readings;
+	double overhead_ns = overhead_of(events, slice);
 
+	/* A clock goes on while the program is held up. */
 	for (unsigned int i = 0; i < lane->nr_events; i++)
-		op_series_add(&lane->series[i], slice,
-			      slice->active & OP_BIT(i) ? reading++ : NULL);
+		op_series_add(&lane->series[i], slice, slice->active & OP_BIT(i) ? reading++ : NULL,
+			      events->at[i].clock ? 0 : overhead_ns);
 	pass->start = MIN(pass->start, slice->start);
 	pass->end = MAX(pass->end, slice->end);
 }
@@ -151,7 +168,7 @@ static void weigh_slice(struct pass *pass, const struct op_chunk *chunk,
 		struct op_weight weight = {
 			.events = period * scale,
 			.sampling_variance = period * (period - 1) * scale,
-			.turn = lane->first_turn + lane->series[sample->event].turn.number,
+			.turn = lane->first_turn + lane->series[sample->event].turn_number,
 		};
 
 		op_tally_add(pass->scan->targets[sample->event].sampled, &weight);

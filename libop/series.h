@@ -2,56 +2,74 @@
 /*
  * One event in one lane: scales the counts of its turns to the lane's whole time.
  *
- * Turns are scaled a window at a time, so that a share of time that changes during the run does
- * not weight one part of the run above another.
+ * Each gap is filled at the rate of the two turns around it, by wall time, which the program cannot
+ * influence. The same filling applied to the turns' running times should give the lane's clock; the
+ * factor by which it misses corrects the estimate. docs/accuracy.md says more.
  */
 #pragma once
 
 #include "libop/run_reader.h"
+#include "libop/strata.h"
 
 /* What series add up to; it sums over lanes and runs. */
 struct op_scaled {
 	uint64_t counted, slices, turns;
 	double estimate, variance;
-	double variance_squares; /* of the turns' parts in the variance: tells its own doubt */
+	double variance_squares; /* of the gaps' parts in the variance: tells its own doubt */
 	double ns, running_ns;
-	double blind_ns; /* time of lanes in which the event never had a turn */
-	double top_rate; /* events per nanosecond in the busiest lane */
+	double overhead_ns;    /* the part of running_ns that measuring itself took */
+	double overhead_doubt; /* in events: by how much the correction for that may be wrong */
+	double bridged;	       /* events filled into gaps of many rounds */
+	double resonant;       /* events of lanes where the program kept step with the rotation */
+	double blind_ns;       /* time of lanes in which the event never had a turn */
+	double top_rate;       /* events per nanosecond in the busiest lane */
 };
 
 struct op_turn {
-	double count, running_ns;
+	uint64_t number;
+	double count, work_ns, overhead_ns; /* work and overhead make up its running time */
+	double wall_ns, gap_before_ns;
+	double weight;
 };
 
-/* Tells where turns begin: a long one is stored as several slices. */
-struct op_turn_counter {
-	uint64_t number, start, end;
+/* Sums that give the products of steps in count - rate * work, once the rate is known. */
+struct op_steps {
+	double number, counts, mixed, works;
 };
-
-#define OP_WINDOW_TURNS 16
 
 struct op_series {
-	uint64_t interval_ns;
-	struct op_turn_counter turn;
-	struct op_turn previous, window[OP_WINDOW_TURNS];
-	unsigned int window_length;
-	double window_ns;
+	uint64_t interval_ns, round_ns;
+
+	/* A long turn is stored as several slices. */
+	uint64_t turn_number, turn_start, turn_end;
+	struct op_turn previous, current;
+	double gap_ns; /* wall time since the current turn */
+
+	double overhead_ns;	    /* of all events, in all slices */
+	struct op_turn filled;	    /* the sum of the weighted turns */
+	struct op_steps steps[2];   /* over gaps of the usual length, and of others */
+	struct op_steps neighbours; /* the products of each step and the one before */
+	double last_count_step, last_work_step;
+	double usual_gap_ns, usual_votes;
+
+	struct op_stratum window;
+	struct op_strata strata;
+	double correction;
 	struct op_scaled scaled;
-	GArray *strata; /* stretches of turns with about the same scale */
-	unsigned int stratum;
 };
 
-void op_series_init(struct op_series *series, uint64_t interval_ns);
+void op_series_init(struct op_series *series, uint64_t interval_ns, unsigned int nr_sets);
 void op_series_clear(struct op_series *series);
 
-/* Every slice of the lane, in order; @reading is NULL if the event was off. */
+/*
+ * Every slice of the lane, in order. @reading is NULL if the event was off. @overhead_ns is what
+ * measuring took of the slice's ns.
+ */
 void op_series_add(struct op_series *series, const struct op_stored_slice *slice,
-		   const struct op_reading *reading);
+		   const struct op_reading *reading, double overhead_ns);
 
 /* Adds the result to @sum. */
 void op_series_finish(struct op_series *series, struct op_scaled *sum);
 
 /* The second pass: give it again the slices in which the event was on, and get each one's scale. */
 double op_series_replay(struct op_series *series, const struct op_stored_slice *slice);
-
-void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part);

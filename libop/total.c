@@ -14,25 +14,51 @@
 /* However steady the turns, switching disturbs the program and its clock by about this much. */
 #define TIMING_DOUBT 0.01
 
+/* A burst that was caught also raises the variance, so Student's t alone would be too cautious. */
+#define PRIOR_FREEDOM 4
+
+#define SKEW 0.3
+
 #define NOTABLE_SHARE 0.05
+#define NOTABLE_OVERHEAD 0.25
+#define TOO_UNCERTAIN 0.25
+
+/* When this few gaps make up the variance, the event comes in bursts. */
+#define BURSTY_FREEDOM 8
+#define BURSTY_MARGIN 0.1
 
 #define warn(total, ...) g_ptr_array_add((total)->warnings, g_strdup_printf(__VA_ARGS__))
+
+/* Satterthwaite's degrees of freedom: how many gaps the variance really rests on. */
+static double freedom_of(const struct op_scaled *scaled)
+{
+	double freedom = (double)scaled->turns - 1;
+
+	if (!scaled->variance_squares)
+		return freedom;
+	return fmin(freedom, 3 * scaled->variance * scaled->variance / scaled->variance_squares);
+}
 
 static void set_interval(struct op_figure *figure, const struct op_scaled *scaled)
 {
 	double unseen = scaled->estimate - (double)scaled->counted;
 	double scale = (scaled->ns - scaled->blind_ns) / scaled->running_ns;
-	double variance = scaled->variance, freedom = (double)scaled->turns - 1;
+	double variance = scaled->variance, freedom = freedom_of(scaled);
 
-	if (scaled->variance_squares)
-		freedom = fmin(freedom, 3 * variance * variance / scaled->variance_squares);
 	if (scaled->turns < FEW_TURNS)
 		variance += unseen * unseen / 4;
 
-	double margin = hypot(op_student95(freedom) * sqrt(variance), TIMING_DOUBT * unseen);
+	double chance = op_student95(fmin(freedom + PRIOR_FREEDOM, (double)scaled->turns - 1)) *
+			sqrt(variance);
+	double margin = hypot(hypot(chance, TIMING_DOUBT * unseen),
+			      hypot(scaled->overhead_doubt, scaled->bridged));
 
-	figure->low = fmax(figure->estimate - margin, (double)scaled->counted);
-	figure->high = figure->estimate + fmax(margin, POISSON_BOUND_OF_NONE * (scale - 1)) +
+	/* Counts are skewed: a burst that was missed weighs more than one that was caught. */
+	double skew = fmin(margin / fmax(figure->estimate, 1), 1) * SKEW;
+
+	figure->low = fmax(figure->estimate - margin * (1 - skew), (double)scaled->counted);
+	figure->high = figure->estimate +
+		       fmax(margin * (1 + skew), POISSON_BOUND_OF_NONE * (scale - 1)) +
 		       scaled->blind_ns * scaled->top_rate;
 }
 
@@ -51,15 +77,50 @@ static void set_unattributed(struct op_total *total, const struct op_tally *samp
 	};
 }
 
-static void add_warnings(struct op_total *total, const struct op_event *event,
-			 const struct op_scaled *scaled)
+static void warn_of_time(struct op_total *total, const struct op_scaled *scaled)
 {
-	double unattributed = total->unattributed.estimate;
+	double notable = NOTABLE_SHARE * total->figure.estimate;
 
 	if (scaled->blind_ns)
 		warn(total,
 		     "on some CPUs or in some runs it never held a counter, so %.3g%% of the time is missing from the estimate; record for longer",
 		     100 * scaled->blind_ns / scaled->ns);
+	if (scaled->bridged > notable)
+		warn(total,
+		     "it went without a counter for long stretches, which the estimate can only guess at; end other profilers, or lighten the load");
+	if (scaled->resonant > notable)
+		warn(total,
+		     "the program repeats in step with the rotation, so the interval is widened; another --mux-interval would be more precise");
+	if (scaled->overhead_ns > NOTABLE_OVERHEAD * scaled->running_ns ||
+	    scaled->overhead_doubt > notable)
+		warn(total,
+		     "measuring slowed the program by much, and more in some sets than in others, so the estimate rests on a rough correction; watch hot variables in a run of their own, or raise the counts");
+}
+
+static void warn_of_chance(struct op_total *total, const struct op_scaled *scaled)
+{
+	const struct op_figure *figure = &total->figure;
+	double margin = (figure->high - figure->low) / 2 / fmax(figure->estimate, 1);
+	static const char remedy[] =
+		"record for longer, or with a shorter --mux-interval or fewer events, or --pin it";
+
+	if (!scaled->counted)
+		warn(total,
+		     "none in its turns, but a burst between them would be missed; --pin it to be sure");
+	else if (scaled->turns < FEW_TURNS)
+		warn(total, "too uncertain: it had fewer than %d turns; %s", FEW_TURNS, remedy);
+	else if (margin > BURSTY_MARGIN && freedom_of(scaled) < BURSTY_FREEDOM)
+		warn(total,
+		     "too uncertain: it comes in rare bursts, and others may have been missed altogether; %s",
+		     remedy);
+	else if (margin > TOO_UNCERTAIN)
+		warn(total, "too uncertain: %s", remedy);
+}
+
+static void warn_of_samples(struct op_total *total, const struct op_event *event)
+{
+	double unattributed = total->unattributed.estimate;
+
 	if (event->kind != OP_EVENT_DEVICE && unattributed > 20 * total->sample_weight &&
 	    unattributed > NOTABLE_SHARE * total->figure.estimate)
 		warn(total,
@@ -85,10 +146,13 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 	figure->measured = true;
 	figure->exact = exact;
 	figure->estimate = figure->low = figure->high = scaled->estimate;
-	if (!exact)
+	if (!exact) {
 		set_interval(figure, scaled);
+		warn_of_time(total, scaled);
+		warn_of_chance(total, scaled);
+	}
 	total->sample_weight = sampled->samples ? sampled->sum / (double)sampled->samples
 						: (double)event->count / total->share;
 	set_unattributed(total, sampled);
-	add_warnings(total, event, scaled);
+	warn_of_samples(total, event);
 }

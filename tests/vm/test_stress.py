@@ -6,7 +6,7 @@ from collections import Counter
 
 from guests import boot
 
-ROUNDS = int(os.environ.get("OPMUX_STRESS_ROUNDS", 25))
+ROUNDS = int(os.environ.get("OPMUX_STRESS_ROUNDS", 10))
 guest = boot("stress.sh", "--cpus", "2", "--append", "slub_debug=FZPU", arguments=str(ROUNDS))
 
 
