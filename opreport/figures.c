@@ -87,3 +87,49 @@ char *format_share(double share)
 		return g_strdup("<0.1%");
 	return g_strdup_printf("%.1f%%", 100 * (share < 1 ? fmin(share, 0.999) : 1));
 }
+
+static struct op_figure in_units(const struct op_figure *figure, double unit)
+{
+	return (struct op_figure){
+		.estimate = figure->estimate / unit,
+		.low = figure->low / unit,
+		.high = figure->high / unit,
+	};
+}
+
+char *format_samples(const struct op_figure *figure, uint64_t count)
+{
+	struct op_figure samples = in_units(figure, (double)count);
+	double place = last_place(&samples);
+
+	return g_strdup_printf("%.0f", round(samples.estimate / place) * place);
+}
+
+char *format_samples_interval(const struct op_figure *figure, uint64_t count)
+{
+	if (figure->exact)
+		return g_strdup("exact");
+
+	struct op_figure samples = in_units(figure, (double)count);
+	double place = last_place(&samples);
+
+	return g_strdup_printf("%.0f-%.0f", floor(samples.low / place) * place,
+			       ceil(samples.high / place) * place);
+}
+
+char *format_part(const struct op_figure *figure, double total)
+{
+	if (figure->estimate <= 0 || total <= 0)
+		return g_strdup("0");
+
+	struct op_figure hundredths = in_units(figure, total / 10000);
+	double place = last_place(&hundredths);
+	int decimals = MAX(2 - (int)lround(log10(place)), 0);
+
+	return g_strdup_printf("%.*f", decimals, round(hundredths.estimate / place) * place / 100);
+}
+
+bool is_too_uncertain(const struct op_figure *figure)
+{
+	return figure->estimate > 0 && figure->high - figure->low > figure->estimate / 2;
+}

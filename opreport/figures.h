@@ -18,3 +18,15 @@ char *format_relative_interval(const struct op_figure *figure);
 
 /* A percentage that reads 0 or 100 only if it is. */
 char *format_share(double share);
+
+/* The next two are in scaled samples: events over @count. They have no commas and no spaces. */
+char *format_samples(const struct op_figure *figure, uint64_t count);
+
+/* "LOW-HIGH", rounded outwards, or "exact". */
+char *format_samples_interval(const struct op_figure *figure, uint64_t count);
+
+/* The figure as a percentage of @total events, with up to two decimals. */
+char *format_part(const struct op_figure *figure, double total);
+
+/* Whether its interval is wider than half of it. An estimate of 0 claims nothing, so it is not. */
+bool is_too_uncertain(const struct op_figure *figure);

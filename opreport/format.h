@@ -14,7 +14,7 @@ enum report_kind {
 
 struct report_style {
 	enum report_kind kind;
-	bool no_header, long_filenames;
+	bool no_header, long_filenames, intervals;
 	double threshold;
 };
 

@@ -14,6 +14,7 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
 /* An option with a short form is known by its letter. */
 enum {
 	OPTION_SUMMARY = 256,
+	OPTION_INTERVALS,
 	OPTION_FORMAT,
 	OPTION_SESSION_DIR
 };
@@ -22,6 +23,8 @@ static const struct poptOption option_table[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list functions instead of images", NULL },
 	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_SUMMARY,
 	  "list each event's total and 95% interval", NULL },
+	{ "intervals", 0, POPT_ARG_NONE, NULL, OPTION_INTERVALS,
+	  "show a 95% interval beside each figure", NULL },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), json or csv",
 	  "FORMAT" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
@@ -102,6 +105,9 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 		return set_kind(&options->style, REPORT_SYMBOLS, error);
 	case OPTION_SUMMARY:
 		return set_kind(&options->style, REPORT_SUMMARY, error);
+	case OPTION_INTERVALS:
+		options->style.intervals = true;
+		return true;
 	case OPTION_SESSION_DIR:
 		return set_path(&options->dir, "--session-dir", value, error);
 	case 'o':

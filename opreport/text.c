@@ -128,7 +128,7 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 
 	if (!style->no_header)
 		text_write_header(out, v, width);
-	if (width) {
+	if (width || style->intervals) {
 		text_write_blocks(out, v, style, width);
 		return;
 	}

@@ -8,6 +8,7 @@
 /* What stands above the headings. @width is the terminal's, or 0 for OProfile's layout. */
 void text_write_header(FILE *out, const view *v, int width);
 
+/* A @width of 0 has room for everything in one block. */
 void text_write_blocks(FILE *out, const view *v, const struct report_style *style, int width);
 
 /* Whether a symbol table needs to say which image a row is from. */

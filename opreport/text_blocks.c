@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* A table for a terminal: its columns are dealt into blocks that fit, one below the other. */
+/* A table for people: its columns are dealt into blocks that fit, one below the other. */
 #include "opreport/figures.h"
 #include "opreport/layout.h"
 #include "opreport/text.h"
@@ -12,6 +12,8 @@
 #define MIN_COLUMN_WIDTH 14
 #define MIN_NAME_ROOM 40
 #define MIN_NAME_WIDTH 8
+#define INTERVAL_HEADING "95% interval"
+#define UNCERTAIN_MARK "?"
 
 enum heading_line {
 	HEADING_NAME,
@@ -25,6 +27,11 @@ struct page {
 	const struct report_style *style;
 	int width;
 	bool images, symbols; /* which names a row has */
+};
+
+struct column_widths {
+	int whole;
+	int interval; /* with its mark and the space before it; 0 if there is none */
 };
 
 struct name_widths {
@@ -43,18 +50,38 @@ static char *heading(const struct table_column *column, enum heading_line line)
 	return g_strdup_printf("%s of time", share);
 }
 
-static int column_width(const view *v, unsigned int position)
+static int interval_width(const view *v, unsigned int column)
+{
+	int width = text_width(INTERVAL_HEADING);
+
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		const struct table_row *row = v->rows->pdata[i];
+		g_autofree char *interval = format_samples_interval(
+			&row->figures[column], v->table->columns[column].event->count);
+
+		width = MAX(width, text_width(interval));
+	}
+	return 1 + width + text_width(UNCERTAIN_MARK);
+}
+
+static struct column_widths measure_column(const struct page *page, const view *v,
+					   unsigned int position)
 {
 	const struct table_column *column = &v->table->columns[v->columns[position]];
-	double most_samples = column->total->figure.estimate / (double)column->event->count;
-	int width = snprintf(NULL, 0, "%.0f ", most_samples) + PERCENT_WIDTH;
+	int interval = page->style->intervals ? interval_width(v, v->columns[position]) : 0;
+	/* Rounding to what the interval supports can add a digit. */
+	double most_samples =
+		(interval ? 2 : 1) * column->total->figure.estimate / (double)column->event->count;
+	int width =
+		MAX(snprintf(NULL, 0, "%.0f ", most_samples) + PERCENT_WIDTH, MIN_COLUMN_WIDTH) +
+		interval;
 
 	for (enum heading_line line = 0; line < NR_HEADING_LINES; line++) {
 		g_autofree char *text = heading(column, line);
 
 		width = MAX(width, text_width(text));
 	}
-	return MAX(width, MIN_COLUMN_WIDTH);
+	return (struct column_widths){ width, interval };
 }
 
 static struct name_widths longest_names(const struct page *page, const view *v)
@@ -115,40 +142,65 @@ static void put_names(FILE *out, const char *image, const char *symbol, struct n
 	fputc('\n', out);
 }
 
-static void put_headings(FILE *out, const view *block, const int *widths, struct name_widths names)
+static void put_fields(FILE *out, struct column_widths widths, const char *samples,
+		       const char *interval, bool marked, const char *percent)
+{
+	put_right(out, samples, widths.whole - widths.interval - PERCENT_WIDTH - 1);
+	if (widths.interval) {
+		put_right(out, interval, widths.interval - text_width(UNCERTAIN_MARK));
+		fputs(marked ? UNCERTAIN_MARK : " ", out);
+	}
+	fprintf(out, " %*s%*s", PERCENT_WIDTH, percent, GAP, "");
+}
+
+static void put_headings(FILE *out, const view *block, const struct column_widths *widths,
+			 struct name_widths names)
 {
 	for (enum heading_line line = 0; line < NR_HEADING_LINES; line++) {
 		for (unsigned int i = 0; i < block->nr_columns; i++) {
 			g_autofree char *text =
 				heading(&block->table->columns[block->columns[i]], line);
 
-			put_right(out, text, widths[i] + (i ? GAP : 0));
+			put_right(out, text, widths[i].whole + (i ? GAP : 0));
 		}
 		fputc('\n', out);
 	}
 	for (unsigned int i = 0; i < block->nr_columns; i++)
-		fprintf(out, "%*s %*s%*s", widths[i] - PERCENT_WIDTH - 1, "samples", PERCENT_WIDTH,
-			"%", GAP, "");
+		put_fields(out, widths[i], "samples", INTERVAL_HEADING, false, "%");
 	put_names(out, "image", "symbol", names);
 }
 
-static void put_cell(FILE *out, const table *t, const struct table_row *row, unsigned int column,
-		     int width)
+static void put_plain_cell(FILE *out, const table *t, const struct table_row *row,
+			   unsigned int column, struct column_widths widths)
 {
-	fprintf(out, "%*.0f ", width - PERCENT_WIDTH - 1,
-		round(table_scaled_samples(t, row, column)));
-	fprintf(out, "%*.*f%*s", PERCENT_WIDTH, row->figures[column].estimate > 0 ? 2 : 0,
-		table_percent(t, row, column), GAP, "");
+	g_autofree char *samples =
+		g_strdup_printf("%.0f", round(table_scaled_samples(t, row, column)));
+	g_autofree char *percent = g_strdup_printf(
+		"%.*f", row->figures[column].estimate > 0 ? 2 : 0, table_percent(t, row, column));
+
+	put_fields(out, widths, samples, NULL, false, percent);
+}
+
+static void put_interval_cell(FILE *out, const table *t, const struct table_row *row,
+			      unsigned int column, struct column_widths widths)
+{
+	const struct op_figure *figure = &row->figures[column];
+	uint64_t count = t->columns[column].event->count;
+	g_autofree char *samples = format_samples(figure, count);
+	g_autofree char *interval = format_samples_interval(figure, count);
+	g_autofree char *percent = format_part(figure, t->columns[column].total->figure.estimate);
+
+	put_fields(out, widths, samples, interval, is_too_uncertain(figure), percent);
 }
 
 static void put_block(const struct page *page, const view *block)
 {
-	g_autofree int *widths = g_new(int, block->nr_columns);
+	g_autofree struct column_widths *widths = g_new(struct column_widths, block->nr_columns);
 	int used = 0;
 
 	for (unsigned int i = 0; i < block->nr_columns; i++) {
-		widths[i] = column_width(block, i);
-		used += widths[i] + GAP;
+		widths[i] = measure_column(page, block, i);
+		used += widths[i].whole + GAP;
 	}
 
 	struct name_widths names = fit_names(page, block, page->width - used);
@@ -161,32 +213,72 @@ static void put_block(const struct page *page, const view *block)
 		const struct table_row *row = block->rows->pdata[r];
 
 		for (unsigned int i = 0; i < block->nr_columns; i++)
-			put_cell(page->out, block->table, row, block->columns[i], widths[i]);
+			(page->style->intervals ? put_interval_cell : put_plain_cell)(
+				page->out, block->table, row, block->columns[i], widths[i]);
 		put_names(page->out, text_image_name(row, page->style), row->symbol, names);
 	}
 }
 
 /* At least one, however narrow the terminal. */
-static unsigned int columns_that_fit(const view *v, unsigned int first, int room)
+static unsigned int columns_that_fit(const struct page *page, const view *v, unsigned int first,
+				     int room)
 {
 	unsigned int end = first;
 
 	for (; end < v->nr_columns; end++) {
-		room -= column_width(v, end) + GAP;
+		room -= measure_column(page, v, end).whole + GAP;
 		if (room < 0 && end > first)
 			break;
 	}
 	return end - first;
 }
 
+static bool has_marks(const view *v, unsigned int column)
+{
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		const struct table_row *row = v->rows->pdata[i];
+
+		if (is_too_uncertain(&row->figures[column]))
+			return true;
+	}
+	return false;
+}
+
+/* The rotation is worth changing only for an event that takes part in it. */
+static void explain_marks(FILE *out, const view *v, int width)
+{
+	const char *remedy = NULL;
+
+	for (unsigned int i = 0; i < v->nr_columns; i++) {
+		if (!has_marks(v, v->columns[i]))
+			continue;
+		if (!v->table->columns[v->columns[i]].total->figure.exact)
+			remedy = ", a shorter --mux-interval or fewer events";
+		else if (!remedy)
+			remedy = "";
+	}
+	if (!remedy)
+		return;
+
+	g_autofree char *line = g_strconcat(
+		UNCERTAIN_MARK
+		" marks a figure that is too uncertain; record for longer, or with a smaller count",
+		remedy, NULL);
+
+	fputc('\n', out);
+	put_wrapped(out, line, width);
+}
+
 void text_write_blocks(FILE *out, const view *v, const struct report_style *style, int width)
 {
 	bool symbols = style->kind == REPORT_SYMBOLS;
-	struct page page = { out, style, width, !symbols || text_names_images(v->table), symbols };
-	int name_room = MIN(total_width(longest_names(&page, v)), MAX(width / 3, MIN_NAME_ROOM));
+	struct page page = { out, style, width ?: INT_MAX, !symbols || text_names_images(v->table),
+			     symbols };
+	int name_room =
+		MIN(total_width(longest_names(&page, v)), MAX(page.width / 3, MIN_NAME_ROOM));
 
 	for (unsigned int first = 0; first < v->nr_columns;) {
-		unsigned int nr_columns = columns_that_fit(v, first, width - name_room);
+		unsigned int nr_columns = columns_that_fit(&page, v, first, page.width - name_room);
 		g_autoptr(view) block = view_new_block(v, first, nr_columns);
 
 		if (first || !style->no_header)
@@ -194,4 +286,6 @@ void text_write_blocks(FILE *out, const view *v, const struct report_style *styl
 		put_block(&page, block);
 		first += nr_columns;
 	}
+	if (style->intervals && !style->no_header)
+		explain_marks(out, v, width);
 }
