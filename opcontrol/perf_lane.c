@@ -2,7 +2,7 @@
 #include "opcontrol/perf_lane.h"
 
 #include "libop/rotation.h"
-#include "opcontrol/tracker.h"
+#include "opcontrol/perf_throttle.h"
 
 #include <unistd.h>
 
@@ -70,7 +70,6 @@ struct perf_lane *perf_lane_new(const struct recording *recording, uint32_t numb
 		op_rotation_init(&lane->rotations[i], recording->plan->pools[i].nr_turns,
 				 g_random_int());
 	lane->selection = next_turns(lane);
-	lane->slice_start = op_now();
 	return lane;
 }
 
@@ -123,8 +122,7 @@ bool perf_lane_start(struct perf_lane *lane, GError **error)
 {
 	struct meter unused = { 0 };
 
-	if (!lane->recording->starts_at_exec)
-		lane->slice_start = op_now();
+	lane->slice_start = op_now();
 	return switch_sites(lane, switched(lane->recording->plan, lane->selection, true),
 			    &unused) ||
 	       op_fail_errno(error, "cannot aim a watchpoint at the address given");
@@ -180,6 +178,7 @@ static void add_slice(struct perf_lane *lane, struct op_slice *slice, const stru
 			meter->events[event].count,
 			running_ns_of(lane, event, slice->ns, meter),
 		};
+	perf_throttle_apply(&lane->sampler, slice, lane->selection.active);
 	g_ptr_array_add(lane->records, op_record_slice(slice));
 }
 
@@ -188,8 +187,7 @@ static void drain(struct perf_lane *lane)
 	for (unsigned int i = 0; i < lane->rings->len; i++) {
 		struct cpu_rings *rings = lane->rings->pdata[i];
 
-		perf_sampler_drain(&lane->sampler, &rings->samples);
-		tracker_drain(&rings->tasks, lane->records);
+		perf_sampler_drain(&lane->sampler, &rings->samples, &rings->tasks);
 	}
 }
 

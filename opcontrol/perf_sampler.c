@@ -3,6 +3,8 @@
 
 #include "libop/period.h"
 #include "libop/rotation.h"
+#include "opcontrol/perf_throttle.h"
+#include "opcontrol/tracker.h"
 
 #include <sys/ioctl.h>
 
@@ -25,11 +27,13 @@ void perf_sampler_init(struct perf_sampler *sampler, const struct recording *rec
 		.random = g_random_int(),
 		.sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
 		.records = records,
+		.throttled_sources = g_ptr_array_new(),
 	};
 }
 
 void perf_sampler_clear(struct perf_sampler *sampler)
 {
+	g_ptr_array_unref(sampler->throttled_sources);
 	g_hash_table_unref(sampler->sources);
 }
 
@@ -56,7 +60,7 @@ void perf_sampler_prepare(struct perf_sampler *sampler, const struct op_event *e
 	}
 }
 
-struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd,
+struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, bool leads,
 				       const struct sample_source *source, GError **error)
 {
 	struct sample_source *kept = g_memdup2(source, sizeof(*source));
@@ -67,6 +71,10 @@ struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd,
 		return NULL;
 	}
 	g_hash_table_insert(sampler->sources, &kept->id, kept);
+	if (leads)
+		sampler->leader = kept;
+	if (kept->event != NO_EVENT && sampler->leader)
+		sampler->leader->group |= OP_BIT(kept->event);
 	return kept;
 }
 
@@ -153,9 +161,22 @@ static void read_record(void *context, const struct perf_event_header *header)
 		g_ptr_array_add(sampler->records,
 				op_record_loss(op_now(), OP_LOSS_BUFFER_FULL,
 					       ((const struct perf_lost_record *)record)->count));
+	else
+		perf_throttle_read(sampler, header);
 }
 
-void perf_sampler_drain(struct perf_sampler *sampler, struct perf_ring *ring)
+/* The tracker leads a group, and so hears of its throttles. */
+static void read_task_record(void *context, const struct perf_event_header *header)
 {
-	perf_ring_drain(ring, read_record, sampler);
+	struct perf_sampler *sampler = context;
+
+	tracker_read(sampler->records, header);
+	perf_throttle_read(sampler, header);
+}
+
+void perf_sampler_drain(struct perf_sampler *sampler, struct perf_ring *samples,
+			struct perf_ring *tasks)
+{
+	perf_ring_drain(samples, read_record, sampler);
+	perf_ring_drain(tasks, read_task_record, sampler);
 }

@@ -17,6 +17,10 @@ struct sample_source {
 	uint32_t cpu;
 	uint64_t period;
 	bool has_chain;
+
+	uint32_t group;	    /* of a leader: the events of its group */
+	uint32_t throttled; /* the events that its throttle has stopped */
+	uint64_t began_at, charged_until;
 };
 
 struct perf_sampler {
@@ -24,6 +28,10 @@ struct perf_sampler {
 	uint32_t lane, random;
 	GHashTable *sources;
 	GPtrArray *records;
+
+	struct sample_source *leader; /* of the group that is being opened */
+	GPtrArray *throttled_sources;
+	uint64_t throttled_ns[OP_MAX_EVENTS];
 
 	/* Registers sample every hit, because a pending period would pass to the next event. */
 	struct {
@@ -39,8 +47,10 @@ void perf_sampler_clear(struct perf_sampler *sampler);
 void perf_sampler_prepare(struct perf_sampler *sampler, const struct op_event *event,
 			  struct perf_event_attr *attr, struct sample_source *source);
 
-/* Returns the sampler's own copy of @source. */
-struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd,
+/* Add a group's members right after the one that @leads it. Returns the sampler's copy of @source.
+ */
+struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, bool leads,
 				       const struct sample_source *source, GError **error);
 
-void perf_sampler_drain(struct perf_sampler *sampler, struct perf_ring *ring);
+void perf_sampler_drain(struct perf_sampler *sampler, struct perf_ring *samples,
+			struct perf_ring *tasks);

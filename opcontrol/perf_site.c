@@ -68,7 +68,7 @@ static struct sample_source *open_member(struct perf_site *site, struct perf_gro
 	perf_group_add(group, fd, index);
 	if (sampled && !perf_ring_attach(&site->rings->samples, fd, error))
 		return NULL;
-	return perf_sampler_add(site->sampler, fd, &source, error);
+	return perf_sampler_add(site->sampler, fd, group->length == 1, &source, error);
 }
 
 static bool open_events(struct perf_site *site, struct perf_group *group, uint32_t events,
@@ -97,6 +97,8 @@ static bool open_steady(struct perf_site *site, GError **error)
 		return false;
 	perf_group_add(&site->steady, fd, NO_EVENT);
 	return perf_ring_attach(&site->rings->tasks, fd, error) &&
+	       perf_sampler_add(site->sampler, fd, true,
+				&(struct sample_source){ .event = NO_EVENT }, error) &&
 	       open_events(site, &site->steady, site->recording->plan->always, false, error);
 }
 

@@ -5,6 +5,7 @@
 #include "opcontrol/run_info.h"
 #include "opcontrol/slice_audit.h"
 #include "opcontrol/snapshot.h"
+#include "opcontrol/trap_cost.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -16,6 +17,7 @@ struct recorder {
 	struct engine *engine;
 	bool running;
 	struct slice_audit audit;
+	struct op_event_list costed; /* the plan's events, with the costs of their traps */
 	uint64_t opened_at;
 	uint32_t named_watchpoints; /* until their note is written */
 	unsigned int nr_execs;
@@ -57,6 +59,9 @@ recorder *recorder_new(const struct recording *recording, GError **error)
 
 	raise_descriptor_limit();
 	self->recording = recording;
+	self->costed = *events;
+	if (recording->plan->nr_turns > 1)
+		trap_costs_measure(&self->costed);
 	self->opened_at = op_now();
 	op_for_each_bit(event, op_events_of_kind(events, OP_EVENT_WATCH))
 		if (events->at[event].watch.symbol)
@@ -158,6 +163,7 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 	struct op_run_info info;
 
 	run_info_init(&info, self->recording, recorder_engine_name(self), start);
+	info.events = self->costed;
 	slice_audit_init(&self->audit, self->recording->plan->nr_turns > 1, info.interval_ns);
 	self->running = self->engine->ops->start(self->engine, error);
 

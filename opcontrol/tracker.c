@@ -108,7 +108,7 @@ static struct op_record *convert_task(const struct task_record *record, uint64_t
 	return op_record_task(time, &task);
 }
 
-static void read_record(void *records, const struct perf_event_header *header)
+void tracker_read(void *records, const struct perf_event_header *header)
 {
 	const void *record = header;
 	uint64_t time = ((const uint64_t *)record)[header->size / sizeof(uint64_t) - 1];
@@ -136,5 +136,5 @@ static void read_record(void *records, const struct perf_event_header *header)
 
 void tracker_drain(struct perf_ring *ring, GPtrArray *records)
 {
-	perf_ring_drain(ring, read_record, records);
+	perf_ring_drain(ring, tracker_read, records);
 }

@@ -10,5 +10,6 @@
 /* Opens @attr, on which the caller may have set inheritance and a read format, as a tracker. */
 int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **error);
 
-/* Appends the ring's contents to @records, as struct op_record. */
+/* Each appends to a GPtrArray of struct op_record. */
+perf_ring_reader tracker_read;
 void tracker_drain(struct perf_ring *ring, GPtrArray *records);
