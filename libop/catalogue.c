@@ -2,6 +2,8 @@
 /* Looks a name up in each source of events in turn. */
 #include "libop/catalogue_source.h"
 
+#include "libop/core_types.h"
+
 #include <string.h>
 
 /*
@@ -45,6 +47,12 @@ static bool find_in(const struct op_event_source *source, struct op_catalogue *c
 	*event = blank_event;
 	if (!source->find(catalogue, name, unit_mask, event, error))
 		return false;
+	if (op_event_missing_types(event)) {
+		g_autofree char *types = op_core_type_names(event, event->core_types);
+
+		event->description =
+			op_intern_printf("%s, on the %s CPUs only", event->description, types);
+	}
 	event->name = g_intern_string(event->name);
 	event->description = g_intern_string(event->description);
 	event->unit_mask_description = g_intern_string(event->unit_mask_description);

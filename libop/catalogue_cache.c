@@ -53,8 +53,7 @@ static bool find(struct op_catalogue *catalogue, const char *name, const char *u
 {
 	for (size_t n = 0; n < COMBINATIONS; n++)
 		if (nth_event(n, event) && !g_ascii_strcasecmp(name, event->name))
-			return op_catalogue_bind(catalogue, op_catalogue_core(catalogue), event,
-						 error) &&
+			return op_catalogue_bind_generic(catalogue, UINT32_MAX, event, error) &&
 			       op_check_fixed_mask(event, unit_mask, error);
 	return false;
 }

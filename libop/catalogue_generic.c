@@ -75,12 +75,31 @@ static bool pmu_lacks(const struct op_pmu *pmu, const struct generic_event *gene
 	       !(generic->alias && op_match_name(names, generic->alias));
 }
 
+static bool bind_hardware_event(struct op_catalogue *catalogue, const struct generic_event *generic,
+				struct op_event *event, GError **error)
+{
+	uint32_t types = 0;
+
+	for (unsigned int n = 0; n < OP_MAX_CORE_TYPES; n++) {
+		const struct op_pmu *core = op_catalogue_nth_core(catalogue, n);
+
+		if (core && !pmu_lacks(core, generic))
+			types |= OP_BIT(n);
+	}
+	if (types)
+		return op_catalogue_bind_generic(catalogue, types, event, error);
+	if (!op_catalogue_has_pmu(catalogue))
+		return op_catalogue_bind(catalogue, NULL, event, error);
+	return op_fail(error, OP_ERROR_UNSUPPORTED,
+		       "this CPU does not count %s; choose an event from 'opcontrol --list-events'",
+		       event->name);
+}
+
 bool op_find_generic(struct op_catalogue *catalogue, const char *name, struct op_event *event,
 		     GError **error)
 {
 	for (size_t i = 0; i < G_N_ELEMENTS(generic_events); i++) {
 		const struct generic_event *generic = &generic_events[i];
-		const struct op_pmu *core;
 
 		if (g_ascii_strcasecmp(name, generic->name) &&
 		    (!generic->alias || g_ascii_strcasecmp(name, generic->alias)))
@@ -94,13 +113,7 @@ bool op_find_generic(struct op_catalogue *catalogue, const char *name, struct op
 			complete_software_event(event);
 			return true;
 		}
-		core = op_catalogue_core(catalogue);
-		if (core && pmu_lacks(core, generic))
-			return op_fail(error, OP_ERROR_UNSUPPORTED,
-				       "this CPU does not count %s; choose an event from "
-				       "'opcontrol --list-events'",
-				       event->name);
-		return op_catalogue_bind(catalogue, core, event, error);
+		return bind_hardware_event(catalogue, generic, event, error);
 	}
 	return false;
 }

@@ -2,6 +2,8 @@
 /* Which PMUs the kernel has, and what kind of CPU they belong to. */
 #include "libop/catalogue_source.h"
 
+#include "libop/core_types.h"
+
 #include <string.h>
 
 #define DEVICES "%s/sys/bus/event_source/devices"
@@ -55,7 +57,7 @@ const GArray *op_catalogue_pmus(struct op_catalogue *catalogue)
 	return catalogue->pmus;
 }
 
-static const struct op_pmu *nth_core(struct op_catalogue *catalogue, unsigned int n)
+const struct op_pmu *op_catalogue_nth_core(struct op_catalogue *catalogue, unsigned int n)
 {
 	const GArray *pmus = op_catalogue_pmus(catalogue);
 
@@ -66,17 +68,36 @@ static const struct op_pmu *nth_core(struct op_catalogue *catalogue, unsigned in
 
 const struct op_pmu *op_catalogue_core(struct op_catalogue *catalogue)
 {
-	return nth_core(catalogue, 0);
+	return op_catalogue_nth_core(catalogue, 0);
 }
 
 bool op_catalogue_has_pmu(struct op_catalogue *catalogue)
 {
-	return nth_core(catalogue, 0);
+	return op_catalogue_nth_core(catalogue, 0);
 }
 
 bool op_catalogue_is_hybrid(struct op_catalogue *catalogue)
 {
-	return nth_core(catalogue, 1);
+	return op_catalogue_nth_core(catalogue, 1);
+}
+
+static void bind_to_core_type(struct op_catalogue *catalogue, const struct op_pmu *pmu,
+			      struct op_event *event)
+{
+	const struct op_pmu *core;
+
+	for (unsigned int n = 0; (core = op_catalogue_nth_core(catalogue, n)); n++) {
+		event->variants[event->nr_core_types++] = (struct op_variant){
+			.pmu = core->name,
+			.cpus = core->cpus,
+			.pmu_type = core->type,
+		};
+		if (core == pmu) {
+			op_event_set_variant(event, n, event);
+			event->config = event->variants[n].config;
+		}
+	}
+	event->cpus = pmu->cpus;
 }
 
 bool op_catalogue_bind(struct op_catalogue *catalogue, const struct op_pmu *pmu,
@@ -90,16 +111,28 @@ bool op_catalogue_bind(struct op_catalogue *catalogue, const struct op_pmu *pmu,
 			"from 'opcontrol --list-events'",
 			event->name);
 
+	if (pmu->core && op_catalogue_nth_core(catalogue, OP_MAX_CORE_TYPES))
+		return op_fail(error, OP_ERROR_UNSUPPORTED,
+			       "this machine has more than %d types of core; use cpu-clock or "
+			       "another software event",
+			       OP_MAX_CORE_TYPES);
+
 	event->pmu = pmu->name;
-	if (!pmu->core) {
+	if (!pmu->core)
 		event->cpus = pmu->cpus;
-	} else if (op_catalogue_is_hybrid(catalogue)) {
-		event->cpus = pmu->cpus;
-		event->description =
-			op_intern_printf("%s, on the %s CPUs only", event->description, pmu->name);
-		if (event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE)
-			event->config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
-	}
+	else if (op_catalogue_is_hybrid(catalogue))
+		bind_to_core_type(catalogue, pmu, event);
+	return true;
+}
+
+bool op_catalogue_bind_generic(struct op_catalogue *catalogue, uint32_t types,
+			       struct op_event *event, GError **error)
+{
+	if (!op_catalogue_bind(catalogue, op_catalogue_nth_core(catalogue, __builtin_ctz(types)),
+			       event, error))
+		return false;
+	op_for_each_bit(n, types & op_event_missing_types(event))
+		op_event_set_variant(event, n, event);
 	return true;
 }
 

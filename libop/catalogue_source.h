@@ -48,6 +48,9 @@ extern const struct op_event_source op_generic_events, op_cache_events, op_oprof
 /* An array of struct op_pmu: core PMUs first, and the main one first among them. */
 const GArray *op_catalogue_pmus(struct op_catalogue *catalogue);
 
+/* The PMU of core type @n, or NULL if there are no more. */
+const struct op_pmu *op_catalogue_nth_core(struct op_catalogue *catalogue, unsigned int n);
+
 /* The main core PMU, or NULL. */
 const struct op_pmu *op_catalogue_core(struct op_catalogue *catalogue);
 bool op_catalogue_is_hybrid(struct op_catalogue *catalogue);
@@ -55,6 +58,10 @@ bool op_catalogue_is_hybrid(struct op_catalogue *catalogue);
 /* Ties a named and described @event to @pmu, or refuses it if that is NULL. */
 bool op_catalogue_bind(struct op_catalogue *catalogue, const struct op_pmu *pmu,
 		       struct op_event *event, GError **error);
+
+/* The same for a generic event, on all of the core @types. */
+bool op_catalogue_bind_generic(struct op_catalogue *catalogue, uint32_t types,
+			       struct op_event *event, GError **error);
 
 /* As a source's find(), for perf's generic names. Keeps a name that @event already has. */
 bool op_find_generic(struct op_catalogue *catalogue, const char *name, struct op_event *event,

@@ -2,6 +2,8 @@
 /* The events that PMUs publish in sysfs, as NAME or PMU.NAME, and raw codes such as r01c2. */
 #include "libop/catalogue_source.h"
 
+#include "libop/core_types.h"
+
 #include <string.h>
 
 static uint64_t *config_word(struct op_event *event, const char *name)
@@ -103,14 +105,32 @@ static bool find_on(struct op_catalogue *catalogue, const struct op_pmu *pmu, co
 	return op_catalogue_bind(catalogue, pmu, event, error);
 }
 
+/* Each core type has its own code for a name. One with a PMU's prefix matches no other type. */
+static void add_variants(struct op_catalogue *catalogue, const char *name, struct op_event *event)
+{
+	op_for_each_bit(n, op_event_missing_types(event)) {
+		struct op_event other = { 0 };
+
+		if (!find_on(catalogue, op_catalogue_nth_core(catalogue, n), name, &other, NULL))
+			continue;
+		op_event_set_variant(event, n, &other);
+		event->description =
+			op_intern_printf("%s; %s", event->description, other.description);
+	}
+}
+
 static bool find_named(struct op_catalogue *catalogue, const char *name, const char *unit_mask,
 		       struct op_event *event, GError **error)
 {
 	const GArray *pmus = op_catalogue_pmus(catalogue);
 
-	for (unsigned int i = 0; i < pmus->len && !event->name; i++)
-		if (find_on(catalogue, &g_array_index(pmus, struct op_pmu, i), name, event, error))
+	for (unsigned int i = 0; i < pmus->len && !event->name; i++) {
+		if (find_on(catalogue, &g_array_index(pmus, struct op_pmu, i), name, event,
+			    error)) {
+			add_variants(catalogue, name, event);
 			return op_check_fixed_mask(event, unit_mask, error);
+		}
+	}
 	return false;
 }
 

@@ -16,6 +16,15 @@ enum op_event_kind {
 	OP_EVENT_DEVICE, /* on another PMU; counted, but never sampled */
 };
 
+#define OP_MAX_CORE_TYPES 8
+
+/* One type of core of a hybrid CPU, and the code by which its PMU knows an event. */
+struct op_variant {
+	const char *pmu, *cpus;
+	uint32_t pmu_type, type;
+	uint64_t config, config1, config2;
+};
+
 /* Every string is interned (g_intern_string), so an event is a plain value to copy. */
 struct op_event {
 	const char *name; /* canonical, whatever the spelling or letter case given */
@@ -38,6 +47,14 @@ struct op_event {
 	const char *cpus; /* the CPU list to open it on; NULL for all */
 	uint32_t type;
 	uint64_t config, config1, config2;
+
+	/*
+	 * A hardware event of a hybrid CPU lists every core type, in the same order as all others,
+	 * and the fields above are those of one variant. See libop/core_types.h.
+	 */
+	unsigned int nr_core_types;
+	uint32_t core_types; /* a bit for each that counts the event */
+	struct op_variant variants[OP_MAX_CORE_TYPES];
 
 	/* With a symbol, the address is an offset from it until the target's layout is known. */
 	struct {

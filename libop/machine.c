@@ -11,21 +11,6 @@
 /* Several turns of the kernel's own rotation, in case it shares the counters with someone else. */
 #define PATIENCE_NS (30 * OP_NS_PER_MS)
 
-/* On a hybrid CPU an event runs on one kind of core; Intel's generic events on the big ones. */
-static GArray *cpus_of(const struct op_event *const *events, unsigned int nr_events)
-{
-	for (unsigned int i = 0; i < nr_events; i++) {
-		if (events[i]->cpus)
-			return op_parse_cpu_list(events[i]->cpus);
-	}
-	if (events[0]->kind != OP_EVENT_HARDWARE)
-		return NULL;
-
-	g_autofree char *big = op_read_text("/sys/bus/event_source/devices/cpu_core/cpus");
-
-	return big ? op_parse_cpu_list(big) : NULL;
-}
-
 static bool move_to(const GArray *cpus, cpu_set_t *previous)
 {
 	cpu_set_t wanted;
@@ -93,7 +78,7 @@ static enum op_trial try_group(const struct op_event *const *events, unsigned in
 static enum op_trial try_here(const struct op_machine *machine,
 			      const struct op_event *const *events, unsigned int nr_events)
 {
-	g_autoptr(GArray) cpus = cpus_of(events, nr_events);
+	g_autoptr(GArray) cpus = events[0]->cpus ? op_parse_cpu_list(events[0]->cpus) : NULL;
 	cpu_set_t previous;
 
 	if (cpus && cpus->len && events[0]->kind == OP_EVENT_DEVICE)
@@ -106,6 +91,9 @@ static enum op_trial try_here(const struct op_machine *machine,
 	if (moved)
 		sched_setaffinity(0, sizeof(previous), &previous);
 	errno = cause;
+	/* On cores that we may not use nothing of ours runs; that the kernel took it has to do. */
+	if (cpus && !moved && outcome == OP_TRIAL_STARVED)
+		return OP_TRIAL_RAN;
 	return outcome;
 }
 

@@ -14,7 +14,10 @@ enum op_trial {
 };
 
 struct op_machine {
-	/* Do these events run together? The same event may be listed many times. */
+	/*
+	 * Do these events run together? The same event may be listed many times. All are for the
+	 * same CPUs: on a hybrid CPU, they are the variants of one core type.
+	 */
 	enum op_trial (*trial)(const struct op_machine *machine,
 			       const struct op_event *const *events, unsigned int nr_events);
 	bool may_count_kernel;

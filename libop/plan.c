@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/plan.h"
 
+#include "libop/core_types.h"
 #include "libop/mapping.h"
 #include "libop/perf.h"
 #include "libop/probe.h"
@@ -105,6 +106,27 @@ static bool check_device_scope(const struct op_plan *plan, bool system_wide, GEr
 		}
 	}
 	return true;
+}
+
+/* An event that no core type has is left for the probe to refuse. */
+static void settle_core_types(struct op_plan *plan, const struct op_machine *machine)
+{
+	for (unsigned int i = 0; i < plan->events.length; i++) {
+		struct op_event *event = &plan->events.at[i];
+
+		if (!event->nr_core_types || !op_probe_presence(machine, event) ||
+		    !op_event_missing_types(event))
+			continue;
+
+		g_autofree char *name = join_names(plan, OP_BIT(i));
+		g_autofree char *with = op_core_type_names(event, event->core_types);
+		g_autofree char *without = op_core_type_names(event, op_event_missing_types(event));
+
+		g_ptr_array_add(plan->notes,
+				g_strdup_printf("%s is counted on the %s CPUs only; its figures "
+						"leave out whatever ran on the %s CPUs.",
+						name, with, without));
+	}
 }
 
 static void put_in_slot(struct op_plan *plan, struct op_pool *pool, unsigned int event,
@@ -300,6 +322,7 @@ static bool fill_plan(struct op_plan *plan, const struct op_machine *machine,
 	if (!check_watch_modes(plan, error) ||
 	    !check_device_scope(plan, options->system_wide, error))
 		return false;
+	settle_core_types(plan, machine);
 	if (!add_cpu_pools(plan, machine, options->counters, error) ||
 	    !add_device_pools(plan, machine, error))
 		return false;

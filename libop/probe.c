@@ -5,8 +5,12 @@
  */
 #include "libop/probe.h"
 
+#include "libop/core_types.h"
 #include "libop/mapping.h"
 #include "libop/perf.h"
+
+#include <errno.h>
+#include <string.h>
 
 /* The CPU's counters as found so far: the general ones first, then the fixed ones. */
 struct cpu_probe {
@@ -16,6 +20,60 @@ struct cpu_probe {
 	unsigned int counters;
 	const struct op_event *owners[OP_MAX_COUNTERS]; /* an event that each fixed counter takes */
 };
+
+static enum op_trial try_on_type(const struct op_machine *machine,
+				 const struct op_event *const *events, unsigned int nr_events,
+				 unsigned int type)
+{
+	struct op_event variants[OP_MAX_TRIAL_EVENTS];
+	const struct op_event *group[OP_MAX_TRIAL_EVENTS];
+	unsigned int length = 0;
+
+	for (unsigned int i = 0; i < nr_events; i++) {
+		if (!(events[i]->core_types & OP_BIT(type)))
+			continue;
+		variants[length] = op_event_variant(events[i], type);
+		group[length] = &variants[length];
+		length++;
+	}
+	return length ? machine->trial(machine, group, length) : OP_TRIAL_RAN;
+}
+
+/* A set has to run on every core type, so the narrowest PMU decides. */
+static enum op_trial try_everywhere(const struct op_machine *machine,
+				    const struct op_event *const *events, unsigned int nr_events)
+{
+	enum op_trial outcome = OP_TRIAL_RAN;
+
+	if (!events[0]->nr_core_types)
+		return machine->trial(machine, events, nr_events);
+	for (unsigned int n = 0; n < events[0]->nr_core_types && outcome == OP_TRIAL_RAN; n++)
+		outcome = try_on_type(machine, events, nr_events, n);
+	return outcome;
+}
+
+/* Other refusals, such as for want of permission, say nothing about the event. */
+static bool means_no_such_event(enum op_trial outcome)
+{
+	return outcome == OP_TRIAL_REFUSED &&
+	       (errno == ENOENT || errno == EINVAL || errno == EOPNOTSUPP);
+}
+
+bool op_probe_presence(const struct op_machine *machine, struct op_event *event)
+{
+	const struct op_event *alone = event;
+	uint32_t present = 0;
+
+	if (!event->nr_core_types)
+		return !means_no_such_event(machine->trial(machine, &alone, 1));
+	op_for_each_bit(n, event->core_types) {
+		if (!means_no_such_event(try_on_type(machine, &alone, 1, n)))
+			present |= OP_BIT(n);
+	}
+	if (present)
+		event->core_types = present;
+	return present;
+}
 
 /* Tries @copies of @event, with @first and @second beside them unless those are NULL. */
 static bool runs(const struct op_machine *machine, const struct op_event *event,
@@ -30,7 +88,7 @@ static bool runs(const struct op_machine *machine, const struct op_event *event,
 		group[length++] = first;
 	if (second)
 		group[length++] = second;
-	return machine->trial(machine, group, length) == OP_TRIAL_RAN;
+	return try_everywhere(machine, group, length) == OP_TRIAL_RAN;
 }
 
 /* How many copies run together, up to @limit. Most events reach it, so that is tried first. */
@@ -71,7 +129,7 @@ static bool check_alone(const struct op_machine *machine, const struct op_event 
 	struct perf_event_attr attr;
 
 	op_perf_attr_init(&attr, event);
-	switch (machine->trial(machine, &event, 1)) {
+	switch (try_everywhere(machine, &event, 1)) {
 	case OP_TRIAL_RAN:
 		return true;
 	case OP_TRIAL_STARVED:
@@ -96,12 +154,16 @@ static struct op_event choose_filler(const struct op_machine *machine,
 		.kind = OP_EVENT_HARDWARE,
 		.type = PERF_TYPE_HARDWARE,
 		.user = true,
+		.nr_core_types = fallback->nr_core_types,
 	};
 	const struct op_event *group = &filler;
 
+	memcpy(filler.variants, fallback->variants, sizeof(filler.variants));
 	for (size_t i = 0; i < G_N_ELEMENTS(configs); i++) {
 		filler.config = configs[i];
-		if (machine->trial(machine, &group, 1) != OP_TRIAL_REFUSED)
+		for (unsigned int n = 0; n < filler.nr_core_types; n++)
+			op_event_set_variant(&filler, n, &filler);
+		if (try_everywhere(machine, &group, 1) != OP_TRIAL_REFUSED)
 			return filler;
 	}
 	return *fallback;
@@ -124,7 +186,8 @@ static uint32_t find_fixed_counter(struct cpu_probe *cpu, const struct op_event 
 
 static uint32_t probe_hardware_event(struct cpu_probe *cpu, const struct op_event *event)
 {
-	uint32_t fixed = find_fixed_counter(cpu, event);
+	/* The spare counters of a wider core type would pass for fixed ones. */
+	uint32_t fixed = op_event_missing_types(event) ? 0 : find_fixed_counter(cpu, event);
 	unsigned int nr_fixed = fixed != 0;
 	unsigned int copies = count_copies(cpu->machine, event, cpu->general + nr_fixed);
 
@@ -136,7 +199,8 @@ static bool compete_alike(const struct op_event *a, const struct op_event *b)
 	if (a->kind == OP_EVENT_WATCH)
 		return true;
 	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
-	       a->config2 == b->config2 && a->kernel == b->kernel && a->user == b->user;
+	       a->config2 == b->config2 && a->kernel == b->kernel && a->user == b->user &&
+	       a->core_types == b->core_types;
 }
 
 /* The first of @members that stands for @event in trials; perhaps @event itself. */
@@ -221,5 +285,5 @@ bool op_probe_together(const struct op_machine *machine, const struct op_event_l
 
 	op_for_each_bit(event, members & on_counters)
 		group[length++] = &events->at[event];
-	return !length || machine->trial(machine, group, length) == OP_TRIAL_RAN;
+	return !length || try_everywhere(machine, group, length) == OP_TRIAL_RAN;
 }

@@ -10,6 +10,12 @@ struct op_constraints {
 };
 
 /*
+ * Takes from @event the core types whose PMU turns out not to know it. Returns false, and changes
+ * nothing, if no PMU does.
+ */
+bool op_probe_presence(const struct op_machine *machine, struct op_event *event);
+
+/*
  * Probes the @members of @events, which are all hardware events, all watchpoints or all on one
  * other PMU. Fails if one of them does not run even alone.
  */

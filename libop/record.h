@@ -3,7 +3,7 @@
  * What an engine tells the collector. Times are CLOCK_MONOTONIC nanoseconds.
  *
  * A lane is a stream of slices with a clock of its own: one CPU when the whole system is measured,
- * or the running time of all the target's tasks together.
+ * or the running time of all the target's tasks together on one type of core.
  */
 #pragma once
 

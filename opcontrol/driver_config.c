@@ -20,8 +20,8 @@ static const char *obstacle(const struct op_event *event)
 {
 	if (event->kind == OP_EVENT_DEVICE)
 		return "is not on the CPU's counters";
-	if (event->cpus)
-		return "exists on only some CPUs";
+	if (event->nr_core_types)
+		return "differs between the core types of this CPU";
 	if (event->kind == OP_EVENT_WATCH && !DRIVER_HAS_WATCHPOINTS)
 		return "is a watchpoint, and this is no x86";
 	return NULL;

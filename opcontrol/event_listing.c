@@ -2,12 +2,19 @@
 #include "opcontrol/event_listing.h"
 
 #include "libop/event_spec.h"
+#include "libop/probe.h"
 
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <string.h>
 
 #define LINE_WIDTH 99
 #define TAB_WIDTH 8
+
+struct listing {
+	FILE *out;
+	const struct op_machine *machine;
+};
 
 static void print_wrapped(FILE *out, const char *text)
 {
@@ -38,7 +45,7 @@ static void print_masks(FILE *out, const struct op_event *event, const GArray *m
 	}
 }
 
-static void print_event(const struct op_event *event, const GArray *masks, void *out)
+static void print_event(const struct op_event *event, const GArray *masks, FILE *out)
 {
 	g_autofree char *name = op_printable(event->name);
 	g_autofree char *text = g_strdup_printf("%s (min count: %" PRIu64 ")", event->description,
@@ -50,7 +57,20 @@ static void print_event(const struct op_event *event, const GArray *masks, void 
 		print_masks(out, event, masks);
 }
 
-void event_listing_print(FILE *out, op_catalogue *catalogue)
+/* Only a trial shows which of the kernel's generic events a CPU has. */
+static void offer_event(const struct op_event *event, const GArray *masks, void *data)
+{
+	const struct listing *listing = data;
+	bool generic = event->kind == OP_EVENT_HARDWARE &&
+		       (event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE);
+	struct op_event unprivileged = *event;
+
+	unprivileged.kernel = false;
+	if (!generic || op_probe_presence(listing->machine, &unprivileged))
+		print_event(event, masks, listing->out);
+}
+
+void event_listing_print(FILE *out, op_catalogue *catalogue, const struct op_machine *machine)
 {
 	fprintf(out, "oprofile: available events for CPU type \"%s\"\n\n",
 		op_catalogue_cpu_type(catalogue));
@@ -60,5 +80,5 @@ void event_listing_print(FILE *out, op_catalogue *catalogue)
 	else
 		fputs("This machine has no hardware counters.\n", out);
 	fputs("watch.SYMBOL and watch.0xADDRESS count the writes to a variable.\n\n", out);
-	op_catalogue_foreach(catalogue, print_event, out);
+	op_catalogue_foreach(catalogue, offer_event, &(struct listing){ out, machine });
 }

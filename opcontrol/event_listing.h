@@ -3,7 +3,8 @@
 #pragma once
 
 #include "libop/catalogue.h"
+#include "libop/machine.h"
 
 #include <stdio.h>
 
-void event_listing_print(FILE *out, op_catalogue *catalogue);
+void event_listing_print(FILE *out, op_catalogue *catalogue, const struct op_machine *machine);

@@ -26,10 +26,11 @@ static void occupy_standard_descriptors(void)
 static void list_events(void)
 {
 	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+	struct op_machine machine = op_this_machine();
 
 	/* Scripts written for OProfile list the events to get /dev/oprofile mounted. */
 	oprofilefs_load(NULL);
-	event_listing_print(stdout, catalogue);
+	event_listing_print(stdout, catalogue, &machine);
 }
 
 static bool show_plan(const struct options *options, GError **error)

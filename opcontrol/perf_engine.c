@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The engine that needs no module: threads of ours switch groups of perf events. */
 #include "opcontrol/engine.h"
+
+#include "libop/core_types.h"
 #include "opcontrol/pacer.h"
 #include "opcontrol/snapshot.h"
 
@@ -28,7 +30,7 @@ static void free_pacer(void *data)
 	g_free(pacer);
 }
 
-static struct pacer *add_lane(struct perf_engine *self, int cpu)
+static struct pacer *add_lane(struct perf_engine *self, uint32_t number, int cpu)
 {
 	struct pacer *pacer = g_new0(struct pacer, 1);
 
@@ -36,7 +38,7 @@ static struct pacer *add_lane(struct perf_engine *self, int cpu)
 	pacer->queue = self->queue;
 	pacer->cpu = cpu;
 	pacer->records = g_ptr_array_new_with_free_func(g_free);
-	pacer->lane = perf_lane_new(self->recording, MAX(cpu, 0), self->ring_size, pacer->records);
+	pacer->lane = perf_lane_new(self->recording, number, self->ring_size, pacer->records);
 	g_mutex_init(&pacer->lock);
 	g_cond_init(&pacer->changed);
 	g_ptr_array_add(self->pacers, pacer);
@@ -48,22 +50,29 @@ static bool open_system(struct perf_engine *self, const GArray *cpus, GError **e
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		int cpu = g_array_index(cpus, int, i);
 
-		if (!perf_lane_add_site(add_lane(self, cpu)->lane, -1, cpu, error))
+		if (!perf_lane_add_site(add_lane(self, cpu, cpu)->lane, -1, cpu, error))
 			return false;
 	}
 	return true;
 }
 
+/* Each core type gets a lane, as lanes are scaled apart: one type says nothing about another. */
 static bool open_threads(struct perf_engine *self, const GArray *cpus, const GArray *threads,
 			 GError **error)
 {
-	struct perf_lane *lane = add_lane(self, ANY_CPU)->lane;
+	struct perf_lane *lanes[OP_MAX_CORE_TYPES + 1] = { 0 };
 
-	for (unsigned int i = 0; i < threads->len; i++)
-		for (unsigned int j = 0; j < cpus->len; j++)
-			if (!perf_lane_add_site(lane, g_array_index(threads, pid_t, i),
-						g_array_index(cpus, int, j), error))
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		int cpu = g_array_index(cpus, int, i);
+		unsigned int type = op_core_type_of(&self->recording->plan->events, cpu);
+
+		if (!lanes[type])
+			lanes[type] = add_lane(self, type, ANY_CPU)->lane;
+		for (unsigned int j = 0; j < threads->len; j++)
+			if (!perf_lane_add_site(lanes[type], g_array_index(threads, pid_t, j), cpu,
+						error))
 				return false;
+	}
 	return true;
 }
 

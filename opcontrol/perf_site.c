@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/perf_site.h"
 
+#include "libop/core_types.h"
 #include "opcontrol/tracker.h"
 
 #include <linux/hw_breakpoint.h>
@@ -74,10 +75,16 @@ static struct sample_source *open_member(struct perf_site *site, struct perf_gro
 static bool open_events(struct perf_site *site, struct perf_group *group, uint32_t events,
 			bool on_at_exec, GError **error)
 {
-	op_for_each_bit(index, events & ~site->elsewhere) {
+	op_for_each_bit(index, events) {
 		struct perf_event_attr attr;
+		struct op_event local;
 
-		op_perf_attr_init(&attr, &site->recording->plan->events.at[index]);
+		if (!op_event_on_cpu(&site->recording->plan->events.at[index], site->rings->cpu,
+				     &local)) {
+			site->elsewhere |= OP_BIT(index);
+			continue;
+		}
+		op_perf_attr_init(&attr, &local);
 		attr.enable_on_exec = on_at_exec && !group->length;
 		if (!open_member(site, group, (int)index, &attr, error))
 			return false;
@@ -154,16 +161,6 @@ static bool open_pool(struct perf_site *site, unsigned int index, unsigned int f
 	return true;
 }
 
-static bool serves_cpu(const struct op_event *event, unsigned int cpu)
-{
-	g_autoptr(GArray) cpus = event->cpus ? op_parse_cpu_list(event->cpus) : NULL;
-
-	for (unsigned int i = 0; cpus && i < cpus->len; i++)
-		if (g_array_index(cpus, unsigned int, i) == cpu)
-			return true;
-	return !cpus;
-}
-
 struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf_sampler *sampler,
 				 const struct selection *first, GError **error)
 {
@@ -174,9 +171,6 @@ struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf
 	site->pid = pid;
 	site->rings = rings;
 	site->sampler = sampler;
-	for (unsigned int i = 0; i < plan->events.length; i++)
-		if (!serves_cpu(&plan->events.at[i], rings->cpu))
-			site->elsewhere |= OP_BIT(i);
 
 	bool opened = open_steady(site, error);
 
@@ -227,7 +221,7 @@ void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter
 		perf_group_switch(&site->steady, false);
 	read_group(&site->steady, meter, &increase);
 	meter->clock_ns += increase.running_ns;
-	/* What cannot happen on this CPU is known, the whole time, not to happen. */
+	/* These stand for their own CPUs alone, so no time here is to be made up for. */
 	op_for_each_bit(event, site->elsewhere) {
 		meter->events[event].enabled_ns += increase.running_ns;
 		meter->events[event].running_ns += increase.running_ns;

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Event specs against fake Intel, AMD and Arm machines. Codes are from the vendors' manuals. */
+#include "libop/core_types.h"
 #include "libop/event_spec.h"
 #include "opcontrol/event_listing.h"
 #include "tests/unit/unit.h"
 
+#include <errno.h>
 #include <ftw.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
@@ -38,6 +40,11 @@ static const char *const intel[] = {
 static const char *const hybrid[] = {
 	PMU "cpu_core/type=4",
 	PMU "cpu_core/cpus=0-7",
+	PMU "cpu_core/format/event=config:0-7",
+	PMU "cpu_core/events/topdown-retiring=event=0x80",
+	PMU "cpu_core/events/slots=event=0x04",
+	PMU "cpu_atom/events/topdown-retiring=event=0xc2",
+	PMU "cpu_atom/events/cpu-cycles=event=0x3c",
 	PMU "cpu_atom/type=10",
 	PMU "cpu_atom/cpus=8-15",
 	PMU "cpu_atom/format/event=config:0-7",
@@ -246,11 +253,37 @@ START_TEST(describes_watchpoints_devices_and_the_fallback)
 }
 END_TEST
 
-START_TEST(says_which_cpus_of_a_hybrid_count)
+/* The configs for cpu_core and cpu_atom; 0 where the event is not counted. */
+static const struct {
+	const char *spec;
+	uint64_t configs[2];
+} variants[] = {
+	{ "instructions", { 0x400000001, 0xa00000001 } },
+	{ "CPU_CLK_UNHALTED", { 0x400000000, 0xa00000000 } },
+	{ "LLC-loads", { 0x400000002, 0xa00000002 } },
+	{ "topdown-retiring", { 0x80, 0xc2 } },
+	{ "ref-cycles", { 0x400000009, 0 } },
+	{ "slots", { 0x04, 0 } },
+	{ "rc4", { 0xc4, 0 } },
+	{ "cpu_core.topdown-retiring", { 0x80, 0 } },
+	{ "cpu_atom.topdown-retiring", { 0, 0xc2 } },
+};
+
+START_TEST(has_a_variant_for_each_core_type)
 {
+	const uint64_t *configs = variants[_i].configs;
+
 	boot(hybrid);
-	ck_assert_str_eq(parse("cycles").cpus, "0-7");
-	assert_contains(parse("cycles").description, "cpu_core CPUs only");
+	struct op_event event = parse(variants[_i].spec), local;
+
+	for (unsigned int n = 0; n < 2; n++)
+		ck_assert_uint_eq(op_event_on_cpu(&event, 7 + n, &local) ? local.config : 0,
+				  configs[n]);
+	if (configs[0] && configs[1])
+		ck_assert_ptr_null(strstr(event.description, "only"));
+	else
+		assert_contains(event.description,
+				configs[0] ? "cpu_core CPUs only" : "cpu_atom CPUs only");
 }
 END_TEST
 
@@ -284,7 +317,16 @@ static const struct {
 	{ intel, "\"i386/arch_perfmon\"", "\nCPU_CLK_UNHALTED: (counter: all)\n", "\ntrace." },
 	{ amd, "\"x86-64/family15h\"", "\nwide:", "\nref-cycles:" },
 	{ arm, "\"arm/armv8\"", "\ninst_retired:", "\nLLC_MISSES:" },
+	{ arm, "\"arm/armv8\"", "\nL1-dcache-loads:", "\nnode-loads:" },
+	{ hybrid, "\"generic/cpu_core\"", "\nL1-dcache-loads:", "\nnode-loads:" },
 };
+
+static enum op_trial lack_node_events(const struct op_machine *machine,
+				      const struct op_event *const *events, unsigned int length)
+{
+	errno = ENOENT;
+	return g_str_has_prefix(events[0]->name, "node-") ? OP_TRIAL_REFUSED : OP_TRIAL_RAN;
+}
 
 START_TEST(lists_what_the_machine_counts)
 {
@@ -295,7 +337,7 @@ START_TEST(lists_what_the_machine_counts)
 	int visits = 0;
 
 	boot(listings[_i].machine);
-	event_listing_print(out, catalogue);
+	event_listing_print(out, catalogue, &(struct op_machine){ .trial = lack_node_events });
 	fclose(out);
 	ck_assert_ptr_nonnull(strstr(text, listings[_i].cpu_type));
 	ck_assert_ptr_nonnull(strstr(text, listings[_i].listed));
@@ -313,7 +355,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, lists_what_the_machine_counts, 0, G_N_ELEMENTS(listings));
 	tcase_add_test(tests, takes_32_events_and_relaxes_automatic_counts);
 	tcase_add_test(tests, describes_watchpoints_devices_and_the_fallback);
-	tcase_add_test(tests, says_which_cpus_of_a_hybrid_count);
+	tcase_add_loop_test(tests, has_a_variant_for_each_core_type, 0, G_N_ELEMENTS(variants));
 #ifdef __x86_64__
 	tcase_add_test(tests, encodes_vendor_masks);
 #endif
