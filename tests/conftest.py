@@ -1,12 +1,38 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
 import pytest
 
-from harness import Shell
+from harness import BUILD, Shell
+
+NOBODY = 65534
 
 
 @pytest.fixture
 def sh(tmp_path):
     return Shell(tmp_path)
+
+
+@pytest.fixture
+def nobody():
+    """A shell without root, in a directory that holds the programs."""
+    class Unprivileged(Shell):
+        def run(self, *argv, **options):
+            if os.geteuid() == 0:
+                options.update(user=NOBODY, group=NOBODY, extra_groups=[])
+            return super().run(*argv, **options)
+
+    with tempfile.TemporaryDirectory() as name:
+        directory = Path(name)
+        directory.chmod(0o777)
+        for tool in ("opcontrol", "opreport"):
+            shutil.copy(BUILD / "bin" / tool, directory)
+        shell = Unprivileged(directory)
+        shell.env["PATH"] = f"{directory}:/usr/bin:/bin"
+        yield shell
 
 
 def pytest_addoption(parser):

@@ -2,15 +2,12 @@
 """Bad input gets one line, starts nothing, and changes no setting and no earlier session."""
 
 import os
-import shutil
-import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Shell, program
+from harness import program
 
-NOBODY = 65534
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 COMMAND = ("--", "touch", "ran")
 
@@ -51,25 +48,6 @@ def refused(sh):
 
     yield run
     sh.run("opcontrol", "--shutdown")
-
-
-@pytest.fixture
-def nobody():
-    """A shell without root, in a directory that holds the programs."""
-    class Unprivileged(Shell):
-        def run(self, *argv, **options):
-            if os.geteuid() == 0:
-                options.update(user=NOBODY, group=NOBODY, extra_groups=[])
-            return super().run(*argv, **options)
-
-    with tempfile.TemporaryDirectory() as name:
-        directory = Path(name)
-        directory.chmod(0o777)
-        for tool in ("opcontrol", "opreport"):
-            shutil.copy(BUILD / "bin" / tool, directory)
-        shell = Unprivileged(directory)
-        shell.env["PATH"] = f"{directory}:/usr/bin:/bin"
-        yield shell
 
 
 @pytest.mark.parametrize("settings, hint", BAD_SETTINGS)

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Accuracy on replayed traces. Seeds are fixed, so the margins are the product's own targets."""
+
+from statistics import mean
+
+import pytest
+
+from replays import REAL, TRACES, Trace, perf_error, score
+
+SEEDS = range(12)
+# The model is cheap, and its error varies much from seed to seed.
+PERF_SEEDS = range(30)
+HEADER = "step\tfunction\tns\tloads\tstores\n"
+SMALL = HEADER + "".join(f"{step}\t{name}\t500000\t{loads}\t7\n"
+                         for step in range(40) for name, loads in [("main", 30), ("größe", 10)])
+
+
+@pytest.fixture(scope="module")
+def real():
+    traces = {name: Trace(name) for name in REAL}
+    return {name: (trace, score(trace, SEEDS)) for name, trace in traces.items()}
+
+
+@pytest.mark.parametrize("tick_ms, most", [(4, 0.30), (1, 0.50)])
+def test_error_is_a_fraction_of_perfs(real, tick_ms, most):
+    ours = mean(scores.totals.error for _, scores in real.values())
+    assert ours <= most * mean(perf_error(trace, tick_ms, PERF_SEEDS) for trace, _ in real.values())
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_intervals_hold_the_truth_and_are_not_too_wide(real, name):
+    _, scores = real[name]
+    assert scores.totals.coverage >= 90
+    assert scores.functions.coverage >= 90
+    assert scores.totals.width_over_error <= 4
+
+
+@pytest.mark.xfail(strict=True, reason="a rare event's missed burst at start-up draws no warning")
+def test_rare_events_are_held_or_warned_of(real):
+    assert min(mean(scores.rare_totals.held_or_warned) for _, scores in real.values()) >= 0.9
+
+
+@pytest.mark.parametrize("name, stretch", [("frame4", 0.5), ("frame4", 1), ("frame4", 2),
+                                           ("frame4", 4), ("frame4", 16), ("frame7", 1)])
+def test_rotation_cannot_lock_on_to_a_loop(name, stretch):
+    scores = score(Trace(name, stretch), SEEDS[:8])
+    assert scores.totals.error <= 4
+    assert scores.totals.coverage >= 90
+    assert scores.functions.coverage >= 90
+
+
+def replayed(sh, trace, *options):
+    sh.run("replay", trace, *options)
+    return sh.run("opreport", "-l", "--format=csv").stdout
+
+
+def test_the_seed_decides_the_report(sh):
+    first, again, other = (replayed(sh, TRACES / "frame4.tsv.zst", f"--seed={seed}")
+                           for seed in (1, 1, 2))
+    assert first == again != other
+
+
+def test_enough_counters_give_the_truth(sh):
+    (sh.directory / "trace").write_text(SMALL, encoding="utf-8")
+    sh.run("replay", "trace", "--counters=2")
+    report = sh.report("-l")
+    assert [(event["name"], event["estimate"], event["exact"]) for event in report["events"]] == [
+        ("loads", 1600, True), ("stores", 560, True)]
+    assert [row["symbol"] for row in report["symbols"]] == ["main", "größe"]
+
+
+@pytest.mark.parametrize("variant", [
+    SMALL.replace("\n", "\r\n"), "\ufeff" + SMALL, "\ufeff" + SMALL.replace("\n", "\r\n"),
+    SMALL.rstrip(), "# a comment\n\n" + SMALL,
+], ids=["crlf", "bom", "both", "no last newline", "comment"])
+def test_other_editors_files_are_accepted(sh, variant):
+    (sh.directory / "plain").write_bytes(SMALL.encode())
+    (sh.directory / "variant").write_bytes(variant.encode())
+    assert replayed(sh, "variant", "--counters=1") == replayed(sh, "plain", "--counters=1")
+
+
+@pytest.mark.parametrize("contents, position", [
+    ("", "trace:1: no steps"),
+    (HEADER, "trace:1: no steps"),
+    ("step,function,ns,loads\n", "trace:1: bad header"),
+    ("step\tfunction\tns\ta\t\tb\n", "trace:1: column 5"),
+    ("step\tfunction\tns" + "\te" * 33, "trace:1: too many events"),
+    (HEADER + "0\tmain\t5\t1\n", "trace:2: 4 columns"),
+    (HEADER + "0\tmain\t5\t1\t1\t1\n", "trace:2: 6 columns"),
+    (HEADER + "\n0\tmain\t5\t1\t-1\n", "trace:3: column 5"),
+    (HEADER + "0\tmain\t5\t1.5\t1\n", "trace:2: column 4"),
+    (HEADER + f"0\tmain\t5\t{2 ** 64}\t1\n", "trace:2: column 4"),
+    (HEADER + "0\tmain\t5\t\x1b[2J\t1\n", "trace:2: column 4 holds '\\x1b"),
+    (HEADER + "0\tmain\t0\t1\t1\n", "trace:2: column 3"),
+    (HEADER + "0\t\t5\t1\t1\n", "trace:2: column 2"),
+    (HEADER + "1\tmain\t5\t1\t1\n0\tmain\t5\t1\t1\n", "trace:3: column 1"),
+    (SMALL + "\0", "trace is not text"),
+], ids=lambda value: value if value.startswith("trace") else "")
+def test_a_malformed_trace_is_refused_with_its_position(sh, contents, position):
+    (sh.directory / "trace").write_bytes(contents.encode())
+    assert position in sh.refused("replay", "trace")
+    assert not (sh.directory / "oprofile_data").exists()
+
+
+def test_a_truncated_archive_is_refused(sh):
+    (sh.directory / "trace").write_bytes((TRACES / "frame4.tsv.zst").read_bytes()[:4000])
+    assert "damaged" in sh.refused("replay", "trace")
