@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
 	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy python3-pytest shellcheck
-	sparse
+	sparse zstd
 )
 GUEST_PACKAGES=(
 	autoconf cpio debian-archive-keyring gcc kmod libelf1 make pkgconf qemu-system-arm
