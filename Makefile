@@ -99,6 +99,9 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/commands
 	$(call step,CC)
 	$(Q)$(COMPILE) $(FILE_CFLAGS) -MMD -MP -c $< -o $@
 
+# The assembler embeds this file, unseen by -MMD.
+$(BUILD)/obj/libop/preset_file.o: libop/presets.txt
+
 # The directory is a prerequisite so that a deleted source leaves the archive.
 $(BUILD)/lib/%.a: $$(call objects,$$*) %/.
 	$(call step,AR)

@@ -114,11 +114,15 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 
 	if (!profile->nr_runs++)
 		profile->info = *info;
+	profile->info.metrics = info->metrics ?: profile->info.metrics;
+	profile->info.shows_metrics |= info->shows_metrics;
 	for (unsigned int i = 0; i < info->events.length; i++)
 		scan.targets[i].column = find_column(profile, info, i);
 	for (unsigned int i = 0; i < info->events.length; i++) {
 		struct column_sums *sums = &state->sums[scan.targets[i].column];
+		uint64_t *runs = &profile->columns[scan.targets[i].column].runs;
 
+		*runs = *runs * 1000003 + profile->nr_runs;
 		sums->nr_runs++;
 		scan.targets[i].scaled = &sums->scaled;
 		scan.targets[i].sampled = &sums->sampled;

@@ -40,10 +40,11 @@ struct op_column {
 	struct op_event event;
 	unsigned int set;
 	struct op_total total;
+	uint64_t runs; /* a hash of which runs recorded it */
 };
 
 typedef struct op_profile {
-	struct op_run_info info; /* of the first run */
+	struct op_run_info info; /* of the first run, but with the last metrics of any */
 	unsigned int nr_runs;
 	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */
 	struct op_column *columns; /* in command-line order */

@@ -23,6 +23,8 @@ struct op_run_info {
 	uint64_t interval_ns;
 	unsigned int nr_sets;
 	unsigned int stack_depth;
+	const char *metrics; /* the user's definitions, or NULL */
+	bool shows_metrics;  /* presets or metrics were asked for */
 	struct op_event_list events;
 	unsigned int sets[OP_MAX_EVENTS]; /* each event's set in the base plan */
 };

@@ -38,6 +38,13 @@ static const struct field run_fields[] = {
 	RUN_FIELD(nr_sets, U32),    RUN_FIELD(stack_depth, U32), { 0 },
 };
 
+/* A run has these only if it shows metrics. */
+static const struct field metric_fields[] = {
+	RUN_FIELD(metrics, OPTIONAL_TEXT),
+	RUN_FIELD(shows_metrics, FLAG),
+	{ 0 },
+};
+
 static const struct field event_fields[] = {
 	EVENT_FIELD(name, TEXT),
 	EVENT_FIELD(description, TEXT),
@@ -113,6 +120,8 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 		json_array_append_new(events, event);
 	}
 	json_object_set_new(root, "events", events);
+	if (info->shows_metrics)
+		json_object_update_new(root, encode_fields(metric_fields, info));
 	json_dump_callback(root, append_json, out, JSON_COMPACT);
 }
 
@@ -177,6 +186,8 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 	*info = (struct op_run_info){ .events.length = json_array_size(events) };
 	if (!json_is_array(events) || info->events.length > OP_MAX_EVENTS ||
 	    !decode_fields(root, run_fields, info))
+		return false;
+	if (json_object_get(root, "shows_metrics") && !decode_fields(root, metric_fields, info))
 		return false;
 	for (unsigned int i = 0; i < info->events.length; i++)
 		if (!decode_event(json_array_get(events, i), &info->events.at[i], &info->sets[i]))

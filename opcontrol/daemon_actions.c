@@ -25,12 +25,12 @@ static bool ask(struct call *call, enum request_kind kind, GError **error)
 	return daemon_client_ask(call->client, kind, call->options->save_name, &call->reply, error);
 }
 
-static const char *canonical_events(const struct op_event_list *events)
+static const char *canonical_events(const struct op_event *events, unsigned int length)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 
-	for (unsigned int i = 0; i < events->length; i++) {
-		g_autofree char *spec = op_event_spec(&events->at[i]);
+	for (unsigned int i = 0; i < length; i++) {
+		g_autofree char *spec = op_event_spec(&events[i]);
 
 		g_string_append_printf(list, "%s%s", i ? "," : "", spec);
 	}
@@ -61,18 +61,28 @@ static bool try_plan(const struct call *call, const struct settings *settings,
 	return false;
 }
 
+static bool changes_events(const struct settings *changes)
+{
+	return changes->events || changes->presets || changes->pins || changes->metrics;
+}
+
 /* Also spells the events of @settings as they are to be stored. */
 static bool plan_events(const struct call *call, struct settings *settings, struct setup *planned,
 			GError **error)
 {
 	if (!try_plan(call, settings, planned, error) ||
-	    !watch_refuse_names(&planned->asked, "the daemon follows no one program", error)) {
-		if (settings->events && !call->options->settings.events)
+	    !watch_refuse_names(&planned->asked.events, "the daemon follows no one program",
+				error)) {
+		if (settings->events && !changes_events(&call->options->settings))
 			g_prefix_error(error, "in the stored events: ");
 		return false;
 	}
-	settings->events =
-		setup_uses_default_event(settings) ? NULL : canonical_events(&planned->asked);
+	if (selection_uses_default_event(settings) && !settings->presets)
+		settings->events = NULL;
+	else if (settings->events)
+		settings->events =
+			canonical_events(planned->asked.events.at, planned->asked.nr_listed);
+	settings->presets = planned->asked.presets;
 	return true;
 }
 
@@ -85,7 +95,8 @@ static bool store_changes(struct call *call, GError **error)
 		return true;
 	if (!gather_settings(call, &settings, error) || !setup_check_buffers(&settings, error))
 		return false;
-	if (call->options->settings.events && !plan_events(call, &settings, &planned, error))
+	if (changes_events(&call->options->settings) &&
+	    !plan_events(call, &settings, &planned, error))
 		return false;
 	if (call->state->daemon && settings_equal(&settings, &call->state->next.settings))
 		return true;
@@ -106,9 +117,9 @@ static void announce_daemon(const struct settings *settings, const struct setup 
 {
 	g_autofree char *dir = op_printable(settings->session_dir);
 
-	setup_print_fallback(planned);
-	if (!settings->events)
-		printf("Using default event: %s\n", canonical_events(&planned->plan.events));
+	setup_print_notes(planned);
+	if (selection_uses_default_event(settings))
+		printf("Using default event: %s\n", canonical_events(planned->plan.events.at, 1));
 	printf("Using log file %s/samples/" DAEMON_LOG_NAME "\nDaemon started.\n", dir);
 }
 

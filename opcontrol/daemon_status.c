@@ -39,5 +39,11 @@ char *daemon_status_describe(const struct settings *settings, const char *engine
 	g_string_append_printf(lines, "Mux interval: %u ms\n",
 			       settings->mux_interval_ms ?: DAEMON_INTERVAL_MS);
 	add_if_set(lines, "Counters", settings->counters);
+	if (settings->presets)
+		add_text(lines, "Presets", settings->presets);
+	if (settings->pins)
+		add_text(lines, "Pinned", settings->pins);
+	if (settings->metrics)
+		add_text(lines, "Metrics", settings->metrics);
 	return g_string_free(lines, false);
 }

@@ -121,7 +121,7 @@ static bool start(struct foreground *self, GError **error)
 	self->session_fd = op_session_create(&self->locked.dir, OP_CURRENT_SESSION, error);
 	if (self->session_fd < 0 || !recorder_start(self->recorder, self->session_fd, error))
 		return false;
-	setup_print_fallback(&self->setup);
+	setup_print_notes(&self->setup);
 	launch_release(&self->launch);
 	return true;
 }

@@ -40,7 +40,7 @@ static bool show_plan(const struct options *options, GError **error)
 	if (!setup_init(&planned, &options->settings,
 			options->target.system_wide ? SETUP_SYSTEM : SETUP_PROCESS, error))
 		return false;
-	setup_print_fallback(&planned);
+	setup_print_notes(&planned);
 	plan_listing_print(stdout, &planned.plan, planned.recording.interval_ns);
 	return true;
 }

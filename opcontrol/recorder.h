@@ -29,6 +29,8 @@ struct recording {
 	 */
 	bool starts_at_exec;
 	const char *command; /* for the report's header */
+	const char *metrics; /* this and the next are as in struct op_run_info */
+	bool shows_metrics;
 	uint64_t interval_ns;
 	unsigned int stack_depth;
 	bool caps_counters; /* the plan was made for --counters */

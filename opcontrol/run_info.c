@@ -41,6 +41,8 @@ void run_info_init(struct op_run_info *info, const struct recording *recording, 
 		.interval_ns = recording->interval_ns,
 		.nr_sets = plan->nr_sets,
 		.stack_depth = recording->stack_depth,
+		.metrics = recording->metrics,
+		.shows_metrics = recording->shows_metrics,
 		.events = plan->events,
 	};
 	for (unsigned int i = 0; i < plan->events.length; i++)

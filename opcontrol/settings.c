@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/settings.h"
 
-#include "libop/event.h"
+#include "libop/metric.h"
 
 #include <string.h>
 
@@ -16,6 +16,12 @@ const struct setting setting_table[] = {
 	  FIELD(PATH, session_dir) },
 	{ "event", 'e', "SPEC", "measure NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32",
 	  "CHOSEN_EVENTS", FIELD(LIST, events) },
+	{ "preset", 0, "NAME", "measure overview, cache, branch, tlb or os; or a file's events",
+	  "PRESETS", FIELD(ITEMS, presets), .separator = "," },
+	{ "pin", 0, "EVENT", "keep EVENT on a counter throughout", "PINNED_EVENTS",
+	  FIELD(ITEMS, pins), .separator = "," },
+	{ "metric", 0, "NAME=EXPRESSION", "derive a figure from events, with + - * / ( )",
+	  "METRICS", FIELD(ITEMS, metrics), .separator = OP_METRIC_SEPARATOR },
 	{ "no-vmlinux", 0, NULL, "use no kernel image (the default)", "VMLINUX",
 	  FIELD(TEXT, vmlinux), .implied = "none" },
 	{ "callgraph", 'c', "DEPTH", "record call stacks this deep; 0 for none", "CALLGRAPH",
@@ -105,7 +111,11 @@ static bool set_text(struct settings *self, const struct setting *setting, const
 	if (!*text)
 		return op_fail(error, OP_ERROR_INPUT, "--%s is empty; give it a value",
 			       setting->option);
-	if (setting->type == SETTING_PATH)
+	if (setting->type == SETTING_ITEMS && g_ascii_strcasecmp(text, "none") == 0)
+		text = NULL;
+	else if (setting->type == SETTING_ITEMS && before)
+		value = g_strconcat(before, setting->separator, text, NULL);
+	else if (setting->type == SETTING_PATH)
 		value = absolute_path(text);
 	else if (setting->type == SETTING_LIST && before)
 		value = g_strconcat(before, ",", text, NULL);

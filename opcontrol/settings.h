@@ -11,7 +11,8 @@
 struct settings {
 	uint32_t given; /* bit i: setting_table[i] has been set */
 	const char *session_dir;
-	const char *events; /* a comma list */
+	const char *events;		      /* a comma list */
+	const char *presets, *pins, *metrics; /* lists too */
 	const char *vmlinux;
 	unsigned int callgraph;
 	unsigned int mux_interval_ms;
@@ -24,8 +25,10 @@ enum setting_type {
 	SETTING_NUMBER,
 	SETTING_CHOICE, /* one of the words of its argument, "a|b|c", kept as an index */
 	SETTING_TEXT,
-	SETTING_PATH, /* made absolute */
-	SETTING_LIST, /* each use adds to a comma list */
+	SETTING_PATH,  /* made absolute */
+	SETTING_LIST,  /* each use adds to a comma list */
+	SETTING_ITEMS, /* likewise with its own separator, on one line of daemonrc; "none" empties
+			  it */
 };
 
 struct setting {
@@ -39,6 +42,7 @@ struct setting {
 	unsigned int min, max;
 	bool or_zero; /* 0, for the default, is allowed below @min */
 	const char *implied;
+	const char *separator;
 };
 
 extern const struct setting setting_table[];

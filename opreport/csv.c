@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* RFC 4180, with a record for each row and event: the fields do not depend on the events. */
 #include "opreport/format.h"
+#include "opreport/table_metrics.h"
 #include "opreport/view.h"
 
 #include <inttypes.h>
@@ -61,6 +62,23 @@ static void put_total(FILE *out, const struct table_column *column)
 	fputs(END_OF_RECORD, out);
 }
 
+/* In the fields of an event and its figure, with the mode "metric". */
+static struct op_metric_value put_metric(FILE *out, const table *t, const struct table_row *row,
+					 const op_metric *metric)
+{
+	struct op_metric_value value = table_metric(t, row, metric);
+	const double numbers[] = { value.estimate, value.low, value.high };
+
+	put_text(out, metric->name);
+	fputs(",metric,,", out);
+	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
+		if (value.known && isfinite(numbers[i]))
+			fprintf(out, "%.15g", numbers[i]);
+		fputc(',', out);
+	}
+	return value;
+}
+
 static void put_summary(FILE *out, const table *t, const struct report_style *style)
 {
 	if (!style->no_header)
@@ -69,18 +87,33 @@ static void put_summary(FILE *out, const table *t, const struct report_style *st
 		      out);
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		put_total(out, &t->columns[i]);
+	for (unsigned int i = 0; i < t->metrics->len; i++) {
+		bool exact = put_metric(out, t, NULL, t->metrics->pdata[i]).exact;
+
+		fprintf(out, ",%s,,," END_OF_RECORD, exact ? "true" : "false");
+	}
+}
+
+static void put_names(FILE *out, const struct table_row *row, bool symbols)
+{
+	put_text(out, row->image);
+	if (symbols)
+		put_text(out, row->symbol);
 }
 
 static void put_row(FILE *out, const table *t, const struct table_row *row, bool symbols)
 {
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
-		put_text(out, row->image);
-		if (symbols)
-			put_text(out, row->symbol);
+		put_names(out, row, symbols);
 		put_event(out, &t->columns[i]);
 		put_figure(out, &row->figures[i]);
 		if (row->figures[i].measured)
 			fprintf(out, "%.4f", table_percent(t, row, i));
+		fputs(END_OF_RECORD, out);
+	}
+	for (unsigned int i = 0; row != t->unattributed && i < t->metrics->len; i++) {
+		put_names(out, row, symbols);
+		put_metric(out, t, row, t->metrics->pdata[i]);
 		fputs(END_OF_RECORD, out);
 	}
 }

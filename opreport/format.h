@@ -14,7 +14,7 @@ enum report_kind {
 
 struct report_style {
 	enum report_kind kind;
-	bool no_header, long_filenames, intervals;
+	bool no_header, long_filenames, intervals, metrics;
 	double threshold;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* JSON, written a row at a time so that no tree of the whole report is ever built. */
 #include "opreport/format.h"
+#include "opreport/table_metrics.h"
 #include "opreport/view.h"
 #include "opreport/warnings.h"
 
@@ -91,6 +92,35 @@ static json_t *from_column(const struct table_column *column)
 	return object;
 }
 
+static json_t *from_metric(const table *t, const struct table_row *row, const op_metric *metric)
+{
+	struct op_metric_value value = table_metric(t, row, metric);
+	json_t *object = json_object();
+
+	json_object_set_new(object, "name", json_string(metric->name));
+	json_object_set_new(object, "estimate", from_number(value.known ? value.estimate : NAN));
+	json_object_set_new(object, "low", from_number(value.known ? value.low : NAN));
+	json_object_set_new(object, "high", from_number(value.known ? value.high : NAN));
+	if (!row) {
+		g_autoptr(GPtrArray) warnings = warnings_of_metric(t, metric);
+
+		json_object_set_new(object, "exact", json_boolean(value.exact));
+		json_object_set_new(object, "expression", json_string(metric->expression));
+		json_object_set_new(object, "warnings", from_texts(warnings));
+	}
+	return object;
+}
+
+/* Of @row, or of the totals if that is NULL. */
+static json_t *from_metrics(const table *t, const struct table_row *row)
+{
+	json_t *array = json_array();
+
+	for (unsigned int i = 0; i < t->metrics->len; i++)
+		json_array_append_new(array, from_metric(t, row, t->metrics->pdata[i]));
+	return array;
+}
+
 static json_t *from_row(const table *t, const struct table_row *row)
 {
 	json_t *object = json_object(), *events = json_array();
@@ -102,6 +132,8 @@ static json_t *from_row(const table *t, const struct table_row *row)
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		json_array_append_new(events, from_figure(&row->figures[i]));
 	json_object_set_new(object, "events", events);
+	if (t->metrics->len)
+		json_object_set_new(object, "metrics", from_metrics(t, row));
 	return object;
 }
 
@@ -158,6 +190,7 @@ void json_write(FILE *out, const table *t, const struct report_style *style)
 	put_member(out, "elapsed_ns", from_count(profile->elapsed_ns));
 	put_member(out, "warnings", from_texts(warnings));
 	put_events(out, t);
+	put_member(out, "metrics", from_metrics(t, NULL));
 	if (style->kind != REPORT_SUMMARY)
 		put_rows(out, t, false, style->threshold);
 	if (style->kind == REPORT_SYMBOLS)

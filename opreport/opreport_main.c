@@ -71,6 +71,7 @@ static bool report(const struct report_options *options, GError **error)
 	struct table_query query = {
 		.dir = dir,
 		.sessions = (const char *const *)options->sessions->pdata,
+		.metrics = options->metrics,
 		.symbols = options->style.kind == REPORT_SYMBOLS,
 		.demangling = options->demangling,
 	};
@@ -80,6 +81,8 @@ static bool report(const struct report_options *options, GError **error)
 		return false;
 	if (!options->dir)
 		say_which_dir(dir);
+	if (options->style.metrics && !t->metrics->len)
+		fputs("No built-in metric fits these events; define one with --metric.\n", stderr);
 	/* Before the report: a reader such as head(1) may end us in the middle of it. */
 	if (!options->format->holds_warnings)
 		warnings_print(stderr, t);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/report_options.h"
 
+#include "libop/metric.h"
 #include "libop/session.h"
 
 #include <popt.h>
@@ -15,6 +16,8 @@ G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
 enum {
 	OPTION_SUMMARY = 256,
 	OPTION_INTERVALS,
+	OPTION_METRIC,
+	OPTION_METRICS,
 	OPTION_FORMAT,
 	OPTION_SESSION_DIR
 };
@@ -25,6 +28,10 @@ static const struct poptOption option_table[] = {
 	  "list each event's total and 95% interval", NULL },
 	{ "intervals", 0, POPT_ARG_NONE, NULL, OPTION_INTERVALS,
 	  "show a 95% interval beside each figure", NULL },
+	{ "metric", 0, POPT_ARG_STRING, NULL, OPTION_METRIC,
+	  "derive a figure from events, with + - * / ( )", "NAME=EXPRESSION" },
+	{ "metrics", 0, POPT_ARG_NONE, NULL, OPTION_METRICS,
+	  "show metrics, such as IPC, in text tables", NULL },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), json or csv",
 	  "FORMAT" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
@@ -96,6 +103,15 @@ static bool set_path(char **path, const char *option, const char *text, GError *
 	return true;
 }
 
+static bool add_metric(struct report_options *options, const char *text, GError **error)
+{
+	g_autofree char *before = options->metrics;
+
+	options->metrics = g_strconcat(before ?: "", before ? OP_METRIC_SEPARATOR : "", text, NULL);
+	options->style.metrics = true;
+	return *text || op_fail(error, OP_ERROR_INPUT, "--metric is empty; write NAME=EXPRESSION");
+}
+
 static bool apply_option(struct parser *parser, int option, const char *value, GError **error)
 {
 	struct report_options *options = parser->options;
@@ -107,6 +123,11 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 		return set_kind(&options->style, REPORT_SUMMARY, error);
 	case OPTION_INTERVALS:
 		options->style.intervals = true;
+		return true;
+	case OPTION_METRIC:
+		return add_metric(options, value, error);
+	case OPTION_METRICS:
+		options->style.metrics = true;
 		return true;
 	case OPTION_SESSION_DIR:
 		return set_path(&options->dir, "--session-dir", value, error);
@@ -204,6 +225,7 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 void report_options_clear(struct report_options *options)
 {
 	g_clear_pointer(&options->sessions, g_ptr_array_unref);
+	g_clear_pointer(&options->metrics, g_free);
 	g_clear_pointer(&options->output, g_free);
 	g_clear_pointer(&options->dir, g_free);
 }

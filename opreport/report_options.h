@@ -8,6 +8,7 @@ struct report_options {
 	bool answered;	     /* --help or --version was printed, and there is no more to do */
 	char *dir;	     /* NULL for the default */
 	char *output;	     /* NULL for standard output */
+	char *metrics;	     /* definitions, or NULL */
 	GPtrArray *sessions; /* NULL-terminated */
 	enum demangling demangling;
 	const struct format *format;

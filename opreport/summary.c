@@ -5,6 +5,7 @@
 #include "opreport/figures.h"
 #include "opreport/format.h"
 #include "opreport/layout.h"
+#include "opreport/text_metrics.h"
 #include "opreport/warnings.h"
 
 #define GAP 2
@@ -95,7 +96,7 @@ static int measure_fields(const GPtrArray *rows, int widths[NR_FIELDS])
 static void put_row(FILE *out, char *const *fields, const int widths[NR_FIELDS])
 {
 	put_left(out, fields[EVENT], widths[EVENT]);
-	for (enum field field = ESTIMATE; field < WARNINGS; field++)
+	for (enum field field = ESTIMATE; field < WARNINGS && widths[field]; field++)
 		put_right(out, fields[field], GAP + widths[field]);
 	if (*fields[WARNINGS])
 		fprintf(out, "%*s%s", GAP, "", fields[WARNINGS]);
@@ -113,6 +114,47 @@ static void put_events(FILE *out, const table *t, const GPtrArray *warnings, boo
 		rows = make_rows(t, warnings, true);
 		measure_fields(rows, widths);
 	}
+	for (unsigned int i = no_header; i < rows->len; i++)
+		put_row(out, rows->pdata[i], widths);
+}
+
+static char **metric_fields(const table *t, const op_metric *metric, const GPtrArray *warnings)
+{
+	struct op_metric_value value = table_metric(t, NULL, metric);
+	char **fields = g_new0(char *, NR_FIELDS + 1);
+	GString *marks = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < warnings->len; i++) {
+		bool applies = false;
+
+		for (unsigned int j = 0; j < metric->nr_operands; j++)
+			applies |= column_has_warning(&t->columns[metric->operands[j]],
+						      warnings->pdata[i]);
+		if (applies)
+			g_string_append_printf(marks, "[%u]", i + 1);
+	}
+	fields[EVENT] = g_strdup(metric->name);
+	fields[ESTIMATE] = format_metric(&value);
+	fields[INTERVAL] = format_metric_interval(&value, " to ");
+	fields[SHARE] = g_strdup("");
+	fields[SAMPLES] = g_strdup("");
+	fields[WARNINGS] = g_string_free(marks, false);
+	return fields;
+}
+
+static void put_metrics(FILE *out, const table *t, const GPtrArray *warnings, bool no_header)
+{
+	const char *const first[NR_FIELDS + 1] = {
+		"metric", "estimate", "95% interval", "", "", ""
+	};
+	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+	int widths[NR_FIELDS];
+
+	g_ptr_array_add(rows, g_strdupv((char **)first));
+	for (unsigned int i = 0; i < t->metrics->len; i++)
+		g_ptr_array_add(rows, metric_fields(t, t->metrics->pdata[i], warnings));
+	measure_fields(rows, widths);
+	fputc('\n', out);
 	for (unsigned int i = no_header; i < rows->len; i++)
 		put_row(out, rows->pdata[i], widths);
 }
@@ -149,6 +191,8 @@ void summary_write(FILE *out, const table *t, const struct report_style *style)
 		fputc('\n', out);
 	}
 	put_events(out, t, warnings, style->no_header, width);
+	if (t->metrics->len)
+		put_metrics(out, t, warnings, style->no_header);
 	put_warnings(out, t, warnings, width);
 }
 

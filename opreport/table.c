@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/table.h"
 
+#include "opreport/table_metrics.h"
+
 /* The samples of one image or function. Columns can appear with any run, so tallies grow. */
 struct bucket {
 	unsigned int nr_tallies;
@@ -146,6 +148,7 @@ table *table_load(const struct table_query *query, GError **error)
 	struct op_visitor visitor = { .hit = sort_hit, .context = &sorter };
 
 	t->profile = op_profile_new();
+	t->metrics = op_metrics_new();
 	t->images = g_ptr_array_new_with_free_func(row_free);
 	t->symbols = g_ptr_array_new_with_free_func(row_free);
 	for (const char *const *name = query->sessions; *name; name++)
@@ -157,11 +160,12 @@ table *table_load(const struct table_query *query, GError **error)
 	add_images(t, images);
 	add_symbols(t, functions, query->demangling);
 	add_unattributed(t);
-	return g_steal_pointer(&t);
+	return table_add_metrics(t, query->metrics, error) ? g_steal_pointer(&t) : NULL;
 }
 
 void table_free(table *t)
 {
+	g_ptr_array_unref(t->metrics);
 	row_free(t->unattributed);
 	g_ptr_array_unref(t->symbols);
 	g_ptr_array_unref(t->images);

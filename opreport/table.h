@@ -10,6 +10,7 @@
 struct table_query {
 	const char *dir;
 	const char *const *sessions; /* NULL-terminated */
+	const char *metrics;	     /* definitions to add, or NULL */
 	bool symbols;
 	enum demangling demangling;
 };
@@ -36,6 +37,7 @@ typedef struct table {
 	GPtrArray *images;	      /* of rows, unordered */
 	GPtrArray *symbols;	      /* likewise; empty unless the query asked for them */
 	struct table_row *unattributed;
+	GPtrArray *metrics;	   /* of op_metric, whose operands are columns */
 	bool has_dependent_images; /* some sample fell outside its task's executable */
 } table;
 

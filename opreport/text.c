@@ -3,6 +3,7 @@
 #include "opreport/text.h"
 
 #include "opreport/layout.h"
+#include "opreport/text_metrics.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -55,19 +56,20 @@ static void put_event_heading(FILE *out, const struct op_event *event)
 	fputc('|', out);
 }
 
-static void put_image_headings(FILE *out, const view *v)
+static void put_image_headings(FILE *out, const view *v, const GArray *metrics)
 {
 	for (unsigned int i = 0; i < v->nr_columns; i++)
 		put_event_heading(out, v->table->columns[v->columns[i]].event);
 	fputc('\n', out);
 	for (unsigned int i = 0; i < v->nr_columns; i++)
 		fputs("  samples|      %|", out);
+	metric_columns_put(out, metrics, v->table, NULL);
 	fputc('\n', out);
 	put_rule(out, (int)v->nr_columns * (EVENT_WIDTH + 1));
 }
 
-static void put_image_row(FILE *out, const view *v, const struct table_row *row,
-			  const struct report_style *style)
+static void put_image_row(FILE *out, const view *v, const GArray *metrics,
+			  const struct table_row *row, const struct report_style *style)
 {
 	char percent[NUMBER_SIZE];
 
@@ -76,6 +78,7 @@ static void put_image_row(FILE *out, const view *v, const struct table_row *row,
 		fprintf(out, "%*.0f %s ", NUMBER_WIDTH,
 			round(table_scaled_samples(v->table, row, v->columns[i])), percent);
 	}
+	metric_columns_put(out, metrics, v->table, row);
 	fprintf(out, "%s\n", text_image_name(row, style));
 }
 
@@ -86,7 +89,7 @@ static void put_field(FILE *out, const char *text, int width)
 }
 
 /* To OProfile, a command's libraries are its images; system-wide, each is an application. */
-static void put_symbol_headings(FILE *out, const view *v)
+static void put_symbol_headings(FILE *out, const view *v, const GArray *metrics)
 {
 	bool system_wide = v->table->profile->info.scope == OP_SCOPE_SYSTEM;
 
@@ -94,13 +97,14 @@ static void put_symbol_headings(FILE *out, const view *v)
 		put_field(out, "samples", NUMBER_WIDTH);
 		put_field(out, "%", NUMBER_WIDTH);
 	}
+	metric_columns_put(out, metrics, v->table, NULL);
 	if (text_names_images(v->table))
 		put_field(out, system_wide ? "app name" : "image name", IMAGE_WIDTH);
 	fputs("symbol name\n", out);
 }
 
-static void put_symbol_row(FILE *out, const view *v, const struct table_row *row,
-			   const struct report_style *style)
+static void put_symbol_row(FILE *out, const view *v, const GArray *metrics,
+			   const struct table_row *row, const struct report_style *style)
 {
 	char percent[NUMBER_SIZE];
 
@@ -110,6 +114,7 @@ static void put_symbol_row(FILE *out, const view *v, const struct table_row *row
 			round(table_scaled_samples(v->table, row, v->columns[i])), NUMBER_WIDTH - 1,
 			percent);
 	}
+	metric_columns_put(out, metrics, v->table, row);
 	if (text_names_images(v->table))
 		put_field(out, text_image_name(row, style), IMAGE_WIDTH);
 	fprintf(out, "%s\n", row->symbol);
@@ -124,17 +129,19 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 		.threshold = style->threshold,
 	};
 	g_autoptr(view) v = view_new(t, &options);
+	g_autoptr(GArray) metrics =
+		style->metrics || t->profile->info.shows_metrics ? metric_columns_measure(v) : NULL;
 	int width = terminal_width(out);
 
 	if (!style->no_header)
 		text_write_header(out, v, width);
 	if (width || style->intervals) {
-		text_write_blocks(out, v, style, width);
+		text_write_blocks(out, v, metrics, style, width);
 		return;
 	}
 	if (!style->no_header)
-		(options.symbols ? put_symbol_headings : put_image_headings)(out, v);
+		(options.symbols ? put_symbol_headings : put_image_headings)(out, v, metrics);
 	for (unsigned int i = 0; i < v->rows->len; i++)
-		(options.symbols ? put_symbol_row : put_image_row)(out, v, v->rows->pdata[i],
-								   style);
+		(options.symbols ? put_symbol_row : put_image_row)(out, v, metrics,
+								   v->rows->pdata[i], style);
 }

@@ -8,8 +8,9 @@
 /* What stands above the headings. @width is the terminal's, or 0 for OProfile's layout. */
 void text_write_header(FILE *out, const view *v, int width);
 
-/* A @width of 0 has room for everything in one block. */
-void text_write_blocks(FILE *out, const view *v, const struct report_style *style, int width);
+/* A @width of 0 has room for all events in one block. @metrics, if not NULL, follow in others. */
+void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
+		       const struct report_style *style, int width);
 
 /* Whether a symbol table needs to say which image a row is from. */
 bool text_names_images(const table *t);

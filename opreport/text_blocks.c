@@ -3,6 +3,7 @@
 #include "opreport/figures.h"
 #include "opreport/layout.h"
 #include "opreport/text.h"
+#include "opreport/text_metrics.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -269,7 +270,49 @@ static void explain_marks(FILE *out, const view *v, int width)
 	put_wrapped(out, line, width);
 }
 
-void text_write_blocks(FILE *out, const view *v, const struct report_style *style, int width)
+static void put_metric_block(const struct page *page, const view *v, const GArray *metrics,
+			     int used)
+{
+	struct name_widths names = fit_names(page, v, page->width - used);
+
+	fputc('\n', page->out);
+	if (!page->style->no_header) {
+		metric_columns_put(page->out, metrics, v->table, NULL);
+		put_names(page->out, "image", "symbol", names);
+		put_rule(page->out, MIN(used + total_width(names), page->width));
+	}
+	for (unsigned int r = 0; r < v->rows->len; r++) {
+		const struct table_row *row = v->rows->pdata[r];
+
+		if (row == v->table->unattributed)
+			continue;
+		metric_columns_put(page->out, metrics, v->table, row);
+		put_names(page->out, text_image_name(row, page->style), row->symbol, names);
+	}
+}
+
+static void put_metric_blocks(const struct page *page, const view *v, const GArray *metrics,
+			      int room)
+{
+	for (unsigned int next = 0; next < metrics->len;) {
+		g_autoptr(GArray) block = g_array_new(false, false, sizeof(struct metric_column));
+		int used = 0;
+
+		for (; next < metrics->len; next++) {
+			const struct metric_column *column =
+				&g_array_index(metrics, struct metric_column, next);
+
+			if (used && used + metric_column_width(column) > room)
+				break;
+			used += metric_column_width(column);
+			g_array_append_vals(block, column, 1);
+		}
+		put_metric_block(page, v, block, used);
+	}
+}
+
+void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
+		       const struct report_style *style, int width)
 {
 	bool symbols = style->kind == REPORT_SYMBOLS;
 	struct page page = { out, style, width ?: INT_MAX, !symbols || text_names_images(v->table),
@@ -288,4 +331,6 @@ void text_write_blocks(FILE *out, const view *v, const struct report_style *styl
 	}
 	if (style->intervals && !style->no_header)
 		explain_marks(out, v, width);
+	if (metrics)
+		put_metric_blocks(&page, v, metrics, page.width - name_room);
 }
