@@ -45,7 +45,8 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 		return figure;
 
 	double differences = tally->differences + closing_differences(tally, true);
-	double variance = tally->sampling_variance + (1 - total->share) * differences / 2;
+	double variance = tally->sampling_variance + (1 - total->share) * differences / 2 +
+			  square(tally->sum * total->shared_doubt / OP_Z95);
 	double missed = total->sample_weight - 1;
 	double attributed = total->figure.estimate - total->unattributed.estimate;
 	double high = op_gamma_point(tally->sum + missed, variance + square(missed), OP_Z95);

@@ -35,8 +35,9 @@ struct op_total {
 	uint64_t counted;
 	double share;		       /* of the time that it held a counter, 0 to 1 */
 	struct op_figure unattributed; /* counted, but accounted for by no sample */
-	double sample_weight;	       /* the events that a typical sample stands for */
-	GPtrArray *warnings;	       /* sentences */
+	double shared_doubt;  /* the relative margin that a part's own samples cannot reveal */
+	double sample_weight; /* the events that a typical sample stands for */
+	GPtrArray *warnings;  /* sentences */
 };
 
 void op_tally_add(struct op_tally *tally, const struct op_weight *weight);

@@ -5,6 +5,9 @@
 
 #define TURNS_PER_STRATUM 16
 
+/* An event that ran for less of a slice tells no rate. */
+#define MIN_RUNNING 0.01
+
 /* Across a gap this long, the turns on either side say little about what happened. */
 #define BRIDGE_ROUNDS 8
 #define MIN_BRIDGE_NS (50 * OP_NS_PER_MS)
@@ -16,12 +19,15 @@
  * A program in step with the rotation looks steady across gaps of the usual length, and changes
  * across the others by this many times more. Its error then exceeds even what those steps suggest.
  */
-#define RESONANCE_RATIO 6
-#define RESONANCE_MIN_STEPS 8
+#define RESONANCE_RATIO 3
+#define RESONANCE_MIN_STEPS 7
 #define RESONANCE_VARIANCE 4
 
 /* As for a random walk. */
 #define DRIFT_CANCELLED (5.0 / 6)
+
+/* So that the usual gap can change within a few turns. */
+#define MAX_VOTES 4
 
 enum gap_kind {
 	USUAL,
@@ -52,22 +58,30 @@ static void number_turn(struct op_series *series, const struct op_stored_slice *
 	series->turn_start = slice->start;
 }
 
-/* The usual length is the running majority, by Boyer and Moore's vote. */
+static bool is_long(const struct op_series *series, double gap_ns)
+{
+	return gap_ns > (double)MAX(BRIDGE_ROUNDS * series->round_ns, MIN_BRIDGE_NS);
+}
+
+/* The usual length is the running majority, by Boyer and Moore's vote. Long gaps are no
+ * evidence of resonance, and so count as usual. */
 static enum gap_kind classify_gap(struct op_series *series, double gap_ns)
 {
+	if (is_long(series, gap_ns))
+		return USUAL;
 	if (!series->usual_votes)
 		series->usual_gap_ns = gap_ns;
 
 	bool usual = fabs(gap_ns - series->usual_gap_ns) < (double)series->interval_ns / 2;
 
-	series->usual_votes += usual ? 1 : -1;
+	series->usual_votes =
+		usual ? fmin(series->usual_votes + 1, MAX_VOTES) : series->usual_votes - 1;
 	return usual ? USUAL : UNUSUAL;
 }
 
 static void add_product(struct op_steps *steps, double count, double work, double other_count,
 			double other_work)
 {
-	steps->number++;
 	steps->counts += count * other_count;
 	steps->mixed += count * other_work + other_count * work;
 	steps->works += work * other_work;
@@ -76,23 +90,19 @@ static void add_product(struct op_steps *steps, double count, double work, doubl
 /* Neighbouring turns differ by about as much as a turn differs from the gap beside it. */
 static void add_step(struct op_series *series, const struct op_turn *a, const struct op_turn *b)
 {
-	struct op_steps *steps = &series->steps[classify_gap(series, b->gap_before_ns)];
+	struct op_gaps *gaps = &series->gaps[classify_gap(series, b->gap_before_ns)];
 	double gap = b->gap_before_ns, wall = (a->wall_ns + b->wall_ns) / 2;
-	double factor = sqrt(gap * (gap + wall) / 2) / (wall * wall);
+	double leverage = gap * (gap + wall) / 2, factor = sqrt(leverage) / (wall * wall);
 	double count = factor * (a->count * b->wall_ns - b->count * a->wall_ns);
 	double work = factor * (a->work_ns * b->wall_ns - b->work_ns * a->wall_ns);
 
-	add_product(steps, count, work, count, work);
+	add_product(&gaps->squares, count, work, count, work);
 	add_product(&series->neighbours, count, work, series->last_count_step,
 		    series->last_work_step);
 	series->last_count_step = count;
 	series->last_work_step = work;
-	series->scaled.variance_squares += count * count * count * count;
-}
-
-static bool is_long(const struct op_series *series, double gap_ns)
-{
-	return gap_ns > (double)MAX(BRIDGE_ROUNDS * series->round_ns, MIN_BRIDGE_NS);
+	gaps->fourth_powers += count * count * count * count;
+	gaps->leverage += leverage;
 }
 
 static void fill_gap(struct op_series *series, struct op_turn *a, struct op_turn *b)
@@ -142,7 +152,9 @@ static void close_turn(struct op_series *series)
 	if (series->previous.number) {
 		fill_gap(series, &series->previous, turn);
 		settle(series, &series->previous);
-	} else if (!fill_edge(series, turn, turn->gap_before_ns)) {
+	} else if (fill_edge(series, turn, turn->gap_before_ns)) {
+		series->first = *turn;
+	} else {
 		series->gap_ns += turn->gap_before_ns;
 	}
 	series->previous = *turn;
@@ -165,7 +177,6 @@ static void add_to_turn(struct op_series *series, const struct op_reading *readi
 	turn->work_ns += (double)reading->running_ns * (1 - overhead_part);
 	turn->overhead_ns += (double)reading->running_ns * overhead_part;
 	turn->wall_ns += wall_ns;
-	series->scaled.counted += reading->count;
 	series->scaled.overhead_ns += (double)reading->running_ns * overhead_part;
 }
 
@@ -178,9 +189,13 @@ void op_series_add(struct op_series *series, const struct op_stored_slice *slice
 		double running_ns = fmin((double)reading->running_ns, ns);
 
 		number_turn(series, slice);
-		seen_ns = ns ? wall_ns * running_ns / ns : wall_ns;
-		if (seen_ns || reading->count)
-			add_to_turn(series, reading, fmax(seen_ns, 1), ns ? overhead_ns / ns : 0);
+		if (running_ns >= MIN_RUNNING * ns)
+			seen_ns = ns ? wall_ns * running_ns / ns : wall_ns;
+		if (seen_ns)
+			add_to_turn(series, reading, seen_ns, ns ? overhead_ns / ns : 0);
+		else
+			series->unscaled += (double)reading->count;
+		series->scaled.counted += reading->count;
 		series->scaled.running_ns += running_ns;
 	}
 	series->gap_ns += wall_ns - seen_ns;
@@ -229,24 +244,48 @@ static double without_drift(const struct op_series *series, double squares, doub
 	return squares - DRIFT_CANCELLED * CLAMP(drift, 0, squares);
 }
 
+/* One burst that happens to meet an unusual gap is no resonance: many must step alike. */
+static bool resonates(const struct op_gaps *usual, const struct op_gaps *unusual, double rate)
+{
+	double counts = unusual->squares.counts;
+
+	return counts * counts > RESONANCE_MIN_STEPS * unusual->fourth_powers &&
+	       products(&unusual->squares, rate) * usual->leverage >
+		       RESONANCE_RATIO * products(&usual->squares, rate) * unusual->leverage;
+}
+
+/* Programs start with bursts, and the time before the first turn has a neighbour on one side only.
+ */
+static double start_variance(const struct op_series *series, double rate)
+{
+	const struct op_turn *first = &series->first;
+
+	return pow((first->count - rate * first->work_ns) * first->gap_before_ns / first->wall_ns,
+		   2);
+}
+
 static void find_variance(struct op_series *series)
 {
-	const struct op_steps *usual = &series->steps[USUAL], *unusual = &series->steps[UNUSUAL];
+	const struct op_gaps *usual = &series->gaps[USUAL], *unusual = &series->gaps[UNUSUAL];
 	double rate = series->filled.count / series->filled.work_ns;
-	double within = fmax(products(usual, rate), 0), across = fmax(products(unusual, rate), 0);
-	double counts = usual->counts + unusual->counts;
+	double within = fmax(products(&usual->squares, rate), 0);
+	double across = fmax(products(&unusual->squares, rate), 0);
+	double counts = usual->squares.counts + unusual->squares.counts;
 	struct op_scaled *scaled = &series->scaled;
 
-	scaled->variance = without_drift(series, within + across, rate);
-	if (unusual->number >= RESONANCE_MIN_STEPS &&
-	    across / unusual->number > RESONANCE_RATIO * within / usual->number) {
+	if (resonates(usual, unusual, rate)) {
 		scaled->variance =
-			RESONANCE_VARIANCE * across / unusual->number * (double)scaled->turns;
+			RESONANCE_VARIANCE * across * (1 + usual->leverage / unusual->leverage);
 		scaled->resonant = scaled->estimate;
+	} else {
+		scaled->variance = without_drift(series, within + across, rate);
 	}
+	if (series->first.number)
+		scaled->variance += start_variance(series, rate);
 	scaled->variance *= series->correction * series->correction;
 	if (counts)
-		scaled->variance_squares *= pow(scaled->variance / counts, 2);
+		scaled->variance_squares = (usual->fourth_powers + unusual->fourth_powers) *
+					   pow(scaled->variance / counts, 2);
 }
 
 static void scale(struct op_series *series)
@@ -255,9 +294,9 @@ static void scale(struct op_series *series)
 	double filled = series->filled.count;
 
 	series->correction = correction(series, 1);
-	if (filled * series->correction < (double)scaled->counted)
-		series->correction = (double)scaled->counted / filled;
-	scaled->estimate = filled * series->correction;
+	if (filled * series->correction < (double)scaled->counted - series->unscaled)
+		series->correction = ((double)scaled->counted - series->unscaled) / filled;
+	scaled->estimate = filled * series->correction + series->unscaled;
 	scaled->overhead_doubt =
 		filled * fmax(fabs(correction(series, 1 + OVERHEAD_DOUBT) - series->correction),
 			      fabs(correction(series, 1 - OVERHEAD_DOUBT) - series->correction));
@@ -289,12 +328,15 @@ void op_series_finish(struct op_series *series, struct op_scaled *sum)
 
 	if (series->current.number)
 		close_last_turn(series);
-	if (scaled->running_ns && scaled->running_ns < scaled->ns) {
+	if (series->filled.work_ns && scaled->running_ns < scaled->ns) {
 		scale(series);
 	} else {
 		scaled->estimate = (double)scaled->counted;
-		scaled->blind_ns = scaled->ns - scaled->running_ns;
-		scaled->variance_squares = scaled->bridged = 0;
+		if (scaled->running_ns < scaled->ns) {
+			scaled->blind_ns = scaled->ns;
+			scaled->running_ns = 0;
+		}
+		scaled->bridged = 0;
 	}
 	add_scaled(sum, scaled);
 	series->turn_number = 0;

@@ -34,7 +34,7 @@ struct op_turn {
 
 /* Sums that give the products of steps in count - rate * work, once the rate is known. */
 struct op_steps {
-	double number, counts, mixed, works;
+	double counts, mixed, works;
 };
 
 struct op_series {
@@ -42,12 +42,17 @@ struct op_series {
 
 	/* A long turn is stored as several slices. */
 	uint64_t turn_number, turn_start, turn_end;
-	struct op_turn previous, current;
+	struct op_turn first, previous, current;
 	double gap_ns; /* wall time since the current turn */
 
-	double overhead_ns;	    /* of all events, in all slices */
-	struct op_turn filled;	    /* the sum of the weighted turns */
-	struct op_steps steps[2];   /* over gaps of the usual length, and of others */
+	double overhead_ns;    /* of all events, in all slices */
+	double unscaled;       /* events of slices too short for a turn */
+	struct op_turn filled; /* the sum of the weighted turns */
+	/* Over gaps of the usual length, and of others. */
+	struct op_gaps {
+		struct op_steps squares;
+		double fourth_powers, leverage;
+	} gaps[2];
 	struct op_steps neighbours; /* the products of each step and the one before */
 	double last_count_step, last_work_step;
 	double usual_gap_ns, usual_votes;

@@ -14,11 +14,6 @@
 /* However steady the turns, switching disturbs the program and its clock by about this much. */
 #define TIMING_DOUBT 0.01
 
-/* A burst that was caught also raises the variance, so Student's t alone would be too cautious. */
-#define PRIOR_FREEDOM 4
-
-#define SKEW 0.3
-
 #define NOTABLE_SHARE 0.05
 #define NOTABLE_OVERHEAD 0.25
 #define TOO_UNCERTAIN 0.25
@@ -26,6 +21,7 @@
 /* When this few gaps make up the variance, the event comes in bursts. */
 #define BURSTY_FREEDOM 8
 #define BURSTY_MARGIN 0.1
+#define RARE_PER_TURN 10
 
 #define warn(total, ...) g_ptr_array_add((total)->warnings, g_strdup_printf(__VA_ARGS__))
 
@@ -39,27 +35,25 @@ static double freedom_of(const struct op_scaled *scaled)
 	return fmin(freedom, 3 * scaled->variance * scaled->variance / scaled->variance_squares);
 }
 
-static void set_interval(struct op_figure *figure, const struct op_scaled *scaled)
+static void set_interval(struct op_total *total, const struct op_scaled *scaled)
 {
+	struct op_figure *figure = &total->figure;
 	double unseen = scaled->estimate - (double)scaled->counted;
 	double scale = (scaled->ns - scaled->blind_ns) / scaled->running_ns;
-	double variance = scaled->variance, freedom = freedom_of(scaled);
+	double chance = op_student95((double)scaled->turns - 1) * sqrt(scaled->variance);
+	double doubt = hypot(TIMING_DOUBT * unseen, hypot(scaled->overhead_doubt, scaled->bridged));
 
 	if (scaled->turns < FEW_TURNS)
-		variance += unseen * unseen / 4;
+		doubt = hypot(doubt, op_student95((double)scaled->turns - 1) * unseen / 2);
 
-	double chance = op_student95(fmin(freedom + PRIOR_FREEDOM, (double)scaled->turns - 1)) *
-			sqrt(variance);
-	double margin = hypot(hypot(chance, TIMING_DOUBT * unseen),
-			      hypot(scaled->overhead_doubt, scaled->bridged));
+	double margin = hypot(chance, doubt);
 
-	/* Counts are skewed: a burst that was missed weighs more than one that was caught. */
-	double skew = fmin(margin / fmax(figure->estimate, 1), 1) * SKEW;
-
-	figure->low = fmax(figure->estimate - margin * (1 - skew), (double)scaled->counted);
-	figure->high = figure->estimate +
-		       fmax(margin * (1 + skew), POISSON_BOUND_OF_NONE * (scale - 1)) +
+	figure->low = fmax(figure->estimate - margin, (double)scaled->counted);
+	figure->high = figure->estimate + fmax(margin, POISSON_BOUND_OF_NONE * (scale - 1)) +
 		       scaled->blind_ns * scaled->top_rate;
+	if (figure->estimate)
+		total->shared_doubt = hypot(doubt, chance * scaled->resonant / figure->estimate) /
+				      figure->estimate;
 }
 
 static void set_unattributed(struct op_total *total, const struct op_tally *sampled)
@@ -104,17 +98,17 @@ static void warn_of_chance(struct op_total *total, const struct op_scaled *scale
 	static const char remedy[] =
 		"record for longer, or with a shorter --mux-interval or fewer events, or --pin it";
 
-	if (!scaled->counted)
-		warn(total,
-		     "none in its turns, but a burst between them would be missed; --pin it to be sure");
-	else if (scaled->turns < FEW_TURNS)
+	if (scaled->turns < FEW_TURNS)
 		warn(total, "too uncertain: it had fewer than %d turns; %s", FEW_TURNS, remedy);
 	else if (margin > BURSTY_MARGIN && freedom_of(scaled) < BURSTY_FREEDOM)
 		warn(total,
 		     "too uncertain: it comes in rare bursts, and others may have been missed altogether; %s",
 		     remedy);
-	else if (margin > TOO_UNCERTAIN)
+	else if (margin > TOO_UNCERTAIN && scaled->counted)
 		warn(total, "too uncertain: %s", remedy);
+	else if (scaled->counted < RARE_PER_TURN * scaled->turns)
+		warn(total,
+		     "rare: if it also comes in bursts, as at start-up, one between its turns is missed altogether; --pin it to be sure");
 }
 
 static void warn_of_samples(struct op_total *total, const struct op_event *event)
@@ -147,7 +141,7 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 	figure->exact = exact;
 	figure->estimate = figure->low = figure->high = scaled->estimate;
 	if (!exact) {
-		set_interval(figure, scaled);
+		set_interval(total, scaled);
 		warn_of_time(total, scaled);
 		warn_of_chance(total, scaled);
 	}

@@ -20,7 +20,8 @@ struct sample_source {
 
 	uint32_t group;	    /* of a leader: the events of its group */
 	uint32_t throttled; /* the events that its throttle has stopped */
-	uint64_t began_at, charged_until;
+	bool unthrottled;   /* was its last change */
+	uint64_t changed_at, charged_until;
 };
 
 struct perf_sampler {
@@ -31,7 +32,9 @@ struct perf_sampler {
 
 	struct sample_source *leader; /* of the group that is being opened */
 	GPtrArray *throttled_sources;
-	uint64_t throttled_ns[OP_MAX_EVENTS];
+	struct {
+		uint64_t stopped_ns, sampling_ns;
+	} throttles[OP_MAX_EVENTS]; /* in the open slice, by the wall clock */
 
 	/* Registers sample every hit, because a pending period would pass to the next event. */
 	struct {

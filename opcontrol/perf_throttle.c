@@ -32,7 +32,7 @@ static void charge_throttle(struct perf_sampler *sampler, struct sample_source *
 			    uint64_t until)
 {
 	op_for_each_bit(event, source->throttled)
-		sampler->throttled_ns[event] += until - MIN(until, source->charged_until);
+		sampler->throttles[event].stopped_ns += until - MIN(until, source->charged_until);
 	source->charged_until = until;
 }
 
@@ -46,14 +46,24 @@ void perf_throttle_read(struct perf_sampler *sampler, const struct perf_event_he
 
 	if (!source)
 		return;
+
+	uint64_t since_unthrottle = source->unthrottled ? record->time - source->changed_at : 0;
+
 	charge_throttle(sampler, source, record->time);
 	g_ptr_array_remove_fast(sampler->throttled_sources, source);
-	source->throttled = 0;
-	if (header->type == PERF_RECORD_THROTTLE) {
-		source->began_at = record->time;
-		source->throttled = stopped_by_throttle(sampler, source);
+	source->changed_at = record->time;
+	source->unthrottled = header->type == PERF_RECORD_UNTHROTTLE;
+	source->throttled = source->unthrottled ? 0 : stopped_by_throttle(sampler, source);
+	if (source->throttled)
 		g_ptr_array_add(sampler->throttled_sources, source);
-	}
+	op_for_each_bit(event, since_unthrottle < MAX_TICK_NS ? source->throttled : 0)
+		sampler->throttles[event].sampling_ns += since_unthrottle;
+}
+
+/* A task may sleep while throttled; but it surely ran while it earned the throttle. */
+static uint64_t unthrottled_ns(uint64_t running_ns, uint64_t stopped_ns, uint64_t sampling_ns)
+{
+	return MAX(running_ns - MIN(stopped_ns, running_ns), MIN(sampling_ns, running_ns));
 }
 
 void perf_throttle_apply(struct perf_sampler *sampler, struct op_slice *slice, uint32_t staying)
@@ -64,19 +74,21 @@ void perf_throttle_apply(struct perf_sampler *sampler, struct op_slice *slice, u
 		charge_throttle(sampler, source, slice->end);
 		/* A tick ends every throttle; one that seems to last longer is a sleeping task's.
 		 */
-		source->throttled &= slice->end - source->began_at < MAX_TICK_NS ? staying : 0;
+		source->throttled &= slice->end - source->changed_at < MAX_TICK_NS ? staying : 0;
 	}
 	op_for_each_bit(event, slice->active) {
 		struct op_reading *reading = &slice->readings[event];
 
-		if (!sampler->throttled_ns[event])
+		if (!sampler->throttles[event].stopped_ns)
 			continue;
 		slice->throttled |= OP_BIT(event);
-		reading->running_ns -= MIN(sampler->throttled_ns[event], reading->running_ns);
+		reading->running_ns =
+			unthrottled_ns(reading->running_ns, sampler->throttles[event].stopped_ns,
+				       sampler->throttles[event].sampling_ns);
 		/* Whether a throttled clock goes on counting depends on the kernel; its rate does
 		 * not. */
 		if (sampler->recording->plan->events.at[event].clock)
 			reading->count = reading->running_ns;
 	}
-	memset(sampler->throttled_ns, 0, sizeof(sampler->throttled_ns));
+	memset(sampler->throttles, 0, sizeof(sampler->throttles));
 }

@@ -24,7 +24,7 @@ void slice_audit_add(struct slice_audit *self, const struct op_slice *slice)
 	if (MIN(slice->ns, slice->end - slice->start) > self->longest_ns)
 		self->overrun_ns += slice->ns;
 
-	op_for_each_bit(event, slice->active) {
+	op_for_each_bit(event, slice->active & ~slice->throttled) {
 		self->events[event].turns++;
 		self->events[event].ns += slice->ns;
 		if (!slice->readings[event].running_ns) {

@@ -35,7 +35,6 @@ def test_intervals_hold_the_truth_and_are_not_too_wide(real, name):
     assert scores.totals.width_over_error <= 4
 
 
-@pytest.mark.xfail(strict=True, reason="a rare event's missed burst at start-up draws no warning")
 def test_rare_events_are_held_or_warned_of(real):
     assert min(mean(scores.rare_totals.held_or_warned) for _, scores in real.values()) >= 0.9
 

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * instructions MILLIONS [syscalls]
+ * instructions MILLIONS [syscalls|phases]
  *
  * Runs that many million instructions in user mode: 50% in run_50(), then 30% in run_30(), then 20%
  * in run_20(). The counts are exact on arm64 and rough elsewhere. "syscalls" spreads work in
- * the kernel evenly among them.
+ * the kernel evenly among them; "phases" turns heavy work there on and off every few milliseconds.
  */
 #include <err.h>
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -16,6 +17,22 @@
 #define LOOP_LENGTH 100
 
 static int zeroes = -1;
+static bool phases;
+
+/* How many system calls follow the next step. */
+static int calls_due(void)
+{
+	static unsigned int random = 1, left, calls;
+
+	if (!phases)
+		return zeroes >= 0;
+	if (!left--) {
+		random = random * 1664525 + 1013904223;
+		calls = calls ? 0 : 10;
+		left = (random >> 16) % (calls ? 16 : 128);
+	}
+	return (int)calls;
+}
 
 static inline __attribute__((always_inline)) void step(void)
 {
@@ -31,8 +48,9 @@ static inline __attribute__((always_inline)) void step(void)
 	while (loops--)
 		asm volatile(".rept %c0; nop; .endr" : : "i"(LOOP_LENGTH - 2));
 #endif
-	if (zeroes >= 0 && read(zeroes, sink, sizeof(sink)) < 0)
-		err(1, "/dev/zero");
+	for (int calls = calls_due(); calls; calls--)
+		if (read(zeroes, sink, sizeof(sink)) < 0)
+			err(1, "/dev/zero");
 }
 
 #define DEFINE_RUN(percent)                                                                        \
@@ -50,8 +68,9 @@ int main(int argc, char **argv)
 {
 	long steps = argc > 1 ? strtol(argv[1], NULL, 10) * (1000000 / STEP) : 0;
 
-	if (steps <= 0 || (argc > 2 && strcmp(argv[2], "syscalls") != 0))
-		errx(2, "usage: instructions MILLIONS [syscalls]");
+	phases = argc > 2 && strcmp(argv[2], "phases") == 0;
+	if (steps <= 0 || (argc > 2 && !phases && strcmp(argv[2], "syscalls") != 0))
+		errx(2, "usage: instructions MILLIONS [syscalls|phases]");
 	if (argc > 2) {
 		zeroes = open("/dev/zero", O_RDONLY);
 		if (zeroes < 0)

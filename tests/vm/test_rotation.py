@@ -66,6 +66,19 @@ def test_throttling_is_counted_and_scaled(guest):
     assert_files_estimate(1, events, [events[0].total])
 
 
+def test_the_perf_engine_scales_for_throttling(guest):
+    clock = guest.json("throttled.perf")["events"][0]
+    milliseconds = float(guest.text("unthrottled.perf").split(",")[0])
+    assert "throttled" in " ".join(clock["warnings"])
+    assert clock["share"] < 0.5
+    assert_within(5, [clock["estimate"]], [milliseconds * 1e6])
+
+
+def test_a_throttle_spoils_no_other_count(guest):
+    """Newer kernels stop the throttled event's whole group."""
+    assert_within(5, [guest.json("throttled.faults")["events"][1]["estimate"]], [20000])
+
+
 def test_stalled_reader_kept_plus_lost_is_taken(guest):
     records = guest.json("stalled.records")
     kept, lost = records["samples"][0], guest.stat("stalled", "sample_lost_overflow")

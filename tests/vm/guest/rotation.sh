@@ -31,6 +31,9 @@ measure tracepoint sh -c 'instructions 1; instructions 1; instructions 1'
 limit_sample_rate 1000
 events 1 "$CPU_CLOCK count=100000"
 measure throttled instructions 200
+show unthrottled.perf perf stat -x, -e task-clock instructions 200
+profile throttled.perf --engine=perf --event=cpu-clock:100000,page-faults -- instructions 200
+profile throttled.faults --engine=perf --event=cpu-clock:100000,page-faults -- faults 20000
 limit_sample_rate 1000000
 
 events 1 "$PAGE_FAULTS count=1"
