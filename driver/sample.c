@@ -15,10 +15,10 @@ static bool is_throttled(const struct perf_event *perf)
 }
 
 /* On older kernels a throttled tracepoint or software event only stops sampling. */
-static bool throttle_stops_count(struct perf_event *perf)
+static bool throttle_stops_count(const struct op_counter *counter)
 {
-	return !is_software_event(perf) || op_is_clock(&perf->attr) ||
-	       perf->hw.state & PERF_HES_STOPPED;
+	return !is_software_event(counter->perf) || op_is_clock(&op_plan.attrs[counter->event]) ||
+	       counter->perf->hw.state & PERF_HES_STOPPED;
 }
 
 /* Nothing tells us when a throttle ends, but it was about one period before the next sample. */
@@ -38,7 +38,7 @@ static void track_throttle(struct op_counter *counter, u64 now)
 	if (!is_throttled(counter->perf))
 		return;
 	op_stat_inc(counter->sampler->cpu, OP_THROTTLED);
-	if (throttle_stops_count(counter->perf))
+	if (throttle_stops_count(counter))
 		atomic64_set(&counter->throttled_since, now);
 }
 

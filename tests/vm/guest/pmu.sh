@@ -79,6 +79,10 @@ for engine in driver perf; do
 	"on_$engine" "$engine.12" "$(repeat 12 $USER_MODE)" instructions 1000
 	"on_$engine" "$engine.32" "$(repeat 32 $USER_MODE)" instructions 2400
 	"on_$engine" "$engine.cycles" "$(repeat 6 $USER_MODE),cycles:4000000:0:0:1" instructions 1000
-	"on_$engine" "$engine.modes" "$(repeat 6 $USER_MODE,$KERNEL_MODE)" instructions 1000 syscalls
 done
+
+# The whole system's kernel mode includes each slice's timer interrupt: 5% of this load at 1 ms.
+modes=$(repeat 6 $USER_MODE,$KERNEL_MODE)
+profile_alone 4 driver.modes "$modes" instructions 1000 syscalls
+on_perf perf.modes "$modes" instructions 1000 syscalls
 unload
