@@ -84,3 +84,12 @@ static inline uint32_t op_events_of_kind(const struct op_event_list *list, enum 
 			events |= OP_BIT(i);
 	return events;
 }
+
+static inline uint32_t op_clock_events(const struct op_event_list *list)
+{
+	uint32_t events = 0;
+
+	for (unsigned int i = 0; i < list->length; i++)
+		events |= list->at[i].clock ? OP_BIT(i) : 0;
+	return events;
+}

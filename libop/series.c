@@ -195,6 +195,9 @@ void op_series_add(struct op_series *series, const struct op_stored_slice *slice
 			add_to_turn(series, reading, seen_ns, ns ? overhead_ns / ns : 0);
 		else
 			series->unscaled += (double)reading->count;
+		if (slice->throttled && seen_ns)
+			series->scaled.throttled +=
+				(double)reading->count * (wall_ns / seen_ns - 1);
 		series->scaled.counted += reading->count;
 		series->scaled.running_ns += running_ns;
 	}
@@ -316,6 +319,7 @@ static void add_scaled(struct op_scaled *sum, const struct op_scaled *part)
 	sum->running_ns += part->running_ns;
 	sum->overhead_ns += part->overhead_ns;
 	sum->overhead_doubt += part->overhead_doubt;
+	sum->throttled += part->throttled;
 	sum->bridged += part->bridged;
 	sum->resonant += part->resonant;
 	sum->blind_ns += part->blind_ns;

@@ -19,6 +19,7 @@ struct op_scaled {
 	double ns, running_ns;
 	double overhead_ns;    /* the part of running_ns that measuring itself took */
 	double overhead_doubt; /* in events: by how much the correction for that may be wrong */
+	double throttled;      /* events filled in for the time of throttles */
 	double bridged;	       /* events filled into gaps of many rounds */
 	double resonant;       /* events of lanes where the program kept step with the rotation */
 	double blind_ns;       /* time of lanes in which the event never had a turn */

@@ -14,6 +14,9 @@
 /* However steady the turns, switching disturbs the program and its clock by about this much. */
 #define TIMING_DOUBT 0.01
 
+/* Throttles strike when an event is busiest, and their length is known only roughly. */
+#define THROTTLE_DOUBT 0.5
+
 #define NOTABLE_SHARE 0.05
 #define NOTABLE_OVERHEAD 0.25
 #define TOO_UNCERTAIN 0.25
@@ -43,6 +46,7 @@ static void set_interval(struct op_total *total, const struct op_scaled *scaled)
 	double chance = op_student95((double)scaled->turns - 1) * sqrt(scaled->variance);
 	double doubt = hypot(TIMING_DOUBT * unseen, hypot(scaled->overhead_doubt, scaled->bridged));
 
+	doubt = hypot(doubt, THROTTLE_DOUBT * scaled->throttled);
 	if (scaled->turns < FEW_TURNS)
 		doubt = hypot(doubt, op_student95((double)scaled->turns - 1) * unseen / 2);
 

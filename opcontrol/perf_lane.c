@@ -49,7 +49,8 @@ static void free_rings(void *data)
 {
 	struct cpu_rings *rings = data;
 
-	perf_ring_close(&rings->samples);
+	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++)
+		perf_ring_close(&rings->samples[i]);
 	perf_ring_close(&rings->tasks);
 	g_free(rings);
 }
@@ -92,7 +93,8 @@ static struct cpu_rings *rings_of(struct perf_lane *lane, int cpu)
 	}
 	rings = g_new0(struct cpu_rings, 1);
 	rings->cpu = cpu;
-	rings->samples.size = lane->ring_size;
+	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++)
+		rings->samples[i].size = MAX(lane->ring_size / (i ? 4 : 1), (size_t)getpagesize());
 	rings->tasks.size = MAX(lane->ring_size / 2, (size_t)getpagesize());
 	g_ptr_array_add(lane->rings, rings);
 	return rings;
@@ -182,15 +184,6 @@ static void add_slice(struct perf_lane *lane, struct op_slice *slice, const stru
 	g_ptr_array_add(lane->records, op_record_slice(slice));
 }
 
-static void drain(struct perf_lane *lane)
-{
-	for (unsigned int i = 0; i < lane->rings->len; i++) {
-		struct cpu_rings *rings = lane->rings->pdata[i];
-
-		perf_sampler_drain(&lane->sampler, &rings->samples, &rings->tasks);
-	}
-}
-
 uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64_t own_ns)
 {
 	struct selection next = step == LANE_ROTATE ? next_turns(lane) : lane->selection;
@@ -208,7 +201,8 @@ uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64
 	slice.end = lane->slice_start = op_now();
 	slice.ns = meter.clock_ns - MIN(own_ns, meter.clock_ns);
 
-	drain(lane);
+	for (unsigned int i = 0; i < lane->rings->len; i++)
+		perf_sampler_drain(&lane->sampler, lane->rings->pdata[i]);
 	add_slice(lane, &slice, &meter);
 	return slice.end;
 }

@@ -18,6 +18,20 @@ struct sample_record {
 	uint64_t chain_length, chain[]; /* only if asked for */
 };
 
+static uint32_t twins_of(const struct op_event_list *events, unsigned int index)
+{
+	const struct op_event *event = &events->at[index];
+	uint32_t twins = OP_BIT(index);
+
+	if (event->kind != OP_EVENT_TRACEPOINT &&
+	    (event->kind != OP_EVENT_SOFTWARE || event->clock))
+		return twins;
+	op_for_each_bit(other, op_events_of_kind(events, event->kind))
+		if (events->at[other].config == event->config)
+			twins |= OP_BIT(other);
+	return twins;
+}
+
 void perf_sampler_init(struct perf_sampler *sampler, const struct recording *recording,
 		       uint32_t lane, GPtrArray *records)
 {
@@ -29,6 +43,14 @@ void perf_sampler_init(struct perf_sampler *sampler, const struct recording *rec
 		.records = records,
 		.throttled_sources = g_ptr_array_new(),
 	};
+	for (unsigned int i = 0; i < recording->plan->events.length; i++) {
+		const struct op_event *event = &recording->plan->events.at[i];
+
+		sampler->twins[i] = twins_of(&recording->plan->events, i);
+		sampler->periods[i] = event->kind == OP_EVENT_WATCH
+					      ? 1
+					      : op_period_draw(event->count, &sampler->random);
+	}
 }
 
 void perf_sampler_clear(struct perf_sampler *sampler)
@@ -41,23 +63,28 @@ void perf_sampler_clear(struct perf_sampler *sampler)
  * The period is not asked for with each sample: given PERF_SAMPLE_PERIOD, the kernel samples every
  * occurrence of a software event.
  */
-void perf_sampler_prepare(struct perf_sampler *sampler, const struct op_event *event,
-			  struct perf_event_attr *attr, struct sample_source *source)
+void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *attr,
+			  struct sample_source *source)
 {
+	const struct op_event *event = &sampler->recording->plan->events.at[source->event];
 	unsigned int depth = sampler->recording->stack_depth;
 
-	source->period =
-		event->kind == OP_EVENT_WATCH ? 1 : op_period_draw(event->count, &sampler->random);
 	/* An overflow can skid into the kernel; the chain then tells where user mode was. */
 	source->has_chain = depth || (!event->kernel && event->kind == OP_EVENT_HARDWARE);
 
-	attr->sample_period = source->period;
+	attr->sample_period = sampler->periods[source->event];
 	attr->sample_type = SAMPLE_FIELDS;
 	if (source->has_chain) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = MIN(depth + 1, PERF_MAX_STACK_DEPTH);
 		attr->exclude_callchain_kernel = !event->kernel;
 	}
+}
+
+struct perf_ring *perf_sampler_ring(const struct perf_sampler *sampler, struct cpu_rings *rings,
+				    unsigned int event)
+{
+	return &rings->samples[__builtin_popcount(sampler->twins[event] & OP_LOW_BITS(event))];
 }
 
 struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, bool leads,
@@ -125,6 +152,17 @@ static void read_frames(const struct sample_record *record, const struct sample_
 	sample->kernel_depth = mode == PERF_RECORD_MISC_KERNEL;
 }
 
+static unsigned int event_of(const struct perf_sampler *sampler, const struct sample_source *source,
+			     uint64_t time)
+{
+	uint32_t twins =
+		sampler->twins[time < source->aimed_at ? source->earlier_event : source->event];
+
+	for (unsigned int i = 0; i < sampler->draining && (twins & (twins - 1)); i++)
+		twins &= twins - 1;
+	return __builtin_ctz(twins);
+}
+
 static void read_sample(struct perf_sampler *sampler, const struct sample_record *record)
 {
 	const struct sample_source *source = g_hash_table_lookup(sampler->sources, &record->id);
@@ -133,13 +171,14 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 	if (!source)
 		return;
 
+	unsigned int event = event_of(sampler, source, record->time);
 	struct op_raw_sample sample = {
 		.lane = sampler->lane,
-		.event = record->time < source->aimed_at ? source->earlier_event : source->event,
+		.event = event,
 		.cpu = source->cpu,
 		.pid = record->pid,
 		.tid = record->tid,
-		.period = source->period,
+		.period = sampler->periods[event],
 		.frames = frames,
 	};
 
@@ -174,9 +213,9 @@ static void read_task_record(void *context, const struct perf_event_header *head
 	perf_throttle_read(sampler, header);
 }
 
-void perf_sampler_drain(struct perf_sampler *sampler, struct perf_ring *samples,
-			struct perf_ring *tasks)
+void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings)
 {
-	perf_ring_drain(samples, read_record, sampler);
-	perf_ring_drain(tasks, read_task_record, sampler);
+	for (sampler->draining = 0; sampler->draining < OP_MAX_EVENTS; sampler->draining++)
+		perf_ring_drain(&rings->samples[sampler->draining], read_record, sampler);
+	perf_ring_drain(&rings->tasks, read_task_record, sampler);
 }

@@ -7,6 +7,15 @@
 
 #define NO_EVENT (-1)
 
+/*
+ * When several events on one software event or tracepoint sample together, some kernels stamp all
+ * the samples with the first one's id. So the n-th such twin gets the n-th ring of samples.
+ */
+struct cpu_rings {
+	int cpu;
+	struct perf_ring tasks, samples[OP_MAX_EVENTS];
+};
+
 /* What the samples of one descriptor mean. */
 struct sample_source {
 	uint64_t id;
@@ -15,7 +24,6 @@ struct sample_source {
 	int earlier_event;
 	uint64_t aimed_at;
 	uint32_t cpu;
-	uint64_t period;
 	bool has_chain;
 
 	uint32_t group;	    /* of a leader: the events of its group */
@@ -27,6 +35,9 @@ struct sample_source {
 struct perf_sampler {
 	const struct recording *recording;
 	uint32_t lane, random;
+	uint64_t periods[OP_MAX_EVENTS];
+	uint32_t twins[OP_MAX_EVENTS]; /* each event among them */
+	unsigned int draining;	       /* the number of the ring */
 	GHashTable *sources;
 	GPtrArray *records;
 
@@ -46,14 +57,15 @@ void perf_sampler_init(struct perf_sampler *sampler, const struct recording *rec
 		       uint32_t lane, GPtrArray *records);
 void perf_sampler_clear(struct perf_sampler *sampler);
 
-/* Sets the sampling fields of @attr, and what follows from them in @source. */
-void perf_sampler_prepare(struct perf_sampler *sampler, const struct op_event *event,
-			  struct perf_event_attr *attr, struct sample_source *source);
+/* Sets the sampling fields of @attr for the event of @source, and what follows from them there. */
+void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *attr,
+			  struct sample_source *source);
 
-/* Add a group's members right after the one that @leads it. Returns the sampler's copy of @source.
- */
+struct perf_ring *perf_sampler_ring(const struct perf_sampler *sampler, struct cpu_rings *rings,
+				    unsigned int event);
+
+/* Add a group's members right after the one that @leads it. Returns a copy of @source. */
 struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, bool leads,
 				       const struct sample_source *source, GError **error);
 
-void perf_sampler_drain(struct perf_sampler *sampler, struct perf_ring *samples,
-			struct perf_ring *tasks);
+void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings);

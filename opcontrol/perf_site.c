@@ -28,6 +28,7 @@ struct perf_site {
 	struct perf_sampler *sampler;
 
 	struct perf_group steady;
+	struct perf_group clocks; /* apart, because a throttle may stop a whole group */
 	/* Without their watchpoints. An event that is repeated is opened once for each turn. */
 	struct {
 		struct perf_group pinned, *turns;
@@ -58,7 +59,7 @@ static struct sample_source *open_member(struct perf_site *site, struct perf_gro
 	set_common_fields(site, attr);
 	attr->disabled = !group->length;
 	if (sampled)
-		perf_sampler_prepare(site->sampler, event, attr, &source);
+		perf_sampler_prepare(site->sampler, attr, &source);
 
 	int fd = op_perf_open(attr, site->pid, site->rings->cpu, perf_group_leader(group));
 
@@ -67,7 +68,8 @@ static struct sample_source *open_member(struct perf_site *site, struct perf_gro
 		return NULL;
 	}
 	perf_group_add(group, fd, index);
-	if (sampled && !perf_ring_attach(&site->rings->samples, fd, error))
+	if (sampled &&
+	    !perf_ring_attach(perf_sampler_ring(site->sampler, site->rings, index), fd, error))
 		return NULL;
 	return perf_sampler_add(site->sampler, fd, group->length == 1, &source, error);
 }
@@ -95,6 +97,8 @@ static bool open_events(struct perf_site *site, struct perf_group *group, uint32
 static bool open_steady(struct perf_site *site, GError **error)
 {
 	struct perf_event_attr attr = { .enable_on_exec = site->recording->starts_at_exec };
+	const struct op_plan *plan = site->recording->plan;
+	uint32_t clocks = op_clock_events(&plan->events);
 
 	set_common_fields(site, &attr);
 
@@ -106,7 +110,9 @@ static bool open_steady(struct perf_site *site, GError **error)
 	return perf_ring_attach(&site->rings->tasks, fd, error) &&
 	       perf_sampler_add(site->sampler, fd, true,
 				&(struct sample_source){ .event = NO_EVENT }, error) &&
-	       open_events(site, &site->steady, site->recording->plan->always, false, error);
+	       open_events(site, &site->steady, plan->always & ~clocks, false, error) &&
+	       open_events(site, &site->clocks, plan->always & clocks,
+			   site->recording->starts_at_exec, error);
 }
 
 static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError **error)
@@ -195,6 +201,7 @@ void perf_site_close(struct perf_site *site)
 		perf_group_close(&site->pools[i].pinned);
 		g_free(site->pools[i].turns);
 	}
+	perf_group_close(&site->clocks);
 	perf_group_close(&site->steady);
 	g_free(site);
 }
@@ -298,6 +305,7 @@ bool perf_site_switch(struct perf_site *site, const struct selection *from,
 		switch_group(from->on ? &turns[from->turn[i]] : NULL,
 			     to->on ? &turns[to->turn[i]] : NULL, meter);
 	}
+	switch_group(from->on ? &site->clocks : NULL, to->on ? &site->clocks : NULL, meter);
 	if (to->on && !from->on)
 		perf_group_switch(&site->steady, true);
 	return aimed;

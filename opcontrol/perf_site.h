@@ -8,11 +8,6 @@
 #include "opcontrol/perf_group.h"
 #include "opcontrol/perf_sampler.h"
 
-struct cpu_rings {
-	int cpu;
-	struct perf_ring tasks, samples;
-};
-
 /* What is switched on. */
 struct selection {
 	bool on;

@@ -96,12 +96,7 @@ static void measure_for(struct op_event_list *list, uint32_t events, struct op_e
 
 void trap_costs_measure(struct op_event_list *events)
 {
-	uint32_t clocks = 0, watchpoints = op_events_of_kind(events, OP_EVENT_WATCH);
-
-	for (unsigned int i = 0; i < events->length; i++)
-		clocks |= events->at[i].clock ? OP_BIT(i) : 0;
-
-	measure_for(events, watchpoints,
+	measure_for(events, op_events_of_kind(events, OP_EVENT_WATCH),
 		    (struct op_event){
 			    .kind = OP_EVENT_WATCH,
 			    .type = PERF_TYPE_BREAKPOINT,
@@ -109,7 +104,7 @@ void trap_costs_measure(struct op_event_list *events)
 	measure_for(events, op_events_of_kind(events, OP_EVENT_HARDWARE),
 		    (struct op_event){ .type = PERF_TYPE_HARDWARE,
 				       .config = PERF_COUNT_HW_CPU_CYCLES });
-	measure_for(events, clocks,
+	measure_for(events, op_clock_events(events),
 		    (struct op_event){ .kind = OP_EVENT_SOFTWARE,
 				       .type = PERF_TYPE_SOFTWARE,
 				       .config = PERF_COUNT_SW_CPU_CLOCK });

@@ -79,6 +79,13 @@ def test_a_throttle_spoils_no_other_count(guest):
     assert_within(5, [guest.json("throttled.faults")["events"][1]["estimate"]], [20000])
 
 
+def test_twin_events_keep_their_own_samples(guest):
+    """Some kernels give the samples of one page fault all the same id."""
+    first, second, third = guest.json("twins")["events"]
+    assert first["samples"] == second["samples"] == first["counted"] > 2000
+    assert third["samples"] == third["counted"] // 11
+
+
 def test_stalled_reader_kept_plus_lost_is_taken(guest):
     records = guest.json("stalled.records")
     kept, lost = records["samples"][0], guest.stat("stalled", "sample_lost_overflow")

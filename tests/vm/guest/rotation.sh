@@ -36,6 +36,8 @@ profile throttled.perf --engine=perf --event=cpu-clock:100000,page-faults -- ins
 profile throttled.faults --engine=perf --event=cpu-clock:100000,page-faults -- faults 20000
 limit_sample_rate 1000000
 
+profile twins --engine=perf --event=page-faults:1,page-faults:1,page-faults:7 -- faults 2000
+
 events 1 "$PAGE_FAULTS count=1"
 put cpu_buffer_size 256
 measure stalled faults 4000
