@@ -13,6 +13,14 @@ enum op_scope {
 	OP_SCOPE_SYSTEM, /* a lane's number is its CPU's */
 };
 
+/* --separate. Every sample keeps all of these; the flags only say how reports lay them out. */
+enum op_separation {
+	OP_SEPARATE_LIBRARY = 1,
+	OP_SEPARATE_KERNEL = 2,
+	OP_SEPARATE_THREAD = 4,
+	OP_SEPARATE_CPU = 8,
+};
+
 /* Strings are interned. Of an event, a run keeps what reports show, not the kernel's codes. */
 struct op_run_info {
 	const char *engine, *command, *host, *cpu_model;
@@ -23,8 +31,10 @@ struct op_run_info {
 	uint64_t interval_ns;
 	unsigned int nr_sets;
 	unsigned int stack_depth;
-	const char *metrics; /* the user's definitions, or NULL */
-	bool shows_metrics;  /* presets or metrics were asked for */
+	unsigned int separate;	  /* of enum op_separation */
+	const char *image_filter; /* --image, a comma list; NULL if all samples were kept */
+	const char *metrics;	  /* the user's definitions, or NULL */
+	bool shows_metrics;	  /* presets or metrics were asked for */
 	struct op_event_list events;
 	unsigned int sets[OP_MAX_EVENTS]; /* each event's set in the base plan */
 };

@@ -32,10 +32,20 @@ struct field {
 G_STATIC_ASSERT(sizeof(enum op_scope) == 4 && sizeof(enum op_event_kind) == 4);
 
 static const struct field run_fields[] = {
-	RUN_FIELD(engine, TEXT),    RUN_FIELD(command, TEXT),	 RUN_FIELD(host, TEXT),
-	RUN_FIELD(cpu_model, TEXT), RUN_FIELD(cpu_mhz, U32),	 RUN_FIELD(scope, U32),
-	RUN_FIELD(start, U64),	    RUN_FIELD(wall_start, U64),	 RUN_FIELD(interval_ns, U64),
-	RUN_FIELD(nr_sets, U32),    RUN_FIELD(stack_depth, U32), { 0 },
+	RUN_FIELD(engine, TEXT),
+	RUN_FIELD(command, TEXT),
+	RUN_FIELD(host, TEXT),
+	RUN_FIELD(cpu_model, TEXT),
+	RUN_FIELD(cpu_mhz, U32),
+	RUN_FIELD(scope, U32),
+	RUN_FIELD(start, U64),
+	RUN_FIELD(wall_start, U64),
+	RUN_FIELD(interval_ns, U64),
+	RUN_FIELD(nr_sets, U32),
+	RUN_FIELD(stack_depth, U32),
+	RUN_FIELD(separate, U32),
+	RUN_FIELD(image_filter, OPTIONAL_TEXT),
+	{ 0 },
 };
 
 /* A run has these only if it shows metrics. */

@@ -33,7 +33,10 @@ struct recording {
 	bool shows_metrics;
 	uint64_t interval_ns;
 	unsigned int stack_depth;
-	bool caps_counters; /* the plan was made for --counters */
+	unsigned int separate;	  /* of enum op_separation */
+	const char *image_filter; /* absolute paths, in a comma list; NULL for all */
+	const char *vmlinux;	  /* a file, "none" for --no-vmlinux, or NULL for kallsyms */
+	bool caps_counters;	  /* the plan was made for --counters */
 	/* For the driver's files of these names; 0 for a size that suits the rest. */
 	unsigned int buffer_size, buffer_watershed, cpu_buffer_size;
 };

@@ -43,6 +43,8 @@ void run_info_init(struct op_run_info *info, const struct recording *recording, 
 		.stack_depth = recording->stack_depth,
 		.metrics = recording->metrics,
 		.shows_metrics = recording->shows_metrics,
+		.separate = recording->separate,
+		.image_filter = g_intern_string(recording->image_filter),
 		.events = plan->events,
 	};
 	for (unsigned int i = 0; i < plan->events.length; i++)
