@@ -7,7 +7,7 @@ BUILD_PACKAGES=(
 	libpopt-dev libzstd-dev make pkgconf xz-utils zlib1g-dev
 )
 TEST_PACKAGES=(
-	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy python3-pytest shellcheck
+	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy python3-pytest python3-pytest-xdist shellcheck
 	sparse zstd
 )
 GUEST_PACKAGES=(

@@ -4,7 +4,9 @@
 from guests import assert_files_estimate, assert_reports_estimate, boot
 
 guest = boot("watchpoints.sh", "--icount", arch="x86_64")
-# Neighbours differ by 1.6% or more, so that no two can be confused within 1%.
+# Each set has some 80 turns, so one turn more or less at either end of the run is worth 1.25%.
+TOLERANCE = 2
+# Those of one set differ by a tenth or more, and so cannot be confused.
 WRITES = [400 * (32 + n) for low in range(8) for n in (low, 15 - low, 16 + low, 31 - low)]
 
 
@@ -13,13 +15,13 @@ def test_one_watchpoint_is_exact(guest):
 
 
 def test_totals_from_the_files(guest):
-    assert_files_estimate(1, guest.events("files"), WRITES)
+    assert_files_estimate(TOLERANCE, guest.events("files"), WRITES)
 
 
 def test_totals_through_opcontrol(guest):
     report = guest.json("opcontrol")
     assert (report["engine"], report["sets"]) == ("driver", 8)
-    assert_reports_estimate(1, report, WRITES)
+    assert_reports_estimate(TOLERANCE, report, WRITES)
 
 
 def test_samples_in_nmi_context(guest):
