@@ -2,11 +2,9 @@
 /* Reads the lines "preset NAME = EVENT, ..." and "metric NAME = EXPRESSION". */
 #include "libop/preset.h"
 
-#include <string.h>
-#include <sys/stat.h>
+#include "libop/text_file.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define MAX_FILE_SIZE (1 << 20)
+#include <string.h>
 
 __asm__(".pushsection .rodata\n"
 	".globl op_presets_text\n"
@@ -31,16 +29,14 @@ static bool parse_line(char *text, struct op_preset_line *line)
 	return !g_ascii_strcasecmp(keyword, "preset") && *line->preset && *line->text;
 }
 
-static GArray *parse(const char *text, const char *file, GError **error)
+static GArray *parse(char **texts, const char *file, GError **error)
 {
-	g_auto(GStrv) texts = g_strsplit(text, "\n", -1);
 	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct op_preset_line));
 
 	for (unsigned int i = 0; texts[i]; i++) {
 		struct op_preset_line line = { .file = file, .number = i + 1 };
 
-		*strchrnul(texts[i], '#') = '\0';
-		if (!*g_strstrip(texts[i]))
+		if (!*texts[i])
 			continue;
 		if (!parse_line(texts[i], &line)) {
 			g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
@@ -56,35 +52,17 @@ static GArray *parse(const char *text, const char *file, GError **error)
 
 GArray *op_preset_built_in(void)
 {
-	return parse(op_presets_text, NULL, NULL);
-}
+	g_auto(GStrv) texts = op_text_lines(op_presets_text);
 
-static bool read_file(const char *path, char **text, GError **error)
-{
-	struct stat status;
-	gsize size;
-
-	if (stat(path, &status) == 0 &&
-	    (!S_ISREG(status.st_mode) || status.st_size > MAX_FILE_SIZE))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "%s is not a plain file of at most 1 MB; name a preset file", path);
-	if (!g_file_get_contents(path, text, &size, NULL))
-		return op_fail_errno(error, "cannot read the preset file %s", path);
-	return strlen(*text) == size ||
-	       op_fail(error, OP_ERROR_INPUT, "%s is not text; save it as UTF-8", path);
+	return parse(texts, NULL, NULL);
 }
 
 static GArray *load_file(const char *name, GError **error)
 {
 	g_autofree char *here = g_get_current_dir();
 	g_autofree char *path = g_build_filename(g_path_is_absolute(name) ? "" : here, name, NULL);
-	g_autofree char *text = NULL;
-
-	if (!read_file(path, &text, error))
-		return NULL;
-
-	g_autoptr(GArray) lines = parse(g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + 3 : text,
-					g_intern_string(path), error);
+	g_auto(GStrv) texts = op_text_file_lines(path, "preset", error);
+	g_autoptr(GArray) lines = texts ? parse(texts, g_intern_string(path), error) : NULL;
 
 	for (unsigned int i = 0; lines && i < lines->len; i++)
 		if (g_array_index(lines, struct op_preset_line, i).preset)

@@ -70,6 +70,8 @@ static bool changes_events(const struct settings *changes)
 static bool plan_events(const struct call *call, struct settings *settings, struct setup *planned,
 			GError **error)
 {
+	if (!settings_check_vmlinux(settings, error))
+		return false;
 	if (!try_plan(call, settings, planned, error) ||
 	    !watch_refuse_names(&planned->asked.events, "the daemon follows no one program",
 				error)) {
@@ -93,7 +95,8 @@ static bool store_changes(struct call *call, GError **error)
 
 	if (!call->options->settings.given)
 		return true;
-	if (!gather_settings(call, &settings, error) || !setup_check_buffers(&settings, error))
+	if (!gather_settings(call, &settings, error) || !setup_check_buffers(&settings, error) ||
+	    !settings_check_vmlinux(&call->options->settings, error))
 		return false;
 	if (changes_events(&call->options->settings) &&
 	    !plan_events(call, &settings, &planned, error))

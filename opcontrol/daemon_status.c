@@ -20,6 +20,7 @@ char *daemon_status_describe(const struct settings *settings, const char *engine
 {
 	g_auto(GStrv) events = g_strsplit(settings->events ? settings->events : "", ",", -1);
 	g_autofree char *chosen_engine = settings_get(settings, setting_find("engine"));
+	g_autofree char *separate = settings_get(settings, setting_find("separate"));
 	GString *lines = g_string_new(NULL);
 
 	add_text(lines, "Session-dir", settings->session_dir);
@@ -28,9 +29,9 @@ char *daemon_status_describe(const struct settings *settings, const char *engine
 
 		add_text(lines, label, events[i]);
 	}
-	add_text(lines, "Separate options", "none");
+	add_text(lines, "Separate options", separate ? g_strdelimit(separate, ",", ' ') : "none");
 	add_text(lines, "vmlinux file", settings->vmlinux ?: "none");
-	add_text(lines, "Image filter", "none");
+	add_text(lines, "Image filter", settings->images ?: "none");
 	g_string_append_printf(lines, "Call-graph depth: %u\n", settings->callgraph);
 	add_if_set(lines, "Buffer size", settings->buffer_size);
 	add_if_set(lines, "CPU buffer watershed", settings->buffer_watershed);

@@ -2,10 +2,13 @@
 #include "opcontrol/daemonrc.h"
 
 #include "libop/event.h"
+#include "libop/text_file.h"
 
+#include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define XEN_KEY "XENIMAGE"
 #define LENGTH_KEY "NR_CHOSEN"
 
 /* The list of events is spread over the numbered keys KEY_0, KEY_1... and LENGTH_KEY. */
@@ -28,6 +31,18 @@ static bool take_item(struct reader *reader, const char *number, const char *val
 	return true;
 }
 
+static bool take_separation(struct reader *reader, unsigned int bit, const char *value,
+			    GError **error)
+{
+	if (g_str_equal(value, "1"))
+		reader->settings->separate |= OP_BIT(bit);
+	else if (!*value || g_str_equal(value, "0"))
+		reader->settings->separate &= ~OP_BIT(bit);
+	else
+		return op_fail(error, OP_ERROR_INPUT, "bad value '%s'; give 0 or 1", value);
+	return true;
+}
+
 static bool take_pair(struct reader *reader, const char *key, const char *value, GError **error)
 {
 	if (strcmp(key, LENGTH_KEY) == 0)
@@ -40,13 +55,17 @@ static bool take_pair(struct reader *reader, const char *key, const char *value,
 		const struct setting *setting = &setting_table[i];
 		const char *rest;
 
-		if (!g_str_has_prefix(key, setting->key))
+		if (!setting->key || !g_str_has_prefix(key, setting->key))
 			continue;
 		rest = key + strlen(setting->key);
 		if (setting->type == SETTING_LIST && *rest == '_') {
 			reader->list = setting;
 			return take_item(reader, rest + 1, value, error);
 		}
+		for (unsigned int bit = 0; bit < NR_SEPARATIONS; bit++)
+			if (setting->type == SETTING_SEPARATION &&
+			    g_str_equal(rest, separation_names[bit].key))
+				return take_separation(reader, bit, value, error);
 		if (!*rest)
 			return !*value || settings_set(reader->settings, setting, value, error);
 	}
@@ -54,22 +73,32 @@ static bool take_pair(struct reader *reader, const char *key, const char *value,
 	return true;
 }
 
+/* OProfile had a shell read the file, so people may have put quotes around a value. */
+static char *unquote(char *value)
+{
+	size_t length = strlen(value);
+
+	if (length < 2 || !strchr("\"'", *value) || value[length - 1] != *value)
+		return value;
+	value[length - 1] = '\0';
+	return value + 1;
+}
+
 static bool take_line(struct reader *reader, char *line, GError **error)
 {
-	char *equals = strchr(g_strstrip(line), '=');
+	char *equals = strchr(line, '=');
 	g_autofree char *key = NULL;
 
-	if (!*line || *line == '#')
+	if (!*line)
 		return true;
 	if (!equals)
 		return op_fail(error, OP_ERROR_INPUT, "not KEY=value; correct or remove the line");
 	key = g_ascii_strup(line, equals - line);
-	return take_pair(reader, g_strchomp(key), g_strchug(equals + 1), error);
+	return take_pair(reader, g_strchomp(key), unquote(g_strchug(equals + 1)), error);
 }
 
-static bool parse(struct daemonrc *self, const char *text, const char *path, GError **error)
+static bool parse(struct daemonrc *self, char **lines, const char *path, GError **error)
 {
-	g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 	g_autoptr(GString) foreign = g_string_new(NULL);
 	struct reader reader = {
 		.settings = &self->settings,
@@ -93,15 +122,13 @@ static bool parse(struct daemonrc *self, const char *text, const char *path, GEr
 
 bool daemonrc_read(struct daemonrc *self, const char *path, GError **error)
 {
-	g_autoptr(GError) failure = NULL;
-	g_autofree char *text = NULL;
+	g_auto(GStrv) lines = NULL;
 
 	*self = (struct daemonrc){ 0 };
-	if (!g_file_get_contents(path, &text, NULL, &failure))
-		return failure->code == G_FILE_ERROR_NOENT ||
-		       op_fail(error, OP_ERROR_SYSTEM,
-			       "%s; correct that, or set OPROFILE_STATE_DIR", failure->message);
-	return parse(self, g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + 3 : text, path, error);
+	if (access(path, F_OK) < 0 && errno == ENOENT)
+		return true;
+	lines = op_text_file_lines(path, "settings", error);
+	return lines && parse(self, lines, path, error);
 }
 
 static void append_list(GString *text, const char *key, const char *list)
@@ -113,9 +140,30 @@ static void append_list(GString *text, const char *key, const char *list)
 	g_string_append_printf(text, LENGTH_KEY "=%u\n", g_strv_length(items));
 }
 
-static bool fits_a_line(const char *value)
+static void append_separations(GString *text, const char *key, unsigned int bits)
 {
-	return !strchr(value, '\n') && !g_ascii_isspace(value[strlen(value) - 1]);
+	for (unsigned int i = 0; i < NR_SEPARATIONS; i++)
+		g_string_append_printf(text, "%s%s=%u\n", key, separation_names[i].key,
+				       bits >> i & 1);
+}
+
+static bool append_setting(GString *text, const struct settings *settings,
+			   const struct setting *setting, GError **error)
+{
+	g_autofree char *value = settings_get(settings, setting);
+
+	if (value && !op_text_fits_a_line(value))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--%s holds a line break, ' #' or a space at one end, which cannot be stored; choose another value",
+			setting->option);
+	if (setting->type == SETTING_LIST)
+		append_list(text, setting->key, value);
+	else if (setting->type == SETTING_SEPARATION)
+		append_separations(text, setting->key, settings->separate);
+	else if (value || setting->unset)
+		g_string_append_printf(text, "%s=%s\n", setting->key, value ?: setting->unset);
+	return true;
 }
 
 bool daemonrc_write(const struct daemonrc *self, const char *path, GError **error)
@@ -123,21 +171,12 @@ bool daemonrc_write(const struct daemonrc *self, const char *path, GError **erro
 	g_autoptr(GString) text = g_string_new(NULL);
 	g_autoptr(GError) failure = NULL;
 
-	for (unsigned int i = 0; i < nr_settings; i++) {
-		const struct setting *setting = &setting_table[i];
-		g_autofree char *value = settings_get(&self->settings, setting);
-
-		if (value && !fits_a_line(value))
-			return op_fail(
-				error, OP_ERROR_INPUT,
-				"--%s holds a line break or ends in a space, which cannot be "
-				"stored; choose another value",
-				setting->option);
-		if (setting->type == SETTING_LIST)
-			append_list(text, setting->key, value);
-		else if (value)
-			g_string_append_printf(text, "%s=%s\n", setting->key, value);
-	}
+	for (unsigned int i = 0; i < nr_settings; i++)
+		if (setting_table[i].key &&
+		    !append_setting(text, &self->settings, &setting_table[i], error))
+			return false;
+	if (!self->foreign || !strstr(self->foreign, XEN_KEY "="))
+		g_string_append(text, XEN_KEY "=none\n");
 	if (self->foreign)
 		g_string_append(text, self->foreign);
 	return g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644,

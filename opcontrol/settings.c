@@ -1,48 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/settings.h"
 
-#include "libop/metric.h"
+#include "libop/run.h"
+#include "libop/util.h"
+#include "opcontrol/event_file.h"
 
+#include <errno.h>
 #include <string.h>
-
-#define MAX_CALLGRAPH_DEPTH 65535
-#define MAX_BUFFER_SIZE (1 << 24)
-
-#define FIELD(kind, name) .type = SETTING_##kind, .offset = offsetof(struct settings, name)
-
-/* In the order of daemonrc. */
-const struct setting setting_table[] = {
-	{ "session-dir", 0, "DIR", "keep the samples in DIR", "SESSION_DIR",
-	  FIELD(PATH, session_dir) },
-	{ "event", 'e', "SPEC", "measure NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32",
-	  "CHOSEN_EVENTS", FIELD(LIST, events) },
-	{ "preset", 0, "NAME", "measure overview, cache, branch, tlb or os; or a file's events",
-	  "PRESETS", FIELD(ITEMS, presets), .separator = "," },
-	{ "pin", 0, "EVENT", "keep EVENT on a counter throughout", "PINNED_EVENTS",
-	  FIELD(ITEMS, pins), .separator = "," },
-	{ "metric", 0, "NAME=EXPRESSION", "derive a figure from events, with + - * / ( )",
-	  "METRICS", FIELD(ITEMS, metrics), .separator = OP_METRIC_SEPARATOR },
-	{ "no-vmlinux", 0, NULL, "use no kernel image (the default)", "VMLINUX",
-	  FIELD(TEXT, vmlinux), .implied = "none" },
-	{ "callgraph", 'c', "DEPTH", "record call stacks this deep; 0 for none", "CALLGRAPH",
-	  FIELD(NUMBER, callgraph), .max = MAX_CALLGRAPH_DEPTH },
-	{ "mux-interval", 0, "MS", "rotate the sets every MS milliseconds (1; the daemon 10)",
-	  "MUX_INTERVAL", FIELD(NUMBER, mux_interval_ms), .min = 1, .max = 60000 },
-	{ "counters", 0, "N", "use only N counters, and one for every event; 0 for no limit",
-	  "COUNTERS", FIELD(NUMBER, counters), .max = OP_MAX_EVENTS },
-	{ "engine", 0, "auto|driver|perf", "what rotates the sets", "ENGINE",
-	  FIELD(CHOICE, engine) },
-	{ "buffer-size", 0, "WORDS", "the most that one read from the driver returns", "BUF_SIZE",
-	  FIELD(NUMBER, buffer_size), .min = 512, .max = MAX_BUFFER_SIZE, .or_zero = true },
-	{ "buffer-watershed", 0, "WORDS", "read when only this much of that is still free",
-	  "BUF_WATERSHED", FIELD(NUMBER, buffer_watershed), .max = MAX_BUFFER_SIZE - 1 },
-	{ "cpu-buffer-size", 0, "SAMPLES", "the size of the driver's buffer for each CPU",
-	  "CPU_BUF_SIZE", FIELD(NUMBER, cpu_buffer_size), .min = 256, .max = 1 << 20,
-	  .or_zero = true },
-};
-
-const unsigned int nr_settings = G_N_ELEMENTS(setting_table);
-G_STATIC_ASSERT(G_N_ELEMENTS(setting_table) <= 32);
+#include <unistd.h>
 
 #define NUMBER_OF(self, setting) G_STRUCT_MEMBER(unsigned int, self, (setting)->offset)
 #define TEXT_OF(self, setting) G_STRUCT_MEMBER(const char *, self, (setting)->offset)
@@ -57,7 +22,13 @@ const struct setting *setting_find(const char *option)
 
 static bool is_text(const struct setting *setting)
 {
-	return setting->type != SETTING_NUMBER && setting->type != SETTING_CHOICE;
+	return setting->type != SETTING_NUMBER && setting->type != SETTING_CHOICE &&
+	       setting->type != SETTING_SEPARATION;
+}
+
+static bool is_word(const char *text, const char *word)
+{
+	return g_ascii_strcasecmp(text, word) == 0;
 }
 
 static bool set_number(struct settings *self, const struct setting *setting, const char *text,
@@ -80,13 +51,73 @@ static bool set_choice(struct settings *self, const struct setting *setting, con
 	g_auto(GStrv) words = g_strsplit(setting->argument, "|", -1);
 
 	for (unsigned int i = 0; words[i]; i++) {
-		if (g_ascii_strcasecmp(words[i], text) == 0) {
+		if (is_word(text, words[i])) {
 			NUMBER_OF(self, setting) = i;
 			return true;
 		}
 	}
 	return op_fail(error, OP_ERROR_INPUT, "bad --%s '%s'; give one of %s", setting->option,
 		       text, setting->argument);
+}
+
+static unsigned int separation_bits(const char *word)
+{
+	for (unsigned int i = 0; i < NR_SEPARATIONS; i++)
+		if (is_word(word, separation_names[i].word) ||
+		    is_word(word, separation_names[i].key))
+			return OP_BIT(i);
+	return is_word(word, "all") ? OP_LOW_BITS(NR_SEPARATIONS) : 0;
+}
+
+static bool set_separation(struct settings *self, const char *text, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(text, ",", -1);
+	unsigned int bits = 0;
+
+	for (char **word = words; *word; word++) {
+		if (is_word(g_strstrip(*word), "none"))
+			bits = 0;
+		else if (**word && !separation_bits(*word))
+			return op_fail(
+				error, OP_ERROR_INPUT,
+				"bad --separate '%s'; give a comma list of none, library, kernel, thread, cpu and all",
+				*word);
+		bits |= separation_bits(*word);
+	}
+	self->separate = bits & OP_SEPARATE_KERNEL ? bits | OP_SEPARATE_LIBRARY : bits;
+	return true;
+}
+
+static char *separation_text(unsigned int bits)
+{
+	GString *text = g_string_new(NULL);
+
+	op_for_each_bit(i, bits)
+		g_string_append_printf(text, "%s%s", text->len ? "," : "",
+				       separation_names[i].word);
+	return g_string_free(text, false);
+}
+
+static bool parse_address(char *text, guint64 *address)
+{
+	size_t prefix = g_ascii_strncasecmp(g_strstrip(text), "0x", 2) ? 0 : 2;
+
+	return g_ascii_string_to_unsigned(text + prefix, 16, 0, G_MAXUINT64, address, NULL);
+}
+
+static char *checked_range(const char *text, GError **error)
+{
+	g_auto(GStrv) ends = g_strsplit(text, ",", -1);
+	guint64 start, end;
+
+	if (g_strv_length(ends) == 2 && parse_address(ends[0], &start) &&
+	    parse_address(ends[1], &end) && start < end)
+		return g_strdup_printf("%" G_GINT64_MODIFIER "x,%" G_GINT64_MODIFIER "x", start,
+				       end);
+	g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
+		    "bad --kernel-range '%s'; give START,END in hexadecimal, the lower first",
+		    text);
+	return NULL;
 }
 
 /* ".." stays, because after a symbolic link it does not cancel the name before it. */
@@ -102,24 +133,70 @@ static char *absolute_path(const char *path)
 	return g_build_filename(here, path, NULL);
 }
 
+static char *absolute_paths(const char *text, GError **error)
+{
+	g_auto(GStrv) paths = g_strsplit(text, ",", -1);
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (char **path = paths; *path; path++) {
+		g_autofree char *absolute = *g_strstrip(*path) ? absolute_path(*path) : NULL;
+
+		if (absolute && strchr(absolute, ',')) {
+			g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
+				    "--image cannot name %s, which holds a comma; move the binary",
+				    absolute);
+			return NULL;
+		}
+		if (absolute)
+			g_string_append_printf(list, "%s%s", list->len ? "," : "", absolute);
+	}
+	if (list->len)
+		return g_strdup(list->str);
+	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "--image names no file; give paths, or all");
+	return NULL;
+}
+
+static bool means_default(const struct setting *setting, const char *text)
+{
+	return (setting->type == SETTING_ITEMS && is_word(text, "none")) ||
+	       (setting->type == SETTING_PATHS && is_word(text, "all")) ||
+	       (setting->type == SETTING_KERNEL && is_word(text, "kallsyms"));
+}
+
+static char *convert_text(const struct setting *setting, const char *text, GError **error)
+{
+	switch (setting->type) {
+	case SETTING_RANGE:
+		return checked_range(text, error);
+	case SETTING_PATH:
+		return absolute_path(text);
+	case SETTING_KERNEL:
+		return is_word(text, NO_VMLINUX) ? g_strdup(NO_VMLINUX) : absolute_path(text);
+	case SETTING_PATHS:
+		return absolute_paths(text, error);
+	case SETTING_LIST_FILE:
+		return event_file_read(text, error);
+	default:
+		return g_strdup(text);
+	}
+}
+
 static bool set_text(struct settings *self, const struct setting *setting, const char *text,
 		     GError **error)
 {
-	const char *before = TEXT_OF(self, setting);
-	g_autofree char *value = NULL;
+	const char *before = setting->separator ? TEXT_OF(self, setting) : NULL;
+	g_autofree char *value = NULL, *longer = NULL;
 
-	if (!*text)
-		return op_fail(error, OP_ERROR_INPUT, "--%s is empty; give it a value",
-			       setting->option);
-	if (setting->type == SETTING_ITEMS && g_ascii_strcasecmp(text, "none") == 0)
-		text = NULL;
-	else if (setting->type == SETTING_ITEMS && before)
-		value = g_strconcat(before, setting->separator, text, NULL);
-	else if (setting->type == SETTING_PATH)
-		value = absolute_path(text);
-	else if (setting->type == SETTING_LIST && before)
-		value = g_strconcat(before, ",", text, NULL);
-	TEXT_OF(self, setting) = g_intern_string(value ? value : text);
+	if (means_default(setting, text)) {
+		TEXT_OF(self, setting) = NULL;
+		return true;
+	}
+	value = convert_text(setting, text, error);
+	if (!value)
+		return false;
+	if (before)
+		longer = g_strconcat(before, setting->separator, value, NULL);
+	TEXT_OF(self, setting) = g_intern_string(longer ?: value);
 	return true;
 }
 
@@ -127,11 +204,16 @@ bool settings_set(struct settings *self, const struct setting *setting, const ch
 		  GError **error)
 {
 	self->given |= OP_BIT(setting - setting_table);
-	if (is_text(setting))
-		return set_text(self, setting, text, error);
+	if (setting->type == SETTING_NUMBER)
+		return set_number(self, setting, text, error);
 	if (setting->type == SETTING_CHOICE)
 		return set_choice(self, setting, text, error);
-	return set_number(self, setting, text, error);
+	if (!*text)
+		return op_fail(error, OP_ERROR_INPUT, "--%s is empty; give it a value",
+			       setting->option);
+	if (setting->type == SETTING_SEPARATION)
+		return set_separation(self, text, error);
+	return set_text(self, setting, text, error);
 }
 
 char *settings_get(const struct settings *self, const struct setting *setting)
@@ -140,8 +222,10 @@ char *settings_get(const struct settings *self, const struct setting *setting)
 
 	if (is_text(setting))
 		return g_strdup(TEXT_OF(self, setting));
-	if (!(self->given & OP_BIT(setting - setting_table)))
+	if (!NUMBER_OF(self, setting))
 		return NULL;
+	if (setting->type == SETTING_SEPARATION)
+		return separation_text(self->separate);
 	if (setting->type == SETTING_NUMBER)
 		return g_strdup_printf("%u", NUMBER_OF(self, setting));
 	words = g_strsplit(setting->argument, "|", -1);
@@ -159,6 +243,20 @@ void settings_merge(struct settings *self, const struct settings *changes)
 			NUMBER_OF(self, setting) = NUMBER_OF(changes, setting);
 	}
 	self->given |= changes->given;
+}
+
+bool settings_check_vmlinux(const struct settings *self, GError **error)
+{
+	const char *path = self->vmlinux;
+	bool readable;
+
+	if (!path || g_str_equal(path, NO_VMLINUX))
+		return true;
+	readable = access(path, R_OK) == 0;
+	return (readable && g_file_test(path, G_FILE_TEST_IS_REGULAR)) ||
+	       op_fail(error, OP_ERROR_INPUT,
+		       "cannot read the kernel image %s: %s; name another, or give --vmlinux=kallsyms or --no-vmlinux",
+		       path, readable ? "not a plain file" : g_strerror(errno));
 }
 
 bool settings_equal(const struct settings *a, const struct settings *b)

@@ -4,6 +4,8 @@
 #include "libop/event_spec.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 bool setup_check_buffers(const struct settings *settings, GError **error)
 {
@@ -16,6 +18,28 @@ bool setup_check_buffers(const struct settings *settings, GError **error)
 		       settings->buffer_watershed, size);
 }
 
+/* The kernel names a mapped file by its real path, so that is what samples are matched against. */
+static const char *resolve_images(const char *images, GPtrArray *notes)
+{
+	g_auto(GStrv) paths = g_strsplit(images, ",", -1);
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (char **path = paths; *path; path++) {
+		g_autofree char *real = realpath(*path, NULL);
+
+		if (!real || strchr(real, ',')) {
+			g_ptr_array_add(notes,
+					g_strdup_printf("--image %s %s, so it may get no samples",
+							*path,
+							real ? "leads to a path with a comma"
+							     : "is not found"));
+			g_clear_pointer(&real, g_free);
+		}
+		g_string_append_printf(list, "%s%s", list->len ? "," : "", real ?: *path);
+	}
+	return g_intern_string(list->str);
+}
+
 bool setup_init(struct setup *self, const struct settings *settings, enum setup_use use,
 		GError **error)
 {
@@ -26,7 +50,7 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 	unsigned int interval_ms = use == SETUP_DAEMON ? DAEMON_INTERVAL_MS : COMMAND_INTERVAL_MS;
 	struct op_event_list events;
 
-	if (!setup_check_buffers(settings, error) ||
+	if (!setup_check_buffers(settings, error) || !settings_check_vmlinux(settings, error) ||
 	    !selection_init(&self->asked, settings, &options, error))
 		return false;
 	events = self->asked.events;
@@ -47,6 +71,11 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 		.metrics = self->asked.metrics,
 		.shows_metrics = settings->presets || settings->metrics,
 		.stack_depth = settings->callgraph,
+		.separate = settings->separate,
+		.image_filter = settings->images
+					? resolve_images(settings->images, self->asked.notes)
+					: NULL,
+		.vmlinux = settings->vmlinux,
 		.caps_counters = settings->counters,
 		.buffer_size = settings->buffer_size,
 		.buffer_watershed = settings->buffer_watershed,
