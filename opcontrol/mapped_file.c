@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/mapped_file.h"
 
+#include "libop/binary_paths.h"
 #include "libop/symbol_helper.h"
 #include "libop/util.h"
 #include "opcontrol/snapshot.h"
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 #define DELETED " (deleted)"
-#define DEBUG_DIR "/usr/lib/debug"
 #define REPLACED "the file was replaced or changed before its symbols could be read"
 
 char *mapping_path(const struct op_mapping *mapping)
@@ -33,23 +33,6 @@ char *mapping_build_id(const struct op_mapping *mapping)
 	for (uint32_t i = 0; i < MIN(mapping->build_id_size, OP_MAX_BUILD_ID); i++)
 		g_string_append_printf(hex, "%02x", mapping->build_id[i]);
 	return g_string_free(hex, false);
-}
-
-/* Looks before it opens: opening a FIFO may block, and opening a device may set it going. */
-static int open_regular(const char *path, struct stat *status)
-{
-	op_autoclose int handle = open(path, O_PATH | O_CLOEXEC);
-
-	if (handle < 0 || fstat(handle, status))
-		return -1;
-	if (!S_ISREG(status->st_mode)) {
-		errno = ENOENT;
-		return -1;
-	}
-
-	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
-
-	return open(same, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 }
 
 static int64_t to_ns(struct timespec time)
@@ -133,7 +116,7 @@ static bool try_path(struct mapped_file *file, op_sandbox *helper, const char *p
 	g_autofree char *build_id = mapping_build_id(mapping);
 	struct stat status;
 
-	file->fd = open_regular(path, &status);
+	file->fd = op_open_regular(path, &status);
 	if (file->fd < 0)
 		return op_fail_errno(error, "the file could not be opened");
 	if (!*build_id && (!has_inode(file->fd, &status, mapping) || changed_since(&status, time)))
@@ -207,22 +190,6 @@ void mapped_file_clear(struct mapped_file *file)
 	g_clear_pointer(&file->debug_link, g_free);
 }
 
-/* The places that GDB looks in. */
-static void list_debug_paths(GPtrArray *paths, const struct mapped_file *file, const char *root,
-			     const char *directory)
-{
-	const char *id = file->build_id, *link = file->debug_link;
-
-	if (strlen(id) > 2)
-		g_ptr_array_add(paths, g_strdup_printf("%s" DEBUG_DIR "/.build-id/%.2s/%s.debug",
-						       root, id, id + 2));
-	if (!*link || *directory != '/')
-		return;
-	g_ptr_array_add(paths, g_strdup_printf("%s%s/%s", root, directory, link));
-	g_ptr_array_add(paths, g_strdup_printf("%s%s/.debug/%s", root, directory, link));
-	g_ptr_array_add(paths, g_strdup_printf("%s" DEBUG_DIR "%s/%s", root, directory, link));
-}
-
 bool mapped_file_load(const struct mapped_file *file, op_sandbox *helper, uint32_t key,
 		      const char *path, GError **error)
 {
@@ -235,10 +202,10 @@ bool mapped_file_load(const struct mapped_file *file, op_sandbox *helper, uint32
 
 	if (!mapped_file_is_intact(file))
 		return op_fail(error, OP_ERROR_INPUT, REPLACED);
-	list_debug_paths(paths, file, root, directory);
-	list_debug_paths(paths, file, "", directory);
+	op_list_debug_paths(paths, file->build_id, file->debug_link, root, directory);
+	op_list_debug_paths(paths, file->build_id, file->debug_link, "", directory);
 	for (guint i = 0; i < paths->len; i++) {
-		fds[nr_fds] = open_regular(paths->pdata[i], &status);
+		fds[nr_fds] = op_open_regular(paths->pdata[i], &status);
 		nr_fds += fds[nr_fds] >= 0;
 	}
 
