@@ -39,6 +39,8 @@ void op_tally_add(struct op_tally *tally, const struct op_weight *weight)
  */
 struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_total *total)
 {
+	total = total->whole ?: total;
+
 	struct op_figure figure = { .measured = total->figure.measured, .samples = tally->samples };
 
 	if (!figure.measured)

@@ -38,6 +38,9 @@ struct op_total {
 	double shared_doubt;  /* the relative margin that a part's own samples cannot reveal */
 	double sample_weight; /* the events that a typical sample stands for */
 	GPtrArray *warnings;  /* sentences */
+
+	/* Of a selection finer than a slice, which its samples estimate: what it is part of. */
+	const struct op_total *whole;
 };
 
 void op_tally_add(struct op_tally *tally, const struct op_weight *weight);

@@ -5,15 +5,20 @@
 #include "libop/session.h"
 #include "libop/total.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
 struct column_sums {
 	struct op_scaled scaled;
-	struct op_tally sampled;
+	struct op_tally sampled, selected;
+	uint64_t selected_periods;
+	struct op_total whole;
 	unsigned int nr_runs;
 };
 
 struct op_profile_state {
+	op_selection *selection; /* or NULL */
 	op_name_pool *names;
 	struct column_sums *sums; /* lines up with the columns */
 	uint64_t lanes_seen;
@@ -85,7 +90,6 @@ static unsigned int find_column(op_profile *profile, const struct op_run_info *i
 static void add_status(op_profile *profile, const struct op_scan *scan)
 {
 	const struct op_run_status *status = op_run_reader_status(scan->reader);
-	uint32_t known = OP_LOW_BITS(op_run_reader_info(scan->reader)->events.length);
 
 	profile->complete &= status->complete;
 	for (int cause = 0; cause < OP_NR_LOSS_CAUSES; cause++)
@@ -95,7 +99,7 @@ static void add_status(op_profile *profile, const struct op_scan *scan)
 
 		if (!note->events)
 			warn_once(profile->warnings, note->text);
-		op_for_each_bit(event, note->events & known)
+		op_for_each_bit(event, note->events & scan->events)
 			warn_once(profile->columns[scan->targets[event].column].total.warnings,
 				  note->text);
 	}
@@ -109,6 +113,7 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 		.reader = reader,
 		.names = state->names,
 		.visitor = visitor && visitor->hit ? visitor : NULL,
+		.selection = state->selection,
 		.lanes_seen = &state->lanes_seen,
 	};
 
@@ -117,8 +122,12 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	profile->info.shows_metrics |= info->shows_metrics;
 	for (unsigned int i = 0; i < info->events.length; i++)
+		if (!scan.selection ||
+		    op_selection_keeps_event(scan.selection, &info->events.at[i]))
+			scan.events |= OP_BIT(i);
+	op_for_each_bit(i, scan.events)
 		scan.targets[i].column = find_column(profile, info, i);
-	for (unsigned int i = 0; i < info->events.length; i++) {
+	op_for_each_bit(i, scan.events) {
 		struct column_sums *sums = &state->sums[scan.targets[i].column];
 		uint64_t *runs = &profile->columns[scan.targets[i].column].runs;
 
@@ -126,7 +135,10 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 		sums->nr_runs++;
 		scan.targets[i].scaled = &sums->scaled;
 		scan.targets[i].sampled = &sums->sampled;
+		scan.targets[i].selected = &sums->selected;
+		scan.targets[i].selected_periods = &sums->selected_periods;
 	}
+	profile->from_samples |= op_scan_splits_slices(&scan);
 	profile->elapsed_ns += op_scan_run(&scan);
 	add_status(profile, &scan);
 }
@@ -152,6 +164,17 @@ static bool add_runs(op_profile *profile, int session_fd, char **runs,
 	return true;
 }
 
+/* The name of a tree of the original OProfile's sample files in the session, or NULL. */
+static const char *foreign_tree(int session_fd)
+{
+	static const char *const trees[] = { "{root}", "{kern}" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(trees); i++)
+		if (!faccessat(session_fd, trees[i], F_OK, 0))
+			return trees[i];
+	return NULL;
+}
+
 bool op_profile_add_session(op_profile *profile, const char *dir, const char *name,
 			    const struct op_visitor *visitor, GError **error)
 {
@@ -167,7 +190,17 @@ bool op_profile_add_session(op_profile *profile, const char *dir, const char *na
 		return false;
 
 	g_auto(GStrv) runs = op_session_runs(session_fd);
+	const char *tree = foreign_tree(session_fd);
 
+	if (tree) {
+		g_autofree char *refusal = g_strdup_printf(
+			"%s/samples/%s/%s holds sample files of the original OProfile, which opmux does not read; use OProfile's own opreport for them",
+			dir, name, tree);
+
+		if (!*runs)
+			return op_fail(error, OP_ERROR_INPUT, "%s", refusal);
+		warn_once(profile->warnings, refusal);
+	}
 	if (!*runs)
 		return op_fail(
 			error, OP_ERROR_INPUT,
@@ -197,17 +230,77 @@ static void add_loss_warnings(op_profile *profile)
 	}
 }
 
+static void narrow_total(struct op_total *total, struct column_sums *sums)
+{
+	sums->whole = *total;
+	total->whole = &sums->whole;
+	total->figure = op_tally_figure(&sums->selected, total);
+	total->counted = sums->selected_periods;
+	total->unattributed = (struct op_figure){ .measured = total->figure.measured };
+}
+
 void op_profile_finish(op_profile *profile)
 {
 	add_loss_warnings(profile);
 	for (unsigned int i = 0; i < profile->nr_columns; i++) {
 		struct op_column *column = &profile->columns[i];
-		const struct column_sums *sums = &profile->state->sums[i];
+		struct column_sums *sums = &profile->state->sums[i];
 
 		op_total_compute(&column->total, &column->event, &sums->scaled, &sums->sampled);
+		if (profile->from_samples)
+			narrow_total(&column->total, sums);
 		if (sums->nr_runs < profile->nr_runs)
 			g_ptr_array_add(column->total.warnings,
 					g_strdup_printf("recorded in only %u of the %u runs",
 							sums->nr_runs, profile->nr_runs));
 	}
+}
+
+static char **selected_sessions(const char *dir, op_selection *selection, GError **error)
+{
+	struct op_session_dir session_dir;
+
+	if (!op_session_dir_open(&session_dir, dir, error))
+		return NULL;
+
+	g_auto(GStrv) present = op_session_names(&session_dir);
+
+	op_session_dir_close(&session_dir);
+	return op_selection_sessions(selection, present, error);
+}
+
+/* A run without slices or samples is not the selection's fault, unless that asked for some. */
+static bool selects_nothing(const op_profile *profile)
+{
+	bool needs_slices = op_selection_splits_slices(profile->state->selection, false, false);
+
+	for (unsigned int i = 0; i < profile->nr_columns; i++) {
+		const struct column_sums *sums = &profile->state->sums[i];
+
+		if (profile->from_samples
+			    ? sums->selected.samples
+			    : sums->scaled.ns > 0 || sums->scaled.slices || !needs_slices)
+			return false;
+	}
+	return true;
+}
+
+op_profile *op_profile_load(const char *dir, op_selection *selection,
+			    const struct op_visitor *visitor, GError **error)
+{
+	g_auto(GStrv) names = selected_sessions(dir, selection, error);
+	g_autoptr(op_profile) profile = op_profile_new();
+
+	if (!names)
+		return NULL;
+	profile->state->selection = selection;
+	for (char **name = names; *name; name++)
+		if (!op_profile_add_session(profile, dir, *name, visitor, error))
+			return NULL;
+	if (selects_nothing(profile)) {
+		op_selection_fail_empty(selection, error);
+		return NULL;
+	}
+	op_profile_finish(profile);
+	return g_steal_pointer(&profile);
 }

@@ -4,6 +4,7 @@
 
 #include "libop/estimate.h"
 #include "libop/run.h"
+#include "libop/selection.h"
 
 /*
  * Binaries and functions live as long as their profile. Equal ones, from whatever run, are one
@@ -30,7 +31,8 @@ struct op_hit {
 	struct op_weight weight;
 	uint64_t time; /* since the start of its run */
 	uint32_t cpu, pid, tid;
-	const struct op_binary *application;
+	const struct op_binary *application; /* its task's executable */
+	const struct op_binary *owner; /* the same if --separate files it there, else its image */
 	uint32_t depth;
 	const struct op_place *stack; /* stack[0] is where the sample fell */
 };
@@ -49,6 +51,7 @@ typedef struct op_profile {
 	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */
 	struct op_column *columns; /* in command-line order */
 	bool complete;
+	bool from_samples; /* the selection is finer than slices, so samples give the totals */
 	uint64_t lost_samples;
 	uint64_t elapsed_ns;
 	GPtrArray *warnings; /* sentences about the whole profile */
@@ -61,6 +64,12 @@ struct op_visitor {
 	bool wants_stacks; /* otherwise depth is 1 */
 };
 
+/* The finished profile of what @selection picks from the sessions under @dir, which is not empty.
+ */
+op_profile *op_profile_load(const char *dir, op_selection *selection,
+			    const struct op_visitor *visitor, GError **error);
+
+/* Or step by step, with nothing left out. */
 op_profile *op_profile_new(void);
 void op_profile_free(op_profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_profile, op_profile_free)

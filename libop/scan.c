@@ -18,6 +18,8 @@ struct pass {
 	GHashTable *lanes;
 	GHashTable *binaries, *functions; /* by the addresses of the reader's images and symbols */
 	GArray *places, *applications;	  /* for the tables of the present chunk */
+	GHashTable *paths;		  /* interned, by the ids of images */
+	bool splits_slices;
 	uint64_t start, end;
 };
 
@@ -44,6 +46,12 @@ static struct lane *get_lane(struct pass *pass, uint32_t number)
 		op_series_init(&lane->series[i], pass->info->interval_ns, pass->info->nr_sets);
 	g_hash_table_insert(pass->lanes, GUINT_TO_POINTER(number), lane);
 	return lane;
+}
+
+static bool keeps_slice(const struct pass *pass, const struct op_stored_slice *slice)
+{
+	return !pass->scan->selection || pass->info->scope != OP_SCOPE_SYSTEM ||
+	       op_selection_keeps_cpu(pass->scan->selection, slice->lane);
 }
 
 /* The time for which traps and sampling interrupts held the program up. */
@@ -80,11 +88,12 @@ static void scale_counts(struct pass *pass)
 
 	while ((chunk = op_run_reader_next(pass->scan->reader, false)))
 		for (uint32_t i = 0; i < chunk->nr_slices; i++)
-			scale_slice(pass, &chunk->slices[i]);
+			if (keeps_slice(pass, &chunk->slices[i]))
+				scale_slice(pass, &chunk->slices[i]);
 
 	g_hash_table_iter_init(&lanes, pass->lanes);
 	while (g_hash_table_iter_next(&lanes, NULL, (void **)&lane))
-		for (unsigned int i = 0; i < lane->nr_events; i++)
+		op_for_each_bit(i, pass->scan->events)
 			op_series_finish(&lane->series[i], pass->scan->targets[i].scaled);
 }
 
@@ -129,6 +138,54 @@ static void name_tables(struct pass *pass, const struct op_chunk *chunk)
 			binary_of(pass, chunk->tasks[i].application);
 }
 
+/* Separating the kernel implies separating libraries. */
+static bool is_dependent(unsigned int separate, const struct op_binary *image,
+			 const struct op_binary *application)
+{
+	bool in_kernel = image->kind == OP_IMAGE_KERNEL || image->kind == OP_IMAGE_MODULE;
+
+	return separate & (OP_SEPARATE_KERNEL | (in_kernel ? 0 : OP_SEPARATE_LIBRARY)) &&
+	       application->kind != OP_IMAGE_UNKNOWN;
+}
+
+/* To name a command in a specification is to name its libraries and its time in the kernel too. */
+static unsigned int separation_for_selecting(const struct op_run_info *info)
+{
+	return info->scope == OP_SCOPE_SYSTEM ? info->separate : OP_SEPARATE_KERNEL;
+}
+
+/* Not the binary's path: copies of one binary share the path that was seen first. */
+static const char *path_of(struct pass *pass, uint32_t id)
+{
+	const char *path = g_hash_table_lookup(pass->paths, GUINT_TO_POINTER(id));
+
+	if (!path) {
+		path = g_intern_string(op_run_reader_image(pass->scan->reader, id)->path);
+		g_hash_table_insert(pass->paths, GUINT_TO_POINTER(id), (void *)path);
+	}
+	return path;
+}
+
+static bool keeps_sample(struct pass *pass, const struct op_chunk *chunk,
+			 const struct op_sample *sample)
+{
+	const struct op_task *task = &chunk->tasks[sample->task];
+	uint32_t location = sample->frames[0];
+	struct op_origin origin = {
+		.image = path_of(pass, chunk->locations[location].image),
+		.cpu = sample->cpu,
+		.pid = task->pid,
+		.tid = task->tid,
+		.function = g_array_index(pass->places, struct op_place, location).function,
+	};
+	bool dependent = is_dependent(
+		separation_for_selecting(pass->info), origin.function->binary,
+		g_array_index(pass->applications, const struct op_binary *, sample->task));
+
+	origin.application = dependent ? path_of(pass, task->application) : origin.image;
+	return op_selection_keeps_sample(pass->scan->selection, &origin);
+}
+
 static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 			 const struct op_sample *sample, const struct op_weight *weight)
 {
@@ -147,9 +204,27 @@ static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 		.stack = stack,
 	};
 
-	for (uint32_t i = 0; i < hit.depth; i++)
+	stack[0] = g_array_index(pass->places, struct op_place, sample->frames[0]);
+	for (uint32_t i = 1; i < hit.depth; i++)
 		stack[i] = g_array_index(pass->places, struct op_place, sample->frames[i]);
+	hit.owner = stack[0].function->binary;
+	if (is_dependent(pass->info->separate, hit.owner, hit.application))
+		hit.owner = hit.application;
 	visitor->hit(visitor->context, &hit);
+}
+
+static void add_sample(struct pass *pass, const struct op_chunk *chunk,
+		       const struct op_sample *sample, const struct op_weight *weight)
+{
+	const struct op_scan_target *target = &pass->scan->targets[sample->event];
+
+	op_tally_add(target->sampled, weight);
+	if (pass->splits_slices && !keeps_sample(pass, chunk, sample))
+		return;
+	op_tally_add(target->selected, weight);
+	*target->selected_periods += sample->period;
+	if (pass->scan->visitor)
+		visit_sample(pass, chunk, sample, weight);
 }
 
 static void weigh_slice(struct pass *pass, const struct op_chunk *chunk,
@@ -158,7 +233,7 @@ static void weigh_slice(struct pass *pass, const struct op_chunk *chunk,
 	struct lane *lane = get_lane(pass, slice->lane);
 	double scales[OP_MAX_EVENTS] = { 0 };
 
-	op_for_each_bit(event, slice->active)
+	op_for_each_bit(event, slice->active & pass->scan->events)
 		scales[event] = op_series_replay(&lane->series[event], slice);
 
 	for (uint32_t i = 0; i < slice->nr_samples; i++) {
@@ -171,9 +246,8 @@ static void weigh_slice(struct pass *pass, const struct op_chunk *chunk,
 			.turn = lane->first_turn + lane->series[sample->event].turn_number,
 		};
 
-		op_tally_add(pass->scan->targets[sample->event].sampled, &weight);
-		if (pass->scan->visitor)
-			visit_sample(pass, chunk, sample, &weight);
+		if (pass->scan->events & OP_BIT(sample->event))
+			add_sample(pass, chunk, sample, &weight);
 	}
 }
 
@@ -183,11 +257,22 @@ static void weigh_samples(struct pass *pass)
 
 	op_run_reader_rewind(pass->scan->reader);
 	while ((chunk = op_run_reader_next(pass->scan->reader, true))) {
-		if (pass->scan->visitor)
+		if (pass->scan->visitor || pass->splits_slices)
 			name_tables(pass, chunk);
 		for (uint32_t i = 0; i < chunk->nr_slices; i++)
-			weigh_slice(pass, chunk, &chunk->slices[i]);
+			if (keeps_slice(pass, &chunk->slices[i]))
+				weigh_slice(pass, chunk, &chunk->slices[i]);
 	}
+}
+
+bool op_scan_splits_slices(const struct op_scan *scan)
+{
+	const struct op_run_info *info = op_run_reader_info(scan->reader);
+	unsigned int separate = separation_for_selecting(info);
+
+	return scan->selection &&
+	       op_selection_splits_slices(scan->selection, info->scope == OP_SCOPE_SYSTEM,
+					  separate & (OP_SEPARATE_LIBRARY | OP_SEPARATE_KERNEL));
 }
 
 uint64_t op_scan_run(const struct op_scan *scan)
@@ -195,6 +280,7 @@ uint64_t op_scan_run(const struct op_scan *scan)
 	g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
 	g_autoptr(GHashTable) binaries = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct op_place));
 	g_autoptr(GArray) applications = g_array_new(false, false, sizeof(struct op_binary *));
 	struct pass pass = {
@@ -205,6 +291,8 @@ uint64_t op_scan_run(const struct op_scan *scan)
 		.functions = functions,
 		.places = places,
 		.applications = applications,
+		.paths = paths,
+		.splits_slices = op_scan_splits_slices(scan),
 		.start = UINT64_MAX,
 	};
 

@@ -9,16 +9,22 @@
 struct op_scan_target {
 	unsigned int column;
 	struct op_scaled *scaled;
-	struct op_tally *sampled;
+	struct op_tally *sampled, *selected;
+	uint64_t *selected_periods;
 };
 
 struct op_scan {
 	op_run_reader *reader;
 	op_name_pool *names;
 	const struct op_visitor *visitor;
+	op_selection *selection; /* or NULL */
+	uint32_t events;	 /* those selected: only they have targets */
 	struct op_scan_target targets[OP_MAX_EVENTS];
 	uint64_t *lanes_seen; /* keeps the turn numbers of different lanes and runs apart */
 };
+
+/* Whether the selection keeps only some samples of the run's slices. */
+bool op_scan_splits_slices(const struct op_scan *scan);
 
 /* Returns the time from the run's first slice to its last. */
 uint64_t op_scan_run(const struct op_scan *scan);

@@ -70,7 +70,7 @@ static bool report(const struct report_options *options, GError **error)
 	g_autofree char *dir = options->dir ? g_strdup(options->dir) : default_dir();
 	struct table_query query = {
 		.dir = dir,
-		.sessions = (const char *const *)options->sessions->pdata,
+		.selection = options->selection,
 		.metrics = options->metrics,
 		.symbols = options->style.kind == REPORT_SYMBOLS,
 		.demangling = options->demangling,

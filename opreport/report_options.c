@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SESSION_TAG "session:"
-
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
 
 /* An option with a short form is known by its letter. */
@@ -176,36 +174,6 @@ static bool parse_options(struct parser *parser, GError **error)
 	return true;
 }
 
-/* A session that is named twice is still read once. */
-static bool add_sessions(GPtrArray *sessions, const char *word, GError **error)
-{
-	if (!g_str_has_prefix(word, SESSION_TAG) || g_str_equal(word, SESSION_TAG))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "bad profile specification \"%s\"; use session:NAME", word);
-
-	g_auto(GStrv) names = g_strsplit(word + strlen(SESSION_TAG), ",", -1);
-
-	for (char **name = names; *name; name++)
-		if (!g_ptr_array_find_with_equal_func(sessions, *name, g_str_equal, NULL))
-			g_ptr_array_add(sessions, g_strdup(*name));
-	return true;
-}
-
-static bool parse_specification(struct parser *parser, GError **error)
-{
-	GPtrArray *sessions = g_ptr_array_new_with_free_func(g_free);
-	const char *word;
-
-	parser->options->sessions = sessions;
-	while ((word = poptGetArg(parser->popt)))
-		if (!add_sessions(sessions, word, error))
-			return false;
-	if (!sessions->len)
-		g_ptr_array_add(sessions, g_strdup(OP_CURRENT_SESSION));
-	g_ptr_array_add(sessions, NULL);
-	return true;
-}
-
 bool report_options_parse(struct report_options *options, int argc, const char **argv,
 			  GError **error)
 {
@@ -213,18 +181,21 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	g_autoptr(GString) format = g_string_new("text");
 	struct parser parser = { popt, options, format };
 
-	poptSetOtherOptionHelp(popt, "[OPTION...] [session:NAME[,NAME...]]");
+	poptSetOtherOptionHelp(popt, "[OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
 	if (!parse_options(&parser, error))
 		return false;
 	if (options->answered)
 		return true;
 	options->format = format_find(format->str, options->style.kind, error);
-	return options->format && parse_specification(&parser, error);
+	if (!options->format)
+		return false;
+	options->selection = op_selection_parse(poptGetArgs(popt), error);
+	return options->selection;
 }
 
 void report_options_clear(struct report_options *options)
 {
-	g_clear_pointer(&options->sessions, g_ptr_array_unref);
+	g_clear_pointer(&options->selection, op_selection_free);
 	g_clear_pointer(&options->metrics, g_free);
 	g_clear_pointer(&options->output, g_free);
 	g_clear_pointer(&options->dir, g_free);

@@ -5,11 +5,11 @@
 #include "opreport/format.h"
 
 struct report_options {
-	bool answered;	     /* --help or --version was printed, and there is no more to do */
-	char *dir;	     /* NULL for the default */
-	char *output;	     /* NULL for standard output */
-	char *metrics;	     /* definitions, or NULL */
-	GPtrArray *sessions; /* NULL-terminated */
+	bool answered; /* --help or --version was printed, and there is no more to do */
+	char *dir;     /* NULL for the default */
+	char *output;  /* NULL for standard output */
+	char *metrics; /* definitions, or NULL */
+	op_selection *selection;
 	enum demangling demangling;
 	const struct format *format;
 	struct report_style style;

@@ -198,8 +198,10 @@ void summary_write(FILE *out, const table *t, const struct report_style *style)
 
 bool summary_print_session(FILE *out, const char *dir, const char *name, GError **error)
 {
-	const char *sessions[] = { name, NULL };
-	struct table_query query = { .dir = dir, .sessions = sessions };
+	g_autofree char *word = g_strconcat("session:", name, NULL);
+	g_autoptr(op_selection) selection =
+		op_selection_parse((const char *[]){ word, NULL }, NULL);
+	struct table_query query = { .dir = dir, .selection = selection };
 	struct report_style style = { .kind = REPORT_SUMMARY };
 	g_autoptr(table) t = table_load(&query, error);
 

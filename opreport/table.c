@@ -147,14 +147,12 @@ table *table_load(const struct table_query *query, GError **error)
 	struct sorter sorter = { t, query->symbols, images, functions };
 	struct op_visitor visitor = { .hit = sort_hit, .context = &sorter };
 
-	t->profile = op_profile_new();
 	t->metrics = op_metrics_new();
 	t->images = g_ptr_array_new_with_free_func(row_free);
 	t->symbols = g_ptr_array_new_with_free_func(row_free);
-	for (const char *const *name = query->sessions; *name; name++)
-		if (!op_profile_add_session(t->profile, query->dir, *name, &visitor, error))
-			return NULL;
-	op_profile_finish(t->profile);
+	t->profile = op_profile_load(query->dir, query->selection, &visitor, error);
+	if (!t->profile)
+		return NULL;
 
 	add_columns(t);
 	add_images(t, images);
@@ -172,7 +170,7 @@ void table_free(table *t)
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		g_free(t->columns[i].name);
 	g_free(t->columns);
-	op_profile_free(t->profile);
+	g_clear_pointer(&t->profile, op_profile_free);
 	g_free(t);
 }
 

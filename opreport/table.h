@@ -9,8 +9,8 @@
 /* What to put in a table. */
 struct table_query {
 	const char *dir;
-	const char *const *sessions; /* NULL-terminated */
-	const char *metrics;	     /* definitions to add, or NULL */
+	op_selection *selection;
+	const char *metrics; /* definitions to add, or NULL */
 	bool symbols;
 	enum demangling demangling;
 };

@@ -253,7 +253,7 @@ static void explain_marks(FILE *out, const view *v, int width)
 	for (unsigned int i = 0; i < v->nr_columns; i++) {
 		if (!has_marks(v, v->columns[i]))
 			continue;
-		if (!v->table->columns[v->columns[i]].total->figure.exact)
+		if (v->table->columns[v->columns[i]].total->share < 1)
 			remedy = ", a shorter --mux-interval or fewer events";
 		else if (!remedy)
 			remedy = "";

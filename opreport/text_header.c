@@ -43,7 +43,7 @@ static void put_scaling(FILE *out, const struct table_column *column)
 {
 	g_autofree char *share = format_share(column->total->share);
 
-	if (!column->total->figure.exact)
+	if (column->total->share < 1)
 		fprintf(out,
 			"Multiplexed %s: on a counter %s of the time; "
 			"its samples are scaled to the whole run\n",
@@ -62,7 +62,7 @@ static void put_events(FILE *out, const view *v)
 static void put_scaling_in_brief(FILE *out, const view *v, int width)
 {
 	for (unsigned int i = 0; i < v->nr_columns; i++) {
-		if (v->table->columns[v->columns[i]].total->figure.exact)
+		if (v->table->columns[v->columns[i]].total->share == 1)
 			continue;
 		put_wrapped(out,
 			    "Samples are scaled to the whole run: samples x count estimates events",

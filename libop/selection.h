@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The profile specification: which sessions, events, CPUs and samples a report is about. */
+#pragma once
+
+#include "libop/event.h"
+
+struct op_function;
+
+typedef struct op_selection {
+	/* Options that narrow a report as tags do. The caller may set them before it is used. */
+	bool exclude_dependent;
+	bool (*keeps_function)(void *context, const struct op_function *function);
+	void *context;
+
+	struct op_condition *conditions; /* one for each tag */
+} op_selection;
+
+/* What tags ask of a sample. Paths are interned. */
+struct op_origin {
+	const char *image;
+	const char *application; /* the image itself, unless that depends on an application */
+	uint32_t cpu, pid, tid;
+	const struct op_function *function;
+};
+
+/* @words is NULL-terminated. With none, or NULL, all of the current session is selected. */
+op_selection *op_selection_parse(const char *const *words, GError **error);
+void op_selection_free(op_selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_selection, op_selection_free)
+
+/* The sessions to read, each once: those named outright, and those of @present that globs match. */
+char **op_selection_sessions(op_selection *selection, char **present, GError **error);
+
+/* A selection remembers what it was asked about: for speed, and to say what is there. */
+bool op_selection_keeps_event(op_selection *selection, const struct op_event *event);
+bool op_selection_keeps_cpu(op_selection *selection, uint32_t cpu);
+bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *origin);
+
+/* Whether it may keep only some samples of a slice, in a run of this kind. */
+bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,
+				bool has_dependent_images);
+
+/* Says why nothing was kept. Returns false. */
+bool op_selection_fail_empty(const op_selection *selection, GError **error);
