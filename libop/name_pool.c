@@ -94,7 +94,7 @@ const struct op_function *op_name_pool_function(op_name_pool *pool, const struct
 
 	if (symbol)
 		key = (struct op_function){ binary, (char *)symbol->name, symbol->offset,
-					    symbol->address };
+					    symbol->address, symbol->size };
 
 	struct op_function *function = g_hash_table_lookup(pool->functions, &key);
 

@@ -18,7 +18,7 @@ struct op_binary {
 struct op_function {
 	const struct op_binary *binary;
 	char *name; /* not demangled; NULL for all of the binary that no symbol covers */
-	uint64_t offset, address;
+	uint64_t offset, address, size;
 };
 
 struct op_place {

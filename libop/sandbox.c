@@ -201,7 +201,7 @@ static bool keep_only(int control)
 	return true;
 }
 
-static bool drop_privileges(void)
+bool op_sandbox_drop_privileges(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct none[_LINUX_CAPABILITY_U32S_3] = { 0 };
@@ -227,7 +227,7 @@ static bool confine(int control)
 	set_limit(RLIMIT_AS, in_use + MEMORY_ALLOWANCE);
 	set_limit(RLIMIT_FSIZE, 0);
 	set_limit(RLIMIT_CORE, 0);
-	return setsid() > 0 && !chdir("/") && keep_only(control) && drop_privileges();
+	return setsid() > 0 && !chdir("/") && keep_only(control) && op_sandbox_drop_privileges();
 }
 
 static void end_process(pid_t pid)

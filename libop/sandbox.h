@@ -23,3 +23,6 @@ void op_sandbox_free(op_sandbox *sandbox);
 /* Consumes a floating @request. The answer has the GVariant @type, and any contents. */
 GVariant *op_sandbox_call(op_sandbox *sandbox, GVariant *request, const int *fds,
 			  unsigned int nr_fds, const char *type, GError **error);
+
+/* For a child that is about to run another program: root becomes nobody, for good. */
+bool op_sandbox_drop_privileges(void);

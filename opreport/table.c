@@ -13,6 +13,7 @@ struct sorter {
 	table *table;
 	bool symbols;
 	GHashTable *images, *functions; /* buckets, by struct op_binary and struct op_function */
+	const struct op_visitor *observer;
 };
 
 static void bucket_free(void *data)
@@ -55,6 +56,8 @@ static void sort_hit(void *context, const struct op_hit *hit)
 		bucket_add(bucket_for(sorter->functions, function), hit);
 	if (function->binary != hit->application)
 		sorter->table->has_dependent_images = true;
+	if (sorter->observer)
+		sorter->observer->hit(sorter->observer->context, hit);
 }
 
 static void row_free(void *data)
@@ -144,7 +147,7 @@ table *table_load(const struct table_query *query, GError **error)
 	g_autoptr(table) t = g_new0(table, 1);
 	g_autoptr(GHashTable) images = g_hash_table_new_full(NULL, NULL, NULL, bucket_free);
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, bucket_free);
-	struct sorter sorter = { t, query->symbols, images, functions };
+	struct sorter sorter = { t, query->symbols, images, functions, query->observer };
 	struct op_visitor visitor = { .hit = sort_hit, .context = &sorter };
 
 	t->metrics = op_metrics_new();

@@ -13,6 +13,7 @@ struct table_query {
 	const char *metrics; /* definitions to add, or NULL */
 	bool symbols;
 	enum demangling demangling;
+	const struct op_visitor *observer; /* also sees each hit, unless NULL */
 };
 
 /* Strings in a table are printable. */

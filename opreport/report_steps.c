@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/report_steps.h"
+
+#include "libop/session.h"
+#include "libop/util.h"
+#include "opreport/figures.h"
+
+#define MAX_EVENTS_IN_ERROR 4
+
+char *report_default_dir(void)
+{
+	if (g_file_test(OP_COMMAND_DIR, G_FILE_TEST_EXISTS))
+		return g_canonicalize_filename(OP_COMMAND_DIR, NULL);
+	return g_strdup(OP_DAEMON_DIR);
+}
+
+bool report_check_has_samples(const table *t, const char *dir, GError **error)
+{
+	g_autoptr(GString) totals = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		if (column_has_samples(&t->columns[i]))
+			return true;
+	for (unsigned int i = 0; i < MIN(t->nr_columns, MAX_EVENTS_IN_ERROR); i++) {
+		g_autofree char *total = format_total(t->columns[i].total);
+
+		g_string_append_printf(totals, "%s%s: %s", i ? ", " : "", t->columns[i].name,
+				       total);
+	}
+	if (t->nr_columns > MAX_EVENTS_IN_ERROR)
+		g_string_append_printf(totals, ", and %u more",
+				       t->nr_columns - MAX_EVENTS_IN_ERROR);
+	return op_fail(error, OP_ERROR_INPUT,
+		       "no samples in %s, only counts (%s); see opreport --summary, "
+		       "or record for longer or with a smaller count",
+		       dir, totals->str);
+}
+
+bool report_close_output(FILE *out, const char *name, GError **error)
+{
+	bool failed = ferror(out);
+
+	if (fclose(out) || failed)
+		return op_fail_errno(error, "cannot write to %s", name);
+	return true;
+}
+
+void report_say_which_dir(const char *dir)
+{
+	g_autofree char *safe = op_printable(dir);
+
+	fprintf(stderr, "Using %s/samples/ for samples directory.\n", safe);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The steps that opreport and opannotate both take. */
+#pragma once
+
+#include "opreport/table.h"
+
+#include <stdio.h>
+
+char *report_default_dir(void);
+void report_say_which_dir(const char *dir);
+bool report_check_has_samples(const table *t, const char *dir, GError **error);
+
+/* Closes @out, and fails if any write to it did. */
+bool report_close_output(FILE *out, const char *name, GError **error);
