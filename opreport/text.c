@@ -13,7 +13,6 @@
 #define EVENT_CUT_WIDTH 14
 #define NUMBER_WIDTH 9
 #define IMAGE_WIDTH 25
-#define NUMBER_SIZE 32
 
 bool text_names_images(const table *t)
 {
@@ -28,8 +27,7 @@ const char *text_image_name(const struct table_row *row, const struct report_sty
 	return slash && slash[1] && !style->long_filenames ? slash + 1 : row->image;
 }
 
-/* Always 7 wide. */
-static void format_percent(char text[NUMBER_SIZE], double percent)
+void format_percent(char text[NUMBER_SIZE], double percent)
 {
 	if (percent <= 0)
 		snprintf(text, NUMBER_SIZE, "%7d", 0);

@@ -12,6 +12,11 @@ void text_write_header(FILE *out, const view *v, int width);
 void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
 		       const struct report_style *style, int width);
 
+#define NUMBER_SIZE 32
+
+/* As OProfile writes it: always 7 wide. */
+void format_percent(char text[NUMBER_SIZE], double percent);
+
 /* Whether a symbol table needs to say which image a row is from. */
 bool text_names_images(const table *t);
 

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opannotate: options, then a table with each sample's address, then source or assembly. */
+#include "libop/util.h"
+#include "opreport/annotate_text.h"
+#include "opreport/report_steps.h"
+#include "opreport/warnings.h"
+
+#include <stdlib.h>
+
+#define MAX_REASONS_IN_ERROR 3
+
+static bool fail_empty(const omissions *reasons, GError **error)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < MIN(reasons->len, MAX_REASONS_IN_ERROR); i++)
+		g_string_append_printf(text, "%s%s", i ? ". " : "", (char *)reasons->pdata[i]);
+	if (reasons->len > MAX_REASONS_IN_ERROR)
+		g_string_append_printf(text, ". And %u more", reasons->len - MAX_REASONS_IN_ERROR);
+	return op_fail(error, OP_ERROR_INPUT, "nothing to annotate: %s",
+		       reasons->len ? text->str
+				    : "no samples pass the threshold and the filters; loosen them");
+}
+
+static void print_warnings(const annotation *a)
+{
+	warnings_print(stderr, a->view->table);
+	for (unsigned int i = 0; i < a->omissions->len; i++)
+		fprintf(stderr, "warning: %s\n", (char *)a->omissions->pdata[i]);
+}
+
+/* The listing is made in memory, as its warnings must come first: head(1) may end us midway. */
+static bool write_listing(annotation *a, const struct annotate_options *options, const char *dir,
+			  GError **error)
+{
+	g_autofree char *text = NULL;
+	size_t size;
+	FILE *listing = open_memstream(&text, &size);
+
+	if (!listing)
+		return op_fail_errno(error, "cannot start the listing");
+
+	bool any = options->assembly ? annotate_assembly(listing, a, options)
+				     : annotate_source(listing, a, options, error);
+
+	if (!report_close_output(listing, "memory", *error ? NULL : error) || *error)
+		return false;
+	if (!any)
+		return fail_empty(a->omissions, error);
+	if (!options->report.dir)
+		report_say_which_dir(dir);
+	print_warnings(a);
+	fwrite(text, 1, size, stdout);
+	return true;
+}
+
+static bool annotate(const struct annotate_options *options, op_source_lines *lines, GError **error)
+{
+	const struct report_options *report = &options->report;
+	g_autofree char *dir = report->dir ? g_strdup(report->dir) : report_default_dir();
+	g_autoptr(annotation) a = annotation_new(lines);
+	struct table_query query = {
+		.dir = dir,
+		.selection = report->selection,
+		.symbols = true,
+		.demangling = report->demangling,
+		.observer = &(struct op_visitor){ .hit = annotation_add_hit, .context = a },
+	};
+	g_autoptr(table) t = table_load(&query, error);
+
+	if (!t || !report_check_has_samples(t, dir, error))
+		return false;
+
+	/* For source, the threshold is about files, to which small functions add. */
+	struct view_options choice = {
+		.symbols = true,
+		.oprofile_order = true,
+		.threshold = options->assembly ? report->style.threshold : 0,
+	};
+	g_autoptr(view) v = view_new(t, &choice);
+
+	annotation_locate(a, v);
+	return write_listing(a, options, dir, error);
+}
+
+static bool run(const struct annotate_options *options, GError **error)
+{
+	g_autoptr(op_source_lines) lines = op_source_lines_new(NULL, NULL, error);
+
+	return lines && annotate(options, lines, error);
+}
+
+int main(int argc, const char **argv)
+{
+	struct annotate_options options = { 0 };
+	g_autoptr(GError) error = NULL;
+	bool ok = annotate_options_parse(&options, argc, argv, &error) &&
+		  (options.report.answered || run(&options, &error)) &&
+		  report_close_output(stdout, "standard output", &error);
+
+	annotate_options_clear(&options);
+	if (ok)
+		return EXIT_SUCCESS;
+
+	g_autofree char *message = op_printable(error->message);
+
+	fprintf(stderr, "opannotate error: %s\n", message);
+	return EXIT_FAILURE;
+}
