@@ -25,6 +25,7 @@ struct lister {
 	const struct annotate_options *options;
 	GHashTable *by_name; /* a file can have several, such as a/../x.h and b/../x.h */
 	GPtrArray *files;
+	omissions *details; /* worth telling only beside a listing */
 };
 
 static int compare_numbers(const void *a, const void *b, void *unused)
@@ -131,7 +132,7 @@ static void add_binary(struct lister *lister, const op_binary_file *binary)
 		     "build it with -g, install its debug file, or use --assembly",
 		     binary->path);
 	else if (lineless)
-		omit(a->omissions, "%s: some samples (%.2g%% of %s) have no source line",
+		omit(lister->details, "%s: some samples (%.2g%% of %s) have no source line",
 		     binary->path, cost_leading_percent(a->view, lineless),
 		     a->view->table->columns[a->view->columns[0]].name);
 	cost_free(lineless);
@@ -223,6 +224,20 @@ static bool is_shown(const struct lister *lister, const struct hot_file *file)
 		       lister->options->report.style.threshold;
 }
 
+static bool all_filtered_out(const struct lister *lister)
+{
+	bool any_sampled = false;
+
+	for (unsigned int i = 0; i < lister->files->len; i++) {
+		const struct hot_file *file = lister->files->pdata[i];
+
+		if (is_shown(lister, file))
+			return false;
+		any_sampled |= file->cost != NULL;
+	}
+	return any_sampled;
+}
+
 static bool write_files(FILE *out, const struct lister *lister, GError **error)
 {
 	annotation *a = lister->annotation;
@@ -261,10 +276,17 @@ bool annotate_source(FILE *out, annotation *a, const struct annotate_options *op
 {
 	g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(hot_file_free);
-	struct lister lister = { a, options, by_name, files };
+	g_autoptr(GPtrArray) details = g_ptr_array_new_with_free_func(g_free);
+	struct lister lister = { a, options, by_name, files, details };
 
 	for (unsigned int i = 0; i < a->files->len; i++)
 		add_binary(&lister, a->files->pdata[i]);
 	g_ptr_array_sort_with_data(files, compare_files, (void *)a->view);
-	return write_files(out, &lister, error);
+	if (!write_files(out, &lister, error)) {
+		if (all_filtered_out(&lister))
+			g_ptr_array_insert(a->omissions, 0, g_strdup(ALL_FILTERED_OUT));
+		return false;
+	}
+	g_ptr_array_extend_and_steal(a->omissions, g_steal_pointer(&details));
+	return true;
 }

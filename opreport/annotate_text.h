@@ -31,6 +31,7 @@ void put_preamble(FILE *out, const view *v, const struct annotate_options *optio
 /* Finds and reads the source called @name, or else gives NULL and notes the omission. */
 source_file *load_source(annotation *a, const struct source_search *search, const char *name);
 
+#define ALL_FILTERED_OUT "no samples pass the threshold and the filters; loosen them"
 #define STALE_SOURCE "is newer than its binary, so the samples may be beside the wrong lines"
 #define SHORT_SOURCE "is too short to be what was compiled, so its lines may be the wrong ones"
 

@@ -65,7 +65,7 @@ def samples(text, marker):
 
 
 def listed_files(text):
-    return [Path(path).name for path in re.findall(r'Total samples for file : "(.*)"', text)]
+    return re.findall(r'Total samples for file : ".*/(.*)"', text)
 
 
 def listed_functions(text):
@@ -104,7 +104,7 @@ def test_assembly_needs_no_debug_information(sh, flags):
     assert listed_functions(text) == ["heavy", "light"]
     stores = re.findall(r"^ +(\d+) +[\d.]+ : +[0-9a-f]+:\t(?:movb|strb)", text, re.M)
     assert stores == ["200", "600", "200"]
-    assert "no debug information" in sh.refused("opannotate", "-s", "hot")
+    assert "no debug information" in sh.refused("opannotate", "-s", "-x", "hot")
 
 
 @needs_objdump
@@ -174,7 +174,7 @@ def test_dots_in_debug_information_stay_inside_the_output(sh):
 
 def test_moved_sources_and_binary(sh, source):
     source.rename(sh.directory / "moved")
-    assert "--search-dirs" in sh.refused("opannotate", "-s", "image:*/hot")
+    assert "--search-dirs" in sh.refused("opannotate", "-s", "-x", "image:*/hot")
     binary = Path(f"{sh.directory}/root{sh.directory}/hot")
     binary.parent.mkdir(parents=True)
     (sh.directory / "hot").rename(binary)
@@ -198,7 +198,7 @@ def test_an_edited_source_is_flagged(sh, source, mode):
 @pytest.mark.parametrize("mode", ["-s", pytest.param("-a", marks=needs_objdump)])
 def test_a_rebuilt_binary_is_skipped(sh, source, mode):
     build(sh, "-g", "-O1")
-    assert "not the build that was recorded" in sh.refused("opannotate", mode, "hot")
+    assert "not the build that was recorded" in sh.refused("opannotate", mode, "-x", "hot")
 
 
 def test_a_binary_without_lines_among_others_is_a_warning(sh):
