@@ -18,8 +18,7 @@ static bool fail_empty(const omissions *reasons, GError **error)
 	if (reasons->len > MAX_REASONS_IN_ERROR)
 		g_string_append_printf(text, ". And %u more", reasons->len - MAX_REASONS_IN_ERROR);
 	return op_fail(error, OP_ERROR_INPUT, "nothing to annotate: %s",
-		       reasons->len ? text->str
-				    : ALL_FILTERED_OUT);
+		       reasons->len ? text->str : ALL_FILTERED_OUT);
 }
 
 static void print_warnings(const annotation *a)

@@ -28,7 +28,7 @@ def test_install_stages_only_the_product(make, tmp_path):
 
     files = files_under(stage)
     pages = {name for name in files if name.startswith("opt/op/share/man/man")}
-    assert files - pages == {"opt/op/bin/opcontrol", "opt/op/bin/opreport"}
+    assert files - pages == {f"opt/op/bin/op{name}" for name in ("annotate", "control", "report")}
     assert pages >= {"opt/op/share/man/man1/opcontrol.1", "opt/op/share/man/man1/opreport.1"}
 
 
