@@ -142,6 +142,30 @@ static void put_strays(struct lister *lister, const struct hot_function *hot, GH
 	cost_free(strays);
 }
 
+/*
+ * objdump calls a branch's target after the nearest symbol that it has, which in a stripped binary
+ * is some other function. So "ADDRESS <NAME+0xN>" gets our name if it is in @hot, and else none.
+ */
+static char *with_true_target(const struct hot_function *hot, const char *text)
+{
+	static GRegex *branch;
+	g_autoptr(GMatchInfo) match = NULL;
+
+	if (!branch)
+		branch = g_regex_new("^([^<]*[^#][ \t]([0-9a-f]+)) <.*[-+]0x[0-9a-f]+>$",
+				     G_REGEX_RAW, 0, NULL);
+	if (!g_regex_match(branch, text, 0, &match))
+		return g_strdup(text);
+
+	g_autofree char *bare = g_match_info_fetch(match, 1);
+	g_autofree char *target = g_match_info_fetch(match, 2);
+	uint64_t within = g_ascii_strtoull(target, NULL, 16) - hot->start.address;
+
+	if (within >= hot->function->size)
+		return g_steal_pointer(&bare);
+	return g_strdup_printf("%s <%s+0x%" PRIx64 ">", bare, hot->name, within);
+}
+
 static void put_body(struct lister *lister, const struct hot_function *hot, const GArray *code)
 {
 	g_autofree struct op_source_line *where = find_lines(lister, hot, code);
@@ -162,8 +186,10 @@ static void put_body(struct lister *lister, const struct hot_function *hot, cons
 			put_source_line(lister, hot, &where[i], where[i].file != shown.file);
 			shown = where[i];
 		}
-		put_code(lister, spot && g_hash_table_add(placed, spot) ? spot->cost : NULL,
-			 line->text);
+
+		g_autofree char *text = with_true_target(hot, line->text);
+
+		put_code(lister, spot && g_hash_table_add(placed, spot) ? spot->cost : NULL, text);
 	}
 	put_strays(lister, hot, placed);
 	if (where && !shown.file)

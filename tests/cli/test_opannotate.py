@@ -108,6 +108,17 @@ def test_assembly_needs_no_debug_information(sh, flags):
 
 
 @needs_objdump
+def test_stripped_binary_with_a_debug_file(sh):
+    build(sh, "-g", "-rdynamic")
+    sh.run("objcopy", "--only-keep-debug", "hot", "hot.debug")
+    sh.run("objcopy", "--strip-all", "--add-gnu-debuglink=hot.debug", "hot")
+    record(sh)
+    text = sh.run("opannotate", "-sa", "-t", "50", "hot").stdout
+    assert "THRICE" in text
+    assert set(re.findall(r"<(\S+)\+0x[0-9a-f]+>", text)) == {"heavy"}
+
+
+@needs_objdump
 def test_source_and_assembly_together(sh, source):
     text = sh.run("opannotate", "-sa", "--objdump-params=-Cd", "hot").stdout
     after = text[text.index("THRICE"):]
