@@ -15,6 +15,8 @@
 BUILD ?= build
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 BINDIR ?= $(PREFIX)/bin
+LIBEXECDIR ?= $(PREFIX)/libexec
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MANDIR ?= $(PREFIX)/share/man
 
@@ -111,6 +113,15 @@ $(BUILD)/bin/%: $(BUILD)/obj/$$(basename $$(wildcard */$$*_main.c)).o $(ARCHIVES
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
 
+# Scripts run "bash opcontrol", so that name goes to a script which starts the program.
+$(BUILD)/bin/opcontrol: opcontrol/opcontrol.sh $(BUILD)/libexec/opmux/opcontrol
+	$(call step,GEN)
+	$(Q)install -m 755 $< $@
+
+$(BUILD)/libexec/opmux/opcontrol: $(BUILD)/obj/opcontrol/opcontrol_main.o $(ARCHIVES)
+	$(call step,LD)
+	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
+
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/tests/unit/unit.o $(ARCHIVES)
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) $(CHECK_LIBS) -o $@
@@ -176,15 +187,22 @@ man_path = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))"
 
 install: $(PROGRAMS)
 	$(Q)install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
+	$(Q)install -D -m 755 -t "$(DESTDIR)$(LIBEXECDIR)/opmux" $(BUILD)/libexec/opmux/opcontrol
+	$(Q)way=$$(realpath --relative-to="$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBEXECDIR)") && \
+		sed -i "s|\.\./libexec|$$way|" "$(DESTDIR)$(BINDIR)/opcontrol"
+	$(Q)set -e; $(foreach name,$(notdir $(PROGRAMS)),\
+		install -D -m 644 completion/opmux.bash "$(DESTDIR)$(COMPLETIONDIR)/$(name)";)
 	$(Q)set -e; $(foreach page,$(MAN_PAGES),install -D -m 644 $(page) $(call man_path,$(page));)
 
 uninstall:
-	$(Q)rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)") \
+	$(Q)rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)" \
+		"$(DESTDIR)$(COMPLETIONDIR)/$(program)") "$(DESTDIR)$(LIBEXECDIR)/opmux/opcontrol" \
 		$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
+	$(Q)rmdir "$(DESTDIR)$(LIBEXECDIR)/opmux" 2>/dev/null || true
 
 RELEASE := opmux-$(VERSION)
 DISTRIBUTED := $(wildcard *.md COPYING Makefile configure.ac setup.cfg .ci .clang-* .gitignore \
-	bench docs driver libop man opcontrol opreport scripts tests)
+	bench completion docs driver libop man opcontrol opreport scripts tests)
 
 dist: $(BUILD)/$(RELEASE).tar.gz
 
@@ -213,6 +231,7 @@ lint-format:
 
 lint-shell:
 	$(Q)shellcheck -x .ci/run $(wildcard scripts/*) tests/vm/lint
+	$(Q)shellcheck opcontrol/opcontrol.sh completion/opmux.bash
 	$(Q)shellcheck -x --check-sourced $(addprefix tests/vm/,run lib/as-user lib/enter lib/init)
 
 lint-python:

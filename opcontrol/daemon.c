@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,7 +30,7 @@ struct daemon {
 	int signal_fd;
 	int session_fd;	 /* open exactly while profiling is on */
 	GError *failure; /* why profiling went off by itself; kept until the next start */
-	bool ending;
+	bool verbose, ending;
 };
 
 static void log_line(const char *text)
@@ -41,6 +42,26 @@ static void log_line(const char *text)
 
 	strftime(stamp, sizeof(stamp), "%FT%TZ", gmtime_r(&now, &calendar));
 	fprintf(stderr, "%s %s\n", stamp, printable);
+}
+
+static void log_settings(const struct daemon *self)
+{
+	g_autofree char *text =
+		daemon_status_describe(self->settings, recorder_engine_name(self->recorder));
+	g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
+
+	for (char **line = lines; *line; line++)
+		log_line(*line);
+}
+
+static void log_progress(const struct daemon *self)
+{
+	struct collector_progress progress = recorder_progress(self->recorder);
+	g_autofree char *line = g_strdup_printf("this run: %" PRIu64 " samples, %" PRIu64
+						" lost, %" PRIu64 " bytes",
+						progress.samples, progress.lost, progress.bytes);
+
+	log_line(line);
 }
 
 static bool is_running(const struct daemon *self)
@@ -95,6 +116,8 @@ static bool dump(struct daemon *self, GError **error)
 		give_up_run(self);
 	if (!has_not_failed(self, error))
 		return false;
+	if (self->verbose)
+		log_progress(self);
 	mark = openat(self->locked.dir.fd, DUMP_MARK_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 		      0644);
 	if (mark < 0 || !op_write_all(mark, "1\n", 2))
@@ -180,6 +203,8 @@ static void serve(struct daemon *self)
 	g_autoptr(GError) error = NULL;
 
 	log_line("daemon started");
+	if (self->verbose)
+		log_settings(self);
 	while (!self->ending && !is_told_to_end(self) && locked_dir_is_intact(&self->locked)) {
 		if (is_running(self) && !recorder_collect(self->recorder, &self->failure))
 			give_up_run(self);
@@ -243,9 +268,11 @@ static void detach(int report_fd)
 }
 
 /* Reports one packet: its start-up error, or an empty string. */
-static G_NORETURN void run_daemon(const struct settings *settings, const struct setup *planned)
+static G_NORETURN void run_daemon(const struct settings *settings, const struct setup *planned,
+				  bool verbose)
 {
 	struct daemon self = {
+		.verbose = verbose,
 		.settings = settings,
 		.locked = LOCKED_DIR_INIT,
 		.server = { .handler = handle, .context = &self, .listener = -1 },
@@ -262,7 +289,8 @@ static G_NORETURN void run_daemon(const struct settings *settings, const struct 
 	_exit(error ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
-bool daemon_spawn(const struct settings *settings, const struct setup *planned, GError **error)
+bool daemon_spawn(const struct settings *settings, const struct setup *planned, bool verbose,
+		  GError **error)
 {
 	op_autoclose int channel = -1;
 	char report[4096] = "";
@@ -275,7 +303,7 @@ bool daemon_spawn(const struct settings *settings, const struct setup *planned, 
 	pid = fork();
 	if (pid == 0) {
 		detach(ends[1]);
-		run_daemon(settings, planned);
+		run_daemon(settings, planned, verbose);
 	}
 	channel = ends[0];
 	op_close(&ends[1]);

@@ -5,4 +5,5 @@
 #include "opcontrol/setup.h"
 
 /* Returns once the daemon takes requests, with profiling off, or with its start-up error. */
-bool daemon_spawn(const struct settings *settings, const struct setup *planned, GError **error);
+bool daemon_spawn(const struct settings *settings, const struct setup *planned, bool verbose,
+		  GError **error);

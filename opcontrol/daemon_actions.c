@@ -133,11 +133,12 @@ static bool start_new_daemon(struct call *call, GError **error)
 
 	if (!gather_settings(call, &settings, error) ||
 	    !plan_events(call, &settings, &planned, error) ||
-	    !daemon_spawn(&settings, &planned, error) ||
+	    !daemon_spawn(&settings, &planned, call->options->verbose, error) ||
 	    !daemon_client_open(call->client, settings.session_dir, error))
 		return false;
 	if (!enable(call, error) ||
-	    !daemon_state_store_daemon(call->state, call->client->pid, error) ||
+	    !daemon_state_store_daemon(call->state, call->client->pid, settings.session_dir,
+				       error) ||
 	    !daemon_state_store(call->state, &settings, error)) {
 		daemon_client_shut_down(call->client, &call->reply, NULL);
 		return false;
@@ -237,6 +238,20 @@ static bool replace_session(struct call *call, GError **error)
 		    : op_session_reset(&locked.dir, error);
 }
 
+static void mention_original_samples(const struct call *call)
+{
+	g_autofree char *current =
+		g_build_filename(call->client->path, "samples", OP_CURRENT_SESSION, NULL);
+	g_autofree char *user = g_build_filename(current, "{root}", NULL);
+	g_autofree char *kernel = g_build_filename(current, "{kern}", NULL);
+	g_autofree char *shown = op_printable(current);
+
+	if (access(user, F_OK) == 0 || access(kernel, F_OK) == 0)
+		fprintf(stderr,
+			"opcontrol: the samples of the original OProfile in %s are left as they are\n",
+			shown);
+}
+
 static bool init(const struct call *call, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
@@ -276,7 +291,10 @@ bool daemon_act(const struct options *options, GError **error)
 		return dump(&call, error);
 	case ACTION_RESET:
 	case ACTION_SAVE:
-		return replace_session(&call, error);
+		if (!replace_session(&call, error))
+			return false;
+		mention_original_samples(&call);
+		return true;
 	case ACTION_STOP:
 	case ACTION_SHUTDOWN:
 		return stop(&call, action == ACTION_SHUTDOWN, error);

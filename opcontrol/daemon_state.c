@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -36,17 +37,23 @@ static void load(struct daemon_state *self, const char *name)
 		self->session_dir = self->next.settings.session_dir;
 }
 
-/* The stored pid proves nothing by itself: a live daemon has to have it. */
-static pid_t find_daemon(const struct daemon_state *self)
+/*
+ * The stored pid proves nothing by itself: a live daemon has to have it. Its directory is stored
+ * beside it, because scripts move daemonrc away to get the defaults.
+ */
+static void find_daemon(struct daemon_state *self)
 {
 	g_autofree char *text = op_read_text("%s/" PID_NAME, self->path);
 	g_auto(daemon_client) client = DAEMON_CLIENT_INIT;
+	char *dir = text;
 	uint64_t pid;
 
-	if (!text || !op_parse_u64(text, &pid) ||
-	    !daemon_client_open(&client, self->session_dir, NULL))
-		return 0;
-	return pid == (uint64_t)client.pid ? client.pid : 0;
+	if (!text || !op_parse_u64(strsep(&dir, "\n"), &pid) ||
+	    !daemon_client_open(&client, dir ?: self->session_dir, NULL) || !pid ||
+	    pid != (uint64_t)client.pid)
+		return;
+	self->daemon = client.pid;
+	self->session_dir = g_intern_string(dir ?: self->session_dir);
 }
 
 bool daemon_state_open(struct daemon_state *self, bool to_store, GError **error)
@@ -63,7 +70,7 @@ bool daemon_state_open(struct daemon_state *self, bool to_store, GError **error)
 		return op_fail_errno(error, "cannot lock %s", self->path);
 
 	load(self, ACTIVE_NAME);
-	self->daemon = find_daemon(self);
+	find_daemon(self);
 	if (faccessat(self->lock_fd, PENDING_NAME, F_OK, 0) == 0) {
 		load(self, PENDING_NAME);
 		self->has_pending = self->daemon || renameat(self->lock_fd, PENDING_NAME,
@@ -88,10 +95,11 @@ bool daemon_state_store(struct daemon_state *self, const struct settings *settin
 	return daemonrc_write(&self->next, path, error);
 }
 
-bool daemon_state_store_daemon(struct daemon_state *self, pid_t pid, GError **error)
+bool daemon_state_store_daemon(struct daemon_state *self, pid_t pid, const char *session_dir,
+			       GError **error)
 {
 	g_autofree char *path = g_build_filename(self->path, PID_NAME, NULL);
-	g_autofree char *text = g_strdup_printf("%d\n", pid);
+	g_autofree char *text = g_strdup_printf("%d\n%s\n", pid, session_dir);
 
 	return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644,
 					error);

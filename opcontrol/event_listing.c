@@ -78,7 +78,7 @@ void event_listing_print(FILE *out, op_catalogue *catalogue, const struct op_mac
 		fputs("A raw code is written as r01c2. opcontrol --plan shows which counters an event gets.\n",
 		      out);
 	else
-		fputs("This machine has no hardware counters.\n", out);
+		fputs("Using timer interrupt.\nThis machine has no hardware counters.\n", out);
 	fputs("watch.SYMBOL and watch.0xADDRESS count the writes to a variable.\n\n", out);
 	op_catalogue_foreach(catalogue, offer_event, &(struct listing){ out, machine });
 }

@@ -11,6 +11,7 @@
 enum {
 	OPTION_PID = NR_ACTIONS,
 	OPTION_SYSTEM_WIDE,
+	OPTION_VERBOSE,
 	OPTION_SETTING,
 };
 
@@ -44,9 +45,29 @@ static const struct poptOption action_options[] = {
 	FLAG("shutdown", 'h', ACTION_SHUTDOWN, "stop profiling and end the daemon"),
 	FLAG("deinit", 0, ACTION_DEINIT, "shut down, unmount and unload the driver"),
 	FLAG("status", 0, ACTION_STATUS, "show the daemon's state and settings"),
+	{ "verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_VERBOSE,
+	  "with a start: log the settings and each dump", "LIST" },
 	FLAG("help", '?', ACTION_HELP, "show this help"),
 	FLAG("version", 'v', ACTION_VERSION, "show the version"),
 	POPT_TABLEEND,
+};
+
+#define NO_XEN "is obsolete: Xen domains are not profiled; leave it out"
+#define OLD_KERNEL "is obsolete: it was for Linux 2.4; "
+#define ANDROID "belongs to Android's opcontrol; "
+
+static const struct {
+	const char *pattern, *reason;
+} refused_options[] = {
+	{ "--xen", NO_XEN },
+	{ "--active-domains", NO_XEN },
+	{ "--s390hwsampbufsize", "is obsolete: the System z sampler is not used; leave it out" },
+	{ "--note-table-size", OLD_KERNEL "leave it out" },
+	{ "--ctr*-*", OLD_KERNEL "use --event" },
+	{ "--rtc-value", OLD_KERNEL "use --event=cpu-clock" },
+	{ "--timer", ANDROID "use --event=cpu-clock" },
+	{ "--quick", ANDROID "use --event=default" },
+	{ "--verbose-log", ANDROID "use --verbose" },
 };
 
 static poptContext context_new(int argc, const char **argv)
@@ -105,6 +126,24 @@ static bool take_pid(struct target *target, const char *text, GError **error)
 	return true;
 }
 
+/* OProfile's topics are parts of its own daemon, so all of them mean the same here. */
+static bool take_verbose(struct options *self, const char *list, GError **error)
+{
+	static const char *const known[] = { "",       "all",  "sfile", "arcs", "samples",
+					     "module", "misc", "ext",	NULL };
+	g_autofree char *lower = g_ascii_strdown(list ?: "", -1);
+	g_auto(GStrv) topics = g_strsplit(lower, ",", -1);
+
+	for (char **topic = topics; *topic; topic++)
+		if (!g_strv_contains(known, g_strstrip(*topic)))
+			return op_fail(
+				error, OP_ERROR_INPUT,
+				"bad --verbose '%s'; give a comma list of all, sfile, arcs, samples, module, misc and ext",
+				*topic);
+	self->verbose = true;
+	return true;
+}
+
 static bool take_option(struct options *self, uint32_t *actions, int option, const char *value,
 			GError **error)
 {
@@ -119,6 +158,8 @@ static bool take_option(struct options *self, uint32_t *actions, int option, con
 	}
 	if (option == OPTION_PID)
 		return take_pid(&self->target, value, error);
+	if (option == OPTION_VERBOSE)
+		return take_verbose(self, value, error);
 	if (option == OPTION_SYSTEM_WIDE)
 		self->target.system_wide = true;
 	else
@@ -126,6 +167,18 @@ static bool take_option(struct options *self, uint32_t *actions, int option, con
 	if (option == ACTION_SAVE)
 		self->save_name = g_intern_string(value);
 	return true;
+}
+
+static bool refuse_option(const char *word, int problem, GError **error)
+{
+	g_autofree char *name = g_strndup(word, strcspn(word, "="));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(refused_options); i++)
+		if (g_pattern_match_simple(refused_options[i].pattern, name))
+			return op_fail(error, OP_ERROR_UNSUPPORTED, "%s %s", name,
+				       refused_options[i].reason);
+	return op_fail(error, OP_ERROR_INPUT, "%s: %s; see opcontrol --help", word,
+		       poptStrerror(problem));
 }
 
 static bool take_options(struct options *self, uint32_t *actions, poptContext context,
@@ -140,8 +193,7 @@ static bool take_options(struct options *self, uint32_t *actions, poptContext co
 			return false;
 	}
 	if (option < -1)
-		return op_fail(error, OP_ERROR_INPUT, "%s: %s; see opcontrol --help",
-			       poptBadOption(context, 0), poptStrerror(option));
+		return refuse_option(poptBadOption(context, 0), option, error);
 	if (poptPeekArg(context))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "unexpected argument '%s'; put -- before a command to profile",
@@ -193,6 +245,10 @@ static bool choose_action(struct options *self, uint32_t actions, GError **error
 	else if (self->settings.given)
 		self->action = ACTION_SETUP;
 
+	if (self->verbose && !(actions & starts) && (!self->action || self->action > ACTION_STATUS))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--verbose is for the daemon's log; give it with --start or --start-daemon");
 	/* Help, version and status override whatever else is asked for. */
 	if (self->action <= ACTION_STATUS)
 		return true;

@@ -39,6 +39,7 @@ struct options {
 	struct settings settings;
 	struct target target;
 	const char *save_name;
+	bool verbose;
 };
 
 bool options_parse(struct options *self, int argc, char **argv, GError **error);

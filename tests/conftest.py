@@ -28,10 +28,10 @@ def nobody():
     with tempfile.TemporaryDirectory() as name:
         directory = Path(name)
         directory.chmod(0o777)
-        for tool in ("opcontrol", "opreport"):
-            shutil.copy(BUILD / "bin" / tool, directory)
+        for part in ("bin", "libexec"):
+            shutil.copytree(BUILD / part, directory / part)
         shell = Unprivileged(directory)
-        shell.env["PATH"] = f"{directory}:/usr/bin:/bin"
+        shell.env["PATH"] = f"{directory / 'bin'}:/usr/bin:/bin"
         yield shell
 
 

@@ -224,13 +224,19 @@ def test_actions_without_a_daemon(sh):
     assert not list(sh.directory.iterdir())
 
 
-def test_a_daemonrc_from_elsewhere_is_read_and_kept(sh):
-    path = sh.directory / "state" / "daemonrc"
-    path.parent.mkdir()
-    path.write_text(f"\ufeffSESSION_DIR={sh.directory}\r\n\r\n# old\r\n callgraph = 4 \r\n"
-                    "CHOSEN_EVENTS_0=cpu-clock\nCHOSEN_EVENTS_1=task-clock\nNR_CHOSEN=1\n"
-                    "XENIMAGE=none\n", encoding="utf-8")
-    sh.run("opcontrol", "--counters=2")
-    assert path.read_text().splitlines() == [
-        f"SESSION_DIR={sh.directory}", "CHOSEN_EVENTS_0=cpu-clock", "NR_CHOSEN=1", "CALLGRAPH=4",
-        "COUNTERS=2", "XENIMAGE=none"]
+def test_a_daemon_is_found_after_daemonrc_is_moved_away(daemon):
+    daemon.start("--callgraph=3")
+    (daemon.state / "daemonrc").rename(daemon.state / "daemonrc.org")
+    daemon("--setup", "--no-vmlinux", "--event=default")
+    assert "Killing daemon." in daemon("--shutdown")
+    assert "depth: 0" in daemon("--status")
+
+
+@pytest.mark.parametrize("verbose", [[], ["-V"], ["--verbose=sfile,Arcs"]])
+def test_verbose_adds_to_the_log(daemon, verbose):
+    daemon.start(*verbose)
+    daemon.work(1)
+    daemon("--shutdown")
+    log = (daemon.dir / "samples/oprofiled.log").read_text()
+    assert ("Event 0: page-faults" in log) == bool(verbose)
+    assert bool(re.search(r"this run: [1-9]\d* samples", log)) == bool(verbose)

@@ -13,7 +13,8 @@ def make(sh):
     for inherited in ("MAKEFLAGS", "MFLAGS", "PREFIX", "DESTDIR"):
         sh.env.pop(inherited, None)
     # Other flags than the build's must not replace the programs that are under test.
-    keep = [f"--assume-old={path}" for path in (BUILD / "bin").iterdir()]
+    keep = [f"--assume-old={path}"
+            for path in [*BUILD.glob("bin/*"), *BUILD.glob("libexec/*/*")]]
     return lambda *argv, **options: sh.run(
         "make", "-C", ROOT, f"BUILD={BUILD}", *keep, *argv, **options)
 
@@ -28,8 +29,27 @@ def test_install_stages_only_the_product(make, tmp_path):
 
     files = files_under(stage)
     pages = {name for name in files if name.startswith("opt/op/share/man/man")}
-    assert files - pages == {f"opt/op/bin/op{name}" for name in ("annotate", "control", "report")}
-    assert pages >= {"opt/op/share/man/man1/opcontrol.1", "opt/op/share/man/man1/opreport.1"}
+    commands = {path.name.removesuffix("_main.c") for path in ROOT.glob("op*/*_main.c")}
+    assert commands >= {"opcontrol", "opreport", "ophelp"}
+    assert files - pages == {"opt/op/libexec/opmux/opcontrol"} | {
+        f"opt/op/{place}/{name}" for name in commands
+        for place in ("bin", "share/bash-completion/completions")}
+    assert pages >= {f"opt/op/share/man/man1/{name}.1" for name in commands}
+
+
+@pytest.mark.parametrize("places", [[], ["BINDIR=/opt/op/a/b", "LIBEXECDIR=/opt/lib"]])
+def test_opcontrol_runs_through_a_shell_wherever_it_is_moved(sh, make, tmp_path, places):
+    make("install", f"DESTDIR={tmp_path / 'stage'}", "PREFIX=/opt/op", *places)
+    moved = (tmp_path / "stage").rename(tmp_path / "a move")
+    script = moved / "opt/op" / ("a/b" if places else "bin") / "opcontrol"
+    (tmp_path / "links").mkdir()
+    (tmp_path / "links/opcontrol").symlink_to(script)
+    for directory in (script.parent, tmp_path / "links"):
+        sh.env["PATH"] = f"{directory}:/usr/bin:/bin"
+        for call in (["opcontrol"], ["bash", "opcontrol"], ["sh", directory / "opcontrol"],
+                     ["env", "-C", directory, "sh", "opcontrol"]):
+            assert sh.run(*call, "--version").stdout.startswith("opcontrol: opmux ")
+    assert "'a  b'" in sh.refused("bash", "opcontrol", "a  b")
 
 
 @pytest.mark.parametrize("name", ["opcontrol", "opreport"])

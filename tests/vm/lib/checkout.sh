@@ -24,6 +24,7 @@ add_programs() {
 	done
 	mkdir -p "$1/usr/bin"
 	cp -P "$out"/bin/* "${workloads[@]}" "$1/usr/bin"
+	cp -R "$out/libexec" "$1/usr"
 }
 
 unpack_trixie_toolchain() {
