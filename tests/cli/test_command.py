@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import TIMEOUT, program
+from harness import BUILD, TIMEOUT, program
 
 PROFILE = ("opcontrol", "--event=page-faults:1")
 WAIT = ("--", "sh", "-c", "echo ready; exec cat")
@@ -35,16 +35,20 @@ def test_status_is_the_commands(sh, script, status):
     ["grep", "open files", "/proc/self/limits"],
     ["ls", "/proc/self/fd"],
 ])
-def test_the_command_inherits_nothing_of_ours(sh, command):
+# The shell that runs the script takes SIGCHLD for itself.
+@pytest.mark.parametrize("opcontrol, ignored", [
+    ("bin/opcontrol", signal.SIGHUP), ("libexec/opmux/opcontrol", signal.SIGCHLD)])
+def test_the_command_inherits_nothing_of_ours(sh, command, opcontrol, ignored):
     def unusual_parent():
-        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        signal.signal(ignored, signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
         resource.setrlimit(resource.RLIMIT_NOFILE,
                            (200, resource.getrlimit(resource.RLIMIT_NOFILE)[1]))
         os.close(0)
 
     alone = sh.run(*command, preexec_fn=unusual_parent).stdout
-    assert sh.run(*PROFILE, "--", *command, preexec_fn=unusual_parent).stdout == alone
+    profile = [BUILD / opcontrol, *PROFILE[1:]]
+    assert sh.run(*profile, "--", *command, preexec_fn=unusual_parent).stdout == alone
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
