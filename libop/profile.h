@@ -33,9 +33,13 @@ struct op_hit {
 	uint32_t cpu, pid, tid;
 	const struct op_binary *application; /* its task's executable */
 	const struct op_binary *owner; /* the same if --separate files it there, else its image */
+	unsigned int separate;	       /* of enum op_separation: what decides the owner */
 	uint32_t depth;
 	const struct op_place *stack; /* stack[0] is where the sample fell */
 };
+
+/* The application that @image, of any frame of @hit, is filed under. */
+const struct op_binary *op_hit_owner(const struct op_hit *hit, const struct op_binary *image);
 
 /* Runs that measured the same event, count, mask and modes share a column. */
 struct op_column {

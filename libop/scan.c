@@ -186,6 +186,11 @@ static bool keeps_sample(struct pass *pass, const struct op_chunk *chunk,
 	return op_selection_keeps_sample(pass->scan->selection, &origin);
 }
 
+const struct op_binary *op_hit_owner(const struct op_hit *hit, const struct op_binary *image)
+{
+	return is_dependent(hit->separate, image, hit->application) ? hit->application : image;
+}
+
 static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 			 const struct op_sample *sample, const struct op_weight *weight)
 {
@@ -200,6 +205,7 @@ static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 		.tid = chunk->tasks[sample->task].tid,
 		.application =
 			g_array_index(pass->applications, const struct op_binary *, sample->task),
+		.separate = pass->info->separate,
 		.depth = visitor->wants_stacks ? sample->depth : 1,
 		.stack = stack,
 	};
@@ -207,9 +213,7 @@ static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 	stack[0] = g_array_index(pass->places, struct op_place, sample->frames[0]);
 	for (uint32_t i = 1; i < hit.depth; i++)
 		stack[i] = g_array_index(pass->places, struct op_place, sample->frames[i]);
-	hit.owner = stack[0].function->binary;
-	if (is_dependent(pass->info->separate, hit.owner, hit.application))
-		hit.owner = hit.application;
+	hit.owner = op_hit_owner(&hit, stack[0].function->binary);
 	visitor->hit(visitor->context, &hit);
 }
 

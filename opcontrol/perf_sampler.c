@@ -59,6 +59,20 @@ void perf_sampler_clear(struct perf_sampler *sampler)
 	g_hash_table_unref(sampler->sources);
 }
 
+/* The kernel refuses an event that asks for more. */
+static unsigned int max_chain_length(void)
+{
+	static uint64_t limit;
+
+	if (!limit) {
+		g_autofree char *text = op_read_text("/proc/sys/kernel/perf_event_max_stack");
+
+		if (!text || !op_parse_u64(text, &limit))
+			limit = PERF_MAX_STACK_DEPTH;
+	}
+	return MIN(limit, OP_MAX_STACK_DEPTH);
+}
+
 /*
  * The period is not asked for with each sample: given PERF_SAMPLE_PERIOD, the kernel samples every
  * occurrence of a software event.
@@ -76,7 +90,7 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 	attr->sample_type = SAMPLE_FIELDS;
 	if (source->has_chain) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->sample_max_stack = MIN(depth + 1, PERF_MAX_STACK_DEPTH);
+		attr->sample_max_stack = MIN(depth + 1, max_chain_length());
 		attr->exclude_callchain_kernel = !event->kernel;
 	}
 }

@@ -134,10 +134,117 @@ static void put_rows(FILE *out, const table *t, const struct report_style *style
 		put_row(out, t, v->rows->pdata[i], options.symbols);
 }
 
+/* What a record of -c, -d or -g is about. */
+struct subject {
+	const struct table_row *row;
+	const char *relation;
+	const struct table_row *other; /* a caller or callee */
+	struct op_source_line line;
+};
+
+static void put_records(FILE *out, const table *t, const struct report_style *style,
+			const struct subject *subject, const struct op_figure *figures)
+{
+	const struct entry *entry = style->breakdown ? entry_of(subject->row) : NULL;
+
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		put_names(out, subject->row, true);
+		if (style->breakdown) {
+			put_text(out, entry ? entry->application : "");
+			put_text(out, subject->relation);
+		}
+		if (style->breakdown_kind == BREAKDOWN_CALLS) {
+			put_text(out, subject->other ? subject->other->image : "");
+			put_text(out, subject->other ? subject->other->symbol : "");
+		} else {
+			fprintf(out, "0x%" PRIx64 ",", subject->line.address);
+		}
+		if (style->debug_info) {
+			g_autofree char *location = format_location(subject->line, true);
+
+			put_text(out, subject->line.file ? location : "");
+		}
+		put_event(out, &t->columns[i]);
+		put_figure(out, &figures[i]);
+		if (figures[i].measured)
+			fprintf(out, "%.4f",
+				table_percent(t, &(struct table_row){ .figures = (void *)figures },
+					      i));
+		fputs(END_OF_RECORD, out);
+	}
+}
+
+static void put_calls(FILE *out, const table *t, const struct report_style *style,
+		      struct subject subject)
+{
+	const struct entry *entry = entry_of(subject.row);
+	g_autofree struct op_figure *inclusive = g_new(struct op_figure, t->nr_columns);
+
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		inclusive[i] = breakdown_inclusive(style->breakdown, entry, i);
+	subject.relation = "inclusive";
+	put_records(out, t, style, &subject, inclusive);
+	for (enum call_direction direction = CALLERS; direction <= CALLEES; direction++) {
+		g_autoptr(GArray) calls = breakdown_calls(style->breakdown, entry, direction, 0);
+
+		subject.relation = direction == CALLERS ? "caller" : "callee";
+		for (guint i = 0; i < calls->len; i++) {
+			const struct subrow *call = &g_array_index(calls, struct subrow, i);
+
+			subject.other = &call->entry->row;
+			put_records(out, t, style, &subject, call->figures);
+		}
+	}
+}
+
+static void put_addresses(FILE *out, const table *t, const struct report_style *style,
+			  struct subject subject)
+{
+	g_autoptr(GArray) addresses = breakdown_addresses(style->breakdown, entry_of(subject.row));
+
+	subject.relation = "address";
+	for (guint i = 0; i < addresses->len; i++) {
+		const struct subrow *address = &g_array_index(addresses, struct subrow, i);
+
+		subject.line =
+			locations_get(style->locations,
+				      (struct op_place){ subject.row->function, address->offset });
+		put_records(out, t, style, &subject, address->figures);
+	}
+}
+
+static void put_subjects(FILE *out, const table *t, const struct report_style *style)
+{
+	struct view_options options = { .symbols = true,
+					.unattributed = true,
+					.threshold = style->threshold };
+	g_autoptr(view) v = style->breakdown ? breakdown_view(style->breakdown, &options)
+					     : view_new(t, &options);
+	bool calls = style->breakdown_kind == BREAKDOWN_CALLS;
+
+	if (!style->no_header)
+		fprintf(out,
+			"image,symbol,%s%s%s" EVENT_FIELDS FIGURE_FIELDS "percent" END_OF_RECORD,
+			style->breakdown ? "application,relation," : "",
+			calls ? "other_image,other_symbol," : "address,",
+			style->debug_info ? "location," : "");
+	for (guint i = 0; i < v->rows->len; i++) {
+		const struct table_row *row = v->rows->pdata[i];
+		struct subject subject = { row, "self", NULL,
+					   locations_of_function(style->locations, row->function) };
+
+		put_records(out, t, style, &subject, row->figures);
+		if (style->breakdown && entry_of(row))
+			(calls ? put_calls : put_addresses)(out, t, style, subject);
+	}
+}
+
 void csv_write(FILE *out, const table *t, const struct report_style *style)
 {
 	if (style->kind == REPORT_SUMMARY)
 		put_summary(out, t, style);
+	else if (style->breakdown || style->debug_info)
+		put_subjects(out, t, style);
 	else
 		put_rows(out, t, style);
 }

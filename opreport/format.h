@@ -2,7 +2,7 @@
 /* The formats: each writes a table to a stream, whose errors are the caller's to check. */
 #pragma once
 
-#include "opreport/table.h"
+#include "opreport/breakdown.h"
 
 #include <stdio.h>
 
@@ -16,6 +16,11 @@ struct report_style {
 	enum report_kind kind;
 	bool no_header, long_filenames, intervals, metrics;
 	double threshold;
+	enum breakdown_kind breakdown_kind;
+	bool debug_info;
+	/* What those two ask for, once the table is loaded. */
+	const breakdown *breakdown;
+	const locations *locations;
 };
 
 typedef void report_writer(FILE *out, const table *t, const struct report_style *style);

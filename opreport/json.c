@@ -5,6 +5,7 @@
 #include "opreport/view.h"
 #include "opreport/warnings.h"
 
+#include <inttypes.h>
 #include <jansson.h>
 #include <math.h>
 
@@ -137,6 +138,96 @@ static json_t *from_row(const table *t, const struct table_row *row)
 	return object;
 }
 
+static json_t *from_figures(const table *t, const struct op_figure *figures)
+{
+	json_t *array = json_array();
+
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		json_array_append_new(array, from_figure(&figures[i]));
+	return array;
+}
+
+/* The address is text, since many readers keep only 53 bits of a number. */
+static void add_location(json_t *object, struct op_source_line line,
+			 const struct report_style *style)
+{
+	json_object_set_new(object, "address", json_sprintf("0x%" PRIx64, line.address));
+	if (!style->debug_info)
+		return;
+	json_object_set_new(object, "file", line.file ? from_text(line.file) : json_null());
+	json_object_set_new(object, "line", line.file ? json_integer(line.line) : json_null());
+}
+
+static json_t *from_addresses(const table *t, const struct entry *entry,
+			      const struct report_style *style)
+{
+	g_autoptr(GArray) addresses = breakdown_addresses(style->breakdown, entry);
+	json_t *array = json_array();
+
+	for (guint i = 0; i < addresses->len; i++) {
+		const struct subrow *address = &g_array_index(addresses, struct subrow, i);
+		struct op_place place = { entry->row.function, address->offset };
+		json_t *object = json_object();
+
+		add_location(object, locations_get(style->locations, place), style);
+		json_object_set_new(object, "events", from_figures(t, address->figures));
+		json_array_append_new(array, object);
+	}
+	return array;
+}
+
+static json_t *from_calls(const table *t, const breakdown *b, const struct entry *entry,
+			  enum call_direction direction)
+{
+	g_autoptr(GArray) calls = breakdown_calls(b, entry, direction, 0);
+	json_t *array = json_array();
+
+	for (guint i = 0; i < calls->len; i++) {
+		const struct subrow *call = &g_array_index(calls, struct subrow, i);
+
+		json_array_append_new(array,
+				      json_pack("{ss ss sI so}", "image", call->entry->row.image,
+						"symbol", call->entry->row.symbol, "id",
+						(json_int_t)call->entry->number, "events",
+						from_figures(t, call->figures)));
+	}
+	return array;
+}
+
+static void add_calls(json_t *object, const table *t, const breakdown *b, const struct entry *entry)
+{
+	json_t *inclusive = json_array();
+
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		struct op_figure figure = breakdown_inclusive(b, entry, i);
+
+		json_array_append_new(inclusive, from_figure(&figure));
+	}
+	json_object_set_new(object, "id", json_integer(entry->number));
+	json_object_set_new(object, "inclusive", inclusive);
+	json_object_set_new(object, "callers", from_calls(t, b, entry, CALLERS));
+	json_object_set_new(object, "callees", from_calls(t, b, entry, CALLEES));
+}
+
+static json_t *from_symbol(const table *t, const struct table_row *row,
+			   const struct report_style *style)
+{
+	const struct entry *entry = style->breakdown ? entry_of(row) : NULL;
+	json_t *object = from_row(t, row);
+
+	if (style->debug_info || style->breakdown_kind == BREAKDOWN_ADDRESSES)
+		add_location(object, locations_of_function(style->locations, row->function), style);
+	if (!entry)
+		return object;
+	if (entry->owner != row->binary)
+		json_object_set_new(object, "application", json_string(entry->application));
+	if (style->breakdown_kind == BREAKDOWN_CALLS)
+		add_calls(object, t, style->breakdown, entry);
+	else
+		json_object_set_new(object, "details", from_addresses(t, entry, style));
+	return object;
+}
+
 /* Takes over @value. */
 static void put_value(FILE *out, json_t *value)
 {
@@ -164,14 +255,17 @@ static void put_events(FILE *out, const table *t)
 	fputc(']', out);
 }
 
-static void put_rows(FILE *out, const table *t, bool symbols, double threshold)
+static void put_rows(FILE *out, const table *t, bool symbols, const struct report_style *style)
 {
-	struct view_options options = { .symbols = symbols, .threshold = threshold };
-	g_autoptr(view) v = view_new(t, &options);
+	struct view_options options = { .symbols = symbols, .threshold = style->threshold };
+	g_autoptr(view) v = symbols && style->breakdown ? breakdown_view(style->breakdown, &options)
+							: view_new(t, &options);
 
 	fprintf(out, ",\n \"%s\": [", symbols ? "symbols" : "images");
 	for (unsigned int i = 0; i < v->rows->len; i++)
-		put_element(out, i, from_row(t, v->rows->pdata[i]));
+		put_element(out, i,
+			    symbols ? from_symbol(t, v->rows->pdata[i], style)
+				    : from_row(t, v->rows->pdata[i]));
 	fputc(']', out);
 }
 
@@ -192,8 +286,8 @@ void json_write(FILE *out, const table *t, const struct report_style *style)
 	put_events(out, t);
 	put_member(out, "metrics", from_metrics(t, NULL));
 	if (style->kind != REPORT_SUMMARY)
-		put_rows(out, t, false, style->threshold);
+		put_rows(out, t, false, style);
 	if (style->kind == REPORT_SYMBOLS)
-		put_rows(out, t, true, style->threshold);
+		put_rows(out, t, true, style);
 	fputs("}\n", out);
 }

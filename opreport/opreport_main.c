@@ -7,13 +7,34 @@
 
 #include <stdlib.h>
 
-static bool write_report(const table *t, const struct report_options *options, GError **error)
+static bool find_locations(locations *all, const table *t, const breakdown *parts,
+			   const struct report_options *options, GError **error)
+{
+	bool needs_lines = options->style.debug_info;
+
+	if (!needs_lines && options->style.breakdown_kind != BREAKDOWN_ADDRESSES)
+		return true;
+
+	g_autoptr(op_source_lines) lines = place_options_open(&options->places, error);
+
+	if (!lines)
+		return false;
+	if (parts)
+		breakdown_want_locations(parts, all, needs_lines);
+	for (guint i = 0; !parts && i < t->symbols->len; i++)
+		locations_want_function(all, ((struct table_row *)t->symbols->pdata[i])->function);
+	locations_find(all, lines, needs_lines, t->profile->warnings);
+	return true;
+}
+
+static bool write_report(const table *t, const struct report_options *options,
+			 const struct report_style *style, GError **error)
 {
 	FILE *out = options->output ? fopen(options->output, "we") : stdout;
 
 	if (!out)
 		return op_fail_errno(error, "cannot create %s", options->output);
-	options->format->write(out, t, &options->style);
+	options->format->write(out, t, style);
 	return report_close_output(out, options->output ? options->output : "standard output",
 				   error);
 }
@@ -22,17 +43,31 @@ static bool write_report(const table *t, const struct report_options *options, G
 static bool report(const struct report_options *options, GError **error)
 {
 	g_autofree char *dir = options->dir ? g_strdup(options->dir) : report_default_dir();
+	struct report_style style = options->style;
+	g_autoptr(breakdown) parts =
+		style.breakdown_kind
+			? breakdown_new(style.breakdown_kind, options->format->write != text_write,
+					options->selection)
+			: NULL;
+	g_autoptr(locations) places = locations_new();
 	struct table_query query = {
 		.dir = dir,
 		.selection = options->selection,
 		.metrics = options->metrics,
 		.symbols = options->style.kind == REPORT_SYMBOLS,
 		.demangling = options->demangling,
+		.observer = parts ? breakdown_observer(parts) : NULL,
 	};
 	g_autoptr(table) t = table_load(&query, error);
 
 	if (!t || (options->format->needs_samples && !report_check_has_samples(t, dir, error)))
 		return false;
+	if (parts)
+		breakdown_finish(parts, t, options->demangling);
+	if (!find_locations(places, t, parts, options, error))
+		return false;
+	style.breakdown = parts;
+	style.locations = places;
 	if (!options->dir)
 		report_say_which_dir(dir);
 	if (options->style.metrics && !t->metrics->len)
@@ -40,7 +75,7 @@ static bool report(const struct report_options *options, GError **error)
 	/* Before the report: a reader such as head(1) may end us in the middle of it. */
 	if (!options->format->holds_warnings)
 		warnings_print(stderr, t);
-	return write_report(t, options, error);
+	return write_report(t, options, &style, error);
 }
 
 int main(int argc, const char **argv)

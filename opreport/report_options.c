@@ -22,6 +22,14 @@ enum {
 
 static const struct poptOption option_table[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list functions instead of images", NULL },
+	{ "callgraph", 'c', POPT_ARG_NONE, NULL, 'c', "list each function's callers and callees",
+	  NULL },
+	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each function's sampled addresses",
+	  NULL },
+	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "show source files and lines", NULL },
+	{ "image-path", 'p', POPT_ARG_STRING, NULL, 'p', "look for binaries and modules here too",
+	  "DIRS" },
+	{ "root", 'R', POPT_ARG_STRING, NULL, 'R', "look for binaries under another root", "DIR" },
 	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_SUMMARY,
 	  "list each event's total and 95% interval", NULL },
 	{ "intervals", 0, POPT_ARG_NONE, NULL, OPTION_INTERVALS,
@@ -57,6 +65,33 @@ static bool set_kind(struct report_style *style, enum report_kind kind, GError *
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--symbols and --summary are different reports; choose one");
 	style->kind = kind;
+	return true;
+}
+
+static bool set_breakdown(struct report_style *style, enum breakdown_kind kind, GError **error)
+{
+	if (style->breakdown_kind && style->breakdown_kind != kind)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--callgraph and --details are different reports; choose one");
+	style->breakdown_kind = kind;
+	return set_kind(style, REPORT_SYMBOLS, error);
+}
+
+static bool check_breakdown(const struct report_options *options, GError **error)
+{
+	const struct report_style *style = &options->style;
+
+	if (style->debug_info && style->kind != REPORT_SYMBOLS)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--debug-info is about functions; add --symbols");
+	if (options->format->write != text_write)
+		return true;
+	if (style->intervals && (style->breakdown_kind || style->debug_info))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "text has no intervals with -c, -d or -g; use --format=json or csv");
+	if (style->metrics && style->breakdown_kind)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "text has no metrics with -c or -d; use --format=json");
 	return true;
 }
 
@@ -117,6 +152,17 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 	switch (option) {
 	case 'l':
 		return set_kind(&options->style, REPORT_SYMBOLS, error);
+	case 'c':
+		return set_breakdown(&options->style, BREAKDOWN_CALLS, error);
+	case 'd':
+		return set_breakdown(&options->style, BREAKDOWN_ADDRESSES, error);
+	case 'g':
+		options->style.debug_info = true;
+		return true;
+	case 'p':
+		return place_options_add_directories(&options->places, value, error);
+	case 'R':
+		return place_options_set_root(&options->places, value, error);
 	case OPTION_SUMMARY:
 		return set_kind(&options->style, REPORT_SUMMARY, error);
 	case OPTION_INTERVALS:
@@ -187,7 +233,7 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	if (options->answered)
 		return true;
 	options->format = format_find(format->str, options->style.kind, error);
-	if (!options->format)
+	if (!options->format || !check_breakdown(options, error))
 		return false;
 	options->selection = op_selection_parse(poptGetArgs(popt), error);
 	return options->selection;
@@ -196,6 +242,7 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 void report_options_clear(struct report_options *options)
 {
 	g_clear_pointer(&options->selection, op_selection_free);
+	place_options_clear(&options->places);
 	g_clear_pointer(&options->metrics, g_free);
 	g_clear_pointer(&options->output, g_free);
 	g_clear_pointer(&options->dir, g_free);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "opreport/format.h"
+#include "opreport/place_options.h"
 
 struct report_options {
 	bool answered; /* --help or --version was printed, and there is no more to do */
@@ -11,6 +12,7 @@ struct report_options {
 	char *metrics; /* definitions, or NULL */
 	op_selection *selection;
 	enum demangling demangling;
+	struct place_options places;
 	const struct format *format;
 	struct report_style style;
 };

@@ -148,7 +148,10 @@ table *table_load(const struct table_query *query, GError **error)
 	g_autoptr(GHashTable) images = g_hash_table_new_full(NULL, NULL, NULL, bucket_free);
 	g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, bucket_free);
 	struct sorter sorter = { t, query->symbols, images, functions, query->observer };
-	struct op_visitor visitor = { .hit = sort_hit, .context = &sorter };
+	struct op_visitor visitor = { .hit = sort_hit,
+				      .context = &sorter,
+				      .wants_stacks =
+					      query->observer && query->observer->wants_stacks };
 
 	t->metrics = op_metrics_new();
 	t->images = g_ptr_array_new_with_free_func(row_free);

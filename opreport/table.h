@@ -29,6 +29,7 @@ struct table_row {
 	const struct op_function *function; /* NULL there, and in an image's row */
 	char *image, *symbol;		    /* an image's row has no symbol */
 	struct op_figure *figures;	    /* one for each column */
+	bool is_caller; /* in a call graph: shown even without samples of its own */
 };
 
 typedef struct table {

@@ -13,6 +13,7 @@
 #define EVENT_CUT_WIDTH 14
 #define NUMBER_WIDTH 9
 #define IMAGE_WIDTH 25
+#define LOCATION_WIDTH 28
 
 bool text_names_images(const table *t)
 {
@@ -87,7 +88,8 @@ static void put_field(FILE *out, const char *text, int width)
 }
 
 /* To OProfile, a command's libraries are its images; system-wide, each is an application. */
-static void put_symbol_headings(FILE *out, const view *v, const GArray *metrics)
+static void put_symbol_headings(FILE *out, const view *v, const GArray *metrics,
+				const struct report_style *style)
 {
 	bool system_wide = v->table->profile->info.scope == OP_SCOPE_SYSTEM;
 
@@ -96,6 +98,8 @@ static void put_symbol_headings(FILE *out, const view *v, const GArray *metrics)
 		put_field(out, "%", NUMBER_WIDTH);
 	}
 	metric_columns_put(out, metrics, v->table, NULL);
+	if (style->debug_info)
+		put_field(out, "linenr info", LOCATION_WIDTH);
 	if (text_names_images(v->table))
 		put_field(out, system_wide ? "app name" : "image name", IMAGE_WIDTH);
 	fputs("symbol name\n", out);
@@ -113,6 +117,13 @@ static void put_symbol_row(FILE *out, const view *v, const GArray *metrics,
 			percent);
 	}
 	metric_columns_put(out, metrics, v->table, row);
+	if (style->debug_info) {
+		g_autofree char *location =
+			format_location(locations_of_function(style->locations, row->function),
+					style->long_filenames);
+
+		put_field(out, location, LOCATION_WIDTH);
+	}
 	if (text_names_images(v->table))
 		put_field(out, text_image_name(row, style), IMAGE_WIDTH);
 	fprintf(out, "%s\n", row->symbol);
@@ -126,6 +137,12 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 		.unattributed = true,
 		.threshold = style->threshold,
 	};
+
+	if (style->breakdown) {
+		text_write_breakdown(out, t, style, &options);
+		return;
+	}
+
 	g_autoptr(view) v = view_new(t, &options);
 	g_autoptr(GArray) metrics =
 		style->metrics || t->profile->info.shows_metrics ? metric_columns_measure(v) : NULL;
@@ -133,12 +150,14 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 
 	if (!style->no_header)
 		text_write_header(out, v, width);
-	if (width || style->intervals) {
+	if ((width && !style->debug_info) || style->intervals) {
 		text_write_blocks(out, v, metrics, style, width);
 		return;
 	}
-	if (!style->no_header)
-		(options.symbols ? put_symbol_headings : put_image_headings)(out, v, metrics);
+	if (!style->no_header && options.symbols)
+		put_symbol_headings(out, v, metrics, style);
+	else if (!style->no_header)
+		put_image_headings(out, v, metrics);
 	for (unsigned int i = 0; i < v->rows->len; i++)
 		(options.symbols ? put_symbol_row : put_image_row)(out, v, metrics,
 								   v->rows->pdata[i], style);

@@ -17,6 +17,9 @@ void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
 /* As OProfile writes it: always 7 wide. */
 void format_percent(char text[NUMBER_SIZE], double percent);
 
+void text_write_breakdown(FILE *out, const table *t, const struct report_style *style,
+			  const struct view_options *options);
+
 /* Whether a symbol table needs to say which image a row is from. */
 bool text_names_images(const table *t);
 

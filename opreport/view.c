@@ -109,7 +109,8 @@ static unsigned int leading_column(const view *v)
 
 static void offer_row(view *v, struct table_row *row, unsigned int leader, double threshold)
 {
-	if (has_content(v, row) && table_percent(v->table, row, leader) >= threshold)
+	if ((row->is_caller || has_content(v, row)) &&
+	    table_percent(v->table, row, leader) >= threshold)
 		g_ptr_array_add(v->rows, row);
 }
 

@@ -7,7 +7,9 @@
  *   image PATH [PROBLEM]
  *   symbol NAME EVENTS...   a function of the last image, and its true events in every slice, for
  *                           each event; the name "-" is no symbol, and "?" leaves no samples
- *   slices N | system | lost N | note EVENT_MASK TEXT | unfinished
+ *   stack NAMES EVENTS...   the same for a comma list of earlier symbols, the innermost first; any
+ *                           other name is an address in no mapping
+ *   depth N | slices N | system | lost N | note EVENT_MASK TEXT | unfinished
  */
 #include "libop/run_writer.h"
 #include "libop/session.h"
@@ -16,9 +18,11 @@
 #include <stdlib.h>
 
 #define FUNCTION_SIZE 16
+#define UNDESCRIBED_IMAGE 9999
 
 struct function {
 	struct op_location location;
+	GArray *stack; /* of locations, or NULL */
 	bool sampled;
 	uint64_t rate[OP_MAX_EVENTS];
 	uint64_t pending[OP_MAX_EVENTS]; /* events since the last sample */
@@ -38,6 +42,7 @@ static uint32_t always_on, last_image;
 static unsigned int nr_slices = 100;
 static bool unfinished;
 static GArray *functions;
+static GHashTable *indexes; /* of functions, by name */
 
 static uint64_t number(const char *text)
 {
@@ -88,6 +93,8 @@ static void describe_run(char **words)
 		add_event(words);
 	else if (g_str_equal(words[0], "slices"))
 		nr_slices = number(words[1]);
+	else if (g_str_equal(words[0], "depth"))
+		info.stack_depth = number(words[1]);
 	else if (g_str_equal(words[0], "system"))
 		info.scope = OP_SCOPE_SYSTEM;
 	else if (g_str_equal(words[0], "unfinished"))
@@ -105,6 +112,27 @@ static void add_function(op_run_writer *writer, char **words)
 		function.rate[i] = number(words[2 + i]);
 	if (function.sampled && !g_str_equal(words[1], "-"))
 		op_run_writer_add_symbol(writer, &symbol);
+	g_hash_table_insert(indexes, words[1], GUINT_TO_POINTER(functions->len));
+	g_array_append_val(functions, function);
+}
+
+static void add_stack(char **words)
+{
+	g_auto(GStrv) names = g_strsplit(words[1], ",", 0);
+	struct function function = { .stack = g_array_new(false, false, sizeof(struct op_location)),
+				     .sampled = true };
+
+	for (char **name = names; *name; name++) {
+		struct op_location frame = { .image = UNDESCRIBED_IMAGE };
+		void *index;
+
+		if (g_hash_table_lookup_extended(indexes, *name, NULL, &index))
+			frame = g_array_index(functions, struct function, GPOINTER_TO_UINT(index))
+					.location;
+		g_array_append_val(function.stack, frame);
+	}
+	for (unsigned int i = 0; words[2 + i]; i++)
+		function.rate[i] = number(words[2 + i]);
 	g_array_append_val(functions, function);
 }
 
@@ -115,6 +143,8 @@ static void add_content(op_run_writer *writer, char **words)
 								    words[1], "", words[2] });
 	else if (g_str_equal(words[0], "symbol"))
 		add_function(writer, words);
+	else if (g_str_equal(words[0], "stack"))
+		add_stack(words);
 	else if (g_str_equal(words[0], "lost"))
 		op_run_writer_add_loss(writer,
 				       &(struct op_loss){ OP_LOSS_BUFFER_FULL, number(words[1]) });
@@ -135,8 +165,9 @@ static void run_event(struct op_slice *slice, unsigned int event, GArray *sample
 			.period = period,
 			.event = event,
 			.task = { .pid = 1, .tid = 1, .application = 1 },
-			.depth = 1,
-			.frames = &function->location,
+			.depth = function->stack ? function->stack->len : 1,
+			.frames = function->stack ? (void *)function->stack->data
+						  : &function->location,
 		};
 
 		slice->readings[event].count += function->rate[event];
@@ -204,6 +235,7 @@ int main(int argc, char **argv)
 		return EXIT_FAILURE;
 	}
 	functions = g_array_new(false, false, sizeof(struct function));
+	indexes = g_hash_table_new(g_str_hash, g_str_equal);
 	if (make_session(argv[1], argv[2], &error))
 		return EXIT_SUCCESS;
 	fprintf(stderr, "make_session: %s\n", error->message);

@@ -45,6 +45,16 @@ def test_auto_loads_the_driver_and_follows_hotplug(guest):
     assert_faults(guest.json("hotplug"), "driver", 4000)
 
 
+def test_driver_records_call_graphs(guest):
+    report = guest.json("callgraph")
+    rows = {row["symbol"]: row for row in report["symbols"] if row["image"].endswith("call_tree")}
+    callers = {call["symbol"]: call["events"][0]["estimate"] for call in rows["touch"]["callers"]}
+    assert report["engine"] == "driver"
+    assert callers == approx({"left": 600, "descend": 400}, rel=0.02)
+    assert rows["descend"]["inclusive"][0]["estimate"] == approx(400, rel=0.02)
+    assert rows["right"]["inclusive"][0]["estimate"] == approx(400, rel=0.02)
+
+
 def test_auto_follows_a_command_with_perf(guest):
     assert guest.json("command")["engine"] == "perf"
 

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/stack_audit.h"
+
+#define MAX_STUB_DEPTH 2
+
+static enum op_image_kind kind_at(const struct op_hit *hit, uint32_t frame)
+{
+	return hit->stack[frame].function->binary->kind;
+}
+
+static bool is_in_kernel(const struct op_hit *hit, uint32_t frame)
+{
+	return kind_at(hit, frame) == OP_IMAGE_KERNEL || kind_at(hit, frame) == OP_IMAGE_MODULE;
+}
+
+/* The C library often lacks frame pointers, so even a whole stack may end soon after these. */
+static bool reaches_entry_point(const struct op_hit *hit, uint32_t depth)
+{
+	static const char *const entries[] = { "main", "start_thread", "_start", NULL };
+
+	while (depth--) {
+		const char *name = hit->stack[depth].function->name;
+
+		if (name && g_strv_contains(entries, name))
+			return true;
+	}
+	return false;
+}
+
+uint32_t stack_audit_add(struct stack_audit *audit, const struct op_hit *hit)
+{
+	uint32_t kernel_depth = 0;
+
+	audit->has_callers |= hit->depth > 1;
+	while (kernel_depth < hit->depth && is_in_kernel(hit, kernel_depth))
+		kernel_depth++;
+
+	uint32_t mapped = kernel_depth;
+
+	while (mapped < hit->depth && kind_at(hit, mapped) != OP_IMAGE_UNKNOWN)
+		mapped++;
+	if (mapped > kernel_depth) {
+		bool suspect = mapped < hit->depth || mapped - kernel_depth <= MAX_STUB_DEPTH;
+
+		audit->user_stacks++;
+		audit->broken[mapped] += suspect && !reaches_entry_point(hit, mapped);
+	}
+	return MIN(mapped + 1, hit->depth);
+}
+
+void stack_audit_warn(const struct stack_audit *audit, op_profile *profile)
+{
+	uint64_t broken = 0;
+
+	if (!profile->info.stack_depth && !audit->has_callers) {
+		g_ptr_array_add(
+			profile->warnings,
+			g_strdup(
+				"no call stacks were recorded, so no function has callers or callees; record with --callgraph=DEPTH"));
+		return;
+	}
+	/* A stack that fills the recorded depth was cut by that. */
+	for (unsigned int i = 0; i <= MIN(profile->info.stack_depth, OP_MAX_STACK_DEPTH); i++)
+		broken += audit->broken[i];
+	if (2 * broken > audit->user_stacks)
+		g_ptr_array_add(
+			profile->warnings,
+			g_strdup_printf(
+				"%.0f%% of the user stacks are cut short, so callers are missing; build the program and its libraries with -fno-omit-frame-pointer",
+				100 * (double)broken / (double)audit->user_stacks));
+}

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""opreport --details and --debug-info, against the source and nm."""
+
+import re
+import shutil
+
+import pytest
+
+from harness import ROOT
+from test_opreport import records, text
+
+pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a compiler")
+
+SOURCE = (ROOT / "tests" / "programs" / "call_tree.c").read_text()
+STORE = SOURCE.splitlines().index("\t*next_page = 1;") + 1
+
+
+def build(sh, *flags, prefix=""):
+    (sh.directory / "tree.c").write_text(prefix + SOURCE)
+    sh.run("cc", "-g", "-D_GNU_SOURCE", "-o", "tree", "tree.c", *flags)
+
+
+def record(sh):
+    sh.run("opcontrol", "--callgraph=4", "--event=page-faults:1:0:0:1", "--", "./tree")
+
+
+def touch(sh, *argv):
+    return next(row for row in sh.report(*argv)["symbols"] if row["symbol"] == "touch")
+
+
+def store_line(sh, *argv):
+    details = touch(sh, "-dg", *argv)["details"]
+    return max(details, key=lambda row: row["events"][0]["samples"])["line"]
+
+
+@pytest.mark.parametrize("flags", [[], ["-no-pie"], ["-Wl,--build-id=none"], ["-gz"]])
+def test_addresses_and_lines(sh, flags):
+    build(sh, *flags)
+    record(sh)
+    start = re.search(r"^(\w+) t touch$", sh.run("nm", "tree").stdout, re.MULTILINE)[1]
+    assert int(touch(sh, "-d")["address"], 16) == int(start, 16)
+    assert store_line(sh) == STORE
+    assert re.search(rf"^{start} 1000 +\S+  tree.c:\d+ .* touch\n"
+                     rf"  [0-9a-f]+ 1000     100.000  tree.c:{STORE}$",
+                     text(sh, "-dg"), re.MULTILINE)
+    assert re.search(r"^1000 +\S+  tree.c:\d+ .* touch$", text(sh, "-lg"), re.MULTILINE)
+    assert re.search(r"^  600 +60.0000  /\S+/tree.c:\d+ +/\S+/tree +left$", text(sh, "-cgf"),
+                     re.MULTILINE)
+    assert [row["location"].rsplit("/")[-1] for row in records(sh, "-dg")
+            if (row["symbol"], row["relation"]) == ("touch", "address")] == [f"tree.c:{STORE}"]
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_another_build_gives_no_lines_until_the_right_one_is_found(sh, build_id):
+    flag = f"-Wl,--build-id={build_id}"
+    build(sh, flag)
+    record(sh)
+    kept = sh.directory / "root" / sh.directory.relative_to("/")
+    kept.mkdir(parents=True)
+    shutil.move(sh.directory / "tree", kept)
+    assert "--image-path" in sh.run("opreport", "-lg").stderr
+
+    build(sh, flag, prefix="int added(int x) { return x * x; }\n")
+    result = sh.run("opreport", "-lg")
+    assert "not the build" in result.stderr and "tree.c" not in result.stdout
+    assert store_line(sh) is None
+    assert store_line(sh, "-p", "root") == store_line(sh, "-R", "root") == STORE
+
+
+def test_a_separate_debug_file_is_followed(sh):
+    build(sh)
+    sh.run("objcopy", "--only-keep-debug", "tree", "tree.debug")
+    sh.run("objcopy", "--strip-all", "--add-gnu-debuglink=tree.debug", "tree")
+    record(sh)
+    assert store_line(sh) == STORE
+    (sh.directory / "tree.debug").unlink()
+    assert "no line table" in sh.run("opreport", "-lg").stderr
+
+
+def test_a_stripped_program_has_its_linked_addresses(sh):
+    build(sh, "-no-pie")
+    record(sh)
+    address = touch(sh, "-d")["details"][0]["address"]
+    sh.run("strip", "tree")
+    record(sh)
+    assert address in [row["address"] for row in records(sh, "-d")]
