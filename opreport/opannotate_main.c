@@ -84,7 +84,7 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 
 static bool run(const struct annotate_options *options, GError **error)
 {
-	g_autoptr(op_source_lines) lines = op_source_lines_new(NULL, NULL, error);
+	g_autoptr(op_source_lines) lines = place_options_open(&options->report.places, error);
 
 	return lines && annotate(options, lines, error);
 }
