@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile.h"
 
+#include "libop/part.h"
 #include "libop/scan.h"
 #include "libop/session.h"
 #include "libop/total.h"
@@ -14,12 +15,13 @@ struct column_sums {
 	struct op_tally sampled, selected;
 	uint64_t selected_periods;
 	struct op_total whole;
-	unsigned int nr_runs;
+	unsigned int nr_runs, last_run;
 };
 
 struct op_profile_state {
 	op_selection *selection; /* or NULL */
 	op_name_pool *names;
+	GHashTable *parts;
 	struct column_sums *sums; /* lines up with the columns */
 	uint64_t lanes_seen;
 	uint64_t lost[OP_NR_LOSS_CAUSES];
@@ -33,6 +35,8 @@ op_profile *op_profile_new(void)
 	profile->warnings = g_ptr_array_new_with_free_func(g_free);
 	profile->state = g_new0(struct op_profile_state, 1);
 	profile->state->names = op_name_pool_new();
+	profile->state->parts = op_parts_new();
+	profile->parts = g_ptr_array_new();
 	return profile;
 }
 
@@ -42,6 +46,8 @@ void op_profile_free(op_profile *profile)
 		g_ptr_array_unref(profile->columns[i].total.warnings);
 	g_free(profile->columns);
 	g_ptr_array_unref(profile->warnings);
+	g_ptr_array_unref(profile->parts);
+	g_hash_table_unref(profile->state->parts);
 	op_name_pool_free(profile->state->names);
 	g_free(profile->state->sums);
 	g_free(profile->state);
@@ -54,11 +60,25 @@ static void warn_once(GPtrArray *warnings, const char *text)
 		g_ptr_array_add(warnings, g_strdup(text));
 }
 
+static bool same_but_for_mask(const struct op_event *a, const struct op_event *b)
+{
+	return a->name == b->name && a->count == b->count && a->kernel == b->kernel &&
+	       a->user == b->user;
+}
+
 static bool same_event(const struct op_event *a, const struct op_event *b)
 {
-	return a->name == b->name && a->count == b->count && a->unit_mask == b->unit_mask &&
-	       a->unit_mask_name == b->unit_mask_name && a->kernel == b->kernel &&
-	       a->user == b->user;
+	return same_but_for_mask(a, b) && a->unit_mask == b->unit_mask &&
+	       a->unit_mask_name == b->unit_mask_name;
+}
+
+static void merge_mask(struct op_event *merged, const struct op_event *event)
+{
+	if (same_event(merged, event))
+		return;
+	merged->unit_mask |= event->unit_mask;
+	merged->unit_mask_name = NULL;
+	merged->unit_mask_description = g_intern_static_string("merged unit masks");
 }
 
 /* A run may list one event several times: the n-th listing goes to the n-th such column. */
@@ -67,13 +87,19 @@ static unsigned int find_column(op_profile *profile, const struct op_run_info *i
 {
 	const struct op_event *event = &info->events.at[index];
 	struct op_profile_state *state = profile->state;
+	bool merges_masks = state->selection && state->selection->merge & OP_MERGE_UNIT_MASK;
 	unsigned int twins = 0, added = profile->nr_columns;
 
 	for (unsigned int i = 0; i < index; i++)
 		twins += same_event(&info->events.at[i], event);
-	for (unsigned int i = 0; i < profile->nr_columns; i++)
-		if (same_event(&profile->columns[i].event, event) && !twins--)
+	for (unsigned int i = 0; i < profile->nr_columns; i++) {
+		struct op_event *known = &profile->columns[i].event;
+
+		if ((merges_masks ? same_but_for_mask : same_event)(known, event) && !twins--) {
+			merge_mask(known, event);
 			return i;
+		}
+	}
 
 	profile->nr_columns++;
 	profile->columns = g_renew(struct op_column, profile->columns, profile->nr_columns);
@@ -114,11 +140,17 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 		.names = state->names,
 		.visitor = visitor && visitor->hit ? visitor : NULL,
 		.selection = state->selection,
+		.parts = visitor && visitor->wants_parts ? state->parts : NULL,
 		.lanes_seen = &state->lanes_seen,
 	};
 
 	if (!profile->nr_runs++)
 		profile->info = *info;
+	scan.separate = profile->info.separate;
+	if ((scan.separate ^ info->separate) & (OP_SEPARATE_CPU | OP_SEPARATE_THREAD) && scan.parts)
+		warn_once(
+			profile->warnings,
+			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	profile->info.shows_metrics |= info->shows_metrics;
 	for (unsigned int i = 0; i < info->events.length; i++)
@@ -131,8 +163,11 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 		struct column_sums *sums = &state->sums[scan.targets[i].column];
 		uint64_t *runs = &profile->columns[scan.targets[i].column].runs;
 
-		*runs = *runs * 1000003 + profile->nr_runs;
-		sums->nr_runs++;
+		if (sums->last_run != profile->nr_runs) {
+			*runs = *runs * 1000003 + profile->nr_runs;
+			sums->last_run = profile->nr_runs;
+			sums->nr_runs++;
+		}
 		scan.targets[i].scaled = &sums->scaled;
 		scan.targets[i].sampled = &sums->sampled;
 		scan.targets[i].selected = &sums->selected;
@@ -230,15 +265,6 @@ static void add_loss_warnings(op_profile *profile)
 	}
 }
 
-static void narrow_total(struct op_total *total, struct column_sums *sums)
-{
-	sums->whole = *total;
-	total->whole = &sums->whole;
-	total->figure = op_tally_figure(&sums->selected, total);
-	total->counted = sums->selected_periods;
-	total->unattributed = (struct op_figure){ .measured = total->figure.measured };
-}
-
 void op_profile_finish(op_profile *profile)
 {
 	add_loss_warnings(profile);
@@ -247,13 +273,16 @@ void op_profile_finish(op_profile *profile)
 		struct column_sums *sums = &profile->state->sums[i];
 
 		op_total_compute(&column->total, &column->event, &sums->scaled, &sums->sampled);
+		sums->whole = column->total;
 		if (profile->from_samples)
-			narrow_total(&column->total, sums);
+			op_total_from_samples(&column->total, &sums->whole, &sums->selected,
+					      sums->selected_periods);
 		if (sums->nr_runs < profile->nr_runs)
 			g_ptr_array_add(column->total.warnings,
 					g_strdup_printf("recorded in only %u of the %u runs",
 							sums->nr_runs, profile->nr_runs));
 	}
+	op_parts_finish(profile->state->parts, profile);
 }
 
 static char **selected_sessions(const char *dir, op_selection *selection, GError **error)

@@ -34,6 +34,7 @@ struct op_hit {
 	const struct op_binary *application; /* its task's executable */
 	const struct op_binary *owner; /* the same if --separate files it there, else its image */
 	unsigned int separate;	       /* of enum op_separation: what decides the owner */
+	const struct op_part *part; /* NULL unless the visitor wants parts and the run has some */
 	uint32_t depth;
 	const struct op_place *stack; /* stack[0] is where the sample fell */
 };
@@ -54,6 +55,7 @@ typedef struct op_profile {
 	unsigned int nr_runs;
 	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */
 	struct op_column *columns; /* in command-line order */
+	GPtrArray *parts; /* of struct op_part, sorted; empty unless separated and wanted */
 	bool complete;
 	bool from_samples; /* the selection is finer than slices, so samples give the totals */
 	uint64_t lost_samples;
@@ -66,6 +68,7 @@ struct op_visitor {
 	void (*hit)(void *context, const struct op_hit *hit);
 	void *context;
 	bool wants_stacks; /* otherwise depth is 1 */
+	bool wants_parts;
 };
 
 /* The finished profile of what @selection picks from the sessions under @dir, which is not empty.

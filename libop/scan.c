@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/scan.h"
 
+#include "libop/part.h"
+
 #include <math.h>
 
 #define TURN_BITS 40
@@ -19,6 +21,8 @@ struct pass {
 	GHashTable *binaries, *functions; /* by the addresses of the reader's images and symbols */
 	GArray *places, *applications;	  /* for the tables of the present chunk */
 	GHashTable *paths;		  /* interned, by the ids of images */
+	unsigned int merge;		  /* of enum op_merge */
+	uint32_t axes;			  /* those along which the run is separated */
 	bool splits_slices;
 	uint64_t start, end;
 };
@@ -80,11 +84,42 @@ static void scale_slice(struct pass *pass, const struct op_stored_slice *slice)
 	pass->end = MAX(pass->end, slice->end);
 }
 
+static struct op_part *part_at(struct pass *pass, uint32_t cpu, uint32_t pid, uint32_t tid)
+{
+	uint32_t at[OP_NR_AXES] = { cpu, pid, tid };
+
+	op_for_each_bit(axis, OP_LOW_BITS(OP_NR_AXES) & ~pass->axes)
+		at[axis] = OP_AXIS_ALL;
+	return op_parts_get(pass->scan->parts, at);
+}
+
+/* If so, counts give the totals of the parts, as they give the whole's. */
+static bool parts_are_whole_lanes(const struct pass *pass)
+{
+	return !pass->splits_slices && pass->axes == OP_BIT(OP_AXIS_CPU) &&
+	       pass->info->scope == OP_SCOPE_SYSTEM;
+}
+
+static void finish_lane(struct pass *pass, uint32_t number, struct lane *lane)
+{
+	op_for_each_bit(event, pass->scan->events) {
+		const struct op_scan_target *target = &pass->scan->targets[event];
+		struct op_scaled scaled = { 0 };
+
+		op_series_finish(&lane->series[event], &scaled);
+		op_scaled_add(target->scaled, &scaled);
+		if (parts_are_whole_lanes(pass))
+			op_scaled_add(
+				&op_part_sums(part_at(pass, number, 0, 0), target->column)->scaled,
+				&scaled);
+	}
+}
+
 static void scale_counts(struct pass *pass)
 {
 	const struct op_chunk *chunk;
 	GHashTableIter lanes;
-	struct lane *lane;
+	void *number, *lane;
 
 	while ((chunk = op_run_reader_next(pass->scan->reader, false)))
 		for (uint32_t i = 0; i < chunk->nr_slices; i++)
@@ -92,9 +127,8 @@ static void scale_counts(struct pass *pass)
 				scale_slice(pass, &chunk->slices[i]);
 
 	g_hash_table_iter_init(&lanes, pass->lanes);
-	while (g_hash_table_iter_next(&lanes, NULL, (void **)&lane))
-		op_for_each_bit(i, pass->scan->events)
-			op_series_finish(&lane->series[i], pass->scan->targets[i].scaled);
+	while (g_hash_table_iter_next(&lanes, &number, &lane))
+		finish_lane(pass, GPOINTER_TO_UINT(number), lane);
 }
 
 static const struct op_binary *binary_of(struct pass *pass, uint32_t id)
@@ -191,6 +225,18 @@ const struct op_binary *op_hit_owner(const struct op_hit *hit, const struct op_b
 	return is_dependent(hit->separate, image, hit->application) ? hit->application : image;
 }
 
+static const struct op_part *add_to_part(struct pass *pass, const struct op_hit *hit,
+					 uint64_t period)
+{
+	struct op_part *part = part_at(pass, hit->cpu, hit->pid, hit->tid);
+	struct op_part_sums *sums = op_part_sums(part, hit->column);
+
+	part->from_samples |= !parts_are_whole_lanes(pass);
+	op_tally_add(&sums->sampled, &hit->weight);
+	sums->periods += period;
+	return part;
+}
+
 static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 			 const struct op_sample *sample, const struct op_weight *weight)
 {
@@ -205,7 +251,7 @@ static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 		.tid = chunk->tasks[sample->task].tid,
 		.application =
 			g_array_index(pass->applications, const struct op_binary *, sample->task),
-		.separate = pass->info->separate,
+		.separate = pass->merge & OP_MERGE_LIBRARY ? 0 : pass->info->separate,
 		.depth = visitor->wants_stacks ? sample->depth : 1,
 		.stack = stack,
 	};
@@ -214,6 +260,8 @@ static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 	for (uint32_t i = 1; i < hit.depth; i++)
 		stack[i] = g_array_index(pass->places, struct op_place, sample->frames[i]);
 	hit.owner = op_hit_owner(&hit, stack[0].function->binary);
+	if (pass->axes)
+		hit.part = add_to_part(pass, &hit, sample->period);
 	visitor->hit(visitor->context, &hit);
 }
 
@@ -279,6 +327,17 @@ bool op_scan_splits_slices(const struct op_scan *scan)
 					  separate & (OP_SEPARATE_LIBRARY | OP_SEPARATE_KERNEL));
 }
 
+static uint32_t axes_of(unsigned int separate, unsigned int merge)
+{
+	uint32_t axes = 0;
+
+	if (separate & OP_SEPARATE_CPU && !(merge & OP_MERGE_CPU))
+		axes |= OP_BIT(OP_AXIS_CPU);
+	if (separate & OP_SEPARATE_THREAD && !(merge & OP_MERGE_TGID))
+		axes |= OP_BIT(OP_AXIS_TGID) | (merge & OP_MERGE_TID ? 0 : OP_BIT(OP_AXIS_TID));
+	return axes;
+}
+
 uint64_t op_scan_run(const struct op_scan *scan)
 {
 	g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
@@ -296,10 +355,12 @@ uint64_t op_scan_run(const struct op_scan *scan)
 		.places = places,
 		.applications = applications,
 		.paths = paths,
+		.merge = scan->selection ? scan->selection->merge : 0,
 		.splits_slices = op_scan_splits_slices(scan),
 		.start = UINT64_MAX,
 	};
 
+	pass.axes = scan->parts ? axes_of(scan->separate, pass.merge) : 0;
 	scale_counts(&pass);
 	weigh_samples(&pass);
 	return pass.end - MIN(pass.start, pass.end);

@@ -19,6 +19,8 @@ struct op_scan {
 	const struct op_visitor *visitor;
 	op_selection *selection; /* or NULL */
 	uint32_t events;	 /* those selected: only they have targets */
+	unsigned int separate;	 /* the profile's, so that all runs have the same parts */
+	GHashTable *parts;	 /* or NULL */
 	struct op_scan_target targets[OP_MAX_EVENTS];
 	uint64_t *lanes_seen; /* keeps the turn numbers of different lanes and runs apart */
 };

@@ -112,22 +112,32 @@ static bool add_value(op_selection *selection, enum tag_id id, const char *value
 	return true;
 }
 
-/* A backslash makes a comma part of its value. */
-static bool add_list(op_selection *selection, enum tag_id id, const char *word, GError **error)
+char **op_split_values(const char *list)
 {
+	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
 	g_autoptr(GString) value = g_string_new(NULL);
 
-	for (const char *at = word + strlen(tags[id].prefix); *at; at++) {
-		if (*at != ',') {
-			at += at[0] == '\\' && at[1] == ',';
-			g_string_append_c(value, *at);
-		} else if (add_value(selection, id, value->str, word, error)) {
+	for (const char *at = list; *at; at++) {
+		if (*at == ',') {
+			g_strv_builder_add(values, value->str);
 			g_string_truncate(value, 0);
 		} else {
-			return false;
+			at += at[0] == '\\' && at[1] == ',';
+			g_string_append_c(value, *at);
 		}
 	}
-	return add_value(selection, id, value->str, word, error);
+	g_strv_builder_add(values, value->str);
+	return g_strv_builder_end(values);
+}
+
+static bool add_list(op_selection *selection, enum tag_id id, const char *word, GError **error)
+{
+	g_auto(GStrv) values = op_split_values(word + strlen(tags[id].prefix));
+
+	for (char **value = values; *value; value++)
+		if (!add_value(selection, id, *value, word, error))
+			return false;
+	return true;
 }
 
 static bool add_word(op_selection *selection, const char *word, GError **error)

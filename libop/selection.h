@@ -6,8 +6,18 @@
 
 struct op_function;
 
+/* --merge: distinctions that a report is to ignore. */
+enum op_merge {
+	OP_MERGE_LIBRARY = 1,
+	OP_MERGE_CPU = 2,
+	OP_MERGE_TGID = 4,
+	OP_MERGE_TID = 8,
+	OP_MERGE_UNIT_MASK = 16,
+};
+
 typedef struct op_selection {
-	/* Options that narrow a report as tags do. The caller may set them before it is used. */
+	/* Options that work alongside the tags. The caller may set them before it is used. */
+	unsigned int merge; /* of enum op_merge */
 	bool exclude_dependent;
 	bool (*keeps_function)(void *context, const struct op_function *function);
 	void *context;
@@ -22,6 +32,9 @@ struct op_origin {
 	uint32_t cpu, pid, tid;
 	const struct op_function *function;
 };
+
+/* Splits at commas, except those after a backslash. */
+char **op_split_values(const char *list);
 
 /* @words is NULL-terminated. With none, or NULL, all of the current session is selected. */
 op_selection *op_selection_parse(const char *const *words, GError **error);

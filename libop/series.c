@@ -307,7 +307,7 @@ static void scale(struct op_series *series)
 	find_variance(series);
 }
 
-static void add_scaled(struct op_scaled *sum, const struct op_scaled *part)
+void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part)
 {
 	sum->counted += part->counted;
 	sum->slices += part->slices;
@@ -342,7 +342,7 @@ void op_series_finish(struct op_series *series, struct op_scaled *sum)
 		}
 		scaled->bridged = 0;
 	}
-	add_scaled(sum, scaled);
+	op_scaled_add(sum, scaled);
 	series->turn_number = 0;
 }
 

@@ -74,6 +74,8 @@ void op_series_clear(struct op_series *series);
 void op_series_add(struct op_series *series, const struct op_stored_slice *slice,
 		   const struct op_reading *reading, double overhead_ns);
 
+void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part);
+
 /* Adds the result to @sum. */
 void op_series_finish(struct op_series *series, struct op_scaled *sum);
 

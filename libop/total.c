@@ -154,3 +154,13 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 	set_unattributed(total, sampled);
 	warn_of_samples(total, event);
 }
+
+void op_total_from_samples(struct op_total *total, const struct op_total *whole,
+			   const struct op_tally *sampled, uint64_t periods)
+{
+	total->whole = whole->whole ?: whole;
+	total->figure = op_tally_figure(sampled, whole);
+	total->counted = periods;
+	total->share = whole->share;
+	total->unattributed = (struct op_figure){ .measured = total->figure.measured };
+}

@@ -9,3 +9,7 @@
 /* Appends to total->warnings. @sampled sums all of the event's samples. */
 void op_total_compute(struct op_total *total, const struct op_event *event,
 		      const struct op_scaled *scaled, const struct op_tally *sampled);
+
+/* The total of something finer than a slice, within @whole. @periods is the sum of its samples'. */
+void op_total_from_samples(struct op_total *total, const struct op_total *whole,
+			   const struct op_tally *sampled, uint64_t periods);

@@ -101,20 +101,53 @@ static void put_names(FILE *out, const struct table_row *row, bool symbols)
 		put_text(out, row->symbol);
 }
 
-static void put_row(FILE *out, const table *t, const struct table_row *row, bool symbols)
+static bool is_separated(const table *t)
+{
+	return t->applications->len || t->profile->parts->len;
+}
+
+static void end_record(FILE *out, const table *t, const struct table_row *row,
+		       const struct op_part *part)
+{
+	if (is_separated(t)) {
+		fputc(',', out);
+		put_text(out, row->application ?: "");
+		for (enum op_axis axis = 0; axis < OP_NR_AXES; axis++) {
+			fputs(axis ? "," : "", out);
+			if (part && part->at[axis] != OP_AXIS_ALL)
+				fprintf(out, "%" PRIu32, part->at[axis]);
+		}
+	}
+	fputs(END_OF_RECORD, out);
+}
+
+/* Percentages are of the whole event, so that the records of its parts add up. */
+static void put_figures(FILE *out, const table *t, const struct table_row *row,
+			const struct row_part *part, bool symbols)
 {
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		const struct op_figure *figure = &part->figures[i];
+		double total = t->columns[i].total->figure.estimate;
+
 		put_names(out, row, symbols);
 		put_event(out, &t->columns[i]);
-		put_figure(out, &row->figures[i]);
-		if (row->figures[i].measured)
-			fprintf(out, "%.4f", table_percent(t, row, i));
-		fputs(END_OF_RECORD, out);
+		put_figure(out, figure);
+		if (figure->measured)
+			fprintf(out, "%.4f", total > 0 ? 100 * figure->estimate / total : 0);
+		end_record(out, t, row, part->part);
 	}
+}
+
+static void put_row(FILE *out, const table *t, const struct table_row *row, bool symbols)
+{
+	for (unsigned int i = 0; i < row->nr_parts; i++)
+		put_figures(out, t, row, &row->parts[i], symbols);
+	if (!row->nr_parts)
+		put_figures(out, t, row, &(struct row_part){ .figures = row->figures }, symbols);
 	for (unsigned int i = 0; row != t->unattributed && i < t->metrics->len; i++) {
 		put_names(out, row, symbols);
 		put_metric(out, t, row, t->metrics->pdata[i]);
-		fputs(END_OF_RECORD, out);
+		end_record(out, t, row, NULL);
 	}
 }
 
@@ -122,14 +155,17 @@ static void put_rows(FILE *out, const table *t, const struct report_style *style
 {
 	struct view_options options = {
 		.symbols = style->kind == REPORT_SYMBOLS,
+		.by_application = true,
+		.order = style->order,
 		.unattributed = true,
 		.threshold = style->threshold,
 	};
 	g_autoptr(view) v = view_new(t, &options);
 
 	if (!style->no_header)
-		fprintf(out, "image,%s" EVENT_FIELDS FIGURE_FIELDS "percent" END_OF_RECORD,
-			options.symbols ? "symbol," : "");
+		fprintf(out, "image,%s" EVENT_FIELDS FIGURE_FIELDS "percent%s" END_OF_RECORD,
+			options.symbols ? "symbol," : "",
+			is_separated(t) ? ",application,cpu,tgid,tid" : "");
 	for (unsigned int i = 0; i < v->rows->len; i++)
 		put_row(out, t, v->rows->pdata[i], options.symbols);
 }
@@ -216,6 +252,7 @@ static void put_addresses(FILE *out, const table *t, const struct report_style *
 static void put_subjects(FILE *out, const table *t, const struct report_style *style)
 {
 	struct view_options options = { .symbols = true,
+					.order = style->order,
 					.unattributed = true,
 					.threshold = style->threshold };
 	g_autoptr(view) v = style->breakdown ? breakdown_view(style->breakdown, &options)

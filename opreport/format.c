@@ -6,7 +6,7 @@ static const struct {
 	struct format table, summary;
 } formats[] = {
 	{ "text",
-	  { .write = text_write, .needs_samples = true },
+	  { .write = text_write, .needs_samples = true, .one_axis = true },
 	  { .write = summary_write, .holds_warnings = true } },
 	{ "json",
 	  { .write = json_write, .holds_warnings = true },

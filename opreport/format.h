@@ -3,6 +3,7 @@
 #pragma once
 
 #include "opreport/breakdown.h"
+#include "opreport/view.h"
 
 #include <stdio.h>
 
@@ -15,6 +16,8 @@ enum report_kind {
 struct report_style {
 	enum report_kind kind;
 	bool no_header, long_filenames, intervals, metrics;
+	bool accumulated, addresses, global_percent;
+	struct row_order order;
 	double threshold;
 	enum breakdown_kind breakdown_kind;
 	bool debug_info;
@@ -29,6 +32,7 @@ struct format {
 	report_writer *write;
 	bool holds_warnings; /* otherwise they belong on standard error */
 	bool needs_samples;
+	bool one_axis; /* it has a single row of columns */
 };
 
 report_writer text_write, summary_write, json_write, csv_write;

@@ -122,22 +122,6 @@ static json_t *from_metrics(const table *t, const struct table_row *row)
 	return array;
 }
 
-static json_t *from_row(const table *t, const struct table_row *row)
-{
-	json_t *object = json_object(), *events = json_array();
-
-	json_object_set_new(object, "image", json_string(row->image));
-	if (row->function)
-		json_object_set_new(object, "symbol", json_string(row->symbol));
-	json_object_set_new(object, "build_id", from_text(row->binary->build_id));
-	for (unsigned int i = 0; i < t->nr_columns; i++)
-		json_array_append_new(events, from_figure(&row->figures[i]));
-	json_object_set_new(object, "events", events);
-	if (t->metrics->len)
-		json_object_set_new(object, "metrics", from_metrics(t, row));
-	return object;
-}
-
 static json_t *from_figures(const table *t, const struct op_figure *figures)
 {
 	json_t *array = json_array();
@@ -145,6 +129,79 @@ static json_t *from_figures(const table *t, const struct op_figure *figures)
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		json_array_append_new(array, from_figure(&figures[i]));
 	return array;
+}
+
+/* Takes over @events. */
+static json_t *from_part(const struct op_part *part, json_t *events)
+{
+	json_t *object = json_object();
+
+	for (enum op_axis axis = 0; axis < OP_NR_AXES; axis++)
+		if (part->at[axis] != OP_AXIS_ALL)
+			json_object_set_new(object, op_axis_name(axis),
+					    json_integer(part->at[axis]));
+	json_object_set_new(object, "events", events);
+	return object;
+}
+
+static json_t *from_parts_of_profile(const op_profile *profile)
+{
+	json_t *array = json_array();
+
+	for (unsigned int i = 0; i < profile->parts->len; i++) {
+		const struct op_part *part = profile->parts->pdata[i];
+		json_t *events = json_array();
+
+		for (unsigned int j = 0; j < part->nr_totals; j++)
+			json_array_append_new(events, from_total(&part->totals[j]));
+		json_array_append_new(array, from_part(part, events));
+	}
+	return array;
+}
+
+static void add_figures(json_t *object, const table *t, const struct table_row *row)
+{
+	json_object_set_new(object, "events", from_figures(t, row->figures));
+	if (!row->nr_parts)
+		return;
+
+	json_t *parts = json_array();
+
+	for (unsigned int i = 0; i < row->nr_parts; i++)
+		json_array_append_new(parts, from_part(row->parts[i].part,
+						       from_figures(t, row->parts[i].figures)));
+	json_object_set_new(object, "parts", parts);
+}
+
+static json_t *from_applications(const table *t, const GPtrArray *shares)
+{
+	g_autoptr(view) v = view_new(t, &(struct view_options){ .rows = shares });
+	json_t *array = json_array();
+
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		const struct table_row *share = v->rows->pdata[i];
+		json_t *object = json_pack("{ss}", "application", share->application);
+
+		add_figures(object, t, share);
+		json_array_append_new(array, object);
+	}
+	return array;
+}
+
+static json_t *from_row(const table *t, const struct table_row *row)
+{
+	json_t *object = json_object();
+
+	json_object_set_new(object, "image", json_string(row->image));
+	if (row->function)
+		json_object_set_new(object, "symbol", json_string(row->symbol));
+	json_object_set_new(object, "build_id", from_text(row->binary->build_id));
+	add_figures(object, t, row);
+	if (row->shares)
+		json_object_set_new(object, "applications", from_applications(t, row->shares));
+	if (t->metrics->len)
+		json_object_set_new(object, "metrics", from_metrics(t, row));
+	return object;
 }
 
 /* The address is text, since many readers keep only 53 bits of a number. */
@@ -257,7 +314,9 @@ static void put_events(FILE *out, const table *t)
 
 static void put_rows(FILE *out, const table *t, bool symbols, const struct report_style *style)
 {
-	struct view_options options = { .symbols = symbols, .threshold = style->threshold };
+	struct view_options options = { .symbols = symbols,
+					.order = style->order,
+					.threshold = style->threshold };
 	g_autoptr(view) v = symbols && style->breakdown ? breakdown_view(style->breakdown, &options)
 							: view_new(t, &options);
 
@@ -284,6 +343,8 @@ void json_write(FILE *out, const table *t, const struct report_style *style)
 	put_member(out, "elapsed_ns", from_count(profile->elapsed_ns));
 	put_member(out, "warnings", from_texts(warnings));
 	put_events(out, t);
+	if (profile->parts->len)
+		put_member(out, "parts", from_parts_of_profile(profile));
 	put_member(out, "metrics", from_metrics(t, NULL));
 	if (style->kind != REPORT_SUMMARY)
 		put_rows(out, t, false, style);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opreport: options, then a table, then a format. */
 #include "libop/util.h"
+#include "opreport/axis.h"
 #include "opreport/report_options.h"
 #include "opreport/report_steps.h"
 #include "opreport/warnings.h"
@@ -55,6 +56,7 @@ static bool report(const struct report_options *options, GError **error)
 		.selection = options->selection,
 		.metrics = options->metrics,
 		.symbols = options->style.kind == REPORT_SYMBOLS,
+		.parts = !parts,
 		.demangling = options->demangling,
 		.observer = parts ? breakdown_observer(parts) : NULL,
 	};
@@ -68,8 +70,13 @@ static bool report(const struct report_options *options, GError **error)
 		return false;
 	style.breakdown = parts;
 	style.locations = places;
+	if (options->format->one_axis && !table_choose_axis(t, error))
+		return false;
 	if (!options->dir)
 		report_say_which_dir(dir);
+	if (options->verbose)
+		fprintf(stderr, "Read %u runs, with %u events and %u sampled images.\n",
+			t->profile->nr_runs, t->profile->nr_columns, t->images->len);
 	if (options->style.metrics && !t->metrics->len)
 		fputs("No built-in metric fits these events; define one with --metric.\n", stderr);
 	/* Before the report: a reader such as head(1) may end us in the middle of it. */

@@ -48,6 +48,22 @@ static const struct poptOption option_table[] = {
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
 	  "leave out rows below PERCENT of the first column", "PERCENT" },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, 'D', "none, normal (default) or smart", "STYLE" },
+	{ "merge", 'm', POPT_ARG_STRING, NULL, 'm',
+	  "add together cpu, lib, tid, tgid, unitmask or all", "LIST" },
+	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, 'x',
+	  "leave out images filed under an application", NULL },
+	{ "include-symbols", 'i', POPT_ARG_STRING, NULL, 'i', "keep only these functions", "LIST" },
+	{ "exclude-symbols", 'e', POPT_ARG_STRING, NULL, 'e', "leave out these functions", "LIST" },
+	{ "sort", 's', POPT_ARG_STRING, NULL, 's',
+	  "by sample, image, app-name, symbol, debug or vma", "LIST" },
+	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, 'r', "reverse the order of rows", NULL },
+	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "show running totals", NULL },
+	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "show each function's address", NULL },
+	{ "global-percent", '%', POPT_ARG_NONE, NULL, '%',
+	  "give nested rows as percentages of the total", NULL },
+	{ "verbose", 'V', POPT_ARG_STRING, NULL, 'V', "say what was read, whatever the topics",
+	  "LIST" },
+	{ "xml", 'X', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 'X', NULL, NULL },
 	{ "version", 'v', POPT_ARG_NONE, NULL, 'v', "show the version", NULL },
 	{ "help", '?', POPT_ARG_NONE, NULL, '?', "show this help", NULL },
 	POPT_TABLEEND
@@ -56,6 +72,8 @@ static const struct poptOption option_table[] = {
 struct parser {
 	poptContext popt;
 	struct report_options *options;
+	unsigned int merge;
+	bool exclude_dependent;
 	GString *format; /* looked up last, as it depends on the kind of report */
 };
 
@@ -145,6 +163,80 @@ static bool add_metric(struct report_options *options, const char *text, GError 
 	return *text || op_fail(error, OP_ERROR_INPUT, "--metric is empty; write NAME=EXPRESSION");
 }
 
+struct keyword {
+	const char *name;
+	unsigned int value;
+};
+
+static const struct keyword merge_words[] = {
+	{ "cpu", OP_MERGE_CPU },
+	{ "lib", OP_MERGE_LIBRARY },
+	{ "tid", OP_MERGE_TID },
+	{ "tgid", OP_MERGE_TGID },
+	{ "unitmask", OP_MERGE_UNIT_MASK },
+	{ "all", UINT_MAX },
+	{ NULL },
+};
+
+/* Rows hold no source lines, so by "debug" all rows tie. */
+static const struct keyword sort_words[] = {
+	{ "sample", SORT_SAMPLE },
+	{ "image", SORT_IMAGE },
+	{ "app-name", SORT_APPLICATION },
+	{ "symbol", SORT_SYMBOL },
+	{ "debug", NR_SORT_KEYS },
+	{ "vma", SORT_ADDRESS },
+	{ NULL },
+};
+
+static const struct keyword *find_keyword(const struct keyword *words, const char *option,
+					  const char *text, GError **error)
+{
+	g_autoptr(GString) known = g_string_new(NULL);
+
+	for (; words->name; words++) {
+		if (!g_ascii_strcasecmp(text, words->name))
+			return words;
+		g_string_append_printf(known, "%s%s", known->len ? ", " : "", words->name);
+	}
+	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "unknown %s value \"%s\"; use %s", option,
+		    text, known->str);
+	return NULL;
+}
+
+static bool add_merge(struct parser *parser, const char *text, GError **error)
+{
+	const struct keyword *word = find_keyword(merge_words, "--merge", text, error);
+
+	parser->merge |= word ? word->value : 0;
+	return word;
+}
+
+static bool add_sort_key(struct parser *parser, const char *text, GError **error)
+{
+	const struct keyword *word = find_keyword(sort_words, "--sort", text, error);
+	struct row_order *order = &parser->options->style.order;
+
+	if (!word || word->value == NR_SORT_KEYS)
+		return word;
+	for (unsigned int i = 0; i < order->nr_keys; i++)
+		if (order->keys[i] == word->value)
+			return true;
+	order->keys[order->nr_keys++] = word->value;
+	return true;
+}
+
+static bool apply_list(struct parser *parser, const char *list,
+		       bool (*apply)(struct parser *, const char *, GError **), GError **error)
+{
+	g_auto(GStrv) values = op_split_values(list);
+
+	for (char **value = values; *value; value++)
+		if (!apply(parser, *value, error))
+			return false;
+	return true;
+}
+
 static bool apply_option(struct parser *parser, int option, const char *value, GError **error)
 {
 	struct report_options *options = parser->options;
@@ -190,6 +282,36 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 	case 'n':
 		options->style.no_header = true;
 		break;
+	case 'm':
+		return apply_list(parser, value, add_merge, error);
+	case 's':
+		return apply_list(parser, value, add_sort_key, error);
+	case 'X':
+		return op_fail(error, OP_ERROR_INPUT, "--xml is not supported; use --format=json");
+	case 'i':
+		symbol_filter_add(&options->symbols.included, value);
+		break;
+	case 'e':
+		symbol_filter_add(&options->symbols.excluded, value);
+		break;
+	case 'x':
+		parser->exclude_dependent = true;
+		break;
+	case 'r':
+		options->style.order.reversed = true;
+		break;
+	case 'a':
+		options->style.accumulated = true;
+		break;
+	case 'w':
+		options->style.addresses = true;
+		break;
+	case '%':
+		options->style.global_percent = true;
+		break;
+	case 'V':
+		options->verbose = true;
+		break;
 	case 'v':
 		puts("opreport: opmux " OP_VERSION);
 		options->answered = true;
@@ -220,12 +342,41 @@ static bool parse_options(struct parser *parser, GError **error)
 	return true;
 }
 
+static bool check_combination(const struct report_options *options, GError **error)
+{
+	const struct report_style *style = &options->style;
+	bool extra_fields = style->accumulated || style->addresses;
+
+	if (style->kind == REPORT_IMAGES &&
+	    (options->symbols.included || options->symbols.excluded))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--include-symbols and --exclude-symbols choose functions; add --symbols");
+	if (extra_fields && style->kind != REPORT_SYMBOLS)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--accumulated and --show-address describe functions; add --symbols");
+	if (extra_fields && (style->intervals || options->format->write != text_write))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--accumulated and --show-address belong to OProfile's layout; leave out --intervals and --format");
+	if (style->breakdown_kind &&
+	    (style->accumulated || style->global_percent ||
+	     (style->addresses && style->breakdown_kind == BREAKDOWN_CALLS)))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "-c takes none of -a, -w and -%%, and -d only -w; leave them out");
+	if (style->global_percent && style->kind == REPORT_SYMBOLS)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--symbols has no nested rows; leave out --global-percent");
+	return true;
+}
+
 bool report_options_parse(struct report_options *options, int argc, const char **argv,
 			  GError **error)
 {
 	g_auto(poptContext) popt = poptGetContext("opreport", argc, argv, option_table, 0);
 	g_autoptr(GString) format = g_string_new("text");
-	struct parser parser = { popt, options, format };
+	struct parser parser = { .popt = popt, .options = options, .format = format };
 
 	poptSetOtherOptionHelp(popt, "[OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
 	if (!parse_options(&parser, error))
@@ -233,16 +384,23 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	if (options->answered)
 		return true;
 	options->format = format_find(format->str, options->style.kind, error);
-	if (!options->format || !check_breakdown(options, error))
+	if (!options->format || !check_breakdown(options, error) ||
+	    !check_combination(options, error))
 		return false;
 	options->selection = op_selection_parse(poptGetArgs(popt), error);
-	return options->selection;
+	if (!options->selection)
+		return false;
+	options->selection->merge = parser.merge;
+	options->selection->exclude_dependent = parser.exclude_dependent;
+	symbol_filter_attach(&options->symbols, options->selection, options->demangling);
+	return true;
 }
 
 void report_options_clear(struct report_options *options)
 {
 	g_clear_pointer(&options->selection, op_selection_free);
 	place_options_clear(&options->places);
+	symbol_filter_clear(&options->symbols);
 	g_clear_pointer(&options->metrics, g_free);
 	g_clear_pointer(&options->output, g_free);
 	g_clear_pointer(&options->dir, g_free);

@@ -4,13 +4,16 @@
 
 #include "opreport/format.h"
 #include "opreport/place_options.h"
+#include "opreport/symbol_filter.h"
 
 struct report_options {
 	bool answered; /* --help or --version was printed, and there is no more to do */
+	bool verbose;
 	char *dir;     /* NULL for the default */
 	char *output;  /* NULL for standard output */
 	char *metrics; /* definitions, or NULL */
 	op_selection *selection;
+	struct symbol_filter symbols;
 	enum demangling demangling;
 	struct place_options places;
 	const struct format *format;

@@ -1,89 +1,76 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/table.h"
 
+#include "opreport/buckets.h"
 #include "opreport/table_metrics.h"
 
-/* The samples of one image or function. Columns can appear with any run, so tallies grow. */
-struct bucket {
-	unsigned int nr_tallies;
-	struct op_tally *tallies;
-};
-
-struct sorter {
-	table *table;
-	bool symbols;
-	GHashTable *images, *functions; /* buckets, by struct op_binary and struct op_function */
-	const struct op_visitor *observer;
-};
-
-static void bucket_free(void *data)
-{
-	struct bucket *bucket = data;
-
-	g_free(bucket->tallies);
-	g_free(bucket);
-}
-
-static struct bucket *bucket_for(GHashTable *buckets, const void *key)
-{
-	struct bucket *bucket = g_hash_table_lookup(buckets, key);
-
-	if (!bucket) {
-		bucket = g_new0(struct bucket, 1);
-		g_hash_table_insert(buckets, (void *)key, bucket);
-	}
-	return bucket;
-}
-
-static void bucket_add(struct bucket *bucket, const struct op_hit *hit)
-{
-	if (hit->column >= bucket->nr_tallies) {
-		bucket->tallies = g_renew(struct op_tally, bucket->tallies, hit->column + 1);
-		while (bucket->nr_tallies <= hit->column)
-			bucket->tallies[bucket->nr_tallies++] = (struct op_tally){ 0 };
-	}
-	op_tally_add(&bucket->tallies[hit->column], &hit->weight);
-}
-
-/* An image has tallies of its own, since the intervals of its functions do not add up. */
-static void sort_hit(void *context, const struct op_hit *hit)
-{
-	struct sorter *sorter = context;
-	const struct op_function *function = hit->stack[0].function;
-
-	bucket_add(bucket_for(sorter->images, function->binary), hit);
-	if (sorter->symbols)
-		bucket_add(bucket_for(sorter->functions, function), hit);
-	if (function->binary != hit->application)
-		sorter->table->has_dependent_images = true;
-	if (sorter->observer)
-		sorter->observer->hit(sorter->observer->context, hit);
-}
+#include <stdlib.h>
 
 static void row_free(void *data)
 {
 	struct table_row *row = data;
 
-	if (!row)
-		return;
+	for (unsigned int i = 0; i < row->nr_parts; i++)
+		g_free(row->parts[i].figures);
+	g_free(row->parts);
+	g_clear_pointer(&row->shares, g_ptr_array_unref);
+	g_free(row->application);
 	g_free(row->image);
 	g_free(row->symbol);
 	g_free(row->figures);
 	g_free(row);
 }
 
-static struct table_row *row_new(const table *t, const struct op_binary *binary,
-				 const struct bucket *bucket)
+static struct op_figure *figures_of(const table *t, const struct bucket *bucket,
+				    const struct op_part *part)
 {
 	static const struct op_tally empty;
+	struct op_figure *figures = g_new(struct op_figure, t->nr_columns);
+
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		figures[i] = op_tally_figure(i < bucket->nr_tallies ? &bucket->tallies[i] : &empty,
+					     part ? &part->totals[i] : t->columns[i].total);
+	return figures;
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+	const struct row_part *a = left, *b = right;
+
+	return OP_COMPARE(a->part->index, b->part->index);
+}
+
+static void add_parts(const table *t, struct table_row *row, GHashTable *buckets)
+{
+	GHashTableIter iter;
+	void *part, *bucket;
+
+	row->parts = g_new(struct row_part, g_hash_table_size(buckets));
+	g_hash_table_iter_init(&iter, buckets);
+	while (g_hash_table_iter_next(&iter, &part, &bucket))
+		row->parts[row->nr_parts++] =
+			(struct row_part){ part, figures_of(t, bucket, part) };
+	qsort(row->parts, row->nr_parts, sizeof(*row->parts), compare_parts);
+}
+
+static struct table_row *add_row(table *t, const struct bucket *bucket, enum demangling demangling)
+{
+	const struct bucket_key *key = &bucket->key;
 	struct table_row *row = g_new0(struct table_row, 1);
 
-	row->binary = binary;
-	row->image = op_printable(binary->path);
-	row->figures = g_new(struct op_figure, t->nr_columns);
-	for (unsigned int i = 0; i < t->nr_columns; i++)
-		row->figures[i] = op_tally_figure(
-			i < bucket->nr_tallies ? &bucket->tallies[i] : &empty, t->columns[i].total);
+	row->binary = key->binary ?: key->application;
+	row->function = key->function;
+	row->image = op_printable(row->binary->path);
+	row->figures = figures_of(t, bucket, NULL);
+	if (key->function)
+		row->symbol = name_of_function(key->function, demangling);
+	if (key->application && key->binary) {
+		row->owner = key->application;
+		row->application = op_printable(key->application->path);
+	}
+	if (bucket->parts)
+		add_parts(t, row, bucket->parts);
+	g_ptr_array_add(t->rows, row);
 	return row;
 }
 
@@ -103,30 +90,40 @@ static void add_columns(table *t)
 	}
 }
 
-static void add_images(table *t, GHashTable *buckets)
+static void add_share(GHashTable *rows, const struct buckets *buckets, struct bucket_key whole,
+		      struct table_row *share)
 {
-	GHashTableIter iter;
-	void *binary, *bucket;
+	struct table_row *row =
+		g_hash_table_lookup(rows, g_hash_table_lookup(buckets->set, &whole));
 
-	g_hash_table_iter_init(&iter, buckets);
-	while (g_hash_table_iter_next(&iter, &binary, &bucket))
-		g_ptr_array_add(t->images, row_new(t, binary, bucket));
+	if (!row->shares)
+		row->shares = g_ptr_array_new();
+	g_ptr_array_add(row->shares, share);
 }
 
-static void add_symbols(table *t, GHashTable *buckets, enum demangling demangling)
+static void add_rows(table *t, const struct buckets *buckets, enum demangling demangling)
 {
-	GHashTableIter iter;
-	void *key, *bucket;
+	g_autoptr(GList) all = g_hash_table_get_keys(buckets->set);
+	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
 
-	g_hash_table_iter_init(&iter, buckets);
-	while (g_hash_table_iter_next(&iter, &key, &bucket)) {
-		const struct op_function *function = key;
-		struct table_row *row = row_new(t, function->binary, bucket);
+	for (const GList *at = all; at; at = at->next)
+		g_hash_table_insert(rows, at->data, add_row(t, at->data, demangling));
+	for (const GList *at = all; at; at = at->next) {
+		const struct bucket_key *key = at->data;
+		struct table_row *row = g_hash_table_lookup(rows, key);
 
-		row->function = function;
-		row->symbol = name_of_function(function, demangling);
-		g_ptr_array_add(t->symbols, row);
-		g_hash_table_iter_remove(&iter);
+		if (!key->application) {
+			g_ptr_array_add(key->function ? t->symbols : t->images, row);
+		} else if (!key->binary) {
+			g_ptr_array_add(t->applications, row);
+		} else {
+			add_share(rows, buckets,
+				  (struct bucket_key){ NULL, key->binary, key->function }, row);
+			if (!key->function)
+				add_share(rows, buckets,
+					  (struct bucket_key){ .application = key->application },
+					  row);
+		}
 	}
 }
 
@@ -140,37 +137,51 @@ static void add_unattributed(table *t)
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		row->figures[i] = t->columns[i].total->unattributed;
 	t->unattributed = row;
+	g_ptr_array_add(t->rows, row);
+}
+
+static bool fill_table(table *t, const struct table_query *query, struct buckets *buckets,
+		       GError **error)
+{
+	struct op_visitor visitor = { .hit = buckets_add,
+				      .context = buckets,
+				      .wants_stacks =
+					      query->observer && query->observer->wants_stacks,
+				      .wants_parts = query->parts };
+
+	t->profile = op_profile_load(query->dir, query->selection, &visitor, error);
+	if (!t->profile)
+		return false;
+	t->has_dependent_images = buckets->has_dependent_images;
+	add_columns(t);
+	add_rows(t, buckets, query->demangling);
+	add_unattributed(t);
+	return table_add_metrics(t, query->metrics, error);
 }
 
 table *table_load(const struct table_query *query, GError **error)
 {
-	g_autoptr(table) t = g_new0(table, 1);
-	g_autoptr(GHashTable) images = g_hash_table_new_full(NULL, NULL, NULL, bucket_free);
-	g_autoptr(GHashTable) functions = g_hash_table_new_full(NULL, NULL, NULL, bucket_free);
-	struct sorter sorter = { t, query->symbols, images, functions, query->observer };
-	struct op_visitor visitor = { .hit = sort_hit,
-				      .context = &sorter,
-				      .wants_stacks =
-					      query->observer && query->observer->wants_stacks };
+	table *t = g_new0(table, 1);
+	struct buckets buckets;
 
 	t->metrics = op_metrics_new();
-	t->images = g_ptr_array_new_with_free_func(row_free);
-	t->symbols = g_ptr_array_new_with_free_func(row_free);
-	t->profile = op_profile_load(query->dir, query->selection, &visitor, error);
-	if (!t->profile)
-		return NULL;
-
-	add_columns(t);
-	add_images(t, images);
-	add_symbols(t, functions, query->demangling);
-	add_unattributed(t);
-	return table_add_metrics(t, query->metrics, error) ? g_steal_pointer(&t) : NULL;
+	t->rows = g_ptr_array_new_with_free_func(row_free);
+	t->applications = g_ptr_array_new();
+	t->images = g_ptr_array_new();
+	t->symbols = g_ptr_array_new();
+	buckets_init(&buckets, query->symbols);
+	buckets.observer = query->observer;
+	if (!fill_table(t, query, &buckets, error))
+		g_clear_pointer(&t, table_free);
+	buckets_clear(&buckets);
+	return t;
 }
 
 void table_free(table *t)
 {
 	g_ptr_array_unref(t->metrics);
-	row_free(t->unattributed);
+	g_ptr_array_unref(t->rows);
+	g_ptr_array_unref(t->applications);
 	g_ptr_array_unref(t->symbols);
 	g_ptr_array_unref(t->images);
 	for (unsigned int i = 0; i < t->nr_columns; i++)

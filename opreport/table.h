@@ -2,6 +2,7 @@
 /* The one model behind every format: images and functions by events, scaled and named. */
 #pragma once
 
+#include "libop/part.h"
 #include "opreport/names.h"
 
 #define UNATTRIBUTED "(unattributed)"
@@ -12,6 +13,7 @@ struct table_query {
 	op_selection *selection;
 	const char *metrics; /* definitions to add, or NULL */
 	bool symbols;
+	bool parts; /* as --separate=cpu and --separate=thread ask */
 	enum demangling demangling;
 	const struct op_visitor *observer; /* also sees each hit, unless NULL */
 };
@@ -22,6 +24,12 @@ struct table_column {
 	const struct op_event *event;
 	const struct op_total *total;
 	unsigned int set;
+	const struct op_part *part; /* NULL for all of the event */
+};
+
+struct row_part {
+	const struct op_part *part;
+	struct op_figure *figures; /* one for each event */
 };
 
 struct table_row {
@@ -29,13 +37,21 @@ struct table_row {
 	const struct op_function *function; /* NULL there, and in an image's row */
 	char *image, *symbol;		    /* an image's row has no symbol */
 	struct op_figure *figures;	    /* one for each column */
-	bool is_caller; /* in a call graph: shown even without samples of its own */
+	bool is_caller;		       /* in a call graph: shown even without samples of its own */
+	const struct op_binary *owner; /* NULL unless the row is one application's share */
+	char *application;	       /* its path */
+	GPtrArray *shares; /* or NULL: an application's images, or else this row by application */
+	unsigned int nr_parts;
+	struct row_part *parts; /* those with samples, in the profile's order */
 };
 
 typedef struct table {
 	op_profile *profile;
 	unsigned int nr_columns;
 	struct table_column *columns; /* in command-line order */
+	enum op_axis axis;	      /* of columns that are parts */
+	GPtrArray *rows;	      /* owns the rows of all kinds */
+	GPtrArray *applications;      /* empty unless images are filed under applications */
 	GPtrArray *images;	      /* of rows, unordered */
 	GPtrArray *symbols;	      /* likewise; empty unless the query asked for them */
 	struct table_row *unattributed;
@@ -46,6 +62,12 @@ typedef struct table {
 table *table_load(const struct table_query *query, GError **error);
 void table_free(table *t);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(table, table_free)
+
+/* Of its function, as linked; otherwise 0. */
+static inline uint64_t row_address(const struct table_row *row)
+{
+	return row->function ? row->function->address : 0;
+}
 
 bool column_has_samples(const struct table_column *column);
 

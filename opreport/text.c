@@ -2,6 +2,7 @@
 /* OProfile's image summary and symbol table, to the column, because programs parse them. */
 #include "opreport/text.h"
 
+#include "opreport/axis.h"
 #include "opreport/layout.h"
 #include "opreport/text_metrics.h"
 
@@ -12,20 +13,35 @@
 #define EVENT_WIDTH 17
 #define EVENT_CUT_WIDTH 14
 #define NUMBER_WIDTH 9
+#define CUMULATIVE_SAMPLES_WIDTH 14
+#define CUMULATIVE_PERCENT_WIDTH 11
 #define IMAGE_WIDTH 25
+
+struct sheet {
+	FILE *out;
+	const struct report_style *style;
+	const GArray *metrics;
+	bool images, applications; /* which names a symbol has */
+	int address_digits;
+};
 #define LOCATION_WIDTH 28
 
 bool text_names_images(const table *t)
 {
-	return t->images->len > 1 ||
+	return t->images->len > 1 || t->applications->len ||
 	       (t->has_dependent_images && t->profile->info.scope != OP_SCOPE_SYSTEM);
+}
+
+const char *text_path(const char *path, const struct report_style *style)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] && !style->long_filenames ? slash + 1 : path;
 }
 
 const char *text_image_name(const struct table_row *row, const struct report_style *style)
 {
-	const char *slash = strrchr(row->image, '/');
-
-	return slash && slash[1] && !style->long_filenames ? slash + 1 : row->image;
+	return text_path(row->image, style);
 }
 
 void format_percent(char text[NUMBER_SIZE], double percent)
@@ -40,10 +56,13 @@ void format_percent(char text[NUMBER_SIZE], double percent)
 		snprintf(text, NUMBER_SIZE, "%#7.6g", percent);
 }
 
-static void put_event_heading(FILE *out, const struct op_event *event)
+static void put_event_heading(FILE *out, const table *t, const struct table_column *column)
 {
+	const struct op_event *event = column->event;
 	g_autofree char *name = op_printable(event->name);
-	g_autofree char *heading = g_strdup_printf("%s:%" PRIu64, name, event->count);
+	g_autofree char *heading = column->part
+					   ? axis_label(t->axis, column->part)
+					   : g_strdup_printf("%s:%" PRIu64, name, event->count);
 
 	if (g_utf8_strlen(heading, -1) > EVENT_WIDTH) {
 		g_autofree char *start = g_utf8_substring(heading, 0, EVENT_CUT_WIDTH);
@@ -55,30 +74,75 @@ static void put_event_heading(FILE *out, const struct op_event *event)
 	fputc('|', out);
 }
 
-static void put_image_headings(FILE *out, const view *v, const GArray *metrics)
+static void put_image_headings(const struct sheet *sheet, const view *v, const char *indent)
 {
+	FILE *out = sheet->out;
+
+	if (sheet->style->no_header)
+		return;
+	fputs(indent, out);
 	for (unsigned int i = 0; i < v->nr_columns; i++)
-		put_event_heading(out, v->table->columns[v->columns[i]].event);
-	fputc('\n', out);
+		put_event_heading(out, v->table, &v->table->columns[v->columns[i]]);
+	fprintf(out, "\n%s", indent);
 	for (unsigned int i = 0; i < v->nr_columns; i++)
 		fputs("  samples|      %|", out);
-	metric_columns_put(out, metrics, v->table, NULL);
-	fputc('\n', out);
+	metric_columns_put(out, sheet->metrics, v->table, NULL);
+	fprintf(out, "\n%s", indent);
 	put_rule(out, (int)v->nr_columns * (EVENT_WIDTH + 1));
 }
 
-static void put_image_row(FILE *out, const view *v, const GArray *metrics,
-			  const struct table_row *row, const struct report_style *style)
+/* Percentages are of the row @within, unless that is NULL. */
+static void put_image_row(const struct sheet *sheet, const view *v, const struct table_row *row,
+			  const struct table_row *within)
 {
-	char percent[NUMBER_SIZE];
+	char text[NUMBER_SIZE];
 
 	for (unsigned int i = 0; i < v->nr_columns; i++) {
-		format_percent(percent, table_percent(v->table, row, v->columns[i]));
-		fprintf(out, "%*.0f %s ", NUMBER_WIDTH,
-			round(table_scaled_samples(v->table, row, v->columns[i])), percent);
+		unsigned int column = v->columns[i];
+		double percent = table_percent(v->table, row, column);
+
+		if (within && percent > 0)
+			percent *= 100 / table_percent(v->table, within, column);
+		format_percent(text, percent);
+		fprintf(sheet->out, "%*.0f %s ", NUMBER_WIDTH,
+			round(table_scaled_samples(v->table, row, column)), text);
 	}
-	metric_columns_put(out, metrics, v->table, row);
-	fprintf(out, "%s\n", text_image_name(row, style));
+	metric_columns_put(sheet->out, sheet->metrics, v->table, row);
+	fprintf(sheet->out, "%s\n", text_image_name(row, sheet->style));
+}
+
+static void put_dependent_images(const struct sheet *sheet, const table *t,
+				 const struct table_row *application)
+{
+	const struct table_row *first = application->shares->pdata[0];
+	struct view_options options = {
+		.rows = application->shares,
+		.order = sheet->style->order,
+		.oprofile_order = true,
+		.threshold = sheet->style->threshold,
+	};
+	g_autoptr(view) v = view_new(t, &options);
+
+	if (!v->rows->len || (application->shares->len == 1 && first->binary == first->owner))
+		return;
+	put_image_headings(sheet, v, "\t");
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		fputc('\t', sheet->out);
+		put_image_row(sheet, v, v->rows->pdata[i],
+			      sheet->style->global_percent ? NULL : application);
+	}
+}
+
+static void put_images(const struct sheet *sheet, const view *v)
+{
+	put_image_headings(sheet, v, "");
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		const struct table_row *row = v->rows->pdata[i];
+
+		put_image_row(sheet, v, row, NULL);
+		if (row->shares)
+			put_dependent_images(sheet, v->table, row);
+	}
 }
 
 static void put_field(FILE *out, const char *text, int width)
@@ -87,52 +151,120 @@ static void put_field(FILE *out, const char *text, int width)
 	fputc(' ', out);
 }
 
-/* To OProfile, a command's libraries are its images; system-wide, each is an application. */
-static void put_symbol_headings(FILE *out, const view *v, const GArray *metrics,
-				const struct report_style *style)
+static void put_symbol_headings(const struct sheet *sheet, const view *v)
 {
-	bool system_wide = v->table->profile->info.scope == OP_SCOPE_SYSTEM;
+	FILE *out = sheet->out;
 
+	if (sheet->style->addresses)
+		put_field(out, "vma", NUMBER_WIDTH);
 	for (unsigned int i = 0; i < v->nr_columns; i++) {
 		put_field(out, "samples", NUMBER_WIDTH);
+		if (sheet->style->accumulated)
+			put_field(out, "cum. samples", CUMULATIVE_SAMPLES_WIDTH);
 		put_field(out, "%", NUMBER_WIDTH);
+		if (sheet->style->accumulated)
+			put_field(out, "cum. %", CUMULATIVE_PERCENT_WIDTH);
 	}
-	metric_columns_put(out, metrics, v->table, NULL);
-	if (style->debug_info)
+	metric_columns_put(out, sheet->metrics, v->table, NULL);
+	if (sheet->style->debug_info)
 		put_field(out, "linenr info", LOCATION_WIDTH);
-	if (text_names_images(v->table))
-		put_field(out, system_wide ? "app name" : "image name", IMAGE_WIDTH);
+	if (sheet->images)
+		put_field(out, "image name", IMAGE_WIDTH);
+	if (sheet->applications)
+		put_field(out, "app name", IMAGE_WIDTH);
 	fputs("symbol name\n", out);
 }
 
-static void put_symbol_row(FILE *out, const view *v, const GArray *metrics,
-			   const struct table_row *row, const struct report_style *style)
-{
-	char percent[NUMBER_SIZE];
+struct running_total {
+	double samples, percent;
+};
 
-	for (unsigned int i = 0; i < v->nr_columns; i++) {
-		format_percent(percent, table_percent(v->table, row, v->columns[i]));
-		fprintf(out, "%-*.0f %-*s ", NUMBER_WIDTH - 1,
-			round(table_scaled_samples(v->table, row, v->columns[i])), NUMBER_WIDTH - 1,
-			percent);
+static void put_symbol_cell(const struct sheet *sheet, double samples, double percent,
+			    struct running_total *sum)
+{
+	char text[NUMBER_SIZE];
+
+	sum->samples += samples;
+	sum->percent += percent;
+	fprintf(sheet->out, "%-*.0f ", NUMBER_WIDTH - 1, round(samples));
+	if (sheet->style->accumulated)
+		fprintf(sheet->out, "%-*.0f ", CUMULATIVE_SAMPLES_WIDTH - 1, round(sum->samples));
+	format_percent(text, percent);
+	put_field(sheet->out, text, NUMBER_WIDTH);
+	if (sheet->style->accumulated) {
+		format_percent(text, sum->percent);
+		put_field(sheet->out, text, CUMULATIVE_PERCENT_WIDTH);
 	}
-	metric_columns_put(out, metrics, v->table, row);
-	if (style->debug_info) {
-		g_autofree char *location =
-			format_location(locations_of_function(style->locations, row->function),
-					style->long_filenames);
+}
+
+static void put_symbol_row(const struct sheet *sheet, const view *v, const struct table_row *row,
+			   struct running_total *sums)
+{
+	FILE *out = sheet->out;
+
+	if (sheet->style->addresses)
+		fprintf(out, "%0*" PRIx64 " ", sheet->address_digits, row_address(row));
+	for (unsigned int i = 0; i < v->nr_columns; i++)
+		put_symbol_cell(sheet, table_scaled_samples(v->table, row, v->columns[i]),
+				table_percent(v->table, row, v->columns[i]), &sums[i]);
+	metric_columns_put(out, sheet->metrics, v->table, row);
+	if (sheet->style->debug_info) {
+		g_autofree char *location = format_location(
+			locations_of_function(sheet->style->locations, row->function),
+			sheet->style->long_filenames);
 
 		put_field(out, location, LOCATION_WIDTH);
 	}
-	if (text_names_images(v->table))
-		put_field(out, text_image_name(row, style), IMAGE_WIDTH);
+	if (sheet->images)
+		put_field(out, text_image_name(row, sheet->style), IMAGE_WIDTH);
+	if (sheet->applications)
+		put_field(out, text_path(row->application ?: row->image, sheet->style),
+			  IMAGE_WIDTH);
 	fprintf(out, "%s\n", row->symbol);
+}
+
+/* To OProfile, a command's libraries are its images; system-wide, each is an application. */
+static void choose_fields(struct sheet *sheet, const view *v)
+{
+	const table *t = v->table;
+
+	if (t->applications->len)
+		sheet->applications = t->applications->len > 1;
+	else if (t->profile->info.scope == OP_SCOPE_SYSTEM)
+		sheet->applications = text_names_images(t);
+	else
+		sheet->images = text_names_images(t);
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		const struct table_row *row = v->rows->pdata[i];
+
+		sheet->images |= row->owner && row->owner != row->binary;
+		sheet->address_digits =
+			MAX(sheet->address_digits, row_address(row) > UINT32_MAX ? 16 : 8);
+	}
+}
+
+static void put_symbols(struct sheet *sheet, const view *v)
+{
+	g_autofree struct running_total *sums = g_new0(struct running_total, v->nr_columns);
+
+	choose_fields(sheet, v);
+	if (!sheet->style->no_header)
+		put_symbol_headings(sheet, v);
+	for (unsigned int i = 0; i < v->rows->len; i++)
+		put_symbol_row(sheet, v, v->rows->pdata[i], sums);
 }
 
 void text_write(FILE *out, const table *t, const struct report_style *style)
 {
+	/* Only OProfile's layout has running totals, addresses and nested images. */
+	bool symbols = style->kind == REPORT_SYMBOLS;
+	bool nested = !symbols && t->applications->len && !style->intervals;
+	int width = nested || style->accumulated || style->addresses ? 0 : terminal_width(out);
 	struct view_options options = {
-		.symbols = style->kind == REPORT_SYMBOLS,
+		.rows = nested ? t->applications : NULL,
+		.by_application = !nested,
+		.order = style->order,
+		.symbols = symbols,
 		.oprofile_order = true,
 		.unattributed = true,
 		.threshold = style->threshold,
@@ -146,19 +278,14 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 	g_autoptr(view) v = view_new(t, &options);
 	g_autoptr(GArray) metrics =
 		style->metrics || t->profile->info.shows_metrics ? metric_columns_measure(v) : NULL;
-	int width = terminal_width(out);
+	struct sheet sheet = { .out = out, .style = style, .metrics = metrics };
 
 	if (!style->no_header)
 		text_write_header(out, v, width);
-	if ((width && !style->debug_info) || style->intervals) {
+	if ((width && !style->debug_info) || style->intervals)
 		text_write_blocks(out, v, metrics, style, width);
-		return;
-	}
-	if (!style->no_header && options.symbols)
-		put_symbol_headings(out, v, metrics, style);
-	else if (!style->no_header)
-		put_image_headings(out, v, metrics);
-	for (unsigned int i = 0; i < v->rows->len; i++)
-		(options.symbols ? put_symbol_row : put_image_row)(out, v, metrics,
-								   v->rows->pdata[i], style);
+	else if (symbols)
+		put_symbols(&sheet, v);
+	else
+		put_images(&sheet, v);
 }

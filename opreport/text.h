@@ -20,6 +20,9 @@ void format_percent(char text[NUMBER_SIZE], double percent);
 void text_write_breakdown(FILE *out, const table *t, const struct report_style *style,
 			  const struct view_options *options);
 
+/* The base name, unless --long-filenames. */
+const char *text_path(const char *path, const struct report_style *style);
+
 /* Whether a symbol table needs to say which image a row is from. */
 bool text_names_images(const table *t);
 

@@ -85,16 +85,25 @@ static struct column_widths measure_column(const struct page *page, const view *
 	return (struct column_widths){ width, interval };
 }
 
+static char *image_label(const struct page *page, const struct table_row *row)
+{
+	const char *image = text_image_name(row, page->style);
+
+	if (!row->owner || row->owner == row->binary)
+		return g_strdup(image);
+	return g_strdup_printf("%s in %s", image, text_path(row->application, page->style));
+}
+
 static struct name_widths longest_names(const struct page *page, const view *v)
 {
 	struct name_widths longest = { 0, 0 };
 
 	for (unsigned int i = 0; i < v->rows->len; i++) {
 		const struct table_row *row = v->rows->pdata[i];
+		g_autofree char *image = image_label(page, row);
 
 		if (page->images)
-			longest.image =
-				MAX(longest.image, text_width(text_image_name(row, page->style)));
+			longest.image = MAX(longest.image, text_width(image));
 		if (page->symbols)
 			longest.symbol = MAX(longest.symbol, text_width(row->symbol));
 	}
@@ -141,6 +150,14 @@ static void put_names(FILE *out, const char *image, const char *symbol, struct n
 		fputs(text, out);
 	}
 	fputc('\n', out);
+}
+
+static void put_row_names(const struct page *page, const struct table_row *row,
+			  struct name_widths widths)
+{
+	g_autofree char *image = image_label(page, row);
+
+	put_names(page->out, image, row->symbol, widths);
 }
 
 static void put_fields(FILE *out, struct column_widths widths, const char *samples,
@@ -216,7 +233,7 @@ static void put_block(const struct page *page, const view *block)
 		for (unsigned int i = 0; i < block->nr_columns; i++)
 			(page->style->intervals ? put_interval_cell : put_plain_cell)(
 				page->out, block->table, row, block->columns[i], widths[i]);
-		put_names(page->out, text_image_name(row, page->style), row->symbol, names);
+		put_row_names(page, row, names);
 	}
 }
 
@@ -287,7 +304,7 @@ static void put_metric_block(const struct page *page, const view *v, const GArra
 		if (row == v->table->unattributed)
 			continue;
 		metric_columns_put(page->out, metrics, v->table, row);
-		put_names(page->out, text_image_name(row, page->style), row->symbol, names);
+		put_row_names(page, row, names);
 	}
 }
 

@@ -50,10 +50,27 @@ static void put_scaling(FILE *out, const struct table_column *column)
 			column->name, share);
 }
 
+static void put_part(FILE *out, enum op_axis axis, const struct op_part *part)
+{
+	static const char *const phrases[OP_NR_AXES] = {
+		[OP_AXIS_CPU] = "Samples on CPU",
+		[OP_AXIS_TGID] = "Processes with a thread group ID of",
+		[OP_AXIS_TID] = "Processes with a thread ID of",
+	};
+
+	fprintf(out, "%s %" PRIu32 "\n", phrases[axis], part->at[axis]);
+}
+
 static void put_events(FILE *out, const view *v)
 {
-	for (unsigned int i = 0; i < v->nr_columns; i++)
-		put_counted(out, v->table->columns[v->columns[i]].event);
+	for (unsigned int i = 0; i < v->nr_columns; i++) {
+		const struct table_column *column = &v->table->columns[v->columns[i]];
+
+		if (!i || !column->part)
+			put_counted(out, column->event);
+		if (column->part)
+			put_part(out, v->table->axis, column->part);
+	}
 	for (unsigned int i = 0; i < v->nr_columns; i++)
 		put_scaling(out, &v->table->columns[v->columns[i]]);
 }
@@ -81,7 +98,7 @@ static void put_events_without_columns(FILE *out, const table *t, int width)
 		const struct op_figure *figure = &column->total->figure;
 		GString *line = figure->measured ? unsampled : unmeasured;
 
-		if (column_has_samples(column))
+		if (column_has_samples(column) || (column->part && column->part->from_samples))
 			continue;
 
 		g_autofree char *total = format_total(column->total);

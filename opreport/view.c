@@ -4,11 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
-
 struct ranking {
 	const unsigned int *columns;
 	unsigned int nr_columns;
+	const struct row_order *order;
 };
 
 /* OProfile compares counts as text. */
@@ -19,7 +18,7 @@ static int compare_columns(const void *left, const void *right, void *data)
 	const struct op_event *b = columns[*(const unsigned int *)right].event;
 
 	if (a->unit_mask != b->unit_mask)
-		return COMPARE(a->unit_mask, b->unit_mask);
+		return OP_COMPARE(a->unit_mask, b->unit_mask);
 	if (!g_str_equal(a->name, b->name))
 		return strcmp(a->name, b->name);
 
@@ -29,17 +28,32 @@ static int compare_columns(const void *left, const void *right, void *data)
 	return strcmp(count_a, count_b);
 }
 
-static int compare_names(const struct table_row *a, const struct table_row *b)
+static int compare_samples(const struct table_row *a, const struct table_row *b,
+			   const struct ranking *ranking)
 {
-	int order = strcmp(a->image, b->image);
+	int order = 0;
 
-	if (!order)
-		order = g_strcmp0(a->symbol, b->symbol);
-	if (!order && a->function && b->function)
-		order = COMPARE(a->function->offset, b->function->offset);
-	if (!order && a->binary && b->binary)
-		order = g_strcmp0(a->binary->build_id, b->binary->build_id);
+	for (unsigned int i = 0; !order && i < ranking->nr_columns; i++)
+		order = OP_COMPARE(b->figures[ranking->columns[i]].estimate,
+				   a->figures[ranking->columns[i]].estimate);
 	return order;
+}
+
+static int compare_by(enum sort_key key, const struct table_row *a, const struct table_row *b,
+		      const struct ranking *ranking)
+{
+	switch (key) {
+	case SORT_SAMPLE:
+		return compare_samples(a, b, ranking);
+	case SORT_IMAGE:
+		return strcmp(a->image, b->image);
+	case SORT_APPLICATION:
+		return strcmp(a->application ?: a->image, b->application ?: b->image);
+	case SORT_SYMBOL:
+		return g_strcmp0(a->symbol, b->symbol);
+	default:
+		return OP_COMPARE(row_address(a), row_address(b));
+	}
 }
 
 static int compare_rows(const void *left, const void *right, void *data)
@@ -47,20 +61,20 @@ static int compare_rows(const void *left, const void *right, void *data)
 	const struct table_row *a = *(struct table_row *const *)left;
 	const struct table_row *b = *(struct table_row *const *)right;
 	const struct ranking *ranking = data;
+	int order = 0;
 
-	for (unsigned int i = 0; i < ranking->nr_columns; i++) {
-		unsigned int column = ranking->columns[i];
-		int order = COMPARE(b->figures[column].estimate, a->figures[column].estimate);
-
-		if (order)
-			return order;
-	}
-	return compare_names(a, b);
+	for (unsigned int i = 0; !order && i < ranking->order->nr_keys; i++)
+		order = compare_by(ranking->order->keys[i], a, b, ranking);
+	for (enum sort_key key = 0; !order && key < NR_SORT_KEYS; key++)
+		order = compare_by(key, a, b, ranking);
+	if (!order && a->binary && b->binary)
+		order = g_strcmp0(a->binary->build_id, b->binary->build_id);
+	return ranking->order->reversed ? -order : order;
 }
 
 static void rank_rows(view *v, const unsigned int *columns, unsigned int nr_columns)
 {
-	struct ranking ranking = { columns, nr_columns };
+	struct ranking ranking = { columns, nr_columns, &v->order };
 
 	g_ptr_array_sort_with_data(v->rows, compare_rows, &ranking);
 }
@@ -116,15 +130,23 @@ static void offer_row(view *v, struct table_row *row, unsigned int leader, doubl
 
 view *view_new(const table *t, const struct view_options *options)
 {
-	const GPtrArray *rows = options->symbols ? t->symbols : t->images;
+	const GPtrArray *rows = options->rows ?: options->symbols ? t->symbols : t->images;
 	view *v = view_new_empty(t);
 
+	v->order = options->order;
 	choose_columns(v, options->oprofile_order);
 
 	unsigned int leader = leading_column(v);
 
-	for (unsigned int i = 0; i < rows->len; i++)
-		offer_row(v, rows->pdata[i], leader, options->threshold);
+	for (unsigned int i = 0; i < rows->len; i++) {
+		struct table_row *row = rows->pdata[i];
+		const GPtrArray *shares = options->by_application ? row->shares : NULL;
+
+		for (unsigned int j = 0; shares && j < shares->len; j++)
+			offer_row(v, shares->pdata[j], leader, options->threshold);
+		if (!shares)
+			offer_row(v, row, leader, options->threshold);
+	}
 	if (options->unattributed)
 		offer_row(v, t->unattributed, leader, options->threshold);
 	rank_rows(v, &leader, 1);
@@ -135,6 +157,7 @@ view *view_new_block(const view *whole, unsigned int first, unsigned int nr_colu
 {
 	view *v = view_new_empty(whole->table);
 
+	v->order = whole->order;
 	v->nr_columns = nr_columns;
 	memcpy(v->columns, whole->columns + first, nr_columns * sizeof(*v->columns));
 	for (unsigned int i = 0; i < whole->rows->len; i++)

@@ -4,7 +4,26 @@
 
 #include "opreport/table.h"
 
+enum sort_key {
+	SORT_SAMPLE,
+	SORT_IMAGE,
+	SORT_APPLICATION,
+	SORT_SYMBOL,
+	SORT_ADDRESS,
+	NR_SORT_KEYS
+};
+
+/* Rows are compared by these keys, then by all in their own order. */
+struct row_order {
+	unsigned int nr_keys;
+	enum sort_key keys[NR_SORT_KEYS];
+	bool reversed;
+};
+
 struct view_options {
+	const GPtrArray *rows; /* to choose from, instead of the table's images or functions */
+	bool by_application;   /* a row that is filed under several applications is split */
+	struct row_order order;
 	bool symbols;	     /* functions, not images */
 	bool oprofile_order; /* only columns with samples, by unit mask, name and count */
 	bool unattributed;   /* as a row, if it comes to a scaled sample of some event */
@@ -13,6 +32,7 @@ struct view_options {
 
 typedef struct view {
 	const table *table;
+	struct row_order order;
 	unsigned int nr_columns;
 	unsigned int *columns; /* indexes into the table's */
 	GPtrArray *rows;       /* the table's, largest first */

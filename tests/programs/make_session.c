@@ -9,7 +9,8 @@
  *                           each event; the name "-" is no symbol, and "?" leaves no samples
  *   stack NAMES EVENTS...   the same for a comma list of earlier symbols, the innermost first; any
  *                           other name is an address in no mapping
- *   depth N | slices N | system | lost N | note EVENT_MASK TEXT | unfinished
+ *   task PID TID CPU        runs the functions that follow; the next image is its application
+ *   separate FLAGS | depth N | slices N | system | lost N | note EVENT_MASK TEXT | unfinished
  */
 #include "libop/run_writer.h"
 #include "libop/session.h"
@@ -23,6 +24,8 @@
 struct function {
 	struct op_location location;
 	GArray *stack; /* of locations, or NULL */
+	struct op_task task;
+	uint32_t cpu;
 	bool sampled;
 	uint64_t rate[OP_MAX_EVENTS];
 	uint64_t pending[OP_MAX_EVENTS]; /* events since the last sample */
@@ -40,6 +43,8 @@ static struct op_run_info info = {
 };
 static uint32_t always_on, last_image;
 static unsigned int nr_slices = 100;
+static struct op_task task = { .pid = 1, .tid = 1, .application = 1 };
+static uint32_t cpu, last_cpu;
 static bool unfinished;
 static GArray *functions;
 static GHashTable *indexes; /* of functions, by name */
@@ -95,6 +100,8 @@ static void describe_run(char **words)
 		nr_slices = number(words[1]);
 	else if (g_str_equal(words[0], "depth"))
 		info.stack_depth = number(words[1]);
+	else if (g_str_equal(words[0], "separate"))
+		info.separate = number(words[1]);
 	else if (g_str_equal(words[0], "system"))
 		info.scope = OP_SCOPE_SYSTEM;
 	else if (g_str_equal(words[0], "unfinished"))
@@ -106,6 +113,8 @@ static void add_function(op_run_writer *writer, char **words)
 	uint64_t offset = (uint64_t)functions->len * FUNCTION_SIZE;
 	struct op_symbol symbol = { last_image, offset, FUNCTION_SIZE, offset, words[1] };
 	struct function function = { { last_image, offset },
+				     .task = task,
+				     .cpu = cpu,
 				     .sampled = !g_str_equal(words[1], "?") };
 
 	for (unsigned int i = 0; words[2 + i]; i++)
@@ -120,6 +129,8 @@ static void add_stack(char **words)
 {
 	g_auto(GStrv) names = g_strsplit(words[1], ",", 0);
 	struct function function = { .stack = g_array_new(false, false, sizeof(struct op_location)),
+				     .task = task,
+				     .cpu = cpu,
 				     .sampled = true };
 
 	for (char **name = names; *name; name++) {
@@ -136,15 +147,27 @@ static void add_stack(char **words)
 	g_array_append_val(functions, function);
 }
 
+static void set_task(char **words)
+{
+	task = (struct op_task){ number(words[1]), number(words[2]), last_image + 1 };
+	cpu = number(words[3]);
+	last_cpu = MAX(last_cpu, cpu);
+}
+
 static void add_content(op_run_writer *writer, char **words)
 {
 	if (g_str_equal(words[0], "image"))
-		op_run_writer_add_image(writer, &(struct op_image){ ++last_image, OP_IMAGE_FILE,
+		op_run_writer_add_image(writer, &(struct op_image){ ++last_image,
+								    g_str_equal(words[1], "vmlinux")
+									    ? OP_IMAGE_KERNEL
+									    : OP_IMAGE_FILE,
 								    words[1], "", words[2] });
 	else if (g_str_equal(words[0], "symbol"))
 		add_function(writer, words);
 	else if (g_str_equal(words[0], "stack"))
 		add_stack(words);
+	else if (g_str_equal(words[0], "task"))
+		set_task(words);
 	else if (g_str_equal(words[0], "lost"))
 		op_run_writer_add_loss(writer,
 				       &(struct op_loss){ OP_LOSS_BUFFER_FULL, number(words[1]) });
@@ -164,12 +187,15 @@ static void run_event(struct op_slice *slice, unsigned int event, GArray *sample
 			.time = slice->start + slice->ns / 2,
 			.period = period,
 			.event = event,
-			.task = { .pid = 1, .tid = 1, .application = 1 },
+			.cpu = function->cpu,
+			.task = function->task,
 			.depth = function->stack ? function->stack->len : 1,
 			.frames = function->stack ? (void *)function->stack->data
 						  : &function->location,
 		};
 
+		if (info.scope == OP_SCOPE_SYSTEM && function->cpu != slice->lane)
+			continue;
 		slice->readings[event].count += function->rate[event];
 		if (function->sampled)
 			function->pending[event] += function->rate[event];
@@ -178,10 +204,11 @@ static void run_event(struct op_slice *slice, unsigned int event, GArray *sample
 	}
 }
 
-static void add_slice(op_run_writer *writer, unsigned int index)
+static void add_slice(op_run_writer *writer, unsigned int index, uint32_t lane)
 {
 	g_autoptr(GArray) samples = g_array_new(false, false, sizeof(struct op_resolved_sample));
 	struct op_slice slice = {
+		.lane = lane,
 		.start = info.start + index * info.interval_ns,
 		.end = info.start + (index + 1) * info.interval_ns,
 		.ns = info.interval_ns,
@@ -202,7 +229,9 @@ static bool write_run(int session, const GPtrArray *statements, GError **error)
 	for (unsigned int i = 0; i < statements->len; i++)
 		add_content(writer, statements->pdata[i]);
 	for (unsigned int i = 0; i < nr_slices; i++) {
-		add_slice(writer, i);
+		for (uint32_t lane = 0; lane <= (info.scope == OP_SCOPE_SYSTEM ? last_cpu : 0);
+		     lane++)
+			add_slice(writer, i, lane);
 		if (op_run_writer_is_full(writer) && !op_run_writer_flush(writer, error))
 			return false;
 	}
