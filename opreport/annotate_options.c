@@ -46,7 +46,7 @@ static const struct poptOption option_table[] = {
 	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR, "DIR" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, 'p', "look for binaries here too", "DIRS" },
 	{ "root", 'R', POPT_ARG_STRING, NULL, 'R', "look for binaries under this root", "DIR" },
-	{ "verbose", 'V', POPT_ARG_STRING, NULL, 'V', "as for opreport", "TOPICS" },
+	{ "verbose", 'V', POPT_ARG_STRING, NULL, 'V', "say which binaries were read", "TOPICS" },
 	{ "version", 'v', POPT_ARG_NONE, NULL, 'v', "show the version", NULL },
 	{ "help", '?', POPT_ARG_NONE, NULL, '?', "show this help", NULL },
 	POPT_TABLEEND

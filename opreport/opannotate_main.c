@@ -21,6 +21,15 @@ static bool fail_empty(const omissions *reasons, GError **error)
 		       reasons->len ? text->str : ALL_FILTERED_OUT);
 }
 
+static void say_which_binaries(const annotation *a)
+{
+	for (unsigned int i = 0; i < a->files->len; i++) {
+		g_autofree char *path = op_printable(((op_binary_file *)a->files->pdata[i])->path);
+
+		fprintf(stderr, "Read %s, which is the recorded build.\n", path);
+	}
+}
+
 static void print_warnings(const annotation *a)
 {
 	warnings_print(stderr, a->view->table);
@@ -48,6 +57,8 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 		return fail_empty(a->omissions, error);
 	if (!options->report.dir)
 		report_say_which_dir(dir);
+	if (options->report.verbose)
+		say_which_binaries(a);
 	print_warnings(a);
 	fwrite(text, 1, size, stdout);
 	return true;

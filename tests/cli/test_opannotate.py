@@ -190,7 +190,8 @@ def test_moved_sources_and_binary(sh, source):
     binary.parent.mkdir(parents=True)
     (sh.directory / "hot").rename(binary)
     for option in (["-p", binary.parent], ["-R", "root"]):
-        result = sh.run("opannotate", "-s", "-b", source, "-d", "moved", *option, "image:*/hot")
+        result = sh.run("opannotate", "-s", "-b", source, "-d", "moved", *option, "-V", "all")
+        assert re.search(r"^Read (.*/)?root/.*/hot,", result.stderr, re.M)
         assert samples(result.stdout, "THRICE") == [600]
 
 
