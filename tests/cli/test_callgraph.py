@@ -71,6 +71,15 @@ def test_nothing_beyond_an_unmapped_address_is_a_caller(sh):
     assert len(rows["exp"]["callers"]) == 1
 
 
+@pytest.mark.parametrize("argv", [["-i", "work"], ["-e", "main,exp"]])
+def test_chosen_symbols_keep_their_callers_and_callees(sh, argv):
+    record(sh, [*ONE_EVENT, ("stack", "work,main", 15), ("stack", "exp,work,main", 35)])
+    rows = entries(sh, *argv)
+    assert list(rows) == ["work"]
+    assert calls(rows["work"], "callers") == {"main": 5000}
+    assert calls(rows["work"], "callees") == {"exp": 3500}
+
+
 def test_threshold_applies_to_entries_and_within_groups(sh):
     record(sh, [*ONE_EVENT, ("stack", "exp,work,main", 99), ("stack", "exp,walk,main", 1)])
     report = text(sh, "-cn", "-t", "5")
