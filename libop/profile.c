@@ -131,6 +131,18 @@ static void add_status(op_profile *profile, const struct op_scan *scan)
 	}
 }
 
+/* Merged unit masks bring one run to a column several times. */
+static void count_run(op_profile *profile, unsigned int column)
+{
+	struct column_sums *sums = &profile->state->sums[column];
+
+	if (sums->last_run == profile->nr_runs)
+		return;
+	profile->columns[column].runs = profile->columns[column].runs * 1000003 + profile->nr_runs;
+	sums->last_run = profile->nr_runs;
+	sums->nr_runs++;
+}
+
 static void add_run(op_profile *profile, op_run_reader *reader, const struct op_visitor *visitor)
 {
 	const struct op_run_info *info = op_run_reader_info(reader);
@@ -157,17 +169,13 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 		if (!scan.selection ||
 		    op_selection_keeps_event(scan.selection, &info->events.at[i]))
 			scan.events |= OP_BIT(i);
-	op_for_each_bit(i, scan.events)
+	op_for_each_bit(i, scan.events) {
 		scan.targets[i].column = find_column(profile, info, i);
+		count_run(profile, scan.targets[i].column);
+	}
 	op_for_each_bit(i, scan.events) {
 		struct column_sums *sums = &state->sums[scan.targets[i].column];
-		uint64_t *runs = &profile->columns[scan.targets[i].column].runs;
 
-		if (sums->last_run != profile->nr_runs) {
-			*runs = *runs * 1000003 + profile->nr_runs;
-			sums->last_run = profile->nr_runs;
-			sums->nr_runs++;
-		}
 		scan.targets[i].scaled = &sums->scaled;
 		scan.targets[i].sampled = &sums->sampled;
 		scan.targets[i].selected = &sums->selected;

@@ -70,6 +70,7 @@ static bool report(const struct report_options *options, GError **error)
 		return false;
 	style.breakdown = parts;
 	style.locations = places;
+	style.order.locations = style.debug_info ? places : NULL;
 	if (options->format->one_axis && !table_choose_axis(t, error))
 		return false;
 	if (!options->dir)

@@ -178,13 +178,12 @@ static const struct keyword merge_words[] = {
 	{ NULL },
 };
 
-/* Rows hold no source lines, so by "debug" all rows tie. */
 static const struct keyword sort_words[] = {
 	{ "sample", SORT_SAMPLE },
 	{ "image", SORT_IMAGE },
 	{ "app-name", SORT_APPLICATION },
 	{ "symbol", SORT_SYMBOL },
-	{ "debug", NR_SORT_KEYS },
+	{ "debug", SORT_LOCATION },
 	{ "vma", SORT_ADDRESS },
 	{ NULL },
 };
@@ -217,8 +216,8 @@ static bool add_sort_key(struct parser *parser, const char *text, GError **error
 	const struct keyword *word = find_keyword(sort_words, "--sort", text, error);
 	struct row_order *order = &parser->options->style.order;
 
-	if (!word || word->value == NR_SORT_KEYS)
-		return word;
+	if (!word)
+		return false;
 	for (unsigned int i = 0; i < order->nr_keys; i++)
 		if (order->keys[i] == word->value)
 			return true;

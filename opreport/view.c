@@ -39,6 +39,15 @@ static int compare_samples(const struct table_row *a, const struct table_row *b,
 	return order;
 }
 
+static int compare_locations(const locations *all, const struct table_row *a,
+			     const struct table_row *b)
+{
+	struct op_source_line first = locations_of_function(all, a->function);
+	struct op_source_line second = locations_of_function(all, b->function);
+
+	return g_strcmp0(first.file, second.file) ?: OP_COMPARE(first.line, second.line);
+}
+
 static int compare_by(enum sort_key key, const struct table_row *a, const struct table_row *b,
 		      const struct ranking *ranking)
 {
@@ -51,6 +60,10 @@ static int compare_by(enum sort_key key, const struct table_row *a, const struct
 		return strcmp(a->application ?: a->image, b->application ?: b->image);
 	case SORT_SYMBOL:
 		return g_strcmp0(a->symbol, b->symbol);
+	case SORT_LOCATION:
+		return ranking->order->locations
+			       ? compare_locations(ranking->order->locations, a, b)
+			       : 0;
 	default:
 		return OP_COMPARE(row_address(a), row_address(b));
 	}

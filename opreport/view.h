@@ -2,6 +2,7 @@
 /* The part of a table that a report shows: which columns and rows, in what order. */
 #pragma once
 
+#include "opreport/locations.h"
 #include "opreport/table.h"
 
 enum sort_key {
@@ -9,6 +10,7 @@ enum sort_key {
 	SORT_IMAGE,
 	SORT_APPLICATION,
 	SORT_SYMBOL,
+	SORT_LOCATION,
 	SORT_ADDRESS,
 	NR_SORT_KEYS
 };
@@ -18,6 +20,7 @@ struct row_order {
 	unsigned int nr_keys;
 	enum sort_key keys[NR_SORT_KEYS];
 	bool reversed;
+	const locations *locations; /* NULL without --debug-info: then all locations tie */
 };
 
 struct view_options {
