@@ -134,6 +134,8 @@ static void add_status(op_profile *profile, const struct op_scan *scan)
 /* Merged unit masks bring one run to a column several times. */
 static void count_run(op_profile *profile, unsigned int column)
 {
+	g_assert(profile->state->sums);
+
 	struct column_sums *sums = &profile->state->sums[column];
 
 	if (sums->last_run == profile->nr_runs)

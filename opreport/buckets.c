@@ -41,6 +41,11 @@ void buckets_clear(struct buckets *buckets)
 
 static struct bucket *bucket_for(struct buckets *buckets, struct bucket_key key)
 {
+	struct bucket **recent = &buckets->recent[hash_key(&key) % NR_RECENT_BUCKETS];
+
+	if (*recent && equal_keys(*recent, &key))
+		return *recent;
+
 	struct bucket *bucket = g_hash_table_lookup(buckets->set, &key);
 
 	if (!bucket) {
@@ -48,6 +53,7 @@ static struct bucket *bucket_for(struct buckets *buckets, struct bucket_key key)
 		bucket->key = key;
 		g_hash_table_add(buckets->set, bucket);
 	}
+	*recent = bucket;
 	return bucket;
 }
 

@@ -18,9 +18,13 @@ struct bucket {
 	GHashTable *parts; /* buckets without keys, by struct op_part; or NULL */
 };
 
+#define NR_RECENT_BUCKETS 4093
+
 struct buckets {
 	GHashTable *set;
-	const struct op_visitor *observer; /* also sees each hit, unless NULL */
+	struct bucket
+		*recent[NR_RECENT_BUCKETS]; /* by hash: spares most hits a search of the set */
+	const struct op_visitor *observer;  /* also sees each hit, unless NULL */
 	bool functions;
 	bool by_application;	   /* some hit was filed under another image than its own */
 	bool has_dependent_images; /* some hit fell outside its task's executable */
