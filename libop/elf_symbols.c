@@ -116,6 +116,49 @@ op_symbol_table *op_elf_functions(const int *fds, unsigned int nr_fds, GError **
 	return NULL;
 }
 
+static const asymbol *find_symbol(struct op_elf_symbols symbols, const char *name)
+{
+	for (long i = 0; i < symbols.count; i++) {
+		if (!strcmp(symbols.all[i]->name, name))
+			return symbols.all[i];
+	}
+	return NULL;
+}
+
+op_symbol_table *op_elf_kernel_functions(int fd, GError **error)
+{
+	g_autoptr(bfd) file = op_elf_open(fd, error);
+
+	if (!file)
+		return NULL;
+
+	struct op_elf_symbols symbols = op_elf_read_symbols(file, false);
+	const asymbol *text = find_symbol(symbols, "_stext");
+
+	if (!text) {
+		g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "it has no kernel symbols");
+		return NULL;
+	}
+
+	op_symbol_table *table = op_symbol_table_new();
+	uint64_t start = bfd_asymbol_value(text);
+
+	for (long i = 0; i < symbols.count; i++) {
+		const asymbol *symbol = symbols.all[i];
+		uint64_t address = bfd_asymbol_value(symbol);
+
+		if ((symbol->section->flags & SEC_CODE) && address >= start)
+			op_symbol_table_add(table,
+					    &(struct op_symbol){ .offset = address - start,
+								 .size = symbol_size(symbol),
+								 .address = address,
+								 .name = symbol->name },
+					    binding_of(symbol));
+	}
+	op_symbol_table_seal(table);
+	return table;
+}
+
 /* The first segment is mapped from the start of the file. */
 static uint64_t lowest_address(const bfd *file)
 {

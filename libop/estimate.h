@@ -31,6 +31,7 @@ struct op_weight {
 
 /* An event's total, from its counts. */
 struct op_total {
+	bool filtered; /* samples were left out on purpose, so much is unattributed */
 	struct op_figure figure;
 	uint64_t counted;
 	double share;		       /* of the time that it held a counter, 0 to 1 */

@@ -3,6 +3,7 @@
 
 #include "libop/util.h"
 
+#include <elf.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -164,6 +165,37 @@ GArray *op_kallsyms_read(const char *path, const char *modules)
 	for (guint i = 0; i < lines->len;)
 		i = add_text(texts, &listing, i, modules);
 	return texts;
+}
+
+static size_t padded(uint32_t size)
+{
+	return ((size_t)size + 3) & ~(size_t)3;
+}
+
+char *op_kernel_build_id(const char *module)
+{
+	g_autofree char *path =
+		module ? g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", module)
+		       : g_strdup("/sys/kernel/notes");
+	GString *hex = g_string_new(NULL);
+	g_autofree char *notes = NULL;
+	size_t size = 0;
+	Elf32_Nhdr note; /* the same for both word sizes */
+
+	g_file_get_contents(path, &notes, &size, NULL);
+	for (size_t at = 0; at + sizeof(note) <= size && !hex->len;) {
+		memcpy(&note, notes + at, sizeof(note));
+
+		size_t name = at + sizeof(note), id = name + padded(note.n_namesz);
+
+		at = id + padded(note.n_descsz);
+		if (at > size || note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof("GNU") ||
+		    memcmp(notes + name, "GNU", sizeof("GNU")) != 0)
+			continue;
+		for (size_t i = 0; i < MIN(note.n_descsz, OP_MAX_BUILD_ID); i++)
+			g_string_append_printf(hex, "%02x", (unsigned char)notes[id + i]);
+	}
+	return g_string_free(hex, false);
 }
 
 char *op_kallsyms_modules(const char *path)

@@ -16,5 +16,8 @@ struct op_kernel_text {
  */
 GArray *op_kallsyms_read(const char *path, const char *modules);
 
+/* The build id, in hexadecimal, of the running kernel or, unless NULL, of @module; or "". */
+char *op_kernel_build_id(const char *module);
+
 /* The text of /proc/modules at @path, reduced to what changes only when modules come and go. */
 char *op_kallsyms_modules(const char *path);

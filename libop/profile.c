@@ -179,6 +179,8 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 		struct column_sums *sums = &state->sums[scan.targets[i].column];
 
 		scan.targets[i].scaled = &sums->scaled;
+		if (info->image_filter)
+			profile->columns[scan.targets[i].column].total.filtered = true;
 		scan.targets[i].sampled = &sums->sampled;
 		scan.targets[i].selected = &sums->selected;
 		scan.targets[i].selected_periods = &sums->selected_periods;

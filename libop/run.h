@@ -55,7 +55,10 @@ struct op_image {
 	const char *problem;  /* why it has no names, or NULL */
 };
 
-/* Only symbols that were sampled are kept. Those of one image never overlap. */
+/*
+ * Only symbols that were sampled are kept. Those of one image never overlap, but one may be
+ * written again with another name, and then the last holds for the whole run.
+ */
 struct op_symbol {
 	uint32_t image;
 	uint64_t offset, size;

@@ -113,6 +113,7 @@ static int compare_symbols(const void *left, const void *right)
 	return OP_COMPARE(a->image, b->image) ?: OP_COMPARE(a->offset, b->offset);
 }
 
+/* The sort is stable, so a search finds the last name that a symbol was given. */
 void op_names_sort(struct op_names *names)
 {
 	g_array_sort(names->symbols, compare_symbols);

@@ -13,6 +13,7 @@
 enum request {
 	REQUEST_IDENTIFY,
 	REQUEST_LOAD,
+	REQUEST_LOAD_KERNEL,
 	REQUEST_FIND,
 	REQUEST_VARIABLE,
 };
@@ -64,10 +65,8 @@ static GVariant *answer_identify(int fd, GError **error)
 	return g_variant_new("(^ay^ay)", build_id, debug_link);
 }
 
-static GVariant *answer_load(uint32_t key, const int *fds, unsigned int nr_fds, GError **error)
+static GVariant *answer_load(uint32_t key, op_symbol_table *table)
 {
-	op_symbol_table *table = op_elf_functions(fds, nr_fds, error);
-
 	if (!table)
 		return NULL;
 	cache_table(key, table);
@@ -114,7 +113,9 @@ static GVariant *answer(GVariant *request, const int *fds, unsigned int nr_fds, 
 	case REQUEST_IDENTIFY:
 		return answer_identify(fds[0], error);
 	case REQUEST_LOAD:
-		return answer_load(key, fds, nr_fds, error);
+		return answer_load(key, op_elf_functions(fds, nr_fds, error));
+	case REQUEST_LOAD_KERNEL:
+		return answer_load(key, op_elf_kernel_functions(fds[0], error));
 	case REQUEST_FIND:
 		return answer_find(key, argument);
 	default:
@@ -153,6 +154,14 @@ bool op_symbol_helper_load(op_sandbox *helper, uint32_t key, const int *fds, uns
 {
 	g_autoptr(GVariant) reply = op_sandbox_call(helper, new_request(REQUEST_LOAD, key, NULL),
 						    fds, nr_fds, "()", error);
+
+	return reply;
+}
+
+bool op_symbol_helper_load_kernel(op_sandbox *helper, uint32_t key, int fd, GError **error)
+{
+	g_autoptr(GVariant) reply = op_sandbox_call(
+		helper, new_request(REQUEST_LOAD_KERNEL, key, NULL), &fd, 1, "()", error);
 
 	return reply;
 }

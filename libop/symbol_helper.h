@@ -18,6 +18,9 @@ bool op_symbol_helper_identify(op_sandbox *helper, int fd, char **build_id, char
 bool op_symbol_helper_load(op_sandbox *helper, uint32_t key, const int *fds, unsigned int nr_fds,
 			   GError **error);
 
+/* The same for a vmlinux file, with offsets from the start of its text. */
+bool op_symbol_helper_load_kernel(op_sandbox *helper, uint32_t key, int fd, GError **error);
+
 /* The symbols that cover @offsets; NULL if the helper no longer has @key, which can be reloaded. */
 op_symbol_table *op_symbol_helper_find(op_sandbox *helper, uint32_t key, const uint64_t *offsets,
 				       size_t nr_offsets);

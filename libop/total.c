@@ -152,7 +152,8 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 	total->sample_weight = sampled->samples ? sampled->sum / (double)sampled->samples
 						: (double)event->count / total->share;
 	set_unattributed(total, sampled);
-	warn_of_samples(total, event);
+	if (!total->filtered)
+		warn_of_samples(total, event);
 }
 
 void op_total_from_samples(struct op_total *total, const struct op_total *whole,

@@ -3,6 +3,7 @@
 
 #include "libop/run_writer.h"
 #include "libop/util.h"
+#include "opcontrol/image_filter.h"
 #include "opcontrol/kernel_images.h"
 #include "opcontrol/processes.h"
 
@@ -19,11 +20,13 @@ struct collector {
 	kernel_images *kernel;
 	processes *processes;
 	struct image *unknown;
+	char *vmlinux_note;
 	uint64_t time, flushed; /* of the newest record: now, and at the last flush */
 
 	/* Of the current run. Between runs there is no writer. */
 	op_run_writer *writer;
 	GHashTable *lanes;
+	GHashTable *filter; /* NULL to keep all samples */
 	struct collector_progress progress;
 	bool names_in_doubt;
 };
@@ -66,7 +69,7 @@ collector *collector_new(GError **error)
 
 	self->images = all;
 	self->kernel = kernel_images_new(all, "/proc");
-	self->processes = processes_new(kernel_images_vmlinux(self->kernel));
+	self->processes = processes_new(all, kernel_images_vmlinux(self->kernel));
 	self->unknown = images_add(all, OP_IMAGE_UNKNOWN, "[unknown]",
 				   "no mapping is known at this address");
 	self->lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
@@ -79,10 +82,36 @@ void collector_free(collector *self)
 		return;
 	g_clear_pointer(&self->writer, op_run_writer_free);
 	g_hash_table_unref(self->lanes);
+	g_clear_pointer(&self->filter, g_hash_table_unref);
+	g_free(self->vmlinux_note);
 	processes_free(self->processes);
 	kernel_images_free(self->kernel);
 	images_free(self->images);
 	g_free(self);
+}
+
+void collector_use_vmlinux(collector *self, const char *vmlinux)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!kernel_images_use(self->kernel, vmlinux, &error))
+		self->vmlinux_note = g_strdup_printf(
+			"the kernel's names come from /proc/kallsyms, not from %s: %s", vmlinux,
+			error->message);
+}
+
+static void set_filter(collector *self, const char *list)
+{
+	g_clear_pointer(&self->filter, g_hash_table_unref);
+	if (!list)
+		return;
+
+	g_autofree char *note = g_strdup_printf(
+		"--image kept only the samples of %s; the rest of each total is unattributed",
+		list);
+
+	self->filter = image_filter_new(list);
+	op_run_writer_add_note(self->writer, &(struct op_note){ .text = note });
 }
 
 bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
@@ -91,12 +120,18 @@ bool collector_begin_run(collector *self, int session_fd, const struct op_run_in
 	g_clear_pointer(&self->writer, op_run_writer_free);
 	g_hash_table_remove_all(self->lanes);
 	images_begin_run(self->images);
-	processes_check(self->processes, MAX(self->time, info->start));
+	processes_begin_run(self->processes, MAX(self->time, info->start));
 	self->time = self->flushed = info->start;
 	self->progress = (struct collector_progress){ 0 };
 	self->names_in_doubt = false;
 	self->writer = op_run_writer_new(session_fd, info, error);
-	return self->writer;
+	if (!self->writer)
+		return false;
+	set_filter(self, info->image_filter);
+	if (self->vmlinux_note)
+		op_run_writer_add_note(self->writer,
+				       &(struct op_note){ .text = self->vmlinux_note });
+	return true;
 }
 
 static void add_loss(collector *self, const struct op_loss *loss)
@@ -117,13 +152,22 @@ static void add_loss(collector *self, const struct op_loss *loss)
 	}
 }
 
-static struct op_location locate_in_process(collector *self, const struct process *process,
+static struct op_location locate_in_process(collector *self, struct process *process,
 					    uint64_t address)
 {
-	uint64_t offset = 0;
-	struct image *image = process_resolve(process, address, &offset);
+	struct op_location location;
 
-	return images_locate(self->images, image ? image : self->unknown, offset);
+	if (process_locate(process, address, &location))
+		return location;
+	return images_locate(self->images, self->unknown, 0);
+}
+
+static struct op_location locate_in_kernel(collector *self, uint64_t address, uint64_t time)
+{
+	uint64_t offset;
+	struct image *image = kernel_images_resolve(self->kernel, address, time, &offset);
+
+	return images_locate(self->images, image, offset);
 }
 
 static struct image *application_of(const collector *self, const struct process *process,
@@ -139,9 +183,28 @@ static struct image *application_of(const collector *self, const struct process 
 	return self->unknown;
 }
 
+static bool passes_filter(collector *self, const struct process *process,
+			  const struct op_raw_sample *raw, uint64_t time)
+{
+	if (!self->filter || image_filter_has(self->filter, application_of(self, process, raw)))
+		return true;
+
+	uint64_t offset;
+	const struct image *image =
+		raw->kernel_depth
+			? kernel_images_resolve(self->kernel, raw->frames[0], time, &offset)
+			: process_image_at(process, raw->frames[0]);
+
+	return image && image_filter_has(self->filter, image);
+}
+
 static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_t time)
 {
-	const struct process *process = raw->pid ? processes_find(self->processes, raw->pid) : NULL;
+	struct process *process = raw->pid ? processes_find(self->processes, raw->pid) : NULL;
+
+	if (!passes_filter(self, process, raw, time))
+		return;
+
 	struct lane *lane = get_lane(self, raw->lane);
 	struct op_resolved_sample sample = {
 		.time = time,
@@ -159,9 +222,9 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 		 * space is none: it is where the kernel was entered.
 		 */
 		uint64_t address = raw->frames[i] - (i && i != raw->kernel_depth);
-		struct op_location location =
-			i < raw->kernel_depth ? kernel_images_locate(self->kernel, address, time)
-					      : locate_in_process(self, process, address);
+		struct op_location location = i < raw->kernel_depth
+						      ? locate_in_kernel(self, address, time)
+						      : locate_in_process(self, process, address);
 
 		g_array_append_val(lane->frames, location);
 	}
@@ -239,6 +302,7 @@ bool collector_flush(collector *self, GError **error)
 {
 	self->flushed = self->time;
 	processes_expire(self->processes, self->time);
+	processes_write(self->processes, self->writer);
 	images_write(self->images, self->writer);
 	return !self->writer || op_run_writer_flush(self->writer, error);
 }
@@ -256,6 +320,7 @@ bool collector_end_run(collector *self, GError **error)
 		return true;
 	g_hash_table_foreach(self->lanes, drop_waiting, self);
 	g_hash_table_remove_all(self->lanes);
+	processes_write(self->processes, self->writer);
 	images_write(self->images, self->writer);
 
 	bool finished = op_run_writer_finish(self->writer, error);

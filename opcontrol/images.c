@@ -21,6 +21,7 @@ struct image {
 	char *path, *build_id, *problem;
 	char *key; /* its place in by_key, if it has one */
 	unsigned int users;
+	bool anonymous;
 
 	/* Names come from the table if there is one, or else from the file through the helper. */
 	op_symbol_table *symbols;
@@ -117,6 +118,33 @@ void image_unref(struct image *image)
 enum op_image_kind image_kind(const struct image *image)
 {
 	return image->kind;
+}
+
+const char *image_path(const struct image *image)
+{
+	return image->path;
+}
+
+const char *image_problem(const struct image *image)
+{
+	return image->problem;
+}
+
+bool image_is_anonymous(const struct image *image)
+{
+	return image->anonymous;
+}
+
+void image_set_path(struct image *image, const char *path)
+{
+	g_free(image->path);
+	image->path = g_strdup(path);
+}
+
+void image_set_build_id(struct image *image, const char *build_id)
+{
+	g_free(image->build_id);
+	image->build_id = g_strdup(build_id);
 }
 
 void image_set_symbols(struct image *image, op_symbol_table *symbols)
@@ -230,16 +258,41 @@ static struct image *get_file(images *self, const struct op_mapping *mapping, ui
 	return add_opened(self, key, OP_IMAGE_FILE, path, &file);
 }
 
+static struct image *get_anonymous(images *self, const char *label)
+{
+	struct image *image = get_nameless(self, OP_IMAGE_MEMORY, label, "", "anonymous");
+
+	image->anonymous = true;
+	return image;
+}
+
 struct image *images_get_mapped(images *self, const struct op_mapping *mapping, uint64_t time)
 {
 	const char *path = mapping->path;
 
 	if (!strcmp(path, "[vdso]"))
 		return get_vdso(self, mapping);
-	if (path[0] == '/' && path[1] != '/')
-		return get_file(self, mapping, time);
-	return get_nameless(self, OP_IMAGE_MEMORY, path[0] == '[' ? path : "[anon]", "",
-			    "no file holds this code");
+	if (mapping_is_anonymous(mapping))
+		return get_anonymous(self, path[0] == '[' ? path : "anon");
+
+	struct image *image = get_file(self, mapping, time);
+
+	/* A memfd holds either a program or what a JIT compiler writes through a second mapping. */
+	if (image->problem && !*image->build_id && g_str_has_prefix(path, "/memfd:")) {
+		image_unref(image);
+		return get_anonymous(self, "anon");
+	}
+	return image;
+}
+
+bool images_load_kernel(images *self, struct image *image, GError **error)
+{
+	image->loaded = mapped_file_open_kernel(&image->file, self->helper, image->path,
+						image->build_id, error) &&
+			mapped_file_load(&image->file, self->helper, image->id, image->path, error);
+	if (!image->loaded)
+		mapped_file_clear(&image->file);
+	return image->loaded;
 }
 
 static bool load(images *self, struct image *image)

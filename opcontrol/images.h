@@ -23,10 +23,20 @@ struct image *image_ref(struct image *image);
 void image_unref(struct image *image);
 
 enum op_image_kind image_kind(const struct image *image);
+const char *image_path(const struct image *image);
+const char *image_problem(const struct image *image);
+
+/* Whether it only stands for memory without a file, whose images opcontrol/anon_code.h makes. */
+bool image_is_anonymous(const struct image *image);
 
 /* For an image of images_add(), before its first sample: its names, or why it has none. */
 void image_set_symbols(struct image *image, op_symbol_table *symbols);
 void image_set_problem(struct image *image, const char *problem);
+void image_set_path(struct image *image, const char *path);
+void image_set_build_id(struct image *image, const char *build_id);
+
+/* Names the kernel's @image from the file at its path, if that has its build id. */
+bool images_load_kernel(images *self, struct image *image, GError **error);
 
 /* Has the run describe @image, and returns its id. */
 uint32_t images_mention(images *self, struct image *image);

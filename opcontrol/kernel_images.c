@@ -23,11 +23,22 @@ struct kernel_images {
 	GArray *modules;  /* of struct text, by address */
 	char *module_list;
 	uint64_t checked; /* when that list was last read */
+	bool nameless, named_by_file;
 };
 
 static void clear_text(void *data)
 {
 	image_unref(((struct text *)data)->image);
+}
+
+static struct image *add_image(images *all, const char *module)
+{
+	g_autofree char *build_id = op_kernel_build_id(module);
+	struct image *image = images_add(all, module ? OP_IMAGE_MODULE : OP_IMAGE_KERNEL,
+					 module ?: "vmlinux", NULL);
+
+	image_set_build_id(image, build_id);
+	return image;
 }
 
 kernel_images *kernel_images_new(images *all, const char *proc)
@@ -37,7 +48,7 @@ kernel_images *kernel_images_new(images *all, const char *proc)
 	self->all = all;
 	self->kallsyms_path = g_build_filename(proc, "kallsyms", NULL);
 	self->modules_path = g_build_filename(proc, "modules", NULL);
-	self->vmlinux = images_add(all, OP_IMAGE_KERNEL, "vmlinux", NULL);
+	self->vmlinux = add_image(all, NULL);
 	self->elsewhere =
 		images_add(all, OP_IMAGE_UNKNOWN, "[unknown kernel code]",
 			   "it is in neither the kernel nor a module, as BPF programs are");
@@ -57,6 +68,22 @@ void kernel_images_free(kernel_images *self)
 	g_free(self);
 }
 
+bool kernel_images_use(kernel_images *self, const char *vmlinux, GError **error)
+{
+	self->nameless = !strcmp(vmlinux, "none");
+	if (self->nameless) {
+		image_set_path(self->vmlinux, "no-vmlinux");
+		image_set_problem(self->vmlinux, "--no-vmlinux leaves the kernel without names");
+		return true;
+	}
+
+	g_autofree char *real = realpath(vmlinux, NULL);
+
+	image_set_path(self->vmlinux, real ?: vmlinux);
+	self->named_by_file = images_load_kernel(self->all, self->vmlinux, error);
+	return self->named_by_file;
+}
+
 struct image *kernel_images_vmlinux(const kernel_images *self)
 {
 	return self->vmlinux;
@@ -73,11 +100,12 @@ static void read_texts(kernel_images *self)
 		struct text text = { found->start, found->end, self->vmlinux };
 
 		if (found->module) {
-			text.image = images_add(self->all, OP_IMAGE_MODULE, found->module, NULL);
+			text.image = add_image(self->all, found->module);
 			image_set_symbols(text.image, found->symbols);
 			g_array_append_val(self->modules, text);
 		} else if (!self->core.image) {
-			image_set_symbols(text.image, found->symbols);
+			if (!self->named_by_file)
+				image_set_symbols(text.image, found->symbols);
 			self->core = text;
 		}
 	}
@@ -113,14 +141,16 @@ static const struct text *find_module(const kernel_images *self, uint64_t addres
 		       compare_address);
 }
 
-struct op_location kernel_images_locate(kernel_images *self, uint64_t address, uint64_t time)
+struct image *kernel_images_resolve(kernel_images *self, uint64_t address, uint64_t time,
+				    uint64_t *offset)
 {
 	const struct text *text = &self->core;
 
-	if (!self->module_list)
+	*offset = 0;
+	if (!self->module_list && !self->nameless)
 		refresh(self);
 	if (!self->core.image)
-		return images_locate(self->all, self->vmlinux, 0);
+		return self->vmlinux;
 	if (compare_address(&address, text)) {
 		/* Even an address in a known module: another may have taken its place. */
 		if (time > self->checked + MODULES_LIFETIME_NS)
@@ -128,6 +158,7 @@ struct op_location kernel_images_locate(kernel_images *self, uint64_t address, u
 		text = find_module(self, address);
 	}
 	if (!text)
-		return images_locate(self->all, self->elsewhere, 0);
-	return images_locate(self->all, text->image, address - text->start);
+		return self->elsewhere;
+	*offset = address - text->start;
+	return text->image;
 }

@@ -35,6 +35,14 @@ char *mapping_build_id(const struct op_mapping *mapping)
 	return g_string_free(hex, false);
 }
 
+bool mapping_is_anonymous(const struct op_mapping *mapping)
+{
+	g_autofree char *path = mapping_path(mapping);
+
+	return path[0] != '/' || path[1] == '/' || !strcmp(path, "/dev/zero") ||
+	       !strcmp(path, "/anon_hugepage") || g_pattern_match_simple("/SYSV????????", path);
+}
+
 static int64_t to_ns(struct timespec time)
 {
 	return (int64_t)(time.tv_sec * OP_NS_PER_S + time.tv_nsec);
@@ -183,6 +191,23 @@ bool mapped_file_open_vdso(struct mapped_file *file, op_sandbox *helper,
 	return identify(file, helper, error);
 }
 
+bool mapped_file_open_kernel(struct mapped_file *file, op_sandbox *helper, const char *path,
+			     const char *build_id, GError **error)
+{
+	file->is_kernel = true;
+	file->fd = op_open_regular(path, &file->status);
+	if (file->fd < 0)
+		return op_fail_errno(error, "the file could not be opened");
+	if (!identify(file, helper, error))
+		return false;
+	if (!*build_id)
+		return op_fail(error, OP_ERROR_UNSUPPORTED,
+			       "the running kernel has no build id to check it against");
+	if (strcmp(build_id, file->build_id) != 0)
+		return op_fail(error, OP_ERROR_INPUT, "its build id is not the running kernel's");
+	return true;
+}
+
 void mapped_file_clear(struct mapped_file *file)
 {
 	op_close(&file->fd);
@@ -202,6 +227,8 @@ bool mapped_file_load(const struct mapped_file *file, op_sandbox *helper, uint32
 
 	if (!mapped_file_is_intact(file))
 		return op_fail(error, OP_ERROR_INPUT, REPLACED);
+	if (file->is_kernel)
+		return op_symbol_helper_load_kernel(helper, key, file->fd, error);
 	op_list_debug_paths(paths, file->build_id, file->debug_link, root, directory);
 	op_list_debug_paths(paths, file->build_id, file->debug_link, "", directory);
 	for (guint i = 0; i < paths->len; i++) {

@@ -12,11 +12,15 @@ struct mapped_file {
 	struct stat status; /* when it was opened */
 	char *build_id, *debug_link;
 	uint32_t pid; /* a process that sees it, perhaps in a mount namespace of its own */
+	bool is_kernel;
 };
 
 /* The mapping's path without the kernel's " (deleted)", and its build id in hexadecimal. */
 char *mapping_path(const struct op_mapping *mapping);
 char *mapping_build_id(const struct op_mapping *mapping);
+
+/* Whether it is plain memory, even if the kernel gives it a path. */
+bool mapping_is_anonymous(const struct op_mapping *mapping);
 
 /*
  * Opens the file that @mapping showed at @time. If @file has been open before and the file is as it
@@ -28,6 +32,10 @@ bool mapped_file_open(struct mapped_file *file, op_sandbox *helper,
 /* A copy of our own vdso, if @mapping shows the same one. */
 bool mapped_file_open_vdso(struct mapped_file *file, op_sandbox *helper,
 			   const struct op_mapping *mapping, GError **error);
+
+/* Opens a vmlinux file, if it has @build_id. */
+bool mapped_file_open_kernel(struct mapped_file *file, op_sandbox *helper, const char *path,
+			     const char *build_id, GError **error);
 
 void mapped_file_clear(struct mapped_file *file);
 

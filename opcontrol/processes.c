@@ -2,6 +2,7 @@
 #include "opcontrol/processes.h"
 
 #include "libop/util.h"
+#include "opcontrol/anon_code.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,16 +17,22 @@ struct region {
 };
 
 struct process {
+	processes *owner;
+	uint32_t pid;
 	GArray *regions;     /* by address, never overlapping */
 	GHashTable *threads; /* a set, as a snapshot and a fork may report the same thread */
 	struct image *application;
 	bool awaits_executable;
-	uint64_t ended; /* when its last thread exited */
+	anon_code *anon; /* from its first sample in such code */
+	uint64_t born;	 /* when it forked or last called exec; 0 if that was not seen */
+	uint64_t ended;	 /* when its last thread exited */
 };
 
 struct processes {
 	GHashTable *by_pid;
+	images *all;
 	struct image *kernel;
+	GPtrArray *retired; /* the anon_code of programs that are gone, until the next write */
 };
 
 static void clear_region(void *data)
@@ -40,10 +47,19 @@ static void set_application(struct process *process, struct image *image)
 	process->application = image ? image_ref(image) : NULL;
 }
 
+static void retire_anon(struct process *process)
+{
+	if (!process->anon)
+		return;
+	anon_code_finish(process->anon);
+	g_ptr_array_add(process->owner->retired, g_steal_pointer(&process->anon));
+}
+
 static void free_process(void *data)
 {
 	struct process *process = data;
 
+	retire_anon(process);
 	set_application(process, NULL);
 	g_array_unref(process->regions);
 	g_hash_table_unref(process->threads);
@@ -55,6 +71,8 @@ static struct process *add_process(processes *self, uint32_t pid, uint32_t tid)
 {
 	struct process *process = g_new0(struct process, 1);
 
+	process->owner = self;
+	process->pid = pid;
 	process->regions = g_array_new(false, false, sizeof(struct region));
 	g_array_set_clear_func(process->regions, clear_region);
 	process->threads = g_hash_table_new(NULL, NULL);
@@ -64,29 +82,32 @@ static struct process *add_process(processes *self, uint32_t pid, uint32_t tid)
 	return process;
 }
 
-static struct process *find_process(const processes *self, uint32_t pid)
+struct process *processes_find(const processes *self, uint32_t pid)
 {
 	return g_hash_table_lookup(self->by_pid, GUINT_TO_POINTER(pid));
 }
 
-processes *processes_new(struct image *kernel)
+processes *processes_new(images *all, struct image *kernel)
 {
 	processes *self = g_new(processes, 1);
 
 	self->by_pid = g_hash_table_new_full(NULL, NULL, NULL, free_process);
+	self->all = all;
 	self->kernel = kernel;
+	self->retired = g_ptr_array_new_with_free_func((GDestroyNotify)anon_code_free);
 	return self;
 }
 
 void processes_free(processes *self)
 {
 	g_hash_table_unref(self->by_pid);
+	g_ptr_array_unref(self->retired);
 	g_free(self);
 }
 
 static struct process *get_process(processes *self, uint32_t pid, uint32_t tid)
 {
-	struct process *process = find_process(self, pid);
+	struct process *process = processes_find(self, pid);
 
 	return process ? process : add_process(self, pid, tid);
 }
@@ -97,11 +118,12 @@ static void add_thread(processes *self, const struct op_task_event *task)
 			 GUINT_TO_POINTER(task->tid));
 }
 
-static void fork_process(processes *self, const struct op_task_event *task)
+static void fork_process(processes *self, const struct op_task_event *task, uint64_t time)
 {
-	const struct process *parent = find_process(self, task->parent_pid);
+	const struct process *parent = processes_find(self, task->parent_pid);
 	struct process *child = add_process(self, task->pid, task->tid);
 
+	child->born = time;
 	child->awaits_executable = false;
 	if (!parent)
 		return;
@@ -113,10 +135,12 @@ static void fork_process(processes *self, const struct op_task_event *task)
 
 /* Until the new executable is mapped, the work of the exec goes to the program that asked for it.
  */
-static void exec_process(processes *self, const struct op_task_event *task)
+static void exec_process(processes *self, const struct op_task_event *task, uint64_t time)
 {
 	struct process *process = get_process(self, task->pid, task->tid);
 
+	retire_anon(process);
+	process->born = time;
 	g_array_set_size(process->regions, 0);
 	g_hash_table_remove_all(process->threads);
 	g_hash_table_add(process->threads, GUINT_TO_POINTER(task->tid));
@@ -135,10 +159,13 @@ static void meet_process(processes *self, const struct op_task_event *task)
 
 static void exit_thread(processes *self, const struct op_task_event *task, uint64_t time)
 {
-	struct process *process = find_process(self, task->pid);
+	struct process *process = processes_find(self, task->pid);
 
-	if (process && g_hash_table_remove(process->threads, GUINT_TO_POINTER(task->tid)))
-		process->ended = time;
+	if (!process || !g_hash_table_remove(process->threads, GUINT_TO_POINTER(task->tid)))
+		return;
+	process->ended = time;
+	if (process->anon && !g_hash_table_size(process->threads))
+		anon_code_finish(process->anon);
 }
 
 void processes_change(processes *self, const struct op_task_event *task, uint64_t time)
@@ -148,7 +175,7 @@ void processes_change(processes *self, const struct op_task_event *task, uint64_
 		if (task->pid == task->parent_pid || task->pid != task->tid)
 			add_thread(self, task);
 		else
-			fork_process(self, task);
+			fork_process(self, task, time);
 		break;
 	case OP_TASK_PRESENT:
 		if (task->pid != task->tid)
@@ -157,7 +184,7 @@ void processes_change(processes *self, const struct op_task_event *task, uint64_
 			meet_process(self, task);
 		break;
 	case OP_TASK_EXEC:
-		exec_process(self, task);
+		exec_process(self, task, time);
 		break;
 	case OP_TASK_EXIT:
 		exit_thread(self, task, time);
@@ -238,10 +265,12 @@ void processes_expire(processes *self, uint64_t time)
 	g_hash_table_foreach_remove(self->by_pid, has_expired, &time);
 }
 
-static void end_if_gone(void *pid, void *value, void *time)
+static void begin_run(void *pid, void *value, void *time)
 {
 	struct process *process = value;
 
+	if (process->anon)
+		anon_code_begin_run(process->anon);
 	if (g_hash_table_size(process->threads) && kill(GPOINTER_TO_INT(pid), 0) &&
 	    errno == ESRCH) {
 		g_hash_table_remove_all(process->threads);
@@ -249,14 +278,28 @@ static void end_if_gone(void *pid, void *value, void *time)
 	}
 }
 
-void processes_check(processes *self, uint64_t time)
+void processes_begin_run(processes *self, uint64_t time)
 {
-	g_hash_table_foreach(self->by_pid, end_if_gone, &time);
+	g_ptr_array_set_size(self->retired, 0);
+	g_hash_table_foreach(self->by_pid, begin_run, &time);
 }
 
-const struct process *processes_find(const processes *self, uint32_t pid)
+static void write_anon(void *pid, void *value, void *writer)
 {
-	return find_process(self, pid);
+	const struct process *process = value;
+
+	if (process->anon)
+		anon_code_write(process->anon, writer);
+}
+
+void processes_write(processes *self, op_run_writer *writer)
+{
+	if (writer) {
+		g_hash_table_foreach(self->by_pid, write_anon, writer);
+		for (guint i = 0; i < self->retired->len; i++)
+			anon_code_write(self->retired->pdata[i], writer);
+	}
+	g_ptr_array_set_size(self->retired, 0);
 }
 
 struct image *process_application(const struct process *process)
@@ -264,7 +307,7 @@ struct image *process_application(const struct process *process)
 	return process ? process->application : NULL;
 }
 
-struct image *process_resolve(const struct process *process, uint64_t address, uint64_t *offset)
+static const struct region *find_region(const struct process *process, uint64_t address)
 {
 	guint index = process ? first_above(process->regions, address) : 0;
 
@@ -273,8 +316,30 @@ struct image *process_resolve(const struct process *process, uint64_t address, u
 
 	const struct region *region = &g_array_index(process->regions, struct region, index);
 
-	if (address < region->start)
-		return NULL;
-	*offset = region->offset + (address - region->start);
-	return region->image;
+	return address < region->start ? NULL : region;
+}
+
+struct image *process_image_at(const struct process *process, uint64_t address)
+{
+	const struct region *region = find_region(process, address);
+
+	return region ? region->image : NULL;
+}
+
+bool process_locate(struct process *process, uint64_t address, struct op_location *location)
+{
+	const struct region *region = find_region(process, address);
+
+	if (!region)
+		return false;
+	if (!image_is_anonymous(region->image)) {
+		*location = images_locate(process->owner->all, region->image,
+					  region->offset + (address - region->start));
+		return true;
+	}
+	if (!process->anon)
+		process->anon = anon_code_new(process->owner->all, process->pid, process->born);
+	*location = anon_code_locate(process->anon, image_path(region->image), region->start,
+				     region->end, address);
+	return true;
 }

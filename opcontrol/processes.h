@@ -8,7 +8,7 @@ typedef struct processes processes;
 struct process;
 
 /* @kernel is the application of kernel threads. */
-processes *processes_new(struct image *kernel);
+processes *processes_new(images *all, struct image *kernel);
 void processes_free(processes *self);
 
 void processes_change(processes *self, const struct op_task_event *task, uint64_t time);
@@ -20,9 +20,15 @@ void processes_map(processes *self, const struct op_mapping *mapping, struct ima
 void processes_expire(processes *self, uint64_t time);
 
 /* Treats those that no longer exist as ended at @time: between runs no exit is reported. */
-void processes_check(processes *self, uint64_t time);
+void processes_begin_run(processes *self, uint64_t time);
+
+/* Adds the names of anonymous code. Call it before images_write(). Between runs @writer is NULL. */
+void processes_write(processes *self, op_run_writer *writer);
 
 /* Valid until the next change. This and the two below give NULL for what is not known. */
-const struct process *processes_find(const processes *self, uint32_t pid);
+struct process *processes_find(const processes *self, uint32_t pid);
 struct image *process_application(const struct process *process);
-struct image *process_resolve(const struct process *process, uint64_t address, uint64_t *offset);
+struct image *process_image_at(const struct process *process, uint64_t address);
+
+/* As images_locate() does. False if no mapping is known at @address. */
+bool process_locate(struct process *process, uint64_t address, struct op_location *location);

@@ -68,8 +68,11 @@ recorder *recorder_new(const struct recording *recording, GError **error)
 			self->named_watchpoints |= OP_BIT(event);
 	self->queue = queue_new();
 	self->collector = collector_new(error);
-	if (self->collector)
-		self->engine = open_engine(recording, self->queue, error);
+	if (!self->collector)
+		return NULL;
+	if (recording->vmlinux)
+		collector_use_vmlinux(self->collector, recording->vmlinux);
+	self->engine = open_engine(recording, self->queue, error);
 	return self->engine ? g_steal_pointer(&self) : NULL;
 }
 

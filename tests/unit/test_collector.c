@@ -53,7 +53,7 @@ START_TEST(a_mapping_replaces_what_it_overlaps)
 	map(10, 0x1800, 0x2000, "//anon");
 	add_sample(10, 0x2000);
 	add_sample(10, 0x3800);
-	expect("[unknown]+0! a+10ff! b+10ff! a+30ff! [unknown]+0! [anon]+800! a+2900!");
+	expect("[unknown]+0! a+10ff! b+10ff! a+30ff! [unknown]+0! anon (tgid:10 range:0x0-0x2000)+800! a+2900!");
 }
 
 START_TEST(fork_copies_exec_clears_and_a_reused_pid_starts_afresh)

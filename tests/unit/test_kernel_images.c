@@ -34,7 +34,10 @@ static void close_kernel(void)
 
 static void expect_at(uint64_t address, const char *expected)
 {
-	struct op_location location = kernel_images_locate(kernel, address, op_now() + OP_NS_PER_S);
+	uint64_t offset;
+	struct image *image =
+		kernel_images_resolve(kernel, address, op_now() + OP_NS_PER_S, &offset);
+	struct op_location location = images_locate(all, image, offset);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	images_write(all, writer);
