@@ -178,9 +178,9 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 	op_for_each_bit(i, scan.events) {
 		struct column_sums *sums = &state->sums[scan.targets[i].column];
 
-		scan.targets[i].scaled = &sums->scaled;
 		if (info->image_filter)
 			profile->columns[scan.targets[i].column].total.filtered = true;
+		scan.targets[i].scaled = &sums->scaled;
 		scan.targets[i].sampled = &sums->sampled;
 		scan.targets[i].selected = &sums->selected;
 		scan.targets[i].selected_periods = &sums->selected_periods;

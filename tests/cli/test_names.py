@@ -1,0 +1,196 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Live recordings of programs whose hot function is known: the right name, or none."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections import Counter
+
+import pytest
+
+from harness import ROOT
+
+SOURCE = ROOT / "tests" / "programs" / "named_code.c"
+RECORD = ("opcontrol", "--event=cpu-clock:1000000:0:0:1")
+BUILD_IDS = pytest.mark.parametrize("build_id", ["-Wl,--build-id", "-Wl,--build-id=none"])
+
+
+def build(sh, output, name, *flags):
+    sh.run("cc", "-O1", f"-DHOT={name}", *flags, "-o", output, SOURCE, "-ldl")
+
+
+def shares(sh, key="symbol"):
+    rows = sh.report("-l")["symbols"]
+    total = sum(row["events"][0]["samples"] for row in rows)
+    found = Counter()
+    for row in rows:
+        found[row[key]] += row["events"][0]["samples"] / total
+    return found
+
+
+def record(sh, script, *settings):
+    sh.run(*RECORD, *settings, "--", "sh", "-ec", script)
+    return shares(sh)
+
+
+def warnings(sh):
+    return sh.run("opreport", "-l").stderr
+
+
+def in_namespace(sh, *flags):
+    unshare = " ".join(["unshare", "-rm", *flags])
+    if sh.run("sh", "-c", f"{unshare} true", status=None).returncode:
+        pytest.skip("no namespaces")
+    return unshare
+
+
+@pytest.mark.parametrize("flags", [("-fPIE", "-pie"), ("-no-pie",)])
+def test_executables(sh, flags):
+    build(sh, "a", "alpha", *flags)
+    assert record(sh, "./a spin")["alpha"] > 0.7
+
+
+def test_libraries_that_share_an_address(sh):
+    build(sh, "a", "alpha")
+    for name in ("one", "two"):
+        build(sh, f"{name}.so", name, "-shared", "-fPIC")
+    addresses = sh.run(*RECORD, "--", "./a", "open", "./one.so", "one", "./two.so", "two").stdout
+    assert len(set(addresses.split())) == 1
+    found = shares(sh)
+    assert found["one"] > 0.25 and found["two"] > 0.25
+
+
+def test_already_running_and_deleted(sh):
+    build(sh, "a", "alpha")
+    with subprocess.Popen(["./a", "spin", "1000000"], cwd=sh.directory) as process:
+        (sh.directory / "a").unlink()
+        sh.run(*RECORD, f"--pid={process.pid}")
+    assert shares(sh)["alpha"] > 0.7
+
+
+def test_short_processes_are_named_or_shown_as_unattributed(sh):
+    build(sh, "a", "alpha", "-static")
+    sh.run("opcontrol", "--event=cpu-clock:1000000", "--", "sh", "-c",
+           "for i in $(seq 1000); do ./a spin 800; done")
+    report = sh.report("-l")
+    named = sum(row["events"][0]["estimate"] for row in report["symbols"]
+                if row["symbol"] == "alpha")
+    assert named + report["events"][0]["unattributed"] > 0.6 * 800e6
+    assert named > 0.6 * 800e6 or "no sample accounts" in warnings(sh)
+
+
+@BUILD_IDS
+@pytest.mark.parametrize("replace", ["mv b a", "cat b >a"])
+def test_replaced_while_recording_and_rebuilt_afterwards(sh, build_id, replace):
+    build(sh, "a", "alpha", build_id)
+    build(sh, "b", "beta", build_id, "-O2")
+    found = record(sh, f"./a spin; sleep 0.3; {replace}; ./a spin")
+    assert found["alpha"] > 0.25 and found["beta"] > 0.25
+    build(sh, "a", "gamma_ray", build_id)
+    assert shares(sh) == found
+
+
+@BUILD_IDS
+def test_another_file_at_the_same_path_in_a_namespace(sh, build_id):
+    build(sh, "a", "alpha", build_id)
+    build(sh, "b", "beta", build_id, "-O2")
+    found = record(sh, f"{in_namespace(sh)} sh -ec 'mount --bind b a; ./a spin 500000'")
+    assert found["beta"] > 0.7 and "alpha" not in found
+
+
+def test_vdso(sh):
+    build(sh, "a", "alpha")
+    record(sh, "./a clock")
+    assert shares(sh, "image")["[vdso]"] > 0.2
+
+
+@BUILD_IDS
+def test_debug_link_is_believed_only_if_it_matches(sh, build_id):
+    build(sh, "a", "alpha", build_id)
+    sh.run("objcopy", "--only-keep-debug", "a", "a.debug")
+    sh.run("objcopy", "--strip-all", "--add-gnu-debuglink=a.debug", "a")
+    assert record(sh, "./a spin")["alpha"] > 0.7
+    build(sh, "a.debug", "beta", build_id, "-O2")
+    found = record(sh, "./a spin")
+    assert found["(unknown)"] + found["(no symbols)"] > 0.7
+
+
+def test_truncated_binary_costs_only_its_own_names(sh):
+    build(sh, "a", "alpha")
+    build(sh, "b", "beta")
+    sh.run("truncate", "--size=-1500", "b")
+    found = record(sh, "./b spin; ./a spin")
+    assert found["alpha"] > 0.25 and found["(no symbols)"] > 0.25
+    assert "ELF" in warnings(sh)
+
+
+def test_overloads_and_rust(sh):
+    mangled = {"_Z4worki": "work(int)", "_Z4workd": "work(double)",
+               "_ZN4demo4spin17h0123456789abcdefE": "demo::spin"}
+    for name in mangled:
+        build(sh, name, name)
+    found = record(sh, ";".join(f"./{name} spin" for name in mangled))
+    assert all(found[name] > 0.15 for name in mangled.values()), found
+
+
+@pytest.mark.parametrize("contained", [False, True])
+def test_jit_map_that_grows_and_is_deleted(sh, contained):
+    build(sh, "a", "alpha")
+    found = record(sh, f"{in_namespace(sh, '-pf') if contained else ''} ./a jit plain")
+    assert found["first one"] > 0.25 and found["second"] > 0.25
+    image = shares(sh, "image").most_common(1)[0][0]
+    assert re.fullmatch(r"anon \(tgid:\d+ range:0x0-0x[0-9a-f]{4,5}\)", image)
+
+
+def test_jit_address_listed_twice_gets_neither_name(sh):
+    build(sh, "a", "alpha")
+    found = record(sh, "./a jit twice")
+    assert found["(ambiguous: first one or second)"] > 0.6
+    assert "first one" not in found and "second" not in found
+
+
+def test_linked_jit_map_is_ignored(sh):
+    build(sh, "a", "alpha")
+    assert record(sh, "./a jit linked")["(no symbols)"] > 0.7
+    assert "not a link" in warnings(sh)
+
+
+def test_image_filter(sh):
+    build(sh, "a", "alpha")
+    build(sh, "b", "beta")
+    (sh.directory / "link").symlink_to("a")
+    found = record(sh, "./a spin; ./b spin", f"--image={sh.directory}/link")
+    assert found["alpha"] > 0.7 and "beta" not in found
+    assert "--image kept only" in warnings(sh) and "no sample accounts" not in warnings(sh)
+
+
+def test_vmlinux(sh):
+    def kernel_share(setting, image):
+        sh.run("opcontrol", "--event=cpu-clock:1000000", setting, "--", "dd", "if=/dev/zero",
+               "of=/dev/null", "bs=1M", "count=2000")
+        return shares(sh, "image")[image]
+
+    if os.geteuid():
+        pytest.skip("the kernel needs root")
+    assert kernel_share("--no-vmlinux", "no-vmlinux") > 0.5
+    build(sh, "a", "alpha")
+    assert kernel_share(f"--vmlinux={sh.directory}/a", f"{sh.directory}/a") > 0.5
+    assert "come from /proc/kallsyms" in warnings(sh)
+
+
+def test_a_copied_session_needs_no_binaries(sh):
+    build(sh, "a", "alpha")
+    record(sh, "./a spin")
+    before = sh.run("opreport", "-l").stdout
+    shutil.copytree(sh.directory / "oprofile_data", sh.directory / "copy")
+    sh.run("rm", "-r", "a", "oprofile_data")
+    assert "alpha" in before and sh.run("opreport", "-l", "--session-dir=copy").stdout == before
+
+
+def test_top_ten_functions_agree_with_perf(sh):
+    if not shutil.which("node") or sh.run(
+            "sh", "-c", "perf stat -e cpu-clock:u true", status=None).returncode:
+        pytest.skip("needs perf and node")
+    assert " met" in sh.run(sys.executable, ROOT / "bench" / "top_functions.py").stdout
