@@ -194,3 +194,36 @@ def test_top_ten_functions_agree_with_perf(sh):
             "sh", "-c", "perf stat -e cpu-clock:u true", status=None).returncode:
         pytest.skip("needs perf and node")
     assert " met" in sh.run(sys.executable, ROOT / "bench" / "top_functions.py").stdout
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="only x86 has .plt.sec")
+def test_plt_sec_stubs(sh):
+    # Some CPUs hardly take an interrupt in a stub, so its slot is made to lead back to it.
+    (sh.directory / "a.s").write_text(
+        ".globl main\nmain: movq $getpid, slots+24(%rip)\njmp getpid\n")
+    sh.run("cc", "-no-pie", "-Wl,-z,ibtplt,-z,lazy,--defsym=slots=ADDR(.got.plt)", "-o", "a", "a.s")
+    assert ".plt.sec" in sh.run("objdump", "-h", "a").stdout
+    assert record(sh, "timeout 0.5 ./a || true")["getpid@plt"] > 0.7
+
+
+@pytest.mark.skipif(not os.path.isdir("/usr/lib/debug"), reason="nowhere to mount debug files")
+def test_debug_file_by_build_id_in_a_namespace(sh):
+    build(sh, "a", "alpha", "-Wl,--build-id=0x0123456789abcdef")
+    (sh.directory / "debug/.build-id/01").mkdir(parents=True)
+    sh.run("objcopy", "--only-keep-debug", "a", "debug/.build-id/01/23456789abcdef.debug")
+    sh.run("strip", "a")
+    script = "mount --bind debug /usr/lib/debug; ./a spin 600000"
+    assert record(sh, f"{in_namespace(sh)} sh -ec '{script}'")["alpha"] > 0.7
+
+
+@pytest.mark.skipif(os.geteuid(), reason="the kernel needs root")
+def test_vmlinux_with_the_running_build_id_gives_the_names(sh):
+    with open("/sys/kernel/notes", "rb") as notes, open("/proc/kallsyms") as kallsyms:
+        found = re.search(b"\x14\0\0\0\3\0\0\0GNU\0(.{20})", notes.read(), re.DOTALL)
+        if not found or not any(int(line.split()[0], 16) for line in kallsyms):
+            pytest.skip("the kernel hides its build id or its addresses")
+    (sh.directory / "k.s").write_text(".text\n_stext:\nwhole: .skip 1<<25\n.size whole, 1<<25\n")
+    sh.run("cc", "-nostdlib", "-static", f"-Wl,--build-id=0x{found[1].hex()}", "-o", "k", "k.s")
+    sh.run("opcontrol", "--event=cpu-clock:1000000", f"--vmlinux={sh.directory}/k", "--", "dd",
+           "if=/dev/zero", "of=/dev/null", "bs=1M", "count=2000")
+    assert shares(sh)["whole"] > 0.5
