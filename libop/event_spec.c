@@ -156,6 +156,34 @@ bool op_event_list_add(struct op_event_list *list, struct op_catalogue *catalogu
 	return true;
 }
 
+char *op_event_specs_add_counts(struct op_catalogue *catalogue, const char *specs, GError **error)
+{
+	g_auto(GStrv) list = g_strsplit(specs, ",", -1);
+
+	for (char **spec = list; *spec; spec++) {
+		g_auto(GStrv) parts = g_strsplit(g_strstrip(*spec), ":", -1);
+		unsigned int length = g_strv_length(parts);
+		unsigned int in_name = length && is_perf_tracepoint(catalogue, parts) ? 2 : 1;
+
+		if (length <= in_name)
+			continue;
+		if (length - in_name > FIELDS - UNIT_MASK) {
+			g_set_error(
+				error, OP_ERROR, OP_ERROR_INPUT,
+				"event '%s' has too many fields; write NAME[:UNITMASK[:KERNEL[:USER]]], with no count",
+				*spec);
+			return NULL;
+		}
+
+		g_autofree char *mask = parts[in_name];
+
+		parts[in_name] = g_strconcat(":", mask, NULL);
+		g_free(*spec);
+		*spec = g_strjoinv(":", parts);
+	}
+	return g_strjoinv(",", list);
+}
+
 void op_event_list_relax(struct op_event_list *list)
 {
 	for (unsigned int i = 0; i < list->length; i++)

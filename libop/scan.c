@@ -3,10 +3,7 @@
 
 #include "libop/part.h"
 
-#include <math.h>
-
 #define TURN_BITS 40
-#define MAX_OVERHEAD 0.98
 
 struct lane {
 	uint64_t first_turn;
@@ -58,28 +55,9 @@ static bool keeps_slice(const struct pass *pass, const struct op_stored_slice *s
 	       op_selection_keeps_cpu(pass->scan->selection, slice->lane);
 }
 
-/* The time for which traps and sampling interrupts held the program up. */
-static double overhead_of(const struct op_event_list *events, const struct op_stored_slice *slice)
-{
-	const struct op_reading *reading = slice->readings;
-	double ns = 0;
-
-	op_for_each_bit(event, slice->active)
-		ns += (double)reading++->count * op_event_cost_ns(&events->at[event]);
-	return fmin(ns, MAX_OVERHEAD * (double)slice->ns);
-}
-
 static void scale_slice(struct pass *pass, const struct op_stored_slice *slice)
 {
-	const struct op_event_list *events = &pass->info->events;
-	struct lane *lane = get_lane(pass, slice->lane);
-	const struct op_reading *reading = slice->readings;
-	double overhead_ns = overhead_of(events, slice);
-
-	/* A clock goes on while the program is held up. */
-	for (unsigned int i = 0; i < lane->nr_events; i++)
-		op_series_add(&lane->series[i], slice, slice->active & OP_BIT(i) ? reading++ : NULL,
-			      events->at[i].clock ? 0 : overhead_ns);
+	op_series_add_all(get_lane(pass, slice->lane)->series, &pass->info->events, slice);
 	pass->start = MIN(pass->start, slice->start);
 	pass->end = MAX(pass->end, slice->end);
 }

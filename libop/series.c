@@ -4,6 +4,7 @@
 #include <math.h>
 
 #define TURNS_PER_STRATUM 16
+#define MAX_OVERHEAD 0.98
 
 /* An event that ran for less of a slice tells no rate. */
 #define MIN_RUNNING 0.01
@@ -205,6 +206,29 @@ void op_series_add(struct op_series *series, const struct op_stored_slice *slice
 	series->overhead_ns += overhead_ns;
 	series->scaled.ns += ns;
 	series->scaled.slices++;
+}
+
+/* The time for which traps and sampling interrupts held the program up. */
+static double overhead_of(const struct op_event_list *events, const struct op_stored_slice *slice)
+{
+	const struct op_reading *reading = slice->readings;
+	double ns = 0;
+
+	op_for_each_bit(event, slice->active)
+		ns += (double)reading++->count * op_event_cost_ns(&events->at[event]);
+	return fmin(ns, MAX_OVERHEAD * (double)slice->ns);
+}
+
+void op_series_add_all(struct op_series *series, const struct op_event_list *events,
+		       const struct op_stored_slice *slice)
+{
+	const struct op_reading *reading = slice->readings;
+	double overhead_ns = overhead_of(events, slice);
+
+	/* A clock goes on while the program is held up. */
+	for (unsigned int i = 0; i < events->length; i++)
+		op_series_add(&series[i], slice, slice->active & OP_BIT(i) ? reading++ : NULL,
+			      events->at[i].clock ? 0 : overhead_ns);
 }
 
 static void close_last_turn(struct op_series *series)

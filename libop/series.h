@@ -76,6 +76,10 @@ void op_series_add(struct op_series *series, const struct op_stored_slice *slice
 
 void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part);
 
+/* The same for the @series of all of a lane's @events, with the costs of their traps. */
+void op_series_add_all(struct op_series *series, const struct op_event_list *events,
+		       const struct op_stored_slice *slice);
+
 /* Adds the result to @sum. */
 void op_series_finish(struct op_series *series, struct op_scaled *sum);
 

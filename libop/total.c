@@ -134,7 +134,7 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 
 	total->counted = scaled->counted;
 	total->share = exact ? 1 : scaled->running_ns / fmax(scaled->ns, 1);
-	figure->samples = sampled->samples;
+	figure->samples = sampled ? sampled->samples : 0;
 	if (!exact && !scaled->running_ns) {
 		warn(total,
 		     "not measured: it never held a counter; record for longer, or with a shorter --mux-interval or fewer events");
@@ -149,6 +149,8 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 		warn_of_time(total, scaled);
 		warn_of_chance(total, scaled);
 	}
+	if (!sampled)
+		return;
 	total->sample_weight = sampled->samples ? sampled->sum / (double)sampled->samples
 						: (double)event->count / total->share;
 	set_unattributed(total, sampled);

@@ -6,7 +6,7 @@
 #include "libop/event.h"
 #include "libop/series.h"
 
-/* Appends to total->warnings. @sampled sums all of the event's samples. */
+/* Appends to total->warnings. @sampled sums all of the event's samples; NULL if only counted. */
 void op_total_compute(struct op_total *total, const struct op_event *event,
 		      const struct op_scaled *scaled, const struct op_tally *sampled);
 

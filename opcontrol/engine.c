@@ -2,6 +2,7 @@
 #include "opcontrol/engine.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 
 GThread *engine_thread_new(const char *name, GThreadFunc run, void *data, GError **error)
 {
@@ -14,4 +15,14 @@ GThread *engine_thread_new(const char *name, GThreadFunc run, void *data, GError
 
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	return thread;
+}
+
+void engine_raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
 }

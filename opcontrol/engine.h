@@ -29,3 +29,6 @@ struct engine *driver_engine_open(const struct recording *recording, struct queu
 
 /* Starts a thread that takes no signals. */
 GThread *engine_thread_new(const char *name, GThreadFunc run, void *data, GError **error);
+
+/* Every event takes a descriptor on every CPU, and with --pid in every thread. */
+void engine_raise_descriptor_limit(void);

@@ -4,6 +4,12 @@
 
 #include "opcontrol/options.h"
 
+struct foreground_manner {
+	bool appends;	/* to the current session, which is otherwise retired */
+	bool announces; /* the start and the end, in the words that scripts wait for from operf */
+	bool shows_plan;
+};
+
 /* Returns the status to exit with, which is never 0 if @error is set. */
 int foreground_profile(const struct settings *settings, const struct target *target,
-		       GError **error);
+		       struct foreground_manner manner, GError **error);

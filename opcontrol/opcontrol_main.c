@@ -3,25 +3,12 @@
 #include "opcontrol/daemon_actions.h"
 #include "opcontrol/event_listing.h"
 #include "opcontrol/foreground.h"
-#include "opcontrol/launch.h"
 #include "opcontrol/oprofilefs.h"
 #include "opcontrol/plan_listing.h"
+#include "opcontrol/program.h"
 #include "opcontrol/setup.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <unistd.h>
-
-/* Otherwise a session file could become standard error. A command still finds them closed. */
-static void occupy_standard_descriptors(void)
-{
-	int fd;
-
-	do
-		fd = open("/dev/null", O_RDWR | O_CLOEXEC);
-	while (fd >= 0 && fd <= STDERR_FILENO);
-	op_close(&fd);
-}
 
 static void list_events(void)
 {
@@ -72,7 +59,8 @@ static int run(int argc, char **argv, GError **error)
 	if (!options_parse(&options, argc, argv, error))
 		return EXIT_FAILURE;
 	if (options.action == ACTION_PROFILE)
-		return foreground_profile(&options.settings, &options.target, error);
+		return foreground_profile(&options.settings, &options.target,
+					  (struct foreground_manner){ 0 }, error);
 	if (!act(&options, error))
 		return EXIT_FAILURE;
 	if (fflush(stdout) != 0 || ferror(stdout)) {
@@ -84,16 +72,5 @@ static int run(int argc, char **argv, GError **error)
 
 int main(int argc, char **argv)
 {
-	g_autoptr(GError) error = NULL;
-	int status;
-
-	launch_remember_inheritance();
-	occupy_standard_descriptors();
-	status = run(argc, argv, &error);
-	if (error) {
-		g_autofree char *message = op_printable(error->message);
-
-		fprintf(stderr, "opcontrol: %s\n", message);
-	}
-	return status;
+	return program_main("opcontrol", run, argc, argv);
 }

@@ -201,15 +201,22 @@ static bool take_options(struct options *self, uint32_t *actions, poptContext co
 	return true;
 }
 
+bool target_check(const struct target *target, GError **error)
+{
+	if (target->pid && (target->command || target->system_wide))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--pid goes with neither a command nor --system-wide; choose one");
+	return true;
+}
+
 static bool check_target(const struct options *self, GError **error)
 {
 	const struct target *target = &self->target;
 
 	if (target->command && !target->command[0])
 		return op_fail(error, OP_ERROR_INPUT, "nothing follows --; give a command to run");
-	if (target->pid && (target->command || target->system_wide))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "--pid goes with neither a command nor --system-wide; choose one");
+	if (!target_check(target, error))
+		return false;
 	if (target_is_given(target) && self->action != ACTION_PROFILE &&
 	    self->action != ACTION_PLAN)
 		return op_fail(error, OP_ERROR_INPUT,

@@ -45,6 +45,8 @@ struct options {
 bool options_parse(struct options *self, int argc, char **argv, GError **error);
 void options_print_help(FILE *out);
 
+bool target_check(const struct target *target, GError **error);
+
 static inline bool target_is_given(const struct target *target)
 {
 	return target->command || target->pid || target->system_wide;

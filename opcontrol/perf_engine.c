@@ -57,23 +57,58 @@ static bool open_system(struct perf_engine *self, const GArray *cpus, GError **e
 }
 
 /* Each core type gets a lane, as lanes are scaled apart: one type says nothing about another. */
+static uint32_t lane_number(const struct recording *recording, pid_t thread, int cpu)
+{
+	const struct counting *counting = recording->counting;
+	uint32_t type = op_core_type_of(&recording->plan->events, cpu);
+
+	if (counting && counting->by_thread)
+		return type << LANE_THREAD_BITS | (uint32_t)thread;
+	return counting && counting->by_cpu ? (uint32_t)cpu : type;
+}
+
 static bool open_threads(struct perf_engine *self, const GArray *cpus, const GArray *threads,
 			 GError **error)
 {
-	struct perf_lane *lanes[OP_MAX_CORE_TYPES + 1] = { 0 };
+	g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
 
 	for (unsigned int i = 0; i < cpus->len; i++) {
-		int cpu = g_array_index(cpus, int, i);
-		unsigned int type = op_core_type_of(&self->recording->plan->events, cpu);
+		for (unsigned int j = 0; j < threads->len; j++) {
+			int cpu = g_array_index(cpus, int, i);
+			pid_t thread = g_array_index(threads, pid_t, j);
+			uint32_t number = lane_number(self->recording, thread, cpu);
+			struct perf_lane *lane =
+				g_hash_table_lookup(lanes, GUINT_TO_POINTER(number));
 
-		if (!lanes[type])
-			lanes[type] = add_lane(self, type, ANY_CPU)->lane;
-		for (unsigned int j = 0; j < threads->len; j++)
-			if (!perf_lane_add_site(lanes[type], g_array_index(threads, pid_t, j), cpu,
-						error))
+			if (!lane) {
+				lane = add_lane(self, number, ANY_CPU)->lane;
+				g_hash_table_insert(lanes, GUINT_TO_POINTER(number), lane);
+			}
+			if (!perf_lane_add_site(lane, thread, cpu, error))
 				return false;
+		}
 	}
 	return true;
+}
+
+/* Each only once, though a list may name both a process and its parent. */
+static GArray *find_threads(const struct recording *recording)
+{
+	const GArray *tasks = recording->counting ? recording->counting->tasks : NULL;
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	GArray *threads;
+
+	if (!tasks)
+		return snapshot_threads(recording->pid);
+	threads = g_array_new(false, false, sizeof(pid_t));
+	for (unsigned int i = 0; i < tasks->len; i++) {
+		g_autoptr(GArray) own = snapshot_threads(g_array_index(tasks, pid_t, i));
+
+		for (unsigned int j = 0; j < own->len; j++)
+			if (g_hash_table_add(seen, GINT_TO_POINTER(g_array_index(own, pid_t, j))))
+				g_array_append_val(threads, g_array_index(own, pid_t, j));
+	}
+	return threads;
 }
 
 static bool has_others(const GArray *threads, const GArray *known)
@@ -96,13 +131,13 @@ static bool open_process(struct perf_engine *self, const GArray *cpus, GError **
 {
 	for (int attempt = 1;; attempt++) {
 		g_autoptr(GError) failure = NULL;
-		g_autoptr(GArray) before = snapshot_threads(self->recording->pid);
+		g_autoptr(GArray) before = find_threads(self->recording);
 
 		if (!before->len)
 			g_array_append_val(before, self->recording->pid);
 
 		bool opened = open_threads(self, cpus, before, &failure);
-		g_autoptr(GArray) after = snapshot_threads(self->recording->pid);
+		g_autoptr(GArray) after = find_threads(self->recording);
 
 		if (opened && !has_others(after, before))
 			return true;
@@ -125,12 +160,30 @@ static bool open_process(struct perf_engine *self, const GArray *cpus, GError **
 	}
 }
 
+/* If so, a task needs its events only once instead of on each CPU, and a switch costs far less. */
+static bool any_cpu_will_do(const struct recording *recording)
+{
+	const struct op_event_list *events = &recording->plan->events;
+
+	if (perf_site_needs_rings(recording) || recording->counting->by_cpu)
+		return false;
+	for (unsigned int i = 0; i < events->length; i++)
+		if (events->at[i].cpus || events->at[i].nr_core_types)
+			return false;
+	return true;
+}
+
 static bool open_lanes(struct perf_engine *self, GError **error)
 {
+	const struct counting *counting = self->recording->counting;
 	g_autoptr(GArray) cpus = op_online_cpus();
 
 	if (self->recording->scope == OP_SCOPE_SYSTEM)
-		return open_system(self, cpus, error);
+		return open_system(self, counting && counting->cpus ? counting->cpus : cpus, error);
+	if (any_cpu_will_do(self->recording))
+		g_array_index(g_array_set_size(cpus, 1), int, 0) = ANY_CPU;
+	if (counting && counting->threads_only)
+		return open_threads(self, cpus, counting->tasks, error);
 	return open_process(self, cpus, error);
 }
 

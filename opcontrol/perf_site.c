@@ -40,9 +40,21 @@ struct perf_site {
 	struct perf_event_attr register_attr; /* a new aim must repeat all its other fields */
 };
 
+static bool follows_children(const struct perf_site *site)
+{
+	const struct counting *counting = site->recording->counting;
+
+	return site->pid >= 0 && !(counting && (counting->threads_only || counting->by_thread));
+}
+
+bool perf_site_needs_rings(const struct recording *recording)
+{
+	return !recording->counting || op_events_of_kind(&recording->plan->events, OP_EVENT_WATCH);
+}
+
 static void set_common_fields(const struct perf_site *site, struct perf_event_attr *attr)
 {
-	attr->inherit = site->pid >= 0;
+	attr->inherit = follows_children(site);
 	attr->read_format = GROUP_READ_FORMAT;
 	attr->use_clockid = true;
 	attr->clockid = CLOCK_MONOTONIC;
@@ -54,7 +66,7 @@ static struct sample_source *open_member(struct perf_site *site, struct perf_gro
 {
 	const struct op_event *event = &site->recording->plan->events.at[index];
 	struct sample_source source = { .event = index, .cpu = site->rings->cpu };
-	bool sampled = event->kind != OP_EVENT_DEVICE;
+	bool sampled = !site->recording->counting && event->kind != OP_EVENT_DEVICE;
 
 	set_common_fields(site, attr);
 	attr->disabled = !group->length;
@@ -107,7 +119,8 @@ static bool open_steady(struct perf_site *site, GError **error)
 	if (fd < 0)
 		return false;
 	perf_group_add(&site->steady, fd, NO_EVENT);
-	return perf_ring_attach(&site->rings->tasks, fd, error) &&
+	return (!perf_site_needs_rings(site->recording) ||
+		perf_ring_attach(&site->rings->tasks, fd, error)) &&
 	       perf_sampler_add(site->sampler, fd, true,
 				&(struct sample_source){ .event = NO_EVENT }, error) &&
 	       open_events(site, &site->steady, plan->always & ~clocks, false, error) &&

@@ -25,6 +25,9 @@ struct meter {
 
 struct perf_site;
 
+/* Counts need none, but for the tracker's when an exec could make a watched address wrong. */
+bool perf_site_needs_rings(const struct recording *recording);
+
 /* With starts_at_exec, @first and the steady events come on by themselves at the exec. */
 struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf_sampler *sampler,
 				 const struct selection *first, GError **error);

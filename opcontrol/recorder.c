@@ -6,9 +6,9 @@
 #include "opcontrol/slice_audit.h"
 #include "opcontrol/snapshot.h"
 #include "opcontrol/trap_cost.h"
+#include "opcontrol/watch_target.h"
 
 #include <string.h>
-#include <sys/resource.h>
 
 struct recorder {
 	const struct recording *recording;
@@ -19,20 +19,8 @@ struct recorder {
 	struct slice_audit audit;
 	struct op_event_list costed; /* the plan's events, with the costs of their traps */
 	uint64_t opened_at;
-	uint32_t named_watchpoints; /* until their note is written */
-	unsigned int nr_execs;
+	struct watch_guard guard;
 };
-
-/* Every event takes a descriptor on every CPU, and with --pid in every thread. */
-static void raise_descriptor_limit(void)
-{
-	struct rlimit limit;
-
-	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
-}
 
 static struct engine *open_engine(const struct recording *recording, struct queue *queue,
 				  GError **error)
@@ -57,15 +45,13 @@ recorder *recorder_new(const struct recording *recording, GError **error)
 	g_autoptr(recorder) self = g_new0(recorder, 1);
 	const struct op_event_list *events = &recording->plan->events;
 
-	raise_descriptor_limit();
+	engine_raise_descriptor_limit();
 	self->recording = recording;
 	self->costed = *events;
 	if (recording->plan->nr_turns > 1)
-		trap_costs_measure(&self->costed);
+		trap_costs_measure(&self->costed, true);
 	self->opened_at = op_now();
-	op_for_each_bit(event, op_events_of_kind(events, OP_EVENT_WATCH))
-		if (events->at[event].watch.symbol)
-			self->named_watchpoints |= OP_BIT(event);
+	watch_guard_init(&self->guard, events, recording->starts_at_exec);
 	self->queue = queue_new();
 	self->collector = collector_new(error);
 	if (!self->collector)
@@ -110,19 +96,11 @@ static bool add_note(recorder *self, uint32_t events, const char *text, GError *
 	return collector_add(self->collector, &note, error);
 }
 
-/* A name was turned into an address once, for the first program. */
 static bool warn_of_exec(recorder *self, const struct op_record *record, GError **error)
 {
-	uint32_t events = self->named_watchpoints;
+	g_autofree struct op_record *note = watch_guard_check(&self->guard, record);
 
-	if (!events || record->type != OP_RECORD_TASK || record->task.change != OP_TASK_EXEC ||
-	    (self->recording->starts_at_exec && !self->nr_execs++))
-		return true;
-	self->named_watchpoints = 0;
-	return add_note(
-		self, events,
-		"other programs ran, and the address that was watched is the variable's only in the first; profile the program that owns it directly",
-		error);
+	return !note || collector_add(self->collector, note, error);
 }
 
 static bool add_records(recorder *self, const GPtrArray *records, GError **error)

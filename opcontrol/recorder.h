@@ -18,8 +18,21 @@ enum engine_choice {
 	ENGINE_PERF,
 };
 
+/* Counts without samples, from the perf engine alone. */
+struct counting {
+	const GArray *tasks; /* of pid_t, in place of the recording's pid; or NULL */
+	bool threads_only;   /* those are threads: leave out their siblings and what they start */
+	const GArray *cpus;  /* of unsigned int: the part of the system to count; NULL for all */
+	/* A lane for each, numbered by it. Lanes by thread leave out what their threads start. */
+	bool by_cpu, by_thread;
+};
+
+/* Above a thread's id, the number of its lane holds the type of core. */
+#define LANE_THREAD_BITS 24
+
 struct recording {
 	const struct op_plan *plan;
+	const struct counting *counting; /* NULL to take samples */
 	enum engine_choice engine;
 	enum op_scope scope;
 	pid_t pid; /* unless the scope is the system */

@@ -2,8 +2,8 @@
 #include "opcontrol/setup.h"
 
 #include "libop/event_spec.h"
+#include "opcontrol/program.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -95,11 +95,8 @@ void setup_clear(struct setup *self)
 void setup_print_notes(const struct setup *self)
 {
 	if (self->default_fell_back)
-		fprintf(stderr, "opcontrol: no hardware counters here; the default event is %s\n",
-			self->asked.events.at[0].name);
-	for (unsigned int i = 0; i < self->asked.notes->len; i++) {
-		g_autofree char *note = op_printable(self->asked.notes->pdata[i]);
-
-		fprintf(stderr, "opcontrol: %s\n", note);
-	}
+		program_say("no hardware counters here; the default event is %s",
+			    self->asked.events.at[0].name);
+	for (unsigned int i = 0; i < self->asked.notes->len; i++)
+		program_say("%s", (const char *)self->asked.notes->pdata[i]);
 }

@@ -64,7 +64,7 @@ static uint64_t time_interrupts(void)
 	return median(times, length);
 }
 
-static uint64_t measure(const struct op_event *event)
+static uint64_t measure(const struct op_event *event, bool sampled)
 {
 	bool watch = event->kind == OP_EVENT_WATCH;
 	struct perf_ring ring = { .size = (size_t)RING_PAGES * getpagesize() };
@@ -73,38 +73,42 @@ static uint64_t measure(const struct op_event *event)
 
 	op_perf_attr_init(&attr, event);
 	attr.disabled = false;
-	attr.sample_period = watch ? 1 : INTERRUPT_PERIOD;
+	if (sampled)
+		attr.sample_period = watch ? 1 : INTERRUPT_PERIOD;
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
 
 	op_autoclose int fd = op_perf_open(&attr, 0, -1, -1);
 
-	if (fd >= 0 && perf_ring_attach(&ring, fd, NULL))
+	if (fd >= 0 && (!sampled || perf_ring_attach(&ring, fd, NULL)))
 		cost = watch ? time_hits() : time_interrupts();
 	perf_ring_close(&ring);
 	return cost;
 }
 
-static void measure_for(struct op_event_list *list, uint32_t events, struct op_event probe)
+static void measure_for(struct op_event_list *list, uint32_t events, bool sampled,
+			struct op_event probe)
 {
 	probe.user = true;
 
-	uint64_t cost = events ? measure(&probe) : 0;
+	uint64_t cost = events ? measure(&probe, sampled) : 0;
 
 	op_for_each_bit(event, events)
 		list->at[event].trap_ns = cost;
 }
 
-void trap_costs_measure(struct op_event_list *events)
+void trap_costs_measure(struct op_event_list *events, bool sampled)
 {
-	measure_for(events, op_events_of_kind(events, OP_EVENT_WATCH),
+	measure_for(events, op_events_of_kind(events, OP_EVENT_WATCH), sampled,
 		    (struct op_event){
 			    .kind = OP_EVENT_WATCH,
 			    .type = PERF_TYPE_BREAKPOINT,
 			    .watch = { .address = (uintptr_t)&bait, .length = sizeof(bait) } });
-	measure_for(events, op_events_of_kind(events, OP_EVENT_HARDWARE),
+	if (!sampled)
+		return;
+	measure_for(events, op_events_of_kind(events, OP_EVENT_HARDWARE), sampled,
 		    (struct op_event){ .type = PERF_TYPE_HARDWARE,
 				       .config = PERF_COUNT_HW_CPU_CYCLES });
-	measure_for(events, op_clock_events(events),
+	measure_for(events, op_clock_events(events), sampled,
 		    (struct op_event){ .kind = OP_EVENT_SOFTWARE,
 				       .type = PERF_TYPE_SOFTWARE,
 				       .config = PERF_COUNT_SW_CPU_CLOCK });

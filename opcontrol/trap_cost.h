@@ -5,4 +5,4 @@
 #include "libop/event.h"
 
 /* Sets trap_ns for each event that traps. It takes a few milliseconds for each kind of trap. */
-void trap_costs_measure(struct op_event_list *events);
+void trap_costs_measure(struct op_event_list *events, bool sampled);

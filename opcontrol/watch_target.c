@@ -23,9 +23,10 @@ bool watch_refuse_names(const struct op_event_list *events, const char *reason, 
 
 	if (!event)
 		return true;
-	return op_fail(error, OP_ERROR_INPUT,
-		       "%s names a variable, but %s; use --pid, or an address as in watch.0x404040",
-		       event->name, reason);
+	return op_fail(
+		error, OP_ERROR_INPUT,
+		"%s names a variable, but %s; measure one process, or give an address as in watch.0x404040",
+		event->name, reason);
 }
 
 /* Matches by path: on overlay and btrfs mounts, maps and stat disagree about the device. */
@@ -95,4 +96,29 @@ bool watch_resolve_names(struct op_plan *plan, pid_t pid, GError **error)
 			return false;
 	}
 	return true;
+}
+
+void watch_guard_init(struct watch_guard *self, const struct op_event_list *events,
+		      bool starts_at_exec)
+{
+	*self = (struct watch_guard){ .awaits_first = starts_at_exec };
+	op_for_each_bit(event, op_events_of_kind(events, OP_EVENT_WATCH))
+		if (events->at[event].watch.symbol)
+			self->events |= OP_BIT(event);
+}
+
+struct op_record *watch_guard_check(struct watch_guard *self, const struct op_record *record)
+{
+	uint32_t events = self->events;
+
+	if (!events || record->type != OP_RECORD_TASK || record->task.change != OP_TASK_EXEC)
+		return NULL;
+	if (self->awaits_first) {
+		self->awaits_first = false;
+		return NULL;
+	}
+	self->events = 0;
+	return op_record_note(
+		0, events,
+		"other programs ran, and the address that was watched is the variable's only in the first; profile the program that owns it directly");
 }
