@@ -49,9 +49,9 @@ void status_line_update(struct status_line *self, struct collector_progress prog
 	if (in_background())
 		return;
 	size = g_format_size(progress.bytes);
-	line = g_strdup_printf("%s: %" PRIu64 ":%02" PRIu64 ", g_get_prgname(), %" PRIu64
-			       " samples, %" PRIu64 " lost, %s",
-			       seconds / 60, seconds % 60, progress.samples, progress.lost, size);
+	line = g_strdup_printf(
+		"%s: %" PRIu64 ":%02" PRIu64 ", %" PRIu64 " samples, %" PRIu64 " lost, %s",
+		g_get_prgname(), seconds / 60, seconds % 60, progress.samples, progress.lost, size);
 	/* The cursor goes back to the margin, so that the command's output overwrites the line. */
 	fprintf(stderr, "\r%.*s" ERASE_TO_END "\r", usable_width(), line);
 	self->shown = true;
