@@ -16,11 +16,11 @@ struct report {
 	GStrv names;
 };
 
-/* The fields appear only when they are not the defaults, so that most rows keep a bare name. */
+/* Fields appear only if they are not the defaults: both modes, or a watchpoint's user mode. */
 static char *name_of(const struct op_event *event)
 {
 	GString *name = g_string_new(event->name);
-	bool has_modes = !event->kernel || !event->user;
+	bool has_modes = !event->user || event->kernel == (event->kind == OP_EVENT_WATCH);
 
 	if (event->unit_mask_name)
 		g_string_append_printf(name, ":%s", event->unit_mask_name);
