@@ -50,9 +50,10 @@ counter *counter_new(const struct recording *recording, GError **error)
 
 void counter_free(counter *self)
 {
-	counter_stop(self);
-	if (self->engine)
+	if (self->engine) {
+		counter_stop(self);
 		self->engine->ops->close(self->engine);
+	}
 	queue_free(self->queue);
 	g_hash_table_unref(self->lanes);
 	g_ptr_array_unref(self->notes);
