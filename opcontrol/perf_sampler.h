@@ -30,6 +30,7 @@ struct sample_source {
 	uint32_t throttled; /* the events that its throttle has stopped */
 	bool unthrottled;   /* was its last change */
 	uint64_t changed_at, charged_until;
+	uint64_t shortest_stretch_ns; /* from an unthrottle to the next throttle */
 };
 
 struct perf_sampler {

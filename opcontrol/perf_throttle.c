@@ -56,8 +56,13 @@ void perf_throttle_read(struct perf_sampler *sampler, const struct perf_event_he
 	source->throttled = source->unthrottled ? 0 : stopped_by_throttle(sampler, source);
 	if (source->throttled)
 		g_ptr_array_add(sampler->throttled_sources, source);
-	op_for_each_bit(event, since_unthrottle < MAX_TICK_NS ? source->throttled : 0)
-		sampler->throttles[event].sampling_ns += since_unthrottle;
+	if (!source->throttled || !since_unthrottle)
+		return;
+	/* Longer ones may hold other tasks' time. */
+	source->shortest_stretch_ns =
+		MIN(since_unthrottle, source->shortest_stretch_ns ?: MAX_TICK_NS);
+	op_for_each_bit(event, source->throttled)
+		sampler->throttles[event].sampling_ns += source->shortest_stretch_ns;
 }
 
 /* A task may sleep while throttled; but it surely ran while it earned the throttle. */

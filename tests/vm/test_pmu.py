@@ -101,5 +101,6 @@ def test_throttled_counter_is_scaled(guest):
     assert guest.stat("throttled", "throttled") > 0
     cycles = guest.events("throttled")
     assert cycles[0].share < 0.5
-    # This guest takes one cycle for each nanosecond.
-    assert_files_estimate(1, cycles, [cycles[0].total])
+    # This guest takes one cycle for each nanosecond. The driver has to infer when a throttle
+    # ended, to a fraction of one period in the four that it lets through.
+    assert_files_estimate(8, cycles, [cycles[0].total])
