@@ -26,7 +26,8 @@ struct span {
 	uint64_t start;
 };
 
-static uint64_t count_in_step(const trace *source, const struct trace_step *step, unsigned int event)
+static uint64_t count_in_step(const trace *source, const struct trace_step *step,
+			      unsigned int event)
 {
 	uint64_t count = 0;
 
@@ -58,7 +59,8 @@ static void count_event(struct player *self, const struct span *span, unsigned i
 
 	for (uint64_t n = first + counter->period - counter->pending; n <= last;
 	     n += counter->period) {
-		uint64_t address = trace_binary_address(draw_function(self, span->step, event, count));
+		uint64_t address =
+			trace_binary_address(draw_function(self, span->step, event, count));
 		uint64_t time = span->start + (uint64_t)((unsigned __int128)n * ns / count);
 		struct op_raw_sample sample = {
 			.event = event,
@@ -139,9 +141,11 @@ bool player_play(const trace *source, const struct recording *recording, uint32_
 		self.counters[i].period = op_period_draw(plan->events.at[i].count, &self.random);
 
 	/* The program starts at any moment of a slice. */
-	begin_slice(&self, start, 1 + recording->interval_ns / 1000 * op_random_below(&self.random, 1000));
+	begin_slice(&self, start,
+		    1 + recording->interval_ns / 1000 * op_random_below(&self.random, 1000));
 	for (unsigned int i = 0; i < source->steps->len; i++)
-		if (!play_step(&self, &g_array_index(source->steps, struct trace_step, i), sink, error))
+		if (!play_step(&self, &g_array_index(source->steps, struct trace_step, i), sink,
+			       error))
 			return false;
 	return self.slice.end == self.slice.start || end_slice(&self, sink, error);
 }

@@ -22,15 +22,19 @@ struct options {
 
 static bool parse_options(struct options *options, int argc, const char **argv, GError **error)
 {
-	const struct poptOption table[] = {
-		{ "counters", 0, POPT_ARG_INT, &options->counters, 0, "counters (4)", "N" },
-		{ "mux-interval", 0, POPT_ARG_DOUBLE, &options->interval_ms, 0, "slice length (1)", "MS" },
-		{ "seed", 0, POPT_ARG_LONGLONG, &options->seed, 0, "seed of every random choice (0)", "S" },
-		{ "session-dir", 0, POPT_ARG_STRING, &options->dir, 0, "where to record (oprofile_data)", "DIR" },
-		{ "samples", 0, POPT_ARG_INT, &options->samples, 0, "samples for each event (2000)", "N" },
-		{ "shuffle", 0, POPT_ARG_NONE, &options->shuffle, 0, "list the events in random order", NULL },
-		POPT_AUTOHELP POPT_TABLEEND
-	};
+	const struct poptOption table[] = { { "counters", 0, POPT_ARG_INT, &options->counters, 0,
+					      "counters (4)", "N" },
+					    { "mux-interval", 0, POPT_ARG_DOUBLE,
+					      &options->interval_ms, 0, "slice length (1)", "MS" },
+					    { "seed", 0, POPT_ARG_LONGLONG, &options->seed, 0,
+					      "seed of every random choice (0)", "S" },
+					    { "session-dir", 0, POPT_ARG_STRING, &options->dir, 0,
+					      "where to record (oprofile_data)", "DIR" },
+					    { "samples", 0, POPT_ARG_INT, &options->samples, 0,
+					      "samples for each event (2000)", "N" },
+					    { "shuffle", 0, POPT_ARG_NONE, &options->shuffle, 0,
+					      "list the events in random order", NULL },
+					    POPT_AUTOHELP POPT_TABLEEND };
 	poptContext context = poptGetContext(NULL, argc, argv, table, 0);
 	int status = poptGetNextOpt(context);
 
@@ -89,7 +93,9 @@ static bool record(const trace *source, const struct recording *recording, uint3
 
 	if (!sink || !trace_binary_write(source, binary, &mapped.mapping, error))
 		return false;
-	started.task = (struct op_task_event){ .change = OP_TASK_EXEC, .pid = PLAYER_PID, .tid = PLAYER_PID };
+	started.task = (struct op_task_event){ .change = OP_TASK_EXEC,
+					       .pid = PLAYER_PID,
+					       .tid = PLAYER_PID };
 	mapped.mapping.pid = mapped.mapping.tid = PLAYER_PID;
 	started.time = mapped.time = op_now();
 	run_info_init(&info, recording, "replay", mapped.time);
@@ -109,9 +115,11 @@ static bool record_in(const struct op_session_dir *dir, const trace *source,
 		.command = options->trace,
 		.interval_ns = (uint64_t)(options->interval_ms * OP_NS_PER_MS),
 	};
-	op_autoclose int session_fd =
-		op_session_retire(dir, error) ? op_session_create(dir, OP_CURRENT_SESSION, error) : -1;
-	bool ok = session_fd >= 0 && record(source, &recording, options->seed, binary, session_fd, error);
+	op_autoclose int session_fd = op_session_retire(dir, error)
+					      ? op_session_create(dir, OP_CURRENT_SESSION, error)
+					      : -1;
+	bool ok = session_fd >= 0 &&
+		  record(source, &recording, options->seed, binary, session_fd, error);
 
 	unlink(binary);
 	return ok;

@@ -67,14 +67,16 @@ static bool parse_header(trace *self, char **fields, unsigned int length, GError
 
 	for (unsigned int i = 0; i < FIXED_COLUMNS; i++)
 		if (length <= FIXED_COLUMNS || g_ascii_strcasecmp(fields[i], fixed[i]))
-			return op_fail(error, OP_ERROR_INPUT,
-				       "bad header; give step, function, ns and the events, with tabs between them");
+			return op_fail(
+				error, OP_ERROR_INPUT,
+				"bad header; give step, function, ns and the events, with tabs between them");
 	if (length > MAX_COLUMNS)
 		return op_fail(error, OP_ERROR_INPUT, "too many events; give at most %d",
 			       OP_MAX_EVENTS);
 	for (unsigned int i = FIXED_COLUMNS; i < length; i++) {
 		if (!*fields[i])
-			return op_fail(error, OP_ERROR_INPUT, "column %u has no name; give it one", i + 1);
+			return op_fail(error, OP_ERROR_INPUT, "column %u has no name; give it one",
+				       i + 1);
 		g_ptr_array_add(self->events, g_strdup(fields[i]));
 	}
 	return true;
@@ -88,8 +90,8 @@ static bool parse_number(char **fields, unsigned int column, uint64_t *value, GE
 		*value = *value * 10 + (*digit - '0');
 	if (*digit || digit == fields[column] || *value >= MAX_VALUE)
 		return op_fail(error, OP_ERROR_INPUT,
-			       "column %u holds '%s'; give a whole number from 0 to 2^52", column + 1,
-			       fields[column]);
+			       "column %u holds '%s'; give a whole number from 0 to 2^52",
+			       column + 1, fields[column]);
 	return true;
 }
 
@@ -120,14 +122,16 @@ static bool parse_row(struct parser *parser, char **fields, unsigned int length,
 		if (i != 1 && !parse_number(fields, i, &values[i], error))
 			return false;
 	if (!*fields[1] || !values[2])
-		return op_fail(error, OP_ERROR_INPUT, "column %d is empty or 0; give every row a function and some time",
+		return op_fail(error, OP_ERROR_INPUT,
+			       "column %d is empty or 0; give every row a function and some time",
 			       *fields[1] ? 3 : 2);
 	if (values[0] < parser->step)
 		return op_fail(error, OP_ERROR_INPUT, "column 1 goes backwards; sort by step");
 
 	if (!self->steps->len || values[0] != parser->step)
 		g_array_append_vals(self->steps,
-				    &(struct trace_step){ .first_row = self->row_functions->len }, 1);
+				    &(struct trace_step){ .first_row = self->row_functions->len },
+				    1);
 	parser->step = values[0];
 	g_array_index(self->steps, struct trace_step, self->steps->len - 1).ns += values[2];
 	g_array_index(self->steps, struct trace_step, self->steps->len - 1).nr_rows++;
@@ -154,8 +158,8 @@ static bool parse(trace *self, const char *path, char *text, GError **error)
 
 		unsigned int length = split(line, fields);
 
-		if (self->events->len ? !parse_row(&parser, fields, length, error) :
-					!parse_header(self, fields, length, error)) {
+		if (self->events->len ? !parse_row(&parser, fields, length, error)
+				      : !parse_header(self, fields, length, error)) {
 			g_prefix_error(error, "%s:%u: ", path, number);
 			return false;
 		}

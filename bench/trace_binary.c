@@ -70,7 +70,8 @@ static void describe(struct file_head *head, GString *strings, size_t text_end, 
 	size_t note = offsetof(struct file_head, note);
 
 	head->header = (Elf64_Ehdr){
-		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT },
+		.e_ident = { ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB,
+			     EV_CURRENT },
 		.e_type = ET_EXEC,
 		.e_machine = MACHINE,
 		.e_version = EV_CURRENT,
@@ -83,12 +84,42 @@ static void describe(struct file_head *head, GString *strings, size_t text_end, 
 		.e_shnum = NR_SECTIONS,
 		.e_shstrndx = STRINGS,
 	};
-	head->segments[0] = (Elf64_Phdr){ PT_LOAD, PF_R | PF_X, 0, BASE, BASE, text_end, text_end, TEXT_OFFSET };
-	head->segments[1] = (Elf64_Phdr){ PT_NOTE, PF_R, note, BASE + note, BASE + note, sizeof(head->note), sizeof(head->note), 4 };
-	head->sections[TEXT] = (Elf64_Shdr){ add_string(strings, ".text"), SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, BASE + TEXT_OFFSET, TEXT_OFFSET, text_end - TEXT_OFFSET, 0, 0, 1, 0 };
-	head->sections[NOTE] = (Elf64_Shdr){ add_string(strings, ".note.gnu.build-id"), SHT_NOTE, SHF_ALLOC, BASE + note, note, sizeof(head->note), 0, 0, 4, 0 };
-	head->sections[SYMBOLS] = (Elf64_Shdr){ add_string(strings, ".symtab"), SHT_SYMTAB, 0, 0, text_end, symbols_end - text_end, STRINGS, 1, 8, sizeof(Elf64_Sym) };
-	head->sections[STRINGS] = (Elf64_Shdr){ add_string(strings, ".strtab"), SHT_STRTAB, 0, 0, symbols_end, 0, 0, 0, 1, 0 };
+	head->segments[0] = (Elf64_Phdr){ PT_LOAD, PF_R | PF_X, 0,	  BASE,
+					  BASE,	   text_end,	text_end, TEXT_OFFSET };
+	head->segments[1] = (Elf64_Phdr){ PT_NOTE,
+					  PF_R,
+					  note,
+					  BASE + note,
+					  BASE + note,
+					  sizeof(head->note),
+					  sizeof(head->note),
+					  4 };
+	head->sections[TEXT] = (Elf64_Shdr){ add_string(strings, ".text"),
+					     SHT_PROGBITS,
+					     SHF_ALLOC | SHF_EXECINSTR,
+					     BASE + TEXT_OFFSET,
+					     TEXT_OFFSET,
+					     text_end - TEXT_OFFSET,
+					     0,
+					     0,
+					     1,
+					     0 };
+	head->sections[NOTE] = (Elf64_Shdr){ add_string(strings, ".note.gnu.build-id"),
+					     SHT_NOTE,
+					     SHF_ALLOC,
+					     BASE + note,
+					     note,
+					     sizeof(head->note),
+					     0,
+					     0,
+					     4,
+					     0 };
+	head->sections[SYMBOLS] =
+		(Elf64_Shdr){ add_string(strings, ".symtab"), SHT_SYMTAB, 0, 0, text_end,
+			      symbols_end - text_end,	      STRINGS,	  1, 8, sizeof(Elf64_Sym) };
+	head->sections[STRINGS] = (Elf64_Shdr){
+		add_string(strings, ".strtab"), SHT_STRTAB, 0, 0, symbols_end, 0, 0, 0, 1, 0
+	};
 	head->sections[STRINGS].sh_size = strings->len;
 }
 
@@ -98,7 +129,9 @@ static void identify(struct build_id_note *note, const GString *strings)
 	g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA1);
 	gsize size = sizeof(note->id);
 
-	*note = (struct build_id_note){ { sizeof(note->owner), size, NT_GNU_BUILD_ID }, "GNU", { 0 } };
+	*note = (struct build_id_note){ { sizeof(note->owner), size, NT_GNU_BUILD_ID },
+					"GNU",
+					{ 0 } };
 	g_checksum_update(checksum, (const guchar *)strings->str, (gssize)strings->len);
 	g_checksum_get_digest(checksum, note->id, &size);
 }
@@ -125,6 +158,6 @@ bool trace_binary_write(const trace *source, const char *path, struct op_mapping
 		.path = (char *)path,
 	};
 	memcpy(mapping->build_id, head.note.id, sizeof(head.note.id));
-	return g_file_set_contents_full(path, file->str, (gssize)file->len, G_FILE_SET_CONTENTS_NONE,
-					0644, error);
+	return g_file_set_contents_full(path, file->str, (gssize)file->len,
+					G_FILE_SET_CONTENTS_NONE, 0644, error);
 }

@@ -88,7 +88,8 @@ def test_mmtests(machine):
         bash opcontrol --stop
         bash opcontrol --reset
         bash opcontrol --deinit
-        bash opcontrol --callgraph=8 --setup --event {cycles} --event {other} --vmlinux={vmlinux}""")
+        bash opcontrol --callgraph=8 --setup --event {cycles} --event {other} --vmlinux={vmlinux}
+        """)
     assert "opreport error" in machine.run("opreport", status=1).stderr
     assert "fault_50" in machine("""
         bash opcontrol --start
