@@ -137,6 +137,21 @@ static bool add_running_processes(recorder *self, uint64_t start, GError **error
 	return add_records(self, records, error);
 }
 
+static bool warn_of_own_switches(recorder *self, GError **error)
+{
+	const struct op_event_list *events = &self->recording->plan->events;
+	uint32_t switches = 0;
+
+	for (unsigned int i = 0; i < events->length; i++)
+		if (g_str_equal(events->at[i].name, "context-switches") ||
+		    g_str_equal(events->at[i].name, "trace.sched.sched_switch"))
+			switches |= OP_BIT(i);
+	return !switches ||
+	       add_note(self, switches,
+			"includes opmux's own: ending a slice switches out whatever runs on that CPU, every --mux-interval or 10 ms",
+			error);
+}
+
 bool recorder_start(recorder *self, int session_fd, GError **error)
 {
 	const GPtrArray *notes = self->recording->plan->notes;
@@ -150,7 +165,7 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 
 	bool started = self->running &&
 		       collector_begin_run(self->collector, session_fd, &info, error) &&
-		       add_running_processes(self, start, error);
+		       add_running_processes(self, start, error) && warn_of_own_switches(self, error);
 
 	for (unsigned int i = 0; started && i < notes->len; i++)
 		started = add_note(self, 0, notes->pdata[i], error);

@@ -121,7 +121,8 @@ static void choose_columns(view *v, bool oprofile_order)
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		if (!oprofile_order || column_has_samples(&t->columns[i]))
 			v->columns[v->nr_columns++] = i;
-	if (oprofile_order)
+	/* No old script reads a preset's session, and a preset lists its main event first. */
+	if (oprofile_order && !t->profile->info.shows_metrics)
 		g_qsort_with_data(v->columns, (int)v->nr_columns, sizeof(*v->columns),
 				  compare_columns, t->columns);
 }

@@ -132,3 +132,12 @@ def test_a_low_hard_limit_on_descriptors_is_named(nobody):
                           preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
     assert "ulimit -n" in line
     assert not (nobody.directory / "ran").exists()
+
+
+def test_context_switches_admit_our_own(sh):
+    if sh.run("opcontrol", "--event=context-switches,page-faults", "--", "true",
+              status=None).returncode:
+        pytest.skip("no access to kernel mode")
+    switches, faults = sh.report()["events"]
+    assert "opmux's own" in " ".join(switches["warnings"])
+    assert not faults["warnings"]
