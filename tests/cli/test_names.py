@@ -157,6 +157,27 @@ def test_linked_jit_map_is_ignored(sh):
     assert "not a link" in warnings(sh)
 
 
+def test_jit_map_of_another_user_is_ignored(sh):
+    if os.geteuid():
+        pytest.skip("giving a file away needs root")
+    build(sh, "a", "alpha")
+    found = record(sh, "touch /tmp/perf-$$.map; chown 54321 /tmp/perf-$$.map; exec ./a jit plain")
+    assert found["(no symbols)"] > 0.7
+
+
+def test_code_in_a_file_that_is_not_elf(sh):
+    countdowns = {"x86_64": "48ffcf75fbc3", "aarch64": "000400f1e1ffff54c0035fd6"}
+    (sh.directory / "raw").write_bytes(bytes.fromhex(countdowns[os.uname().machine]))
+    sh.run(*RECORD, "--", sys.executable, "-c", """if True:
+        import ctypes, mmap
+        with open("raw", "rb") as raw:
+            code = mmap.mmap(raw.fileno(), 0, mmap.MAP_PRIVATE, 7)
+        start = ctypes.addressof(ctypes.c_char.from_buffer(code))
+        ctypes.CFUNCTYPE(None, ctypes.c_long)(start)(10**9)""")
+    assert shares(sh, "image")[str(sh.directory / "raw")] > 0.5
+    assert shares(sh)["(no symbols)"] > 0.5
+
+
 def test_image_filter(sh):
     build(sh, "a", "alpha")
     build(sh, "b", "beta")
