@@ -236,10 +236,48 @@ static bool apply_list(struct parser *parser, const char *list,
 	return true;
 }
 
-static bool apply_option(struct parser *parser, int option, const char *value, GError **error)
+/* What an option that only turns something on sets; NULL for the others. */
+static bool *flag_of(struct parser *parser, int option)
 {
 	struct report_options *options = parser->options;
 
+	switch (option) {
+	case 'g':
+		return &options->style.debug_info;
+	case OPTION_INTERVALS:
+		return &options->style.intervals;
+	case OPTION_METRICS:
+		return &options->style.metrics;
+	case 'f':
+		return &options->style.long_filenames;
+	case 'n':
+		return &options->style.no_header;
+	case 'x':
+		return &parser->exclude_dependent;
+	case 'r':
+		return &options->style.order.reversed;
+	case 'a':
+		return &options->style.accumulated;
+	case 'w':
+		return &options->style.addresses;
+	case '%':
+		return &options->style.global_percent;
+	case 'V':
+		return &options->verbose;
+	default:
+		return NULL;
+	}
+}
+
+static bool apply_option(struct parser *parser, int option, const char *value, GError **error)
+{
+	struct report_options *options = parser->options;
+	bool *flag = flag_of(parser, option);
+
+	if (flag) {
+		*flag = true;
+		return true;
+	}
 	switch (option) {
 	case 'l':
 		return set_kind(&options->style, REPORT_SYMBOLS, error);
@@ -247,23 +285,14 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 		return set_breakdown(&options->style, BREAKDOWN_CALLS, error);
 	case 'd':
 		return set_breakdown(&options->style, BREAKDOWN_ADDRESSES, error);
-	case 'g':
-		options->style.debug_info = true;
-		return true;
 	case 'p':
 		return place_options_add_directories(&options->places, value, error);
 	case 'R':
 		return place_options_set_root(&options->places, value, error);
 	case OPTION_SUMMARY:
 		return set_kind(&options->style, REPORT_SUMMARY, error);
-	case OPTION_INTERVALS:
-		options->style.intervals = true;
-		return true;
 	case OPTION_METRIC:
 		return add_metric(options, value, error);
-	case OPTION_METRICS:
-		options->style.metrics = true;
-		return true;
 	case OPTION_SESSION_DIR:
 		return set_path(&options->dir, "--session-dir", value, error);
 	case 'o':
@@ -274,12 +303,6 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 		return set_demangling(options, value, error);
 	case OPTION_FORMAT:
 		g_string_assign(parser->format, value);
-		break;
-	case 'f':
-		options->style.long_filenames = true;
-		break;
-	case 'n':
-		options->style.no_header = true;
 		break;
 	case 'm':
 		return apply_list(parser, value, add_merge, error);
@@ -292,24 +315,6 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 		break;
 	case 'e':
 		symbol_filter_add(&options->symbols.excluded, value);
-		break;
-	case 'x':
-		parser->exclude_dependent = true;
-		break;
-	case 'r':
-		options->style.order.reversed = true;
-		break;
-	case 'a':
-		options->style.accumulated = true;
-		break;
-	case 'w':
-		options->style.addresses = true;
-		break;
-	case '%':
-		options->style.global_percent = true;
-		break;
-	case 'V':
-		options->verbose = true;
 		break;
 	case 'v':
 		puts("opreport: opmux " OP_VERSION);
