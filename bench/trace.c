@@ -115,7 +115,7 @@ static bool parse_row(struct parser *parser, char **fields, unsigned int length,
 	trace *self = parser->trace;
 	uint64_t values[MAX_COLUMNS] = { 0 };
 
-	if (length != FIXED_COLUMNS + self->events->len)
+	if (length < FIXED_COLUMNS || length - FIXED_COLUMNS != self->events->len)
 		return op_fail(error, OP_ERROR_INPUT, "%u columns; give the header's %u", length,
 			       FIXED_COLUMNS + self->events->len);
 	for (unsigned int i = 0; i < length; i++)
