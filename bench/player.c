@@ -57,6 +57,9 @@ static void count_event(struct player *self, const struct span *span, unsigned i
 	uint64_t first = (unsigned __int128)count * (from - span->start) / ns;
 	uint64_t last = (unsigned __int128)count * (to - span->start) / ns;
 
+	self->slice.readings[event].running_ns += to - from;
+	if (!count)
+		return;
 	for (uint64_t n = first + counter->period - counter->pending; n <= last;
 	     n += counter->period) {
 		uint64_t address =
@@ -75,7 +78,6 @@ static void count_event(struct player *self, const struct span *span, unsigned i
 	}
 	counter->pending = (counter->pending + last - first) % counter->period;
 	self->slice.readings[event].count += last - first;
-	self->slice.readings[event].running_ns += to - from;
 }
 
 static void begin_slice(struct player *self, uint64_t start, uint64_t length)

@@ -8,6 +8,7 @@ import subprocess
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from os import cpu_count
 from pathlib import Path
 from statistics import mean
@@ -117,7 +118,7 @@ def score(trace: Trace, seeds: Iterable[int], options: Sequence[str] = ("--shuff
     with TemporaryDirectory() as directory, ThreadPoolExecutor(cpu_count()) as pool:
         path = Path(directory) / "trace.tsv"
         trace.write(path)
-        for report in pool.map(lambda seed: replay(path, seed, options), seeds):
+        for report in pool.map(partial(replay, path, options=options), seeds):
             scores.add(report, trace)
     return scores
 

@@ -147,9 +147,10 @@ static bool warn_of_own_switches(recorder *self, GError **error)
 		    g_str_equal(events->at[i].name, "trace.sched.sched_switch"))
 			switches |= OP_BIT(i);
 	return !switches ||
-	       add_note(self, switches,
-			"includes opmux's own: ending a slice switches out whatever runs on that CPU, every --mux-interval or 10 ms",
-			error);
+	       add_note(
+		       self, switches,
+		       "includes opmux's own: ending a slice switches out whatever runs on that CPU, every --mux-interval or 10 ms",
+		       error);
 }
 
 bool recorder_start(recorder *self, int session_fd, GError **error)
@@ -163,9 +164,9 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 	slice_audit_init(&self->audit, self->recording->plan->nr_turns > 1, info.interval_ns);
 	self->running = self->engine->ops->start(self->engine, error);
 
-	bool started = self->running &&
-		       collector_begin_run(self->collector, session_fd, &info, error) &&
-		       add_running_processes(self, start, error) && warn_of_own_switches(self, error);
+	bool started =
+		self->running && collector_begin_run(self->collector, session_fd, &info, error) &&
+		add_running_processes(self, start, error) && warn_of_own_switches(self, error);
 
 	for (unsigned int i = 0; started && i < notes->len; i++)
 		started = add_note(self, 0, notes->pdata[i], error);
