@@ -43,6 +43,10 @@ class Results:
             label: (text.strip(), int(status)) for label, text, status
             in re.findall(r"^@@ (\S+)\n(.*?)^@@=(\d+)$", output, re.MULTILINE | re.DOTALL)}
 
+    def margin(self, percent):
+        """Under KASAN and lockdep, each event that is on slows the program down noticeably."""
+        return percent * (4 if self.kernel == "debug" else 1)
+
     def text(self, label):
         text, status = self.shown[label]
         assert status == 0, f"{label}: {text}"

@@ -26,7 +26,7 @@ def test_gaps_hide_no_event_and_take_no_time(guest):
     events = guest.events("gaps")
     assert list(events) == [1, 8, 9, 31]
     assert [event.share for event in events.values()] == approx([1 / 3] * 4, rel=0.1)
-    assert_files_estimate(5, events, [32000] * 4)
+    assert_files_estimate(guest.margin(5), events, [32000] * 4)
 
 
 def test_period_of_many_slices_survives_switches(guest):
@@ -71,7 +71,7 @@ def test_the_perf_engine_scales_for_throttling(guest):
     milliseconds = float(guest.text("unthrottled.perf").split(",")[0])
     assert "throttled" in " ".join(clock["warnings"])
     assert clock["share"] < 0.5
-    assert_within(5, [clock["estimate"]], [milliseconds * 1e6])
+    assert_within(guest.margin(5), [clock["estimate"]], [milliseconds * 1e6])
 
 
 def test_a_throttle_spoils_no_other_count(guest):
