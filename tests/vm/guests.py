@@ -45,7 +45,7 @@ class Results:
 
     def margin(self, percent):
         """Under KASAN and lockdep, each event that is on slows the program down noticeably."""
-        return percent * (4 if self.kernel == "debug" else 1)
+        return percent * (6 if self.kernel == "debug" else 1)
 
     def text(self, label):
         text, status = self.shown[label]
