@@ -35,6 +35,14 @@ def nobody():
         yield shell
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    """Whole-system recordings would see each other's workloads, so only guests run beside them."""
+    for item in items if config.pluginmanager.hasplugin("xdist") else ():
+        group = "host" if item.path.parent.name == "cli" else item.path.stem
+        item.add_marker(pytest.mark.xdist_group(group))
+
+
 def pytest_addoption(parser):
     parser.addoption(
         "--tally", metavar="FILE", help="write the numbers of passed, failed and skipped tests")

@@ -63,8 +63,9 @@ def rows_of(report):
     return [line.split() for line in report.splitlines() if re.match(r"\s*\d", line)]
 
 
-def samples_of(report, name, column=0):
-    return sum(int(row[2 * column]) for row in rows_of(report) if row[-1] == name)
+def samples_of(report, *last_fields):
+    return sum(int(row[0]) for row in rows_of(report)
+               if tuple(row[-len(last_fields):]) == last_fields)
 
 
 def test_autotest(machine):
@@ -147,7 +148,7 @@ def test_dbt2(machine):
         opannotate --source --output-dir=annotated
         opcontrol --shutdown""")
     directory = machine.sh.directory
-    assert samples_of((directory / "flat").read_text(), "fault_50") == pytest.approx(
+    assert samples_of((directory / "flat").read_text(), "app", "fault_50") == pytest.approx(
         FAULTS / 2 / 100, rel=0.3)
     assert "fault_50 [self]" in (directory / "graph").read_text()
     assert list((directory / "annotated").rglob("faults.c"))
@@ -265,7 +266,7 @@ def test_optop(machine):
         opcontrol --start""")
     for _ in range(2):
         report = machine("{work} \n opcontrol --dump \n opreport -l -p ./")
-        row, = (row for row in rows_of(report) if row[-1] == "fault_50")
+        row, = (row for row in rows_of(report) if row[-2:] == ["app", "fault_50"])
         assert sum(map(int, row[:-2:2])) == pytest.approx(FAULTS / 2 / 100, rel=0.3)
         machine("opcontrol --reset")
 
