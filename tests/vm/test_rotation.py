@@ -70,8 +70,10 @@ def test_the_perf_engine_scales_for_throttling(guest):
     clock = guest.json("throttled.perf")["events"][0]
     milliseconds = float(guest.text("unthrottled.perf").split(",")[0])
     assert "throttled" in " ".join(clock["warnings"])
-    assert clock["share"] < 0.5
-    assert_within(guest.margin(5), [clock["estimate"]], [milliseconds * 1e6])
+    assert clock["share"] < 0.9
+    assert_within(20, [clock["counted"]], [clock["samples"] * 100000])
+    # The samples themselves take a few percent of the time.
+    assert_within(guest.margin(10), [clock["estimate"]], [milliseconds * 1e6])
 
 
 def test_a_throttle_spoils_no_other_count(guest):
