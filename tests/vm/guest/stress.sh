@@ -13,10 +13,13 @@ count_objects() {
 		END { for (allocator in sums) print allocator ":" sums[allocator] }'
 }
 
-# Waits for what is freed only after a grace period.
+# Waits for what is freed only after a grace period. Shrinking empties KASAN's quarantine.
 count_settled_objects() {
 	echo 2 >/proc/sys/vm/drop_caches
 	sleep 2
+	for cache in /sys/kernel/slab/*/shrink; do
+		echo 1 >"$cache"
+	done
 	count_objects
 }
 
