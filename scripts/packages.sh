@@ -7,8 +7,8 @@ BUILD_PACKAGES=(
 	libpopt-dev libzstd-dev make pkgconf xz-utils zlib1g-dev
 )
 TEST_PACKAGES=(
-	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy python3-pytest python3-pytest-xdist shellcheck
-	sparse zstd
+	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy nodejs python3-pytest
+	python3-pytest-xdist shellcheck sparse zstd
 )
 GUEST_PACKAGES=(
 	autoconf cpio debian-archive-keyring gcc kmod libelf1 make pkgconf qemu-system-arm
