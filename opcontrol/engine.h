@@ -5,6 +5,9 @@
 #include "opcontrol/queue.h"
 #include "opcontrol/recorder.h"
 
+/* Both engines cut longer turns into slices of this length. */
+#define MAX_SLICE_NS (10 * OP_NS_PER_MS)
+
 struct engine {
 	const struct engine_ops *ops;
 };

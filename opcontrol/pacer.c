@@ -7,9 +7,6 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-/* Longer turns are cut into slices of this length; it is also how often rings are drained. */
-#define MAX_SLICE_NS (10 * OP_NS_PER_MS)
-
 /* With many CPUs or threads a switch is slow: turns then stretch to this many times its cost. */
 #define MIN_TURN_IN_SWITCHES 4
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/slice_audit.h"
 
-/* Both engines cut longer turns into slices of this length. */
-#define MAX_SLICE_NS (10 * OP_NS_PER_MS)
+#include "opcontrol/engine.h"
+
 #define OVERRUN_FACTOR 4
 #define TOLERATED_PERCENT 5
 
