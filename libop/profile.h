@@ -3,6 +3,8 @@
 #pragma once
 
 #include "libop/estimate.h"
+#include "libop/mark.h"
+#include "libop/phase.h"
 #include "libop/run.h"
 #include "libop/selection.h"
 
@@ -55,7 +57,9 @@ typedef struct op_profile {
 	unsigned int nr_runs;
 	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */
 	struct op_column *columns; /* in command-line order */
-	GPtrArray *parts; /* of struct op_part, sorted; empty unless separated and wanted */
+	GPtrArray *parts;    /* of struct op_part, sorted; empty unless separated and wanted */
+	GPtrArray *phases;   /* of struct op_phase, the longest first; empty unless wanted */
+	uint64_t lost_marks; /* known only if marks or phases were wanted */
 	bool complete;
 	bool from_samples; /* the selection is finer than slices, so samples give the totals */
 	uint64_t lost_samples;
@@ -66,9 +70,12 @@ typedef struct op_profile {
 
 struct op_visitor {
 	void (*hit)(void *context, const struct op_hit *hit);
+	/* Events, begins, ends and losses, timed since 1970. Only each thread's are in order. */
+	void (*mark)(void *context, const struct op_mark *mark);
+	void (*activity)(void *context, const struct op_activity *activity);
 	void *context;
 	bool wants_stacks; /* otherwise depth is 1 */
-	bool wants_parts;
+	bool wants_parts, wants_phases;
 };
 
 /* The finished profile of what @selection picks from the sessions under @dir, which is not empty.

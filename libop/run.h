@@ -34,6 +34,7 @@ struct op_run_info {
 	unsigned int separate;	  /* of enum op_separation */
 	const char *image_filter; /* --image, a comma list; NULL if all samples were kept */
 	const char *metrics;	  /* the user's definitions, or NULL */
+	const char *marks;	  /* the hardware adapter of --marks, or NULL */
 	bool shows_metrics;	  /* presets or metrics were asked for */
 	struct op_event_list events;
 	unsigned int sets[OP_MAX_EVENTS]; /* each event's set in the base plan */

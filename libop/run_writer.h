@@ -2,6 +2,7 @@
 /* Appends to a run's file. Additions wait in memory until a flush. */
 #pragma once
 
+#include "libop/mark.h"
 #include "libop/run.h"
 
 struct op_resolved_sample {
@@ -24,6 +25,7 @@ void op_run_writer_add_image(op_run_writer *writer, const struct op_image *image
 void op_run_writer_add_symbol(op_run_writer *writer, const struct op_symbol *symbol);
 void op_run_writer_add_loss(op_run_writer *writer, const struct op_loss *loss);
 void op_run_writer_add_note(op_run_writer *writer, const struct op_note *note);
+void op_run_writer_add_mark(op_run_writer *writer, const struct op_mark *mark);
 
 /* A lane's slices come in order, each with the samples taken during it, in order. */
 void op_run_writer_add_slice(op_run_writer *writer, const struct op_slice *slice,

@@ -19,6 +19,7 @@ typedef struct op_selection {
 	/* Options that work alongside the tags. The caller may set them before it is used. */
 	unsigned int merge; /* of enum op_merge */
 	bool exclude_dependent;
+	struct op_capture *capture; /* more marks, or NULL */
 	bool (*keeps_function)(void *context, const struct op_function *function);
 	void *context;
 
