@@ -17,6 +17,7 @@ enum op_block_type {
 	OP_BLOCK_CHUNK,
 	OP_BLOCK_REMARKS, /* losses and notes */
 	OP_BLOCK_END,
+	OP_BLOCK_MARKS,
 };
 
 void op_columns_init(GString **columns, size_t nr_columns);

@@ -2,6 +2,7 @@
 #include "libop/profile.h"
 
 #include "libop/part.h"
+#include "libop/run_marks.h"
 #include "libop/scan.h"
 #include "libop/session.h"
 #include "libop/total.h"
@@ -22,7 +23,9 @@ struct op_profile_state {
 	op_selection *selection; /* or NULL */
 	op_name_pool *names;
 	GHashTable *parts;
-	struct column_sums *sums; /* lines up with the columns */
+	op_phase_set *phases;
+	bool has_marks, misses_marks; /* among those selected */
+	struct column_sums *sums;     /* lines up with the columns */
 	uint64_t lanes_seen;
 	uint64_t lost[OP_NR_LOSS_CAUSES];
 };
@@ -37,6 +40,8 @@ op_profile *op_profile_new(void)
 	profile->state->names = op_name_pool_new();
 	profile->state->parts = op_parts_new();
 	profile->parts = g_ptr_array_new();
+	profile->state->phases = op_phase_set_new();
+	profile->phases = g_ptr_array_new();
 	return profile;
 }
 
@@ -48,6 +53,8 @@ void op_profile_free(op_profile *profile)
 	g_ptr_array_unref(profile->warnings);
 	g_ptr_array_unref(profile->parts);
 	g_hash_table_unref(profile->state->parts);
+	g_ptr_array_unref(profile->phases);
+	op_phase_set_free(profile->state->phases);
 	op_name_pool_free(profile->state->names);
 	g_free(profile->state->sums);
 	g_free(profile->state);
@@ -145,11 +152,28 @@ static void count_run(op_profile *profile, unsigned int column)
 	sums->nr_runs++;
 }
 
+static op_activities *add_marks(op_profile *profile, op_run_reader *reader,
+				const struct op_visitor *visitor)
+{
+	struct op_profile_state *state = profile->state;
+	struct op_run_marks marks = { .reader = reader,
+				      .visitor = visitor,
+				      .selection = state->selection };
+
+	op_run_marks_load(&marks, state->phases);
+	profile->lost_marks += marks.lost;
+	state->has_marks |= marks.any_selected;
+	state->misses_marks |= marks.has_gaps;
+	return marks.activities;
+}
+
 static void add_run(op_profile *profile, op_run_reader *reader, const struct op_visitor *visitor)
 {
 	const struct op_run_info *info = op_run_reader_info(reader);
 	struct op_profile_state *state = profile->state;
+	g_autoptr(op_activities) activities = add_marks(profile, reader, visitor);
 	struct op_scan scan = {
+		.activities = activities,
 		.reader = reader,
 		.names = state->names,
 		.visitor = visitor && visitor->hit ? visitor : NULL,
@@ -277,9 +301,24 @@ static void add_loss_warnings(op_profile *profile)
 	}
 }
 
+static void warn_of_lost_marks(op_profile *profile)
+{
+	g_autofree char *number = profile->lost_marks
+					  ? g_strdup_printf("%" PRIu64, profile->lost_marks)
+					  : g_strdup("some");
+
+	g_ptr_array_add(
+		profile->warnings,
+		g_strdup_printf(
+			"%s marks were lost, and nothing is paired across a loss, so phases read low; mark less often",
+			number));
+}
+
 void op_profile_finish(op_profile *profile)
 {
 	add_loss_warnings(profile);
+	if (profile->state->misses_marks)
+		warn_of_lost_marks(profile);
 	for (unsigned int i = 0; i < profile->nr_columns; i++) {
 		struct op_column *column = &profile->columns[i];
 		struct column_sums *sums = &profile->state->sums[i];
@@ -295,6 +334,7 @@ void op_profile_finish(op_profile *profile)
 							sums->nr_runs, profile->nr_runs));
 	}
 	op_parts_finish(profile->state->parts, profile);
+	op_phase_set_finish(profile->state->phases, profile);
 }
 
 static char **selected_sessions(const char *dir, op_selection *selection, GError **error)
@@ -338,7 +378,7 @@ op_profile *op_profile_load(const char *dir, op_selection *selection,
 	for (char **name = names; *name; name++)
 		if (!op_profile_add_session(profile, dir, *name, visitor, error))
 			return NULL;
-	if (selects_nothing(profile)) {
+	if (!profile->state->has_marks && selects_nothing(profile)) {
 		op_selection_fail_empty(selection, error);
 		return NULL;
 	}

@@ -31,7 +31,7 @@ struct op_place {
 struct op_hit {
 	unsigned int column;
 	struct op_weight weight;
-	uint64_t time; /* since the start of its run */
+	uint64_t time; /* in nanoseconds since 1970 */
 	uint32_t cpu, pid, tid;
 	const struct op_binary *application; /* its task's executable */
 	const struct op_binary *owner; /* the same if --separate files it there, else its image */

@@ -40,6 +40,12 @@ struct op_run_info {
 	unsigned int sets[OP_MAX_EVENTS]; /* each event's set in the base plan */
 };
 
+/* A time on the records' clock, in nanoseconds since 1970. */
+static inline uint64_t op_wall_time(const struct op_run_info *info, uint64_t time)
+{
+	return info->wall_start + (time - MIN(time, info->start));
+}
+
 enum op_image_kind {
 	OP_IMAGE_UNKNOWN, /* an address in no known mapping; the offset is 0 */
 	OP_IMAGE_FILE,	  /* offsets are file offsets */

@@ -48,6 +48,12 @@ static const struct field run_fields[] = {
 	{ 0 },
 };
 
+/* A run has these only if it has a hardware adapter. */
+static const struct field mark_fields[] = {
+	RUN_FIELD(marks, OPTIONAL_TEXT),
+	{ 0 },
+};
+
 /* A run has these only if it shows metrics. */
 static const struct field metric_fields[] = {
 	RUN_FIELD(metrics, OPTIONAL_TEXT),
@@ -132,6 +138,8 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 	json_object_set_new(root, "events", events);
 	if (info->shows_metrics)
 		json_object_update_new(root, encode_fields(metric_fields, info));
+	if (info->marks)
+		json_object_update_new(root, encode_fields(mark_fields, info));
 	json_dump_callback(root, append_json, out, JSON_COMPACT);
 }
 
@@ -198,6 +206,8 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 	    !decode_fields(root, run_fields, info))
 		return false;
 	if (json_object_get(root, "shows_metrics") && !decode_fields(root, metric_fields, info))
+		return false;
+	if (json_object_get(root, "marks") && !decode_fields(root, mark_fields, info))
 		return false;
 	for (unsigned int i = 0; i < info->events.length; i++)
 		if (!decode_event(json_array_get(events, i), &info->events.at[i], &info->sets[i]))

@@ -3,11 +3,15 @@
 
 #include "libop/block.h"
 #include "libop/chunk.h"
+#include "libop/mark_codec.h"
 #include "libop/run_description.h"
 #include "libop/run_file.h"
 #include "libop/run_names.h"
 
 #include <sys/stat.h>
+
+/* Among the offsets of blocks of marks: blocks are missing here. */
+#define GAP UINT64_MAX
 
 enum damage {
 	DAMAGE_BYTES,
@@ -38,6 +42,9 @@ struct op_run_reader {
 	GArray *chunk_offsets;
 	size_t next_chunk;
 	struct op_chunk_decoder decoder;
+
+	GArray *mark_offsets, *marks;
+	size_t next_marks;
 };
 
 static void note_damage(op_run_reader *reader, enum damage kind)
@@ -118,6 +125,9 @@ static bool read_content(op_run_reader *reader, uint64_t offset)
 		return true;
 	case OP_BLOCK_REMARKS:
 		return read_remarks(reader);
+	case OP_BLOCK_MARKS:
+		g_array_append_val(reader->mark_offsets, offset);
+		return true;
 	case OP_BLOCK_END:
 		reader->ended = true;
 		return true;
@@ -135,6 +145,8 @@ static void take_block(op_run_reader *reader, uint64_t offset)
 	/* A repeated block must not count twice. */
 	if (reader->ended || sequence < reader->next_sequence)
 		return;
+	if (sequence > reader->next_sequence && reader->mark_offsets->len)
+		g_array_append_vals(reader->mark_offsets, &(uint64_t){ GAP }, 1);
 	reader->next_sequence = sequence + 1;
 	if (!read_content(reader, offset))
 		note_damage(reader, DAMAGE_CONTENT);
@@ -204,6 +216,8 @@ op_run_reader *op_run_reader_new(int session_fd, const char *name, GError **erro
 	reader->status.notes = g_array_new(false, false, sizeof(struct op_note));
 	g_array_set_clear_func(reader->status.notes, clear_note);
 	reader->chunk_offsets = g_array_new(false, false, sizeof(uint64_t));
+	reader->mark_offsets = g_array_new(false, false, sizeof(uint64_t));
+	reader->marks = g_array_new(false, false, sizeof(struct op_mark));
 	op_names_init(&reader->names);
 	op_chunk_decoder_init(&reader->decoder);
 	reader->fd = op_run_file_open(session_fd, name, error);
@@ -219,6 +233,8 @@ void op_run_reader_free(op_run_reader *reader)
 	op_block_reader_clear(&reader->block);
 	g_array_unref(reader->status.notes);
 	g_array_unref(reader->chunk_offsets);
+	g_array_unref(reader->mark_offsets);
+	g_array_unref(reader->marks);
 	op_names_clear(&reader->names);
 	op_chunk_decoder_clear(&reader->decoder);
 	g_free(reader);
@@ -282,7 +298,39 @@ const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_sampl
 	return NULL;
 }
 
+static bool read_marks(op_run_reader *reader, uint64_t offset)
+{
+	struct op_cursor columns[OP_NR_MARKS_COLUMNS];
+
+	if (op_block_read(&reader->block, offset) == OP_BLOCK_INTACT &&
+	    op_block_unpack(&reader->block, columns, OP_NR_MARKS_COLUMNS) &&
+	    op_marks_decode(columns, reader->marks))
+		return true;
+	note_damage(reader, DAMAGE_CONTENT);
+	return false;
+}
+
+const GArray *op_run_reader_next_marks(op_run_reader *reader)
+{
+	GArray *marks = reader->marks;
+
+	if (reader->next_marks == reader->mark_offsets->len)
+		return NULL;
+
+	uint64_t offset = g_array_index(reader->mark_offsets, uint64_t, reader->next_marks++);
+	struct op_mark loss = {
+		.kind = OP_MARK_LOSS,
+		.time = marks->len ? g_array_index(marks, struct op_mark, marks->len - 1).time : 0,
+	};
+
+	g_array_set_size(marks, 0);
+	if (offset == GAP || !read_marks(reader, offset))
+		g_array_append_val(g_array_set_size(marks, 0), loss);
+	return marks;
+}
+
 void op_run_reader_rewind(op_run_reader *reader)
 {
+	reader->next_marks = 0;
 	reader->next_chunk = 0;
 }

@@ -3,6 +3,7 @@
 
 #include "libop/block.h"
 #include "libop/chunk.h"
+#include "libop/mark_codec.h"
 #include "libop/run_description.h"
 #include "libop/run_file.h"
 #include "libop/run_names.h"
@@ -24,6 +25,7 @@ struct op_run_writer {
 	unsigned int nr_notes;
 	uint64_t lost[OP_NR_LOSS_CAUSES];
 	struct op_chunk_encoder chunk;
+	struct op_mark_encoder marks;
 	GPtrArray *text_blocks, *chunk_blocks; /* packed, and waiting for a flush */
 };
 
@@ -55,6 +57,7 @@ op_run_writer *op_run_writer_new(int session_fd, const struct op_run_info *info,
 	writer->chunk_blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
 	op_columns_init(writer->names, OP_NR_NAMES_COLUMNS);
 	op_chunk_encoder_init(&writer->chunk);
+	op_mark_encoder_init(&writer->marks);
 
 	g_autoptr(GByteArray) head = pack_descriptions(writer, info);
 
@@ -74,6 +77,7 @@ void op_run_writer_free(op_run_writer *writer)
 	g_ptr_array_unref(writer->chunk_blocks);
 	op_columns_clear(writer->names, OP_NR_NAMES_COLUMNS);
 	op_chunk_encoder_clear(&writer->chunk);
+	op_mark_encoder_clear(&writer->marks);
 	g_free(writer);
 }
 
@@ -115,6 +119,16 @@ static void pack_chunk(op_run_writer *writer)
 	op_columns_clear(columns, OP_NR_CHUNK_COLUMNS);
 }
 
+static void pack_marks(op_run_writer *writer)
+{
+	if (!writer->marks.nr_marks)
+		return;
+	g_ptr_array_add(writer->chunk_blocks,
+			op_block_pack(writer->zstd, OP_BLOCK_MARKS, writer->marks.columns,
+				      OP_NR_MARKS_COLUMNS));
+	op_mark_encoder_restart(&writer->marks);
+}
+
 void op_run_writer_add_image(op_run_writer *writer, const struct op_image *image)
 {
 	op_names_put_image(writer->names, image);
@@ -144,6 +158,14 @@ void op_run_writer_add_note(op_run_writer *writer, const struct op_note *note)
 	op_put_name(writer->notes, note->text);
 	if (writer->notes->len > TEXT_BLOCK_SIZE)
 		pack_remarks(writer);
+}
+
+void op_run_writer_add_mark(op_run_writer *writer, const struct op_mark *mark)
+{
+	op_mark_encoder_add(&writer->marks, mark);
+	if (writer->marks.nr_marks == OP_BLOCK_MAX_MARKS ||
+	    writer->marks.columns[OP_MARKS_NAMES]->len > TEXT_BLOCK_SIZE)
+		pack_marks(writer);
 }
 
 static uint64_t take_share(uint64_t *total, double share)
@@ -261,6 +283,7 @@ bool op_run_writer_flush(op_run_writer *writer, GError **error)
 	pack_names_over(writer, 0);
 	pack_remarks(writer);
 	pack_chunk(writer);
+	pack_marks(writer);
 	write_blocks(writer, writer->text_blocks);
 	write_blocks(writer, writer->chunk_blocks);
 	return check_written(writer, error);

@@ -2,6 +2,7 @@
 #include "libop/scan.h"
 
 #include "libop/part.h"
+#include "libop/run_marks.h"
 
 #define TURN_BITS 40
 
@@ -223,7 +224,7 @@ static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 	struct op_hit hit = {
 		.column = pass->scan->targets[sample->event].column,
 		.weight = *weight,
-		.time = sample->time - MIN(sample->time, pass->info->start),
+		.time = op_wall_time(pass->info, sample->time),
 		.cpu = sample->cpu,
 		.pid = chunk->tasks[sample->task].pid,
 		.tid = chunk->tasks[sample->task].tid,
@@ -243,14 +244,31 @@ static void visit_sample(struct pass *pass, const struct op_chunk *chunk,
 	visitor->hit(visitor->context, &hit);
 }
 
+static unsigned int phases_of(const struct pass *pass, const struct op_chunk *chunk,
+			      const struct op_sample *sample, struct op_phase_sums **phases)
+{
+	const struct op_task *task = &chunk->tasks[sample->task];
+
+	/* The stored time is rounded down to the microsecond. */
+	return pass->scan->activities
+		       ? op_activities_at(pass->scan->activities, task->pid, task->tid,
+					  sample->time + OP_NS_PER_US / 2, phases)
+		       : 0;
+}
+
 static void add_sample(struct pass *pass, const struct op_chunk *chunk,
 		       const struct op_sample *sample, const struct op_weight *weight)
 {
 	const struct op_scan_target *target = &pass->scan->targets[sample->event];
+	struct op_phase_sums *phases[OP_MAX_PHASES_AT_ONCE];
+	unsigned int nr_phases = phases_of(pass, chunk, sample, phases);
 
 	op_tally_add(target->sampled, weight);
-	if (pass->splits_slices && !keeps_sample(pass, chunk, sample))
+	if (pass->splits_slices && (!op_phases_selected(pass->scan->selection, phases, nr_phases) ||
+				    !keeps_sample(pass, chunk, sample)))
 		return;
+	for (unsigned int i = 0; i < nr_phases; i++)
+		op_phase_add_sample(phases[i], target->column, weight);
 	op_tally_add(target->selected, weight);
 	*target->selected_periods += sample->period;
 	if (pass->scan->visitor)

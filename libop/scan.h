@@ -2,6 +2,7 @@
 /* The two passes over one run: slices give the scales, then samples are weighted and named. */
 #pragma once
 
+#include "libop/activities.h"
 #include "libop/name_pool.h"
 #include "libop/series.h"
 
@@ -17,10 +18,11 @@ struct op_scan {
 	op_run_reader *reader;
 	op_name_pool *names;
 	const struct op_visitor *visitor;
-	op_selection *selection; /* or NULL */
-	uint32_t events;	 /* those selected: only they have targets */
-	unsigned int separate;	 /* the profile's, so that all runs have the same parts */
-	GHashTable *parts;	 /* or NULL */
+	op_selection *selection;	 /* or NULL */
+	uint32_t events;		 /* those selected: only they have targets */
+	unsigned int separate;		 /* the profile's, so that all runs have the same parts */
+	GHashTable *parts;		 /* or NULL */
+	const op_activities *activities; /* or NULL */
 	struct op_scan_target targets[OP_MAX_EVENTS];
 	uint64_t *lanes_seen; /* keeps the turn numbers of different lanes and runs apart */
 };

@@ -17,6 +17,7 @@ enum tag_id {
 	TAG_UNIT_MASK,
 	TAG_CPU,
 	/* From here on, tags tell apart the samples of one slice. */
+	TAG_PHASE,
 	TAG_TGID,
 	TAG_TID,
 	TAG_IMAGE,
@@ -72,6 +73,7 @@ static const struct tag {
 	[TAG_COUNT] = { "count:", "counts" },
 	[TAG_UNIT_MASK] = { "unit-mask:", "unit masks" },
 	[TAG_CPU] = { "cpu:", "CPUs" },
+	[TAG_PHASE] = { "phase:", "marked phases", matches_glob },
 	[TAG_TGID] = { "tgid:", "sampled processes" },
 	[TAG_TID] = { "tid:", "sampled threads" },
 	[TAG_IMAGE] = { "image:", "sampled applications", matches_path },
@@ -276,10 +278,26 @@ bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *
 		selection->keeps_function(selection->context, origin->function));
 }
 
+bool op_selection_keeps_task(op_selection *selection, uint32_t pid, uint32_t tid)
+{
+	return (!pid || allows_number(selection, TAG_TGID, pid)) &&
+	       (!tid || allows_number(selection, TAG_TID, tid));
+}
+
+bool op_selection_keeps_phase(op_selection *selection, const char *name)
+{
+	return allows(selection, TAG_PHASE, name);
+}
+
+bool op_selection_needs_phases(const op_selection *selection)
+{
+	return selection && is_given(selection, TAG_PHASE);
+}
+
 bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,
 				bool has_dependent_images)
 {
-	for (enum tag_id id = lanes_are_cpus ? TAG_TGID : TAG_CPU; id < NR_TAGS; id++)
+	for (enum tag_id id = lanes_are_cpus ? TAG_PHASE : TAG_CPU; id < NR_TAGS; id++)
 		if (is_given(selection, id))
 			return true;
 	return selection->keeps_function || (selection->exclude_dependent && has_dependent_images);

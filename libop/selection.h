@@ -50,6 +50,11 @@ bool op_selection_keeps_event(op_selection *selection, const struct op_event *ev
 bool op_selection_keeps_cpu(op_selection *selection, uint32_t cpu);
 bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *origin);
 
+/* These are for marks, in which a pid or tid of 0 may stand for any. @name is interned. */
+bool op_selection_keeps_task(op_selection *selection, uint32_t pid, uint32_t tid);
+bool op_selection_keeps_phase(op_selection *selection, const char *name);
+bool op_selection_needs_phases(const op_selection *selection); /* which may be NULL */
+
 /* Whether it may keep only some samples of a slice, in a run of this kind. */
 bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,
 				bool has_dependent_images);
