@@ -15,6 +15,8 @@
 BUILD ?= build
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 BINDIR ?= $(PREFIX)/bin
+INCLUDEDIR ?= $(PREFIX)/include
+LIBDIR ?= $(PREFIX)/lib
 LIBEXECDIR ?= $(PREFIX)/libexec
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 KDIR ?= /lib/modules/$(shell uname -r)/build
@@ -78,14 +80,17 @@ OP_LIBS := $(DEP_LIBS) -lm
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_main.c,$(wildcard $(1)/*.c)))
 programs = $(patsubst %_main.c,$(BUILD)/bin/%,$(notdir $(wildcard $(1:=/*_main.c))))
 
-ARCHIVES := $(BUILD)/lib/bench.a $(BUILD)/lib/opcontrol.a $(BUILD)/lib/opreport.a $(BUILD)/lib/libop.a
+ARCHIVES := $(patsubst %,$(BUILD)/lib/%.a,bench opcontrol opreport libop opmark)
+SONAME := libopmark.so.1
+LIBRARIES := $(BUILD)/lib/libopmark.a $(BUILD)/lib/libopmark.so
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 PROGRAMS := $(call programs,opcontrol opreport)
 BENCH_PROGRAMS := $(call programs,bench)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 MAN_PAGES := $(wildcard man/*.[1-8])
 
-all: $(PROGRAMS) $(BENCH_PROGRAMS)
+all: $(PROGRAMS) $(LIBRARIES) $(EXAMPLES) $(BENCH_PROGRAMS)
 test-programs: $(TEST_PROGRAMS)
 unit-tests: $(UNIT_TESTS)
 
@@ -122,6 +127,29 @@ $(BUILD)/libexec/opmux/opcontrol: $(BUILD)/obj/opcontrol/opcontrol_main.o $(ARCH
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
 
+# The marking library goes into other people's programs. It is never unloaded, since threads call it
+# when they exit, and it binds its symbols at once, since its first call may be in a signal handler.
+$(BUILD)/obj/opmark/%.o: FILE_CFLAGS = -fPIC -fvisibility=hidden -fno-lto
+
+$(BUILD)/lib/libopmark.a: $(BUILD)/lib/opmark.a
+	$(call step,GEN)
+	$(Q)cp $< $@
+
+$(BUILD)/lib/$(SONAME): $(call objects,opmark)
+	$(call step,LD)
+	$(Q)$(LINK) -shared -Wl,-soname,$(SONAME),-z,nodelete,-z,now $^ -o $@
+
+$(BUILD)/lib/libopmark.so: $(BUILD)/lib/$(SONAME)
+	$(call step,GEN)
+	$(Q)ln -sf $(SONAME) $@
+
+# Examples include <opmark.h>, as its users do.
+$(BUILD)/obj/examples/%.o $(BUILD)/tidy/examples/%.ok: FILE_CFLAGS = -Iopmark
+
+$(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/lib/opmark.a
+	$(call step,LD)
+	$(Q)$(LINK) $^ -o $@
+
 $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/tests/unit/unit.o $(ARCHIVES)
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) $(CHECK_LIBS) -o $@
@@ -130,7 +158,7 @@ $(BUILD)/obj/tests/unit/%.o: FILE_CFLAGS = $(if $(CHECK_LIBS),,$(error \
 	Check was not found; install it (Debian: check) and run "make clean"))
 $(BUILD)/obj/tests/programs/%.o: FILE_CFLAGS = -fno-omit-frame-pointer
 
-$(BUILD)/tests/programs/%: $(BUILD)/obj/tests/programs/%.o $(BUILD)/lib/libop.a
+$(BUILD)/tests/programs/%: $(BUILD)/obj/tests/programs/%.o $(BUILD)/lib/libop.a $(BUILD)/lib/opmark.a
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
 
@@ -185,7 +213,7 @@ bench: all test-programs
 
 man_path = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))"
 
-install: $(PROGRAMS)
+install: $(PROGRAMS) $(LIBRARIES)
 	$(Q)install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(PROGRAMS)
 	$(Q)install -D -m 755 -t "$(DESTDIR)$(LIBEXECDIR)/opmux" $(BUILD)/libexec/opmux/opcontrol
 	$(Q)way=$$(realpath --relative-to="$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(LIBEXECDIR)") && \
@@ -193,8 +221,15 @@ install: $(PROGRAMS)
 	$(Q)set -e; $(foreach name,$(notdir $(PROGRAMS)),\
 		install -D -m 644 completion/opmux.bash "$(DESTDIR)$(COMPLETIONDIR)/$(name)";)
 	$(Q)set -e; $(foreach page,$(MAN_PAGES),install -D -m 644 $(page) $(call man_path,$(page));)
+	$(Q)install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" opmark/opmark.h
+	$(Q)install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/lib/libopmark.a $(BUILD)/lib/$(SONAME)
+	$(Q)ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libopmark.so"
+	$(Q)sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
+		opmark/opmark.pc.in | install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/opmark.pc"
 
 uninstall:
+	$(Q)rm -f "$(DESTDIR)$(INCLUDEDIR)/opmark.h" $(foreach name,$(notdir $(LIBRARIES)) $(SONAME) \
+		pkgconfig/opmark.pc,"$(DESTDIR)$(LIBDIR)/$(name)")
 	$(Q)rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)" \
 		"$(DESTDIR)$(COMPLETIONDIR)/$(program)") "$(DESTDIR)$(LIBEXECDIR)/opmux/opcontrol" \
 		$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
@@ -202,7 +237,7 @@ uninstall:
 
 RELEASE := opmux-$(VERSION)
 DISTRIBUTED := $(wildcard *.md COPYING Makefile configure.ac setup.cfg .ci .clang-* .gitignore \
-	bench completion docs driver libop man opcontrol opreport scripts tests)
+	bench completion docs driver examples libop man opcontrol opmark opreport scripts tests)
 
 dist: $(BUILD)/$(RELEASE).tar.gz
 
@@ -217,7 +252,7 @@ distcheck: dist
 
 # Lint
 
-C_DIRECTORIES := bench libop opcontrol opreport tests/programs tests/unit
+C_DIRECTORIES := bench examples libop opcontrol opmark opreport tests/programs tests/unit
 C_SOURCES := $(wildcard $(C_DIRECTORIES:=/*.c))
 C_HEADERS := $(wildcard $(C_DIRECTORIES:=/*.h))
 
@@ -245,8 +280,8 @@ lint-tidy: $(C_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 
 $(BUILD)/tidy/%.ok: %.c .clang-tidy
 	$(call step,TIDY)
-	$(Q)$(CC) $(OP_CPPFLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
-	$(Q)report=$$(clang-tidy --quiet $< -- $(OP_CPPFLAGS) 2>&1) || \
+	$(Q)$(CC) $(OP_CPPFLAGS) $(FILE_CFLAGS) -MM -MP -MT $@ -MF $(@:.ok=.d) $<
+	$(Q)report=$$(clang-tidy --quiet $< -- $(OP_CPPFLAGS) $(FILE_CFLAGS) 2>&1) || \
 		{ printf '%s\n' "$$report"; exit 1; }
 	@touch $@
 
