@@ -35,10 +35,14 @@ class Bench:
         return json.loads(truth), json.loads(self.run(OPREPORT, "--format=json", "-l"))
 
     def at_most(self, label: str, figure: float, target: float, unit: str = "") -> None:
-        met = figure <= target
+        self.judge(label, figure, unit, f"target {target:g} {unit}", figure <= target)
+
+    def at_least(self, label: str, figure: float, target: float, unit: str = "") -> None:
+        self.judge(label, figure, unit, f"at least {target:g} {unit}", figure >= target)
+
+    def judge(self, label: str, figure: float, unit: str, target: str, met: bool) -> None:
         self.missed |= not met
-        self.note(label, figure, unit, f"target {target:g} {unit}".ljust(18) +
-                  ("met" if met else "MISSED"))
+        self.note(label, figure, unit, target.ljust(18) + ("met" if met else "MISSED"))
 
     def note(self, label: str, figure: float, unit: str, remark: str = "") -> None:
         number = f"{figure:8}" if isinstance(figure, int) else f"{figure:8.2f}"
