@@ -27,3 +27,11 @@ const char *op_legend_event_name(const op_legend *legend, unsigned int stream, u
 /* Returns how many of @fields it filled in. */
 unsigned int op_legend_fields(const op_legend *legend, unsigned int stream, uint64_t event,
 			      struct op_field fields[OP_MAX_FIELDS]);
+
+struct op_token {
+	uint64_t token;
+	const char *name;
+};
+
+/* The activities that it names, as @count elements. */
+const struct op_token *op_legend_tokens(const op_legend *legend, unsigned int *count);
