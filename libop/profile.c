@@ -24,6 +24,8 @@ struct op_profile_state {
 	op_name_pool *names;
 	GHashTable *parts;
 	op_phase_set *phases;
+	bool in_capture;	      /* some run is */
+	GError *capture_failure;      /* why another is not */
 	bool has_marks, misses_marks; /* among those selected */
 	struct column_sums *sums;     /* lines up with the columns */
 	uint64_t lanes_seen;
@@ -54,6 +56,7 @@ void op_profile_free(op_profile *profile)
 	g_ptr_array_unref(profile->parts);
 	g_hash_table_unref(profile->state->parts);
 	g_ptr_array_unref(profile->phases);
+	g_clear_error(&profile->state->capture_failure);
 	op_phase_set_free(profile->state->phases);
 	op_name_pool_free(profile->state->names);
 	g_free(profile->state->sums);
@@ -156,14 +159,26 @@ static op_activities *add_marks(op_profile *profile, op_run_reader *reader,
 				const struct op_visitor *visitor)
 {
 	struct op_profile_state *state = profile->state;
-	struct op_run_marks marks = { .reader = reader,
-				      .visitor = visitor,
-				      .selection = state->selection };
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	struct op_run_marks marks = {
+		.reader = reader,
+		.visitor = visitor,
+		.selection = state->selection,
+		.warnings = warnings,
+	};
 
 	op_run_marks_load(&marks, state->phases);
 	profile->lost_marks += marks.lost;
 	state->has_marks |= marks.any_selected;
 	state->misses_marks |= marks.has_gaps;
+	state->in_capture |= marks.in_capture;
+	for (guint i = 0; i < warnings->len; i++)
+		warn_once(profile->warnings, warnings->pdata[i]);
+	if (marks.capture_failure) {
+		warn_once(profile->warnings, marks.capture_failure->message);
+		g_clear_error(&state->capture_failure);
+		state->capture_failure = marks.capture_failure;
+	}
 	return marks.activities;
 }
 
@@ -366,6 +381,20 @@ static bool selects_nothing(const op_profile *profile)
 	return true;
 }
 
+static bool check_capture(const op_profile *profile, GError **error)
+{
+	struct op_profile_state *state = profile->state;
+
+	if (!state->selection->capture || state->in_capture)
+		return true;
+	if (!state->capture_failure)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"the capture is of no use here; it serves reports on marks and phases, of a session recorded with --marks=bus:, output: or direct:");
+	g_propagate_error(error, g_steal_pointer(&state->capture_failure));
+	return false;
+}
+
 op_profile *op_profile_load(const char *dir, op_selection *selection,
 			    const struct op_visitor *visitor, GError **error)
 {
@@ -378,6 +407,8 @@ op_profile *op_profile_load(const char *dir, op_selection *selection,
 	for (char **name = names; *name; name++)
 		if (!op_profile_add_session(profile, dir, *name, visitor, error))
 			return NULL;
+	if (!check_capture(profile, error))
+		return NULL;
 	if (!profile->state->has_marks && selects_nothing(profile)) {
 		op_selection_fail_empty(selection, error);
 		return NULL;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/run_marks.h"
 
+#include "libop/capture.h"
+
 typedef void mark_handler(struct op_run_marks *marks, const struct op_mark *mark);
 
 static void handle_all(struct op_run_marks *marks, const GArray *array, mark_handler *handle)
@@ -104,6 +106,50 @@ static void add_span(void *context, const struct op_span *span)
 							 span->tid });
 }
 
+/* The syncs and names that a capture is read with. */
+static GArray *known_marks(op_run_reader *reader)
+{
+	GArray *known = g_array_new(false, false, sizeof(struct op_mark));
+	const GArray *block;
+
+	op_run_reader_rewind(reader);
+	while ((block = op_run_reader_next_marks(reader))) {
+		for (guint i = 0; i < block->len; i++) {
+			struct op_mark mark = g_array_index(block, struct op_mark, i);
+
+			if (mark.kind != OP_MARK_SYNC && mark.kind != OP_MARK_NAME)
+				continue;
+			mark.name = g_intern_string(mark.name);
+			g_array_append_val(known, mark);
+		}
+	}
+	return known;
+}
+
+static GArray *captured_marks(struct op_run_marks *marks)
+{
+	const char *adapter = op_run_reader_info(marks->reader)->marks;
+	op_capture *capture = marks->selection ? marks->selection->capture : NULL;
+
+	if (!adapter)
+		return NULL;
+	if (!capture) {
+		g_ptr_array_add(
+			marks->warnings,
+			g_strdup_printf(
+				"programs sent their marks to %s; give the outside recorder's log with --capture=FILE",
+				adapter));
+		return NULL;
+	}
+
+	g_autoptr(GArray) known = known_marks(marks->reader);
+	GArray *captured =
+		op_capture_marks(capture, adapter, known, marks->warnings, &marks->capture_failure);
+
+	marks->in_capture = captured;
+	return captured;
+}
+
 static void end_source(const struct op_run_marks *marks)
 {
 	if (marks->activities)
@@ -121,33 +167,16 @@ void op_run_marks_load(struct op_run_marks *marks, op_phase_set *phases)
 	else if (!shows_marks)
 		return;
 
+	g_autoptr(GArray) captured = captured_marks(marks);
+
 	handle_stored(marks, pair);
 	end_source(marks);
-	handle_all(marks, marks->captured, pair);
+	handle_all(marks, captured, pair);
 	end_source(marks);
 	if (marks->activities)
 		op_activities_for_each(marks->activities, add_span, marks);
 	if (shows_marks) {
 		handle_stored(marks, show_mark);
-		handle_all(marks, marks->captured, show_mark);
+		handle_all(marks, captured, show_mark);
 	}
-}
-
-GArray *op_run_marks_known(op_run_reader *reader)
-{
-	GArray *known = g_array_new(false, false, sizeof(struct op_mark));
-	const GArray *block;
-
-	op_run_reader_rewind(reader);
-	while ((block = op_run_reader_next_marks(reader))) {
-		for (guint i = 0; i < block->len; i++) {
-			struct op_mark mark = g_array_index(block, struct op_mark, i);
-
-			if (mark.kind != OP_MARK_SYNC && mark.kind != OP_MARK_NAME)
-				continue;
-			mark.name = g_intern_string(mark.name);
-			g_array_append_val(known, mark);
-		}
-	}
-	return known;
 }

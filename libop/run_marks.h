@@ -10,20 +10,19 @@ struct op_run_marks {
 	op_run_reader *reader;
 	const struct op_visitor *visitor; /* or NULL */
 	op_selection *selection;	  /* or NULL */
-	const GArray *captured;		  /* of struct op_mark; or NULL */
+	GPtrArray *warnings;		  /* to add sentences to */
 
 	/* Results. */
 	op_activities *activities; /* the caller's to free; NULL unless phases are needed */
 	uint64_t lost;
 	bool has_gaps;	   /* marks are missing, whether or not they could be counted */
 	bool any_selected; /* of what the visitor asked for */
+	bool in_capture;
+	GError *capture_failure; /* the caller's to free */
 };
 
 /* Does nothing unless the visitor or the selection has a use for marks. */
 void op_run_marks_load(struct op_run_marks *marks, op_phase_set *phases);
-
-/* What a capture is read with: a new array of the run's syncs and names, the latter interned. */
-GArray *op_run_marks_known(op_run_reader *reader);
 
 /* Whether one of @phases is selected. */
 bool op_phases_selected(op_selection *selection, struct op_phase_sums *const *phases,
