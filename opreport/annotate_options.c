@@ -4,17 +4,15 @@
 #include "libop/session.h"
 #include "libop/util.h"
 #include "opreport/annotate_objdump.h"
-
-#include <popt.h>
-#include <stdlib.h>
-
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
+#include "opreport/option_loop.h"
 
 /* An option with a short form is known by its letter. */
 enum {
 	OPTION_INCLUDE_FILE = 256,
 	OPTION_EXCLUDE_FILE,
 	OPTION_OBJDUMP_PARAMS,
+	OPTION_CAPTURE,
+	OPTION_LEGEND,
 	OPTION_SESSION_DIR
 };
 
@@ -42,6 +40,10 @@ static const struct poptOption option_table[] = {
 	{ "exclude-dependent", 'x', POPT_ARG_NONE, NULL, 'x',
 	  "leave out an application's libraries and kernel time", NULL },
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, 'D', "none, normal (default) or smart", "STYLE" },
+	{ "capture", 0, POPT_ARG_STRING, NULL, OPTION_CAPTURE,
+	  "add the marks that an outside recorder saw", "FILE" },
+	{ "legend", 0, POPT_ARG_STRING, NULL, OPTION_LEGEND,
+	  "names for tokens, events and bit fields", "FILE" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
 	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR, "DIR" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, 'p', "look for binaries here too", "DIRS" },
@@ -95,8 +97,9 @@ static void share_option(GPtrArray *shared, int option, const char *value)
 		g_ptr_array_add(shared, g_strdup(value));
 }
 
-static bool apply_option(struct parser *parser, int option, const char *value, GError **error)
+static bool apply_option(void *context, int option, const char *value, GError **error)
 {
+	struct parser *parser = context;
 	struct annotate_options *options = parser->options;
 
 	switch (option) {
@@ -121,36 +124,9 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 	case 'a':
 		options->assembly = true;
 		break;
-	case 'v':
-		puts("opannotate: opmux " OP_VERSION);
-		options->report.answered = true;
-		break;
-	case '?':
-		poptPrintHelp(parser->popt, stdout, 0);
-		options->report.answered = true;
-		break;
 	default:
 		share_option(parser->shared, option, value);
 	}
-	return true;
-}
-
-static bool parse_options(struct parser *parser, GError **error)
-{
-	int option = -1;
-
-	while (!parser->options->report.answered && (option = poptGetNextOpt(parser->popt)) > 0) {
-		char *value = poptGetOptArg(parser->popt);
-		bool applied = apply_option(parser, option, value, error);
-
-		free(value);
-		if (!applied)
-			return false;
-	}
-	if (option < -1)
-		return op_fail(error, OP_ERROR_INPUT, "%s: %s; see opannotate --help",
-			       poptBadOption(parser->popt, POPT_BADOPTION_NOALIAS),
-			       poptStrerror(option));
 	return true;
 }
 
@@ -196,6 +172,7 @@ bool annotate_options_parse(struct annotate_options *options, int argc, const ch
 	g_autofree char *command_line = g_strjoinv(" ", (char **)argv);
 	g_autoptr(GPtrArray) shared = strings_new();
 	struct parser parser = { popt, options, shared };
+	struct option_loop loop = { "opannotate", popt, apply_option, &parser };
 
 	options->command_line = op_printable(command_line);
 	options->objdump_parameters = strings_new();
@@ -203,7 +180,7 @@ bool annotate_options_parse(struct annotate_options *options, int argc, const ch
 						  strings_new() };
 	g_ptr_array_add(shared, g_strdup("opannotate"));
 	poptSetOtherOptionHelp(popt, "-s|-a [OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
-	if (!parse_options(&parser, error))
+	if (!option_loop_run(&loop, &options->report.answered, error))
 		return false;
 	if (options->report.answered)
 		return true;

@@ -138,9 +138,8 @@ static void file_under(struct buckets *buckets, const struct op_binary *applicat
 			hit);
 }
 
-void buckets_add(void *context, const struct op_hit *hit)
+void buckets_add(struct buckets *buckets, const struct op_hit *hit)
 {
-	struct buckets *buckets = context;
 	const struct op_binary *binary = hit->stack[0].function->binary;
 
 	buckets->has_dependent_images |= binary != hit->application;

@@ -33,5 +33,4 @@ struct buckets {
 void buckets_init(struct buckets *buckets, bool functions);
 void buckets_clear(struct buckets *buckets);
 
-/* A visitor's function, for a @context that is a struct buckets. */
-void buckets_add(void *context, const struct op_hit *hit);
+void buckets_add(struct buckets *buckets, const struct op_hit *hit);

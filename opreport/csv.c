@@ -1,82 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* RFC 4180, with a record for each row and event: the fields do not depend on the events. */
+#include "opreport/csv_fields.h"
 #include "opreport/format.h"
-#include "opreport/table_metrics.h"
 #include "opreport/view.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
-
-#define END_OF_RECORD "\r\n"
-#define EVENT_FIELDS "event,count,mode,"
-#define FIGURE_FIELDS "samples,estimate,low,high,"
-
-/* A spreadsheet runs a cell that starts like a formula, quoted or not; an apostrophe stops it. */
-static void put_text(FILE *out, const char *text)
-{
-	char first = text[strspn(text, " ")];
-	bool like_formula = first && strchr("=+-@", first);
-	bool quoted = strpbrk(text, ",;\" ");
-
-	fprintf(out, "%s%s", quoted ? "\"" : "", like_formula ? "'" : "");
-	for (; *text; text++) {
-		if (*text == '"')
-			fputc('"', out);
-		fputc(*text, out);
-	}
-	fputs(quoted ? "\"," : ",", out);
-}
-
-static void put_event(FILE *out, const struct table_column *column)
-{
-	put_text(out, column->name);
-	fprintf(out, "%" PRIu64 ",%s,", column->event->count, name_of_mode(column->event));
-}
-
-static void put_figure(FILE *out, const struct op_figure *figure)
-{
-	fprintf(out, "%" PRIu64 ",", figure->samples);
-	if (figure->measured)
-		fprintf(out, "%.0f,%.0f,%.0f,", round(figure->estimate), round(figure->low),
-			round(figure->high));
-	else
-		fputs(",,,", out);
-}
 
 static void put_total(FILE *out, const struct table_column *column)
 {
 	const struct op_total *total = column->total;
 
-	put_event(out, column);
+	csv_put_event(out, column);
 	/* A double holds only 53 bits of an exact count. */
 	if (total->figure.exact)
 		fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
 			total->figure.samples, total->counted, total->counted, total->counted);
 	else
-		put_figure(out, &total->figure);
+		csv_put_figure(out, &total->figure);
 	fprintf(out, "%" PRIu64 ",%s,%u,%.6f,", total->counted,
 		total->figure.exact ? "true" : "false", column->set, total->share);
 	if (total->figure.measured)
 		fprintf(out, "%.0f", round(total->unattributed.estimate));
 	fputs(END_OF_RECORD, out);
-}
-
-/* In the fields of an event and its figure, with the mode "metric". */
-static struct op_metric_value put_metric(FILE *out, const table *t, const struct table_row *row,
-					 const op_metric *metric)
-{
-	struct op_metric_value value = table_metric(t, row, metric);
-	const double numbers[] = { value.estimate, value.low, value.high };
-
-	put_text(out, metric->name);
-	fputs(",metric,,", out);
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-		if (value.known && isfinite(numbers[i]))
-			fprintf(out, "%.15g", numbers[i]);
-		fputc(',', out);
-	}
-	return value;
 }
 
 static void put_summary(FILE *out, const table *t, const struct report_style *style)
@@ -88,7 +34,7 @@ static void put_summary(FILE *out, const table *t, const struct report_style *st
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		put_total(out, &t->columns[i]);
 	for (unsigned int i = 0; i < t->metrics->len; i++) {
-		bool exact = put_metric(out, t, NULL, t->metrics->pdata[i]).exact;
+		bool exact = csv_put_metric(out, t, NULL, t->metrics->pdata[i]).exact;
 
 		fprintf(out, ",%s,,," END_OF_RECORD, exact ? "true" : "false");
 	}
@@ -96,9 +42,9 @@ static void put_summary(FILE *out, const table *t, const struct report_style *st
 
 static void put_names(FILE *out, const struct table_row *row, bool symbols)
 {
-	put_text(out, row->image);
+	csv_put_text(out, row->image);
 	if (symbols)
-		put_text(out, row->symbol);
+		csv_put_text(out, row->symbol);
 }
 
 static bool is_separated(const table *t)
@@ -111,7 +57,7 @@ static void end_record(FILE *out, const table *t, const struct table_row *row,
 {
 	if (is_separated(t)) {
 		fputc(',', out);
-		put_text(out, row->application ?: "");
+		csv_put_text(out, row->application ?: "");
 		for (enum op_axis axis = 0; axis < OP_NR_AXES; axis++) {
 			fputs(axis ? "," : "", out);
 			if (part && part->at[axis] != OP_AXIS_ALL)
@@ -130,8 +76,8 @@ static void put_figures(FILE *out, const table *t, const struct table_row *row,
 		double total = t->columns[i].total->figure.estimate;
 
 		put_names(out, row, symbols);
-		put_event(out, &t->columns[i]);
-		put_figure(out, figure);
+		csv_put_event(out, &t->columns[i]);
+		csv_put_figure(out, figure);
 		if (figure->measured)
 			fprintf(out, "%.4f", total > 0 ? 100 * figure->estimate / total : 0);
 		end_record(out, t, row, part->part);
@@ -146,7 +92,7 @@ static void put_row(FILE *out, const table *t, const struct table_row *row, bool
 		put_figures(out, t, row, &(struct row_part){ .figures = row->figures }, symbols);
 	for (unsigned int i = 0; row != t->unattributed && i < t->metrics->len; i++) {
 		put_names(out, row, symbols);
-		put_metric(out, t, row, t->metrics->pdata[i]);
+		csv_put_metric(out, t, row, t->metrics->pdata[i]);
 		end_record(out, t, row, NULL);
 	}
 }
@@ -186,22 +132,22 @@ static void put_records(FILE *out, const table *t, const struct report_style *st
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
 		put_names(out, subject->row, true);
 		if (style->breakdown) {
-			put_text(out, entry ? entry->application : "");
-			put_text(out, subject->relation);
+			csv_put_text(out, entry ? entry->application : "");
+			csv_put_text(out, subject->relation);
 		}
 		if (style->breakdown_kind == BREAKDOWN_CALLS) {
-			put_text(out, subject->other ? subject->other->image : "");
-			put_text(out, subject->other ? subject->other->symbol : "");
+			csv_put_text(out, subject->other ? subject->other->image : "");
+			csv_put_text(out, subject->other ? subject->other->symbol : "");
 		} else {
 			fprintf(out, "0x%" PRIx64 ",", subject->line.address);
 		}
 		if (style->debug_info) {
 			g_autofree char *location = format_location(subject->line, true);
 
-			put_text(out, subject->line.file ? location : "");
+			csv_put_text(out, subject->line.file ? location : "");
 		}
-		put_event(out, &t->columns[i]);
-		put_figure(out, &figures[i]);
+		csv_put_event(out, &t->columns[i]);
+		csv_put_figure(out, &figures[i]);
 		if (figures[i].measured)
 			fprintf(out, "%.4f",
 				table_percent(t, &(struct table_row){ .figures = (void *)figures },

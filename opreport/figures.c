@@ -40,18 +40,21 @@ static double last_place(const struct op_figure *figure)
 	return limit < 1 ? 1 : pow(10, floor(log10(limit)));
 }
 
-char *format_total(const struct op_total *total)
+char *format_estimate(const struct op_figure *figure)
 {
-	const struct op_figure *figure = &total->figure;
-
 	if (!figure->measured)
 		return g_strdup("not measured");
-	if (figure->exact)
-		return format_count(total->counted);
 
 	double place = last_place(figure);
 
 	return format_whole(round(figure->estimate / place) * place);
+}
+
+char *format_total(const struct op_total *total)
+{
+	if (total->figure.measured && total->figure.exact)
+		return format_count(total->counted);
+	return format_estimate(&total->figure);
 }
 
 char *format_interval(const struct op_figure *figure)
@@ -127,6 +130,30 @@ char *format_part(const struct op_figure *figure, double total)
 	int decimals = MAX(2 - (int)lround(log10(place)), 0);
 
 	return g_strdup_printf("%.*f", decimals, round(hundredths.estimate / place) * place / 100);
+}
+
+char *format_duration(uint64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double value = (double)ns;
+	size_t unit = 0;
+
+	for (; value >= 999.5 && unit < G_N_ELEMENTS(units) - 1; unit++)
+		value /= 1000;
+
+	int decimals = unit ? (value < 99.95) + (value < 9.995) : 0;
+
+	return g_strdup_printf("%.*f %s", decimals, value, units[unit]);
+}
+
+char *format_decimal(int64_t value, int decimals)
+{
+	uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value, one = 1;
+
+	for (int i = 0; i < decimals; i++)
+		one *= 10;
+	return g_strdup_printf("%s%" PRIu64 ".%0*" PRIu64, value < 0 ? "-" : "", size / one,
+			       decimals, size % one);
 }
 
 bool is_too_uncertain(const struct op_figure *figure)

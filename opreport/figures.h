@@ -7,7 +7,10 @@
 /* With commas between thousands. */
 char *format_count(uint64_t count);
 
-/* The exact count, the rounded estimate, or "not measured". */
+/* The rounded estimate, or "not measured". */
+char *format_estimate(const struct op_figure *figure);
+
+/* The same, or the exact count. */
 char *format_total(const struct op_total *total);
 
 /* "LOW to HIGH", rounded outwards; "exact"; or "-" if not measured. */
@@ -27,6 +30,12 @@ char *format_samples_interval(const struct op_figure *figure, uint64_t count);
 
 /* The figure as a percentage of @total events, with up to two decimals. */
 char *format_part(const struct op_figure *figure, double total);
+
+/* Three digits and a unit: "1.25 ms". */
+char *format_duration(uint64_t ns);
+
+/* @value with its last @decimals digits after a point, exactly. */
+char *format_decimal(int64_t value, int decimals);
 
 /* Whether its interval is wider than half of it. An estimate of 0 claims nothing, so it is not. */
 bool is_too_uncertain(const struct op_figure *figure);

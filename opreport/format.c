@@ -2,28 +2,102 @@
 #include "opreport/format.h"
 
 static const struct {
-	const char *name;
-	struct format table, summary;
-} formats[] = {
-	{ "text",
-	  { .write = text_write, .needs_samples = true, .one_axis = true },
-	  { .write = summary_write, .holds_warnings = true } },
-	{ "json",
-	  { .write = json_write, .holds_warnings = true },
-	  { .write = json_write, .holds_warnings = true } },
-	{ "csv", { .write = csv_write }, { .write = csv_write } },
+	enum report_kind kind;
+	const char *option;
+} kinds[] = {
+	{ REPORT_SYMBOLS, "--symbols" },
+	{ REPORT_SUMMARY, "--summary" },
+	{ REPORT_PHASES, "--phases" },
+	{ REPORT_MARKS, "--marks" },
 };
 
-const struct format *format_find(const char *name, enum report_kind kind, GError **error)
+/* Everything that opreport can write. A format's rows are together. */
+static const struct format formats[] = {
+	{ "text", REPORT_IMAGES, text_write, .oprofile_layout = true },
+	{ "text", REPORT_SYMBOLS, text_write, NEEDS_SYMBOLS, .oprofile_layout = true },
+	{ "text", REPORT_SUMMARY, summary_write, .holds_warnings = true },
+	{ "text", REPORT_PHASES, text_write_phases, .needs = NEEDS_PHASES },
+	{ "text", REPORT_MARKS, text_write_marks, .needs = NEEDS_MARKS },
+
+	{ "json", REPORT_IMAGES, json_write, .holds_warnings = true },
+	{ "json", REPORT_SYMBOLS, json_write, NEEDS_SYMBOLS, .holds_warnings = true },
+	{ "json", REPORT_SUMMARY, json_write, .holds_warnings = true },
+	{ "json", REPORT_PHASES, json_write, NEEDS_PHASES, .holds_warnings = true },
+	{ "json", REPORT_PHASES | REPORT_SYMBOLS, json_write, NEEDS_PHASES | NEEDS_SYMBOLS,
+	  .holds_warnings = true },
+	{ "json", REPORT_MARKS, json_write, NEEDS_MARKS, .holds_warnings = true },
+
+	{ "csv", REPORT_IMAGES, csv_write, .needs = 0 },
+	{ "csv", REPORT_SYMBOLS, csv_write, .needs = NEEDS_SYMBOLS },
+	{ "csv", REPORT_SUMMARY, csv_write, .needs = 0 },
+	{ "csv", REPORT_PHASES, csv_write_phases, .needs = NEEDS_PHASES },
+	{ "csv", REPORT_MARKS, csv_write_marks, .needs = NEEDS_MARKS },
+
+	{ "trace", REPORT_IMAGES, trace_write, .needs = NEEDS_ACTIVITIES | NEEDS_MARKS },
+	{ "trace", REPORT_PHASES, trace_write, .needs = NEEDS_ACTIVITIES },
+	{ "trace", REPORT_MARKS, trace_write, .needs = NEEDS_ACTIVITIES | NEEDS_MARKS },
+};
+
+/* The formats that write @kind, or all of them if that is NULL. */
+static char *list_formats(const unsigned int *kind)
 {
-	g_autoptr(GString) known = g_string_new(NULL);
+	GString *list = g_string_new(NULL);
+	const char *last = "";
 
 	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-		if (!g_ascii_strcasecmp(name, formats[i].name))
-			return kind == REPORT_SUMMARY ? &formats[i].summary : &formats[i].table;
-		g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i].name);
+		if ((kind && formats[i].kind != *kind) || g_str_equal(formats[i].name, last))
+			continue;
+		last = formats[i].name;
+		g_string_append_printf(list, "%s%s", list->len ? ", " : "", last);
 	}
-	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "unknown format \"%s\"; use one of %s", name,
-		    known->str);
+	return g_string_free(list, false);
+}
+
+static char *list_options(unsigned int kind)
+{
+	GString *list = g_string_new(NULL);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+		if (kind & kinds[i].kind)
+			g_string_append_printf(list, "%s%s", list->len ? " and " : "",
+					       kinds[i].option);
+	return g_string_free(list, false);
+}
+
+static bool fail_unsupported(const char *name, unsigned int kind, GError **error)
+{
+	g_autofree char *options = list_options(kind);
+	g_autofree char *able = list_formats(&kind);
+
+	if (!*able)
+		return op_fail(error, OP_ERROR_INPUT, "%s are different reports; choose one",
+			       options);
+	return op_fail(error, OP_ERROR_INPUT, "the %s format cannot show %s; set --format to %s%s",
+		       name, *options ? options : "images", strchr(able, ',') ? "one of " : "",
+		       able);
+}
+
+static bool fail_unknown(const char *name, GError **error)
+{
+	g_autofree char *known = list_formats(NULL);
+
+	return op_fail(error, OP_ERROR_INPUT, "unknown format \"%s\"; use one of %s", name, known);
+}
+
+const struct format *format_find(const char *name, unsigned int kind, GError **error)
+{
+	bool exists = false;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+		if (g_ascii_strcasecmp(name, formats[i].name))
+			continue;
+		if (formats[i].kind == kind)
+			return &formats[i];
+		exists = true;
+	}
+	if (exists)
+		fail_unsupported(name, kind, error);
+	else
+		fail_unknown(name, error);
 	return NULL;
 }

@@ -2,19 +2,24 @@
 /* The formats: each writes a table to a stream, whose errors are the caller's to check. */
 #pragma once
 
+#include "libop/legend.h"
 #include "opreport/breakdown.h"
 #include "opreport/view.h"
 
 #include <stdio.h>
 
+/* Bits, since a format may write two kinds at once. format.c has the option that asks for each. */
 enum report_kind {
-	REPORT_IMAGES,
-	REPORT_SYMBOLS,
-	REPORT_SUMMARY,
+	REPORT_IMAGES = 0,
+	REPORT_SYMBOLS = 1 << 0,
+	REPORT_SUMMARY = 1 << 1,
+	REPORT_PHASES = 1 << 2,
+	REPORT_MARKS = 1 << 3,
 };
 
 struct report_style {
-	enum report_kind kind;
+	unsigned int kind;	 /* of enum report_kind */
+	const op_legend *legend; /* or NULL */
 	bool no_header, long_filenames, intervals, metrics;
 	bool accumulated, addresses, global_percent;
 	struct row_order order;
@@ -28,14 +33,20 @@ struct report_style {
 
 typedef void report_writer(FILE *out, const table *t, const struct report_style *style);
 
+/* How one format writes one kind of report. */
 struct format {
+	const char *name;
+	unsigned int kind;
 	report_writer *write;
-	bool holds_warnings; /* otherwise they belong on standard error */
-	bool needs_samples;
-	bool one_axis; /* it has a single row of columns */
+	unsigned int needs;   /* of enum table_needs */
+	bool holds_warnings;  /* otherwise they belong on standard error */
+	bool oprofile_layout; /* it has a single row of columns, and only for events with samples */
 };
 
-report_writer text_write, summary_write, json_write, csv_write;
+report_writer text_write, summary_write, text_write_phases, text_write_marks;
+report_writer json_write;
+report_writer csv_write, csv_write_phases, csv_write_marks;
+report_writer trace_write;
 
 /* The format called @name, for a report of this @kind. */
-const struct format *format_find(const char *name, enum report_kind kind, GError **error);
+const struct format *format_find(const char *name, unsigned int kind, GError **error);

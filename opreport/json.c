@@ -1,63 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* JSON, written a row at a time so that no tree of the whole report is ever built. */
 #include "opreport/format.h"
+#include "opreport/json_marks.h"
+#include "opreport/json_values.h"
+#include "opreport/phase_numbers.h"
 #include "opreport/table_metrics.h"
 #include "opreport/view.h"
 #include "opreport/warnings.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 
 #define SCHEMA 1
-#define DUMP_FLAGS (JSON_ENCODE_ANY | JSON_REAL_PRECISION(15))
-
-/* Jansson's integers are signed, so the very largest numbers become reals. */
-static json_t *from_count(uint64_t count)
-{
-	return count <= INT64_MAX ? json_integer((json_int_t)count) : json_real((double)count);
-}
-
-static json_t *from_number(double value)
-{
-	if (!isfinite(value))
-		return json_null();
-	if (value == floor(value) && fabs(value) < 0x1p63)
-		return json_integer((json_int_t)value);
-	return json_real(value);
-}
-
-static json_t *from_text(const char *text)
-{
-	g_autofree char *safe = op_printable(text ? text : "");
-
-	return json_string(safe);
-}
-
-static json_t *from_texts(const GPtrArray *texts)
-{
-	json_t *array = json_array();
-
-	for (unsigned int i = 0; texts && i < texts->len; i++)
-		json_array_append_new(array, from_text(texts->pdata[i]));
-	return array;
-}
-
-static json_t *from_events(const struct op_figure *figure, double events)
-{
-	return figure->measured ? from_number(round(events)) : json_null();
-}
-
-static json_t *from_figure(const struct op_figure *figure)
-{
-	json_t *object = json_object();
-
-	json_object_set_new_nocheck(object, "samples", from_count(figure->samples));
-	json_object_set_new_nocheck(object, "estimate", from_events(figure, figure->estimate));
-	json_object_set_new_nocheck(object, "low", from_events(figure, figure->low));
-	json_object_set_new_nocheck(object, "high", from_events(figure, figure->high));
-	return object;
-}
 
 static json_t *from_total(const struct op_total *total)
 {
@@ -119,15 +73,6 @@ static json_t *from_metrics(const table *t, const struct table_row *row)
 
 	for (unsigned int i = 0; i < t->metrics->len; i++)
 		json_array_append_new(array, from_metric(t, row, t->metrics->pdata[i]));
-	return array;
-}
-
-static json_t *from_figures(const table *t, const struct op_figure *figures)
-{
-	json_t *array = json_array();
-
-	for (unsigned int i = 0; i < t->nr_columns; i++)
-		json_array_append_new(array, from_figure(&figures[i]));
 	return array;
 }
 
@@ -285,25 +230,6 @@ static json_t *from_symbol(const table *t, const struct table_row *row,
 	return object;
 }
 
-/* Takes over @value. */
-static void put_value(FILE *out, json_t *value)
-{
-	json_dumpf(value, out, DUMP_FLAGS);
-	json_decref(value);
-}
-
-static void put_member(FILE *out, const char *key, json_t *value)
-{
-	fprintf(out, ",\n \"%s\": ", key);
-	put_value(out, value);
-}
-
-static void put_element(FILE *out, unsigned int index, json_t *value)
-{
-	fputs(index ? ",\n  " : "\n  ", out);
-	put_value(out, value);
-}
-
 static void put_events(FILE *out, const table *t)
 {
 	fputs(",\n \"events\": [", out);
@@ -328,6 +254,31 @@ static void put_rows(FILE *out, const table *t, bool symbols, const struct repor
 	fputc(']', out);
 }
 
+static json_t *from_phase(const table *t, const struct op_phase *phase)
+{
+	json_t *object = json_pack("{so}", "name", from_text(phase->name));
+	struct phase_number numbers[NR_PHASE_NUMBERS];
+
+	phase_numbers(phase, numbers);
+	for (size_t i = 0; i < NR_PHASE_NUMBERS; i++)
+		json_object_set_new(object, numbers[i].key,
+				    numbers[i].known ? from_count(numbers[i].value) : json_null());
+	json_object_set_new(object, "events", from_figures(t, phase->figures));
+	if (t->metrics->len)
+		json_object_set_new(
+			object, "metrics",
+			from_metrics(t, &(struct table_row){ .figures = phase->figures }));
+	return object;
+}
+
+static void put_phases(FILE *out, const table *t)
+{
+	fputs(",\n \"phases\": [", out);
+	for (unsigned int i = 0; i < t->profile->phases->len; i++)
+		put_element(out, i, from_phase(t, t->profile->phases->pdata[i]));
+	fputc(']', out);
+}
+
 void json_write(FILE *out, const table *t, const struct report_style *style)
 {
 	const op_profile *profile = t->profile;
@@ -346,9 +297,15 @@ void json_write(FILE *out, const table *t, const struct report_style *style)
 	if (profile->parts->len)
 		put_member(out, "parts", from_parts_of_profile(profile));
 	put_member(out, "metrics", from_metrics(t, NULL));
-	if (style->kind != REPORT_SUMMARY)
+	if (style->kind == REPORT_IMAGES || (style->kind & REPORT_SYMBOLS))
 		put_rows(out, t, false, style);
-	if (style->kind == REPORT_SYMBOLS)
+	if (style->kind & REPORT_SYMBOLS)
 		put_rows(out, t, true, style);
+	if (style->kind & (REPORT_PHASES | REPORT_MARKS))
+		put_member(out, "lost_marks", from_count(profile->lost_marks));
+	if (style->kind & REPORT_PHASES)
+		put_phases(out, t);
+	if (style->kind & REPORT_MARKS)
+		json_put_marks(out, t, style->legend);
 	fputs("}\n", out);
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/layout.h"
 
-#include <glib.h>
+#include <stdbool.h>
 #include <sys/ioctl.h>
 
 #define DEFAULT_WIDTH 80
+#define GRID_GAP 2
 #define ELLIPSIS "..."
 #define CONTINUATION "    "
 
@@ -93,4 +94,46 @@ void put_rule(FILE *out, int width)
 	while (width-- > 0)
 		fputc('-', out);
 	fputc('\n', out);
+}
+
+GPtrArray *grid_new(void)
+{
+	return g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+}
+
+void grid_add(GPtrArray *grid, const char *const *cells)
+{
+	g_ptr_array_add(grid, g_strdupv((char **)cells));
+}
+
+static GArray *measure_columns(const GPtrArray *grid)
+{
+	GArray *widths = g_array_new(false, true, sizeof(int));
+
+	for (guint row = 0; row < grid->len; row++) {
+		char **cells = grid->pdata[row];
+
+		g_array_set_size(widths, MAX(widths->len, g_strv_length(cells)));
+		for (guint i = 0; cells[i]; i++) {
+			int *width = &g_array_index(widths, int, i);
+
+			*width = MAX(*width, text_width(cells[i]));
+		}
+	}
+	return widths;
+}
+
+void put_grid(FILE *out, const GPtrArray *grid, const char *indent)
+{
+	g_autoptr(GArray) widths = measure_columns(grid);
+
+	for (guint row = 0; row < grid->len; row++) {
+		char **cells = grid->pdata[row];
+
+		fputs(indent, out);
+		put_left(out, cells[0], g_array_index(widths, int, 0));
+		for (guint i = 1; cells[i]; i++)
+			put_right(out, cells[i], GRID_GAP + g_array_index(widths, int, i));
+		fputc('\n', out);
+	}
 }

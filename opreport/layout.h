@@ -2,6 +2,7 @@
 /* Lines up UTF-8 text by the cells that it takes on a screen. */
 #pragma once
 
+#include <glib.h>
 #include <stdio.h>
 
 /* The width of the terminal that @out is, or 0 if it is none. */
@@ -20,3 +21,10 @@ char *text_shorten(const char *text, int width);
 void put_wrapped(FILE *out, const char *text, int width);
 
 void put_rule(FILE *out, int width);
+
+/* A grid is an array of rows, each a NULL-terminated array of cells. Adding copies them. */
+GPtrArray *grid_new(void);
+void grid_add(GPtrArray *grid, const char *const *cells);
+
+/* With the first column to the left, and the others to the right. */
+void put_grid(FILE *out, const GPtrArray *grid, const char *indent);

@@ -72,7 +72,7 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 	struct table_query query = {
 		.dir = dir,
 		.selection = report->selection,
-		.symbols = true,
+		.needs = NEEDS_SYMBOLS,
 		.demangling = report->demangling,
 		.observer = &(struct op_visitor){ .hit = annotation_add_hit, .context = a },
 	};

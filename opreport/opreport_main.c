@@ -47,7 +47,7 @@ static bool report(const struct report_options *options, GError **error)
 	struct report_style style = options->style;
 	g_autoptr(breakdown) parts =
 		style.breakdown_kind
-			? breakdown_new(style.breakdown_kind, options->format->write != text_write,
+			? breakdown_new(style.breakdown_kind, !options->format->oprofile_layout,
 					options->selection)
 			: NULL;
 	g_autoptr(locations) places = locations_new();
@@ -55,14 +55,14 @@ static bool report(const struct report_options *options, GError **error)
 		.dir = dir,
 		.selection = options->selection,
 		.metrics = options->metrics,
-		.symbols = options->style.kind == REPORT_SYMBOLS,
+		.needs = options->format->needs,
 		.parts = !parts,
 		.demangling = options->demangling,
 		.observer = parts ? breakdown_observer(parts) : NULL,
 	};
 	g_autoptr(table) t = table_load(&query, error);
 
-	if (!t || (options->format->needs_samples && !report_check_has_samples(t, dir, error)))
+	if (!t || (options->format->oprofile_layout && !report_check_has_samples(t, dir, error)))
 		return false;
 	if (parts)
 		breakdown_finish(parts, t, options->demangling);
@@ -71,7 +71,7 @@ static bool report(const struct report_options *options, GError **error)
 	style.breakdown = parts;
 	style.locations = places;
 	style.order.locations = style.debug_info ? places : NULL;
-	if (options->format->one_axis && !table_choose_axis(t, error))
+	if (options->format->oprofile_layout && !table_choose_axis(t, error))
 		return false;
 	if (!options->dir)
 		report_say_which_dir(dir);

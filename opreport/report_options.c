@@ -1,27 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/report_options.h"
 
-#include "libop/metric.h"
 #include "libop/session.h"
-
-#include <popt.h>
-#include <stdlib.h>
-#include <string.h>
-
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
+#include "opreport/option_loop.h"
+#include "opreport/option_rules.h"
+#include "opreport/option_values.h"
 
 /* An option with a short form is known by its letter. */
 enum {
-	OPTION_SUMMARY = 256,
-	OPTION_INTERVALS,
+	OPTION_INTERVALS = 256,
 	OPTION_METRIC,
 	OPTION_METRICS,
 	OPTION_FORMAT,
-	OPTION_SESSION_DIR
+	OPTION_CAPTURE,
+	OPTION_LEGEND,
+	OPTION_SESSION_DIR,
+	OPTION_KIND = 1 << 16 /* with a bit of enum report_kind */
 };
 
 static const struct poptOption option_table[] = {
-	{ "symbols", 'l', POPT_ARG_NONE, NULL, 'l', "list functions instead of images", NULL },
+	{ "symbols", 'l', POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SYMBOLS,
+	  "list functions instead of images", NULL },
 	{ "callgraph", 'c', POPT_ARG_NONE, NULL, 'c', "list each function's callers and callees",
 	  NULL },
 	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each function's sampled addresses",
@@ -30,16 +29,24 @@ static const struct poptOption option_table[] = {
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, 'p', "look for binaries and modules here too",
 	  "DIRS" },
 	{ "root", 'R', POPT_ARG_STRING, NULL, 'R', "look for binaries under another root", "DIR" },
-	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_SUMMARY,
+	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SUMMARY,
 	  "list each event's total and 95% interval", NULL },
+	{ "phases", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_PHASES,
+	  "list each marked activity's durations and events", NULL },
+	{ "marks", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_MARKS,
+	  "list the raw marks, by stream", NULL },
+	{ "capture", 0, POPT_ARG_STRING, NULL, OPTION_CAPTURE,
+	  "add the marks that an outside recorder saw", "FILE" },
+	{ "legend", 0, POPT_ARG_STRING, NULL, OPTION_LEGEND,
+	  "names for tokens, events and bit fields", "FILE" },
 	{ "intervals", 0, POPT_ARG_NONE, NULL, OPTION_INTERVALS,
 	  "show a 95% interval beside each figure", NULL },
 	{ "metric", 0, POPT_ARG_STRING, NULL, OPTION_METRIC,
 	  "derive a figure from events, with + - * / ( )", "NAME=EXPRESSION" },
 	{ "metrics", 0, POPT_ARG_NONE, NULL, OPTION_METRICS,
 	  "show metrics, such as IPC, in text tables", NULL },
-	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text (default), json or csv",
-	  "FORMAT" },
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text is the default",
+	  "text|json|csv|trace" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
 	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR, "DIR" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to FILE", "FILE" },
@@ -70,21 +77,11 @@ static const struct poptOption option_table[] = {
 };
 
 struct parser {
-	poptContext popt;
 	struct report_options *options;
 	unsigned int merge;
 	bool exclude_dependent;
 	GString *format; /* looked up last, as it depends on the kind of report */
 };
-
-static bool set_kind(struct report_style *style, enum report_kind kind, GError **error)
-{
-	if (style->kind != REPORT_IMAGES && style->kind != kind)
-		return op_fail(error, OP_ERROR_INPUT,
-			       "--symbols and --summary are different reports; choose one");
-	style->kind = kind;
-	return true;
-}
 
 static bool set_breakdown(struct report_style *style, enum breakdown_kind kind, GError **error)
 {
@@ -92,147 +89,7 @@ static bool set_breakdown(struct report_style *style, enum breakdown_kind kind, 
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--callgraph and --details are different reports; choose one");
 	style->breakdown_kind = kind;
-	return set_kind(style, REPORT_SYMBOLS, error);
-}
-
-static bool check_breakdown(const struct report_options *options, GError **error)
-{
-	const struct report_style *style = &options->style;
-
-	if (style->debug_info && style->kind != REPORT_SYMBOLS)
-		return op_fail(error, OP_ERROR_INPUT,
-			       "--debug-info is about functions; add --symbols");
-	if (options->format->write != text_write)
-		return true;
-	if (style->intervals && (style->breakdown_kind || style->debug_info))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "text has no intervals with -c, -d or -g; use --format=json or csv");
-	if (style->metrics && style->breakdown_kind)
-		return op_fail(error, OP_ERROR_INPUT,
-			       "text has no metrics with -c or -d; use --format=json");
-	return true;
-}
-
-static bool set_threshold(struct report_style *style, const char *text, GError **error)
-{
-	char *end;
-	double percent = g_ascii_strtod(text, &end);
-
-	if (end == text || (*end && !g_str_equal(end, "%")) || !(percent >= 0 && percent <= 100))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "bad threshold \"%s\"; give a percentage from 0 to 100", text);
-	style->threshold = percent;
-	return true;
-}
-
-static bool set_demangling(struct report_options *options, const char *text, GError **error)
-{
-	static const char *const styles[] = {
-		[DEMANGLE_NORMAL] = "normal",
-		[DEMANGLE_NONE] = "none",
-		[DEMANGLE_SMART] = "smart",
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(styles); i++) {
-		if (!g_ascii_strcasecmp(text, styles[i])) {
-			options->demangling = i;
-			return true;
-		}
-	}
-	return op_fail(error, OP_ERROR_INPUT,
-		       "unknown demangling style \"%s\"; use none, normal or smart", text);
-}
-
-static bool set_path(char **path, const char *option, const char *text, GError **error)
-{
-	if (!*text)
-		return op_fail(error, OP_ERROR_INPUT, "%s is empty; give a path", option);
-	if (*path && !g_str_equal(*path, text))
-		return op_fail(error, OP_ERROR_INPUT, "%s is given twice; choose one", option);
-	if (!*path)
-		*path = g_strdup(text);
-	return true;
-}
-
-static bool add_metric(struct report_options *options, const char *text, GError **error)
-{
-	g_autofree char *before = options->metrics;
-
-	options->metrics = g_strconcat(before ?: "", before ? OP_METRIC_SEPARATOR : "", text, NULL);
-	options->style.metrics = true;
-	return *text || op_fail(error, OP_ERROR_INPUT, "--metric is empty; write NAME=EXPRESSION");
-}
-
-struct keyword {
-	const char *name;
-	unsigned int value;
-};
-
-static const struct keyword merge_words[] = {
-	{ "cpu", OP_MERGE_CPU },
-	{ "lib", OP_MERGE_LIBRARY },
-	{ "tid", OP_MERGE_TID },
-	{ "tgid", OP_MERGE_TGID },
-	{ "unitmask", OP_MERGE_UNIT_MASK },
-	{ "all", UINT_MAX },
-	{ NULL },
-};
-
-static const struct keyword sort_words[] = {
-	{ "sample", SORT_SAMPLE },
-	{ "image", SORT_IMAGE },
-	{ "app-name", SORT_APPLICATION },
-	{ "symbol", SORT_SYMBOL },
-	{ "debug", SORT_LOCATION },
-	{ "vma", SORT_ADDRESS },
-	{ NULL },
-};
-
-static const struct keyword *find_keyword(const struct keyword *words, const char *option,
-					  const char *text, GError **error)
-{
-	g_autoptr(GString) known = g_string_new(NULL);
-
-	for (; words->name; words++) {
-		if (!g_ascii_strcasecmp(text, words->name))
-			return words;
-		g_string_append_printf(known, "%s%s", known->len ? ", " : "", words->name);
-	}
-	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "unknown %s value \"%s\"; use %s", option,
-		    text, known->str);
-	return NULL;
-}
-
-static bool add_merge(struct parser *parser, const char *text, GError **error)
-{
-	const struct keyword *word = find_keyword(merge_words, "--merge", text, error);
-
-	parser->merge |= word ? word->value : 0;
-	return word;
-}
-
-static bool add_sort_key(struct parser *parser, const char *text, GError **error)
-{
-	const struct keyword *word = find_keyword(sort_words, "--sort", text, error);
-	struct row_order *order = &parser->options->style.order;
-
-	if (!word)
-		return false;
-	for (unsigned int i = 0; i < order->nr_keys; i++)
-		if (order->keys[i] == word->value)
-			return true;
-	order->keys[order->nr_keys++] = word->value;
-	return true;
-}
-
-static bool apply_list(struct parser *parser, const char *list,
-		       bool (*apply)(struct parser *, const char *, GError **), GError **error)
-{
-	g_auto(GStrv) values = op_split_values(list);
-
-	for (char **value = values; *value; value++)
-		if (!apply(parser, *value, error))
-			return false;
+	style->kind |= REPORT_SYMBOLS;
 	return true;
 }
 
@@ -269,18 +126,21 @@ static bool *flag_of(struct parser *parser, int option)
 	}
 }
 
-static bool apply_option(struct parser *parser, int option, const char *value, GError **error)
+static bool apply_option(void *context, int option, const char *value, GError **error)
 {
+	struct parser *parser = context;
 	struct report_options *options = parser->options;
 	bool *flag = flag_of(parser, option);
 
+	if (option & OPTION_KIND) {
+		options->style.kind |= option & ~OPTION_KIND;
+		return true;
+	}
 	if (flag) {
 		*flag = true;
 		return true;
 	}
 	switch (option) {
-	case 'l':
-		return set_kind(&options->style, REPORT_SYMBOLS, error);
 	case 'c':
 		return set_breakdown(&options->style, BREAKDOWN_CALLS, error);
 	case 'd':
@@ -289,25 +149,28 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 		return place_options_add_directories(&options->places, value, error);
 	case 'R':
 		return place_options_set_root(&options->places, value, error);
-	case OPTION_SUMMARY:
-		return set_kind(&options->style, REPORT_SUMMARY, error);
 	case OPTION_METRIC:
-		return add_metric(options, value, error);
+		options->style.metrics = true;
+		return option_add_metric(&options->metrics, value, error);
 	case OPTION_SESSION_DIR:
-		return set_path(&options->dir, "--session-dir", value, error);
+		return option_set_path(&options->dir, "--session-dir", value, error);
+	case OPTION_CAPTURE:
+		return option_set_path(&options->capture_path, "--capture", value, error);
+	case OPTION_LEGEND:
+		return option_set_path(&options->legend_path, "--legend", value, error);
 	case 'o':
-		return set_path(&options->output, "--output-file", value, error);
+		return option_set_path(&options->output, "--output-file", value, error);
 	case 't':
-		return set_threshold(&options->style, value, error);
+		return option_set_threshold(&options->style.threshold, value, error);
 	case 'D':
-		return set_demangling(options, value, error);
+		return option_set_demangling(&options->demangling, value, error);
 	case OPTION_FORMAT:
 		g_string_assign(parser->format, value);
 		break;
 	case 'm':
-		return apply_list(parser, value, add_merge, error);
+		return option_add_merges(&parser->merge, value, error);
 	case 's':
-		return apply_list(parser, value, add_sort_key, error);
+		return option_add_sort_keys(&options->style.order, value, error);
 	case 'X':
 		return op_fail(error, OP_ERROR_INPUT, "--xml is not supported; use --format=json");
 	case 'i':
@@ -316,62 +179,24 @@ static bool apply_option(struct parser *parser, int option, const char *value, G
 	case 'e':
 		symbol_filter_add(&options->symbols.excluded, value);
 		break;
-	case 'v':
-		puts("opreport: opmux " OP_VERSION);
-		options->answered = true;
-		break;
-	default:
-		poptPrintHelp(parser->popt, stdout, 0);
-		options->answered = true;
 	}
 	return true;
 }
 
-static bool parse_options(struct parser *parser, GError **error)
+static bool read_mark_files(struct report_options *options, GError **error)
 {
-	int option = -1;
-
-	while (!parser->options->answered && (option = poptGetNextOpt(parser->popt)) > 0) {
-		char *value = poptGetOptArg(parser->popt);
-		bool applied = apply_option(parser, option, value, error);
-
-		free(value);
-		if (!applied)
+	if (options->legend_path) {
+		options->legend = op_legend_read(options->legend_path, error);
+		if (!options->legend)
 			return false;
 	}
-	if (option < -1)
-		return op_fail(error, OP_ERROR_INPUT, "%s: %s; see opreport --help",
-			       poptBadOption(parser->popt, POPT_BADOPTION_NOALIAS),
-			       poptStrerror(option));
-	return true;
-}
-
-static bool check_combination(const struct report_options *options, GError **error)
-{
-	const struct report_style *style = &options->style;
-	bool extra_fields = style->accumulated || style->addresses;
-
-	if (style->kind == REPORT_IMAGES &&
-	    (options->symbols.included || options->symbols.excluded))
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"--include-symbols and --exclude-symbols choose functions; add --symbols");
-	if (extra_fields && style->kind != REPORT_SYMBOLS)
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"--accumulated and --show-address describe functions; add --symbols");
-	if (extra_fields && (style->intervals || options->format->write != text_write))
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"--accumulated and --show-address belong to OProfile's layout; leave out --intervals and --format");
-	if (style->breakdown_kind &&
-	    (style->accumulated || style->global_percent ||
-	     (style->addresses && style->breakdown_kind == BREAKDOWN_CALLS)))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "-c takes none of -a, -w and -%%, and -d only -w; leave them out");
-	if (style->global_percent && style->kind == REPORT_SYMBOLS)
-		return op_fail(error, OP_ERROR_INPUT,
-			       "--symbols has no nested rows; leave out --global-percent");
+	if (options->capture_path) {
+		options->capture = op_capture_read(options->capture_path, options->legend, error);
+		if (!options->capture)
+			return false;
+	}
+	options->style.legend = options->legend;
+	options->selection->capture = options->capture;
 	return true;
 }
 
@@ -380,16 +205,16 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 {
 	g_auto(poptContext) popt = poptGetContext("opreport", argc, argv, option_table, 0);
 	g_autoptr(GString) format = g_string_new("text");
-	struct parser parser = { .popt = popt, .options = options, .format = format };
+	struct parser parser = { .options = options, .format = format };
+	struct option_loop loop = { "opreport", popt, apply_option, &parser };
 
 	poptSetOtherOptionHelp(popt, "[OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
-	if (!parse_options(&parser, error))
+	if (!option_loop_run(&loop, &options->answered, error))
 		return false;
 	if (options->answered)
 		return true;
 	options->format = format_find(format->str, options->style.kind, error);
-	if (!options->format || !check_breakdown(options, error) ||
-	    !check_combination(options, error))
+	if (!options->format || !option_rules_check(options, error))
 		return false;
 	options->selection = op_selection_parse(poptGetArgs(popt), error);
 	if (!options->selection)
@@ -397,12 +222,16 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	options->selection->merge = parser.merge;
 	options->selection->exclude_dependent = parser.exclude_dependent;
 	symbol_filter_attach(&options->symbols, options->selection, options->demangling);
-	return true;
+	return read_mark_files(options, error);
 }
 
 void report_options_clear(struct report_options *options)
 {
 	g_clear_pointer(&options->selection, op_selection_free);
+	g_clear_pointer(&options->capture, op_capture_free);
+	g_clear_pointer(&options->legend, op_legend_free);
+	g_clear_pointer(&options->capture_path, g_free);
+	g_clear_pointer(&options->legend_path, g_free);
 	place_options_clear(&options->places);
 	symbol_filter_clear(&options->symbols);
 	g_clear_pointer(&options->metrics, g_free);

@@ -2,6 +2,7 @@
 /* opreport's command line. */
 #pragma once
 
+#include "libop/capture.h"
 #include "opreport/format.h"
 #include "opreport/place_options.h"
 #include "opreport/symbol_filter.h"
@@ -12,6 +13,9 @@ struct report_options {
 	char *dir;     /* NULL for the default */
 	char *output;  /* NULL for standard output */
 	char *metrics; /* definitions, or NULL */
+	char *capture_path, *legend_path;
+	op_capture *capture; /* NULL unless its path was given; so is the legend */
+	op_legend *legend;
 	op_selection *selection;
 	struct symbol_filter symbols;
 	enum demangling demangling;

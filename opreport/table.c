@@ -140,19 +140,72 @@ static void add_unattributed(table *t)
 	g_ptr_array_add(t->rows, row);
 }
 
+/* Where what the visitor sees goes. */
+struct sinks {
+	struct buckets *buckets;
+	struct mark_log *log;
+	unsigned int needs;
+};
+
+static void take_hit(void *context, const struct op_hit *hit)
+{
+	struct sinks *sinks = context;
+
+	buckets_add(sinks->buckets, hit);
+	if (sinks->needs & NEEDS_ACTIVITIES)
+		mark_log_note_program(sinks->log, hit);
+}
+
+static void take_mark(void *context, const struct op_mark *mark)
+{
+	mark_log_add_mark(((struct sinks *)context)->log, mark);
+}
+
+static void take_activity(void *context, const struct op_activity *activity)
+{
+	mark_log_add_activity(((struct sinks *)context)->log, activity);
+}
+
+static struct op_visitor visitor_for(const struct table_query *query, struct sinks *sinks)
+{
+	return (struct op_visitor){
+		.hit = take_hit,
+		.mark = query->needs & NEEDS_MARKS ? take_mark : NULL,
+		.activity = query->needs & NEEDS_ACTIVITIES ? take_activity : NULL,
+		.context = sinks,
+		.wants_stacks = (query->needs & NEEDS_STACKS) ||
+				(query->observer && query->observer->wants_stacks),
+		.wants_parts = query->parts,
+		.wants_phases = query->needs & (NEEDS_PHASES | NEEDS_ACTIVITIES),
+	};
+}
+
+static void warn_if_unmarked(table *t, const struct op_visitor *visitor)
+{
+	if ((!visitor->mark && !visitor->wants_phases) || t->log.marks->len ||
+	    t->profile->phases->len)
+		return;
+	g_ptr_array_add(
+		t->profile->warnings,
+		g_strdup_printf(
+			"no %s were found; call opmark_begin() and opmark_end() in the program, "
+			"run opcontrol --mark-begin=NAME and --mark-end=NAME in a script, "
+			"or give an outside recorder's --capture=FILE",
+			visitor->mark ? "marks" : "phases"));
+}
+
 static bool fill_table(table *t, const struct table_query *query, struct buckets *buckets,
 		       GError **error)
 {
-	struct op_visitor visitor = { .hit = buckets_add,
-				      .context = buckets,
-				      .wants_stacks =
-					      query->observer && query->observer->wants_stacks,
-				      .wants_parts = query->parts };
+	struct sinks sinks = { buckets, &t->log, query->needs };
+	struct op_visitor visitor = visitor_for(query, &sinks);
 
 	t->profile = op_profile_load(query->dir, query->selection, &visitor, error);
 	if (!t->profile)
 		return false;
 	t->has_dependent_images = buckets->has_dependent_images;
+	mark_log_sort(&t->log);
+	warn_if_unmarked(t, &visitor);
 	add_columns(t);
 	add_rows(t, buckets, query->demangling);
 	add_unattributed(t);
@@ -169,7 +222,8 @@ table *table_load(const struct table_query *query, GError **error)
 	t->applications = g_ptr_array_new();
 	t->images = g_ptr_array_new();
 	t->symbols = g_ptr_array_new();
-	buckets_init(&buckets, query->symbols);
+	mark_log_init(&t->log);
+	buckets_init(&buckets, query->needs & NEEDS_SYMBOLS);
 	buckets.observer = query->observer;
 	if (!fill_table(t, query, &buckets, error))
 		g_clear_pointer(&t, table_free);
@@ -179,6 +233,7 @@ table *table_load(const struct table_query *query, GError **error)
 
 void table_free(table *t)
 {
+	mark_log_clear(&t->log);
 	g_ptr_array_unref(t->metrics);
 	g_ptr_array_unref(t->rows);
 	g_ptr_array_unref(t->applications);

@@ -3,17 +3,27 @@
 #pragma once
 
 #include "libop/part.h"
+#include "opreport/mark_log.h"
 #include "opreport/names.h"
 
 #define UNATTRIBUTED "(unattributed)"
+
+/* What a table holds besides totals and images. */
+enum table_needs {
+	NEEDS_SYMBOLS = 1 << 0,
+	NEEDS_STACKS = 1 << 1, /* in the hits that the observer sees */
+	NEEDS_PHASES = 1 << 2,
+	NEEDS_MARKS = 1 << 3,
+	NEEDS_ACTIVITIES = 1 << 4, /* with their phases and the programs of processes */
+};
 
 /* What to put in a table. */
 struct table_query {
 	const char *dir;
 	op_selection *selection;
 	const char *metrics; /* definitions to add, or NULL */
-	bool symbols;
-	bool parts; /* as --separate=cpu and --separate=thread ask */
+	unsigned int needs;  /* of enum table_needs */
+	bool parts;	     /* as --separate=cpu and --separate=thread ask */
 	enum demangling demangling;
 	const struct op_visitor *observer; /* also sees each hit, unless NULL */
 };
@@ -56,6 +66,7 @@ typedef struct table {
 	GPtrArray *symbols;	      /* likewise; empty unless the query asked for them */
 	struct table_row *unattributed;
 	GPtrArray *metrics;	   /* of op_metric, whose operands are columns */
+	struct mark_log log;	   /* empty unless the query needs marks or activities */
 	bool has_dependent_images; /* some sample fell outside its task's executable */
 } table;
 

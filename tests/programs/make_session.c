@@ -10,6 +10,10 @@
  *   stack NAMES EVENTS...   the same for a comma list of earlier symbols, the innermost first; any
  *                           other name is an address in no mapping
  *   task PID TID CPU        runs the functions that follow; the next image is its application
+ *   mark KIND NS PID TID [NAME | VALUE [STREAM]]   an event, begin, end, sync, loss, name or reset,
+ *                           NS after the start; a slice takes 1 ms, with its samples in the middle
+ *   during FIRST LAST       the functions that follow run only in these slices
+ *   adapter ADAPTER         as given to --marks
  *   separate FLAGS | depth N | slices N | system | lost N | note EVENT_MASK TEXT | unfinished
  */
 #include "libop/run_writer.h"
@@ -21,10 +25,15 @@
 #define FUNCTION_SIZE 16
 #define UNDESCRIBED_IMAGE 9999
 
+struct span {
+	uint64_t first, last; /* slices */
+};
+
 struct function {
 	struct op_location location;
 	GArray *stack; /* of locations, or NULL */
 	struct op_task task;
+	struct span span;
 	uint32_t cpu;
 	bool sampled;
 	uint64_t rate[OP_MAX_EVENTS];
@@ -38,12 +47,14 @@ static struct op_run_info info = {
 	.cpu_model = "Test CPU",
 	.cpu_mhz = 2400,
 	.start = OP_NS_PER_S,
+	.wall_start = 1700000000 * OP_NS_PER_S,
 	.interval_ns = OP_NS_PER_MS,
 	.nr_sets = 1,
 };
 static uint32_t always_on, last_image;
 static unsigned int nr_slices = 100;
 static struct op_task task = { .pid = 1, .tid = 1, .application = 1 };
+static struct span span = { 0, UINT64_MAX };
 static uint32_t cpu, last_cpu;
 static bool unfinished;
 static GArray *functions;
@@ -102,6 +113,8 @@ static void describe_run(char **words)
 		info.stack_depth = number(words[1]);
 	else if (g_str_equal(words[0], "separate"))
 		info.separate = number(words[1]);
+	else if (g_str_equal(words[0], "adapter"))
+		info.marks = g_intern_string(words[1]);
 	else if (g_str_equal(words[0], "system"))
 		info.scope = OP_SCOPE_SYSTEM;
 	else if (g_str_equal(words[0], "unfinished"))
@@ -114,6 +127,7 @@ static void add_function(op_run_writer *writer, char **words)
 	struct op_symbol symbol = { last_image, offset, FUNCTION_SIZE, offset, words[1] };
 	struct function function = { { last_image, offset },
 				     .task = task,
+				     .span = span,
 				     .cpu = cpu,
 				     .sampled = !g_str_equal(words[1], "?") };
 
@@ -130,6 +144,7 @@ static void add_stack(char **words)
 	g_auto(GStrv) names = g_strsplit(words[1], ",", 0);
 	struct function function = { .stack = g_array_new(false, false, sizeof(struct op_location)),
 				     .task = task,
+				     .span = span,
 				     .cpu = cpu,
 				     .sampled = true };
 
@@ -154,6 +169,28 @@ static void set_task(char **words)
 	last_cpu = MAX(last_cpu, cpu);
 }
 
+static void add_mark(op_run_writer *writer, char **words)
+{
+	static const char *const kinds[OP_NR_MARK_KINDS] = {
+		[OP_MARK_EVENT] = "event", [OP_MARK_BEGIN] = "begin", [OP_MARK_END] = "end",
+		[OP_MARK_SYNC] = "sync",   [OP_MARK_LOSS] = "loss",   [OP_MARK_NAME] = "name",
+		[OP_MARK_RESET] = "reset",
+	};
+	struct op_mark mark = { .time = info.start + number(words[2]),
+				.pid = number(words[3]),
+				.tid = number(words[4]) };
+
+	while (mark.kind < OP_MARK_RESET && !g_str_equal(words[1], kinds[mark.kind]))
+		mark.kind++;
+	if (mark.kind == OP_MARK_BEGIN || mark.kind == OP_MARK_END || mark.kind == OP_MARK_NAME) {
+		mark.name = words[5] ?: "";
+	} else if (words[5]) {
+		mark.value = number(words[5]);
+		mark.stream = words[6] ? number(words[6]) : 0;
+	}
+	op_run_writer_add_mark(writer, &mark);
+}
+
 static void add_content(op_run_writer *writer, char **words)
 {
 	if (g_str_equal(words[0], "image"))
@@ -168,6 +205,10 @@ static void add_content(op_run_writer *writer, char **words)
 		add_stack(words);
 	else if (g_str_equal(words[0], "task"))
 		set_task(words);
+	else if (g_str_equal(words[0], "during"))
+		span = (struct span){ number(words[1]), number(words[2]) };
+	else if (g_str_equal(words[0], "mark"))
+		add_mark(writer, words);
 	else if (g_str_equal(words[0], "lost"))
 		op_run_writer_add_loss(writer,
 				       &(struct op_loss){ OP_LOSS_BUFFER_FULL, number(words[1]) });
@@ -178,6 +219,7 @@ static void add_content(op_run_writer *writer, char **words)
 static void run_event(struct op_slice *slice, unsigned int event, GArray *samples)
 {
 	uint64_t period = info.events.at[event].count;
+	uint64_t index = (slice->start - info.start) / info.interval_ns;
 
 	slice->active |= OP_BIT(event);
 	slice->readings[event].running_ns = slice->ns;
@@ -195,6 +237,8 @@ static void run_event(struct op_slice *slice, unsigned int event, GArray *sample
 		};
 
 		if (info.scope == OP_SCOPE_SYSTEM && function->cpu != slice->lane)
+			continue;
+		if (index < function->span.first || index > function->span.last)
 			continue;
 		slice->readings[event].count += function->rate[event];
 		if (function->sampled)

@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/option_rules.h"
+
+static bool check_breakdown(const struct report_options *options, GError **error)
+{
+	const struct report_style *style = &options->style;
+
+	if (style->debug_info && !(style->kind & REPORT_SYMBOLS))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--debug-info is about functions; add --symbols");
+	if (!options->format->oprofile_layout)
+		return true;
+	if (style->intervals && (style->breakdown_kind || style->debug_info))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "text has no intervals with -c, -d or -g; use --format=json or csv");
+	if (style->metrics && style->breakdown_kind)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "text has no metrics with -c or -d; use --format=json");
+	return true;
+}
+
+static bool check_combination(const struct report_options *options, GError **error)
+{
+	const struct report_style *style = &options->style;
+	bool extra_fields = style->accumulated || style->addresses;
+
+	if (style->kind == REPORT_IMAGES &&
+	    (options->symbols.included || options->symbols.excluded))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--include-symbols and --exclude-symbols choose functions; add --symbols");
+	if (extra_fields && !(style->kind & REPORT_SYMBOLS))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--accumulated and --show-address describe functions; add --symbols");
+	if (extra_fields && (style->intervals || !options->format->oprofile_layout))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--accumulated and --show-address belong to OProfile's layout; leave out --intervals and --format");
+	if (style->breakdown_kind &&
+	    (style->accumulated || style->global_percent ||
+	     (style->addresses && style->breakdown_kind == BREAKDOWN_CALLS)))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "-c takes none of -a, -w and -%%, and -d only -w; leave them out");
+	if (style->global_percent && (style->kind & REPORT_SYMBOLS))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--symbols has no nested rows; leave out --global-percent");
+	return true;
+}
+
+static bool check_marks(const struct report_options *options, GError **error)
+{
+	const struct report_style *style = &options->style;
+	bool has_rows = (style->kind & REPORT_SYMBOLS) ||
+			!(options->format->needs & (NEEDS_PHASES | NEEDS_MARKS));
+
+	if (!has_rows && (style->threshold || style->order.nr_keys || style->order.reversed))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"-t, -s and -r arrange images and functions; choose phases with phase:NAME");
+	return true;
+}
+
+bool option_rules_check(const struct report_options *options, GError **error)
+{
+	return check_breakdown(options, error) && check_combination(options, error) &&
+	       check_marks(options, error);
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads the values of opreport's options. */
+#pragma once
+
+#include "opreport/view.h"
+
+bool option_set_threshold(double *threshold, const char *text, GError **error);
+bool option_set_demangling(enum demangling *demangling, const char *text, GError **error);
+
+/* Refuses a second, different path for the same @option. */
+bool option_set_path(char **path, const char *option, const char *text, GError **error);
+
+/* These add to what earlier options gave. */
+bool option_add_metric(char **metrics, const char *text, GError **error);
+bool option_add_merges(unsigned int *merge, const char *list, GError **error);
+bool option_add_sort_keys(struct row_order *order, const char *list, GError **error);
