@@ -116,10 +116,10 @@ bool opmark_arena_offer(const struct opmark_arena_file *file, const char *addres
 	return sent;
 }
 
-static void cover_with_scratch(void *start, size_t size)
+static void cover_with_scratch(void *start, size_t size, int placement)
 {
 	(void)mmap(start, size, PROT_READ | PROT_WRITE,
-		   MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+		   placement | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 void opmark_arena_disown(struct opmark_arena_file *file, const struct opmark_writer *writer)
@@ -132,9 +132,9 @@ void opmark_arena_disown(struct opmark_arena_file *file, const struct opmark_wri
 		close(file->fd);
 
 	/* If a signal handler has forked, the mark that it interrupted will go on. */
-	cover_with_scratch(file->header, OPMARK_HEADER_SIZE);
+	cover_with_scratch(file->header, OPMARK_HEADER_SIZE, MAP_FIXED);
 	if (writer->ring && writer->depth)
-		cover_with_scratch(writer->words, RING_BYTES);
+		cover_with_scratch(writer->words, RING_BYTES, MAP_FIXED_NOREPLACE);
 	file->header = NULL;
 }
 

@@ -2,6 +2,8 @@
 """Configuring, installing and uninstalling."""
 
 import os
+import re
+import struct
 
 import pytest
 
@@ -14,7 +16,8 @@ def make(sh):
         sh.env.pop(inherited, None)
     # Other flags than the build's must not replace the programs that are under test.
     keep = [f"--assume-old={path}"
-            for path in [*BUILD.glob("bin/*"), *BUILD.glob("libexec/*/*")]]
+            for path in [*BUILD.glob("bin/*"), *BUILD.glob("libexec/*/*"),
+                         *BUILD.glob("lib/libopmark.*")]]
     return lambda *argv, **options: sh.run(
         "make", "-C", ROOT, f"BUILD={BUILD}", *keep, *argv, **options)
 
@@ -31,7 +34,9 @@ def test_install_stages_only_the_product(make, tmp_path):
     pages = {name for name in files if name.startswith("opt/op/share/man/man")}
     commands = {path.name.removesuffix("_main.c") for path in ROOT.glob("op*/*_main.c")}
     assert commands >= {"opcontrol", "opreport", "ophelp"}
-    assert files - pages == {"opt/op/libexec/opmux/opcontrol"} | {
+    assert files - pages == {"opt/op/libexec/opmux/opcontrol", "opt/op/include/opmark.h"} | {
+        f"opt/op/lib/{name}"
+        for name in ("libopmark.a", "libopmark.so", "libopmark.so.1", "pkgconfig/opmark.pc")} | {
         f"opt/op/{place}/{name}" for name in commands
         for place in ("bin", "share/bash-completion/completions")}
     assert pages >= {f"opt/op/share/man/man1/{name}.1" for name in commands}
@@ -57,6 +62,45 @@ def test_installed_program_runs(sh, make, tmp_path, name):
     make("install", f"PREFIX={tmp_path}")
     result = sh.run(tmp_path / "bin" / name, "--help")
     assert "--session-dir" in result.stdout + result.stderr
+
+
+MARKING_PROGRAM = """
+#include <opmark.h>
+
+int main(void)
+{
+    return opmark_begin("a") || opmark(2, 1234) || opmark_end("a") || !opmark(4, 0);
+}
+"""
+
+
+def test_programs_build_against_the_installed_library(sh, make, tmp_path):
+    make("install", f"PREFIX={tmp_path}", f"LIBDIR={tmp_path}/lib64")
+    (tmp_path / "marks.c").write_text(MARKING_PROGRAM)
+    window = tmp_path / "window"
+    sh.env.update(PKG_CONFIG_PATH=f"{tmp_path}/lib64/pkgconfig", OPMARK_SOCKET="",
+                  LD_LIBRARY_PATH=f"{tmp_path}/lib64", OPMARK_ADAPTER=f"bus:{window}")
+
+    for compiler in (["gcc", "-std=c89"], ["g++", "-xc++", "-std=c++11", "-Wold-style-cast"]):
+        for static in ([], ["--static"]):
+            flags = sh.run("pkg-config", *static, "--cflags", "--libs", "opmark").stdout.split()
+            sh.run(*compiler, "-Wall", "-Wextra", "-Wconversion", "-pedantic", "-Werror", *static,
+                   "marks.c", *flags, "-o", "marks")
+            assert ("[libopmark.so.1]" in sh.run("readelf", "-d", "marks").stdout) != bool(static)
+            window.write_bytes(bytes(256))
+            sh.run("./marks")
+            assert struct.unpack_from("4Q", window.read_bytes()) == (0, 0, 1234, 0)
+
+
+def test_shared_library_needs_only_libc_and_shows_only_its_interface(sh):
+    library = BUILD / "lib" / "libopmark.so"
+    dynamic = sh.run("readelf", "-d", library).stdout
+    needed = set(re.findall(r"\(NEEDED\).*\[(.*?)[.-]", dynamic))
+    assert needed - {"ld", "libpthread"} == {"libc"}
+    assert "NODELETE" in dynamic
+    symbols = sh.run("nm", "-D", "--defined-only", library).stdout.split()[2::3]
+    assert set(symbols) == {
+        "opmark_gate", "opmark_send_event", "opmark_send_begin", "opmark_send_end"}
 
 
 def test_uninstall_removes_only_what_was_installed(make, tmp_path):
