@@ -298,6 +298,14 @@ bool collector_add(collector *self, const struct op_record *record, GError **err
 	return true;
 }
 
+bool collector_add_mark(collector *self, const struct op_mark *mark, GError **error)
+{
+	if (!self->writer)
+		return true;
+	op_run_writer_add_mark(self->writer, mark);
+	return !op_run_writer_is_full(self->writer) || collector_flush(self, error);
+}
+
 bool collector_flush(collector *self, GError **error)
 {
 	self->flushed = self->time;

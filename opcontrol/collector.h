@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "libop/mark.h"
 #include "libop/run.h"
 
 struct collector_progress {
@@ -29,6 +30,9 @@ bool collector_end_run(collector *self, GError **error);
  * waits for the next slice of its lane. Writes by itself once a second of record time.
  */
 bool collector_add(collector *self, const struct op_record *record, GError **error);
+
+/* Marks need only be in order within each thread. */
+bool collector_add_mark(collector *self, const struct op_mark *mark, GError **error);
 
 /* Makes every finished slice readable, with its names. */
 bool collector_flush(collector *self, GError **error);

@@ -121,6 +121,7 @@ static void announce_daemon(const struct settings *settings, const struct setup 
 	g_autofree char *dir = op_printable(settings->session_dir);
 
 	setup_print_notes(planned);
+	setup_print_adapter_advice(planned);
 	if (selection_uses_default_event(settings))
 		printf("Using default event: %s\n", canonical_events(planned->plan.events.at, 1));
 	printf("Using log file %s/samples/" DAEMON_LOG_NAME "\nDaemon started.\n", dir);

@@ -46,5 +46,7 @@ char *daemon_status_describe(const struct settings *settings, const char *engine
 		add_text(lines, "Pinned", settings->pins);
 	if (settings->metrics)
 		add_text(lines, "Metrics", settings->metrics);
+	if (settings->marks)
+		add_text(lines, "Marks", settings->marks);
 	return g_string_free(lines, false);
 }

@@ -49,6 +49,7 @@ static bool fork_command(struct foreground *self, GError **error)
 {
 	struct recording *recording = &self->setup.recording;
 
+	self->subject.launch.environment = marking_environment(&recording->marking);
 	if (!launch_fork(&self->subject.launch, self->target->command, error))
 		return false;
 	self->title = g_strjoinv(" ", self->target->command);
@@ -88,6 +89,8 @@ static bool start(struct foreground *self, GError **error)
 	if (self->session_fd < 0 || !recorder_start(self->recorder, self->session_fd, error))
 		return false;
 	setup_print_notes(&self->setup);
+	if (!self->target->command)
+		setup_print_adapter_advice(&self->setup);
 	if (self->manner.shows_plan)
 		plan_listing_print(stderr, &self->setup.plan, self->setup.recording.interval_ns);
 	if (self->manner.announces)

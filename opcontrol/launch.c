@@ -33,7 +33,7 @@ void launch_remember_inheritance(void)
 	getrlimit(RLIMIT_NOFILE, &inheritance.files);
 }
 
-static G_NORETURN void run_child(char **argv, int channel)
+static G_NORETURN void run_child(char **argv, char **environment, int channel)
 {
 	int failure;
 	char go;
@@ -44,7 +44,7 @@ static G_NORETURN void run_child(char **argv, int channel)
 	setrlimit(RLIMIT_NOFILE, &inheritance.files);
 	sigaction(SIGCHLD, &inheritance.on_child, NULL);
 	sigprocmask(SIG_SETMASK, &inheritance.mask, NULL);
-	execvp(argv[0], argv);
+	execvpe(argv[0], argv, environment);
 	failure = errno;
 	send(channel, &failure, sizeof(failure), MSG_NOSIGNAL);
 	_exit(STATUS_CANNOT_RUN);
@@ -60,7 +60,7 @@ bool launch_fork(struct launch *self, char **argv, GError **error)
 	pid = fork();
 	if (pid == 0) {
 		close(ends[0]);
-		run_child(argv, ends[1]);
+		run_child(argv, self->environment ?: environ, ends[1]);
 	}
 	op_close(&ends[1]);
 	self->channel = ends[0];
@@ -151,6 +151,7 @@ bool launch_has_ended(struct launch *self)
 
 void launch_clear(struct launch *self)
 {
+	g_clear_pointer(&self->environment, g_strfreev);
 	op_close(&self->channel);
 	if (self->pid && kill(self->pid, SIGKILL) == 0)
 		waitpid(self->pid, NULL, 0);

@@ -8,10 +8,12 @@
 
 typedef struct launch {
 	char **argv;
-	pid_t pid;   /* 0 before the fork, and once it is reaped */
-	int channel; /* carries the go-ahead down, and a failed exec's errno up */
-	bool held;   /* stopped just after its exec */
-	int status;  /* once it has ended: as a shell would report it */
+	char **environment; /* ours if NULL; the caller may set it before the fork, and we free it
+			     */
+	pid_t pid;	    /* 0 before the fork, and once it is reaped */
+	int channel;	    /* carries the go-ahead down, and a failed exec's errno up */
+	bool held;	    /* stopped just after its exec */
+	int status;	    /* once it has ended: as a shell would report it */
 } launch;
 
 #define LAUNCH_INIT                                                                                \

@@ -3,6 +3,7 @@
 #include "opcontrol/daemon_actions.h"
 #include "opcontrol/event_listing.h"
 #include "opcontrol/foreground.h"
+#include "opcontrol/mark_socket.h"
 #include "opcontrol/oprofilefs.h"
 #include "opcontrol/plan_listing.h"
 #include "opcontrol/program.h"
@@ -32,6 +33,17 @@ static bool show_plan(const struct options *options, GError **error)
 	return true;
 }
 
+static bool send_mark(enum op_mark_kind kind, const char *name, GError **error)
+{
+	bool taken;
+
+	if (!mark_socket_send(kind, name, &taken, error))
+		return false;
+	if (!taken)
+		program_say("nobody is recording marks, so '%s' is not marked", name);
+	return true;
+}
+
 static bool act(const struct options *options, GError **error)
 {
 	switch (options->action) {
@@ -47,6 +59,10 @@ static bool act(const struct options *options, GError **error)
 		return true;
 	case ACTION_PLAN:
 		return show_plan(options, error);
+	case ACTION_MARK_BEGIN:
+		return send_mark(OP_MARK_BEGIN, options->mark_name, error);
+	case ACTION_MARK_END:
+		return send_mark(OP_MARK_END, options->mark_name, error);
 	default:
 		return daemon_act(options, error);
 	}

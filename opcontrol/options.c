@@ -44,6 +44,9 @@ static const struct poptOption action_options[] = {
 	{ "save", 0, POPT_ARG_STRING, NULL, ACTION_SAVE, "rename the current session", "NAME" },
 	FLAG("shutdown", 'h', ACTION_SHUTDOWN, "stop profiling and end the daemon"),
 	FLAG("deinit", 0, ACTION_DEINIT, "shut down, unmount and unload the driver"),
+	{ "mark-begin", 0, POPT_ARG_STRING, NULL, ACTION_MARK_BEGIN, "begin a phase of all tasks",
+	  "NAME" },
+	{ "mark-end", 0, POPT_ARG_STRING, NULL, ACTION_MARK_END, "end that phase", "NAME" },
 	FLAG("status", 0, ACTION_STATUS, "show the daemon's state and settings"),
 	{ "verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_VERBOSE,
 	  "with a start: log the settings and each dump", "LIST" },
@@ -144,6 +147,14 @@ static bool take_verbose(struct options *self, const char *list, GError **error)
 	return true;
 }
 
+static bool take_mark(struct options *self, const char *name, GError **error)
+{
+	if (self->mark_name)
+		return op_fail(error, OP_ERROR_INPUT, "two marks are given; give one in each call");
+	self->mark_name = g_intern_string(name);
+	return true;
+}
+
 static bool take_option(struct options *self, uint32_t *actions, int option, const char *value,
 			GError **error)
 {
@@ -166,6 +177,8 @@ static bool take_option(struct options *self, uint32_t *actions, int option, con
 		*actions |= OP_BIT(option);
 	if (option == ACTION_SAVE)
 		self->save_name = g_intern_string(value);
+	if (option == ACTION_MARK_BEGIN || option == ACTION_MARK_END)
+		return take_mark(self, value, error);
 	return true;
 }
 

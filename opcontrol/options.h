@@ -25,6 +25,8 @@ enum action {
 	ACTION_SAVE,
 	ACTION_SHUTDOWN,
 	ACTION_DEINIT,
+	ACTION_MARK_BEGIN,
+	ACTION_MARK_END,
 	NR_ACTIONS,
 };
 
@@ -38,7 +40,7 @@ struct options {
 	enum action action;
 	struct settings settings;
 	struct target target;
-	const char *save_name;
+	const char *save_name, *mark_name;
 	bool verbose;
 };
 

@@ -2,6 +2,7 @@
 #include "opcontrol/recorder.h"
 
 #include "opcontrol/engine.h"
+#include "opcontrol/mark_server.h"
 #include "opcontrol/run_info.h"
 #include "opcontrol/slice_audit.h"
 #include "opcontrol/snapshot.h"
@@ -10,11 +11,15 @@
 
 #include <string.h>
 
+/* Programs that mark faster than we write must not hold up a dump for ever. */
+#define MAX_MARK_FLUSHES 16
+
 struct recorder {
 	const struct recording *recording;
 	collector *collector;
 	struct queue *queue;
 	struct engine *engine;
+	mark_server *marks; /* NULL for --marks=none */
 	bool running;
 	struct slice_audit audit;
 	struct op_event_list costed; /* the plan's events, with the costs of their traps */
@@ -58,6 +63,11 @@ recorder *recorder_new(const struct recording *recording, GError **error)
 		return NULL;
 	if (recording->vmlinux)
 		collector_use_vmlinux(self->collector, recording->vmlinux);
+	if (recording->marking.private_socket || recording->marking.public_socket) {
+		self->marks = mark_server_new(recording, error);
+		if (!self->marks)
+			return NULL;
+	}
 	self->engine = open_engine(recording, self->queue, error);
 	return self->engine ? g_steal_pointer(&self) : NULL;
 }
@@ -73,6 +83,8 @@ static void stop_engine(recorder *self)
 void recorder_free(recorder *self)
 {
 	stop_engine(self);
+	if (self->marks)
+		mark_server_free(self->marks);
 	if (self->engine)
 		self->engine->ops->close(self->engine);
 	if (self->collector)
@@ -117,6 +129,47 @@ static bool add_records(recorder *self, const GPtrArray *records, GError **error
 	return true;
 }
 
+static bool add_engine_records(recorder *self, const GPtrArray *records, GError **error)
+{
+	if (self->marks)
+		mark_server_learn(self->marks, records);
+	return add_records(self, records, error);
+}
+
+static bool add_marks(recorder *self, GError **error)
+{
+	g_autoptr(mark_batch) batch = self->marks ? mark_server_take(self->marks) : NULL;
+
+	for (unsigned int i = 0; batch && i < batch->marks->len; i++)
+		if (!collector_add_mark(self->collector,
+					&g_array_index(batch->marks, struct op_mark, i), error))
+			return false;
+	return !batch || add_records(self, batch->notes, error);
+}
+
+static bool flush_marks(recorder *self, GError **error)
+{
+	bool done = !self->marks;
+
+	for (int i = 0; !done && i < MAX_MARK_FLUSHES; i++) {
+		done = mark_server_flush(self->marks);
+		if (!add_marks(self, error))
+			return false;
+	}
+	return true;
+}
+
+/* The programs are let go even if @ok says that nothing more can be written. */
+static bool end_marks(recorder *self, bool ok, GError **error)
+{
+	if (!self->marks)
+		return ok;
+	mark_server_stop(self->marks);
+	ok = ok && flush_marks(self, error);
+	mark_server_finish(self->marks);
+	return ok && add_marks(self, error);
+}
+
 static bool add_findings(recorder *self, GError **error)
 {
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
@@ -134,7 +187,7 @@ static bool add_running_processes(recorder *self, uint64_t start, GError **error
 	if (!recording->starts_at_exec)
 		snapshot_processes(recording->scope == OP_SCOPE_SYSTEM ? -1 : recording->pid, start,
 				   records);
-	return add_records(self, records, error);
+	return add_engine_records(self, records, error);
 }
 
 static bool warn_of_own_switches(recorder *self, GError **error)
@@ -166,12 +219,14 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 
 	bool started =
 		self->running && collector_begin_run(self->collector, session_fd, &info, error) &&
+		(!self->marks || mark_server_start(self->marks, start, error)) &&
 		add_running_processes(self, start, error) && warn_of_own_switches(self, error);
 
 	for (unsigned int i = 0; started && i < notes->len; i++)
 		started = add_note(self, 0, notes->pdata[i], error);
 	if (!started) {
 		stop_engine(self);
+		end_marks(self, false, NULL);
 		g_ptr_array_unref(queue_pop(self->queue));
 	}
 	return started;
@@ -182,7 +237,7 @@ bool recorder_stop(recorder *self, GError **error)
 	if (!self->running)
 		return true;
 	stop_engine(self);
-	return recorder_collect(self, error) && add_findings(self, error) &&
+	return end_marks(self, recorder_collect(self, error), error) && add_findings(self, error) &&
 	       collector_end_run(self->collector, error);
 }
 
@@ -190,7 +245,7 @@ bool recorder_collect(recorder *self, GError **error)
 {
 	g_autoptr(GPtrArray) records = queue_pop(self->queue);
 
-	return add_records(self, records, error);
+	return add_engine_records(self, records, error) && add_marks(self, error);
 }
 
 bool recorder_dump(recorder *self, GError **error)
@@ -198,8 +253,8 @@ bool recorder_dump(recorder *self, GError **error)
 	if (!self->running)
 		return true;
 	self->engine->ops->flush(self->engine);
-	return recorder_collect(self, error) && add_findings(self, error) &&
-	       collector_flush(self->collector, error);
+	return recorder_collect(self, error) && flush_marks(self, error) &&
+	       add_findings(self, error) && collector_flush(self->collector, error);
 }
 
 struct collector_progress recorder_progress(const recorder *self)

@@ -4,6 +4,7 @@
 
 #include "libop/plan.h"
 #include "opcontrol/collector.h"
+#include "opcontrol/marking.h"
 
 #include <sys/types.h>
 
@@ -50,6 +51,7 @@ struct recording {
 	const char *image_filter; /* absolute paths, in a comma list; NULL for all */
 	const char *vmlinux;	  /* a file, "none" for --no-vmlinux, or NULL for kallsyms */
 	bool caps_counters;	  /* the plan was made for --counters */
+	struct marking marking;
 	/* For the driver's files of these names; 0 for a size that suits the rest. */
 	unsigned int buffer_size, buffer_watershed, cpu_buffer_size;
 };

@@ -37,6 +37,8 @@ const struct setting setting_table[] = {
 	  "COUNTERS", FIELD(NUMBER, counters), .max = OP_MAX_EVENTS },
 	{ "engine", 0, "auto|driver|perf", "what rotates the sets", "ENGINE",
 	  FIELD(CHOICE, engine) },
+	{ "marks", 0, "ADAPTER", "memory, bus:FILE[@OFFSET], output:PORT, direct:PORT or none",
+	  "MARKS", FIELD(ADAPTER, marks) },
 	{ "buffer-size", 0, "WORDS", "the most that one read from the driver returns", "BUF_SIZE",
 	  FIELD(NUMBER, buffer_size), .min = 512, .max = MAX_BUFFER_SIZE, .or_zero = true },
 	{ "buffer-watershed", 0, "WORDS", "read when only this much of that is still free",

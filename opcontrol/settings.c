@@ -4,6 +4,7 @@
 #include "libop/run.h"
 #include "libop/util.h"
 #include "opcontrol/event_file.h"
+#include "opcontrol/marking.h"
 
 #include <errno.h>
 #include <string.h>
@@ -160,6 +161,7 @@ static bool means_default(const struct setting *setting, const char *text)
 {
 	return (setting->type == SETTING_ITEMS && is_word(text, "none")) ||
 	       (setting->type == SETTING_PATHS && is_word(text, "all")) ||
+	       (setting->type == SETTING_ADAPTER && is_word(text, "memory")) ||
 	       (setting->type == SETTING_KERNEL && is_word(text, "kallsyms"));
 }
 
@@ -174,6 +176,8 @@ static char *convert_text(const struct setting *setting, const char *text, GErro
 		return is_word(text, NO_VMLINUX) ? g_strdup(NO_VMLINUX) : absolute_path(text);
 	case SETTING_PATHS:
 		return absolute_paths(text, error);
+	case SETTING_ADAPTER:
+		return marking_spell(text, error);
 	case SETTING_LIST_FILE:
 		return event_file_read(text, error);
 	default:

@@ -19,6 +19,7 @@ struct settings {
 	const char *vmlinux;		      /* a file, or NO_VMLINUX */
 	const char *images;		      /* a comma list */
 	const char *kernel_range;
+	const char *marks; /* a hardware adapter, or NO_MARKS */
 	unsigned int callgraph;
 	unsigned int mux_interval_ms;
 	unsigned int counters;
@@ -34,6 +35,7 @@ enum setting_type {
 	SETTING_PATH,	    /* made absolute */
 	SETTING_KERNEL,	    /* a path, NO_VMLINUX, or "kallsyms" for the default */
 	SETTING_PATHS,	    /* a comma list of paths, or "all" for the default */
+	SETTING_ADAPTER,    /* as marking_spell() takes it; "memory" is the default */
 	SETTING_LIST,	    /* each use adds to a comma list */
 	SETTING_LIST_FILE,  /* adds the events in a file to such a list */
 	SETTING_ITEMS,	    /* a list with its own separator; "none" empties it */

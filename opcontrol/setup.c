@@ -3,6 +3,7 @@
 
 #include "libop/event_spec.h"
 #include "opcontrol/program.h"
+#include "opmark/wire.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -76,6 +77,8 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 					? resolve_images(settings->images, self->asked.notes)
 					: NULL,
 		.vmlinux = settings->vmlinux,
+		.marking =
+			marking_choose(settings->marks, options.system_wide, use != SETUP_DAEMON),
 		.caps_counters = settings->counters,
 		.buffer_size = settings->buffer_size,
 		.buffer_watershed = settings->buffer_watershed,
@@ -99,4 +102,13 @@ void setup_print_notes(const struct setup *self)
 			    self->asked.events.at[0].name);
 	for (unsigned int i = 0; i < self->asked.notes->len; i++)
 		program_say("%s", (const char *)self->asked.notes->pdata[i]);
+}
+
+void setup_print_adapter_advice(const struct setup *self)
+{
+	const char *adapter = self->recording.marking.adapter;
+
+	if (adapter)
+		program_say("programs use the adapter only if they were started with %s=%s",
+			    OPMARK_ADAPTER_VARIABLE, adapter);
 }

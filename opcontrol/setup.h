@@ -31,3 +31,6 @@ bool setup_check_buffers(const struct settings *settings, GError **error);
 
 /* Tells the user, on standard error, what was asked for that the machine lacks. */
 void setup_print_notes(const struct setup *self);
+
+/* Likewise, what a hardware adapter needs of the programs that we do not start. */
+void setup_print_adapter_advice(const struct setup *self);

@@ -142,9 +142,14 @@ static void add_process(pid_t pid, uint64_t time, GPtrArray *records)
 		add_mappings(pid, living, time, records);
 }
 
+GArray *snapshot_pids(pid_t pid)
+{
+	return pid == -1 ? list_ids("/proc") : list_family(pid);
+}
+
 void snapshot_processes(pid_t pid, uint64_t time, GPtrArray *records)
 {
-	g_autoptr(GArray) pids = pid == -1 ? list_ids("/proc") : list_family(pid);
+	g_autoptr(GArray) pids = snapshot_pids(pid);
 
 	for (guint i = 0; i < pids->len; i++)
 		add_process(g_array_index(pids, pid_t, i), time, records);

@@ -12,6 +12,9 @@
  */
 void snapshot_processes(pid_t pid, uint64_t time, GPtrArray *records);
 
+/* The pid_t of those processes. */
+GArray *snapshot_pids(pid_t pid);
+
 /* The pid_t of every living thread of @pid and of its descendants. */
 GArray *snapshot_threads(pid_t pid);
 

@@ -4,6 +4,7 @@
 import json
 import os
 import subprocess
+import uuid
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,6 +25,7 @@ class Shell:
             PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}",
             OPROFILE_STATE_DIR=str(directory / "state"),
             OPROFILE_NO_DRIVER="1",
+            OPMARK_SOCKET=f"@opmark-test-{uuid.uuid4()}",
         )
 
     def run(self, *argv, status=0, **options):

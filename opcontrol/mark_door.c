@@ -1,0 +1,252 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/mark_door.h"
+
+#include "opcontrol/daemon_protocol.h"
+#include "opcontrol/mark_socket.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#define MAX_CALLERS 4096
+#define MAX_CALLERS_OF_A_STRANGER 64
+
+/*
+ * A short-lived process is gone by the time that we take its call, and an orphan no longer shows
+ * its descent. Their calls stay undecided until the engine's records have caught up with them.
+ */
+enum verdict {
+	UNDECIDED,
+	PROFILED,
+	NOT_PROFILED,
+};
+
+struct caller {
+	int fd;
+	struct ucred peer;
+	uint64_t time;
+	enum verdict verdict;
+};
+
+union message {
+	struct opmark_hello hello;
+	struct script_mark script;
+};
+
+static struct caller *caller_at(const struct mark_door *self, unsigned int i)
+{
+	return &g_array_index(self->callers, struct caller, i);
+}
+
+static void hang_up(void *caller)
+{
+	op_close(&((struct caller *)caller)->fd);
+}
+
+void mark_door_init(struct mark_door *self, struct mark_sources *sources, pid_t ancestor)
+{
+	*self = (struct mark_door){
+		.sources = sources,
+		.callers = g_array_new(false, false, sizeof(struct caller)),
+		.ancestor = ancestor,
+		.family = g_hash_table_new(NULL, NULL),
+	};
+	g_array_set_clear_func(self->callers, hang_up);
+	if (ancestor)
+		g_hash_table_add(self->family, GINT_TO_POINTER(ancestor));
+}
+
+void mark_door_clear(struct mark_door *self)
+{
+	g_array_unref(self->callers);
+	g_hash_table_unref(self->family);
+}
+
+bool mark_door_listen(struct mark_door *self, const char *name)
+{
+	int fd = mark_socket_listen(name);
+
+	if (fd < 0)
+		return false;
+	self->listeners[self->nr_listeners].fd = fd;
+	self->listeners[self->nr_listeners++].name = name;
+	return true;
+}
+
+static void list_fd(GArray *fds, int fd)
+{
+	g_array_append_vals(fds, &(struct pollfd){ .fd = fd, .events = POLLIN }, 1);
+}
+
+void mark_door_list_fds(const struct mark_door *self, GArray *fds)
+{
+	for (unsigned int i = 0; i < self->nr_listeners; i++)
+		list_fd(fds, self->listeners[i].fd);
+	for (unsigned int i = 0; i < self->callers->len; i++)
+		if (caller_at(self, i)->verdict != UNDECIDED)
+			list_fd(fds, caller_at(self, i)->fd);
+}
+
+/* There is room for exactly one descriptor, so the kernel closes any more. */
+static ssize_t receive(int socket, union message *message, int *fd)
+{
+	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
+	struct msghdr header = {
+		.msg_iov = &(struct iovec){ message, sizeof(*message) },
+		.msg_iovlen = 1,
+		.msg_control = control,
+		.msg_controllen = CMSG_LEN(sizeof(int)),
+	};
+	ssize_t size = recvmsg(socket, &header, MSG_CMSG_CLOEXEC | MSG_TRUNC);
+	const struct cmsghdr *rights = size < 0 ? NULL : CMSG_FIRSTHDR(&header);
+
+	if (rights && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof(int)))
+		memcpy(fd, CMSG_DATA(rights), sizeof(int));
+	return size;
+}
+
+static void take_script_mark(struct mark_door *self, const struct caller *caller,
+			     const struct script_mark *script)
+{
+	bool is_owner = caller->peer.uid == 0 || caller->peer.uid == geteuid();
+	char accepted = caller->verdict == PROFILED && (self->ancestor || is_owner);
+	struct op_mark mark = { .time = op_now(), .name = script->name, .kind = script->kind };
+
+	if ((mark.kind != OP_MARK_BEGIN && mark.kind != OP_MARK_END) || !*script->name ||
+	    !memchr(script->name, '\0', sizeof(script->name)))
+		return;
+	if (accepted)
+		mark_inbox_add(self->sources->inbox, &mark);
+	send(caller->fd, &accepted, 1, MSG_NOSIGNAL);
+}
+
+/* Returns false if the caller has not spoken yet. */
+static bool hear(struct mark_door *self, const struct caller *caller)
+{
+	union message message;
+	op_autoclose int fd = -1;
+	ssize_t size = receive(caller->fd, &message, &fd);
+
+	if (size < 0)
+		return errno != EAGAIN;
+	if (size == sizeof(message.script) && message.script.magic == SCRIPT_MAGIC)
+		take_script_mark(self, caller, &message.script);
+	if (size < (ssize_t)sizeof(message.hello) || message.hello.magic != OPMARK_MAGIC || fd < 0)
+		return true;
+	/* A process outside our pid namespace has pid 0. */
+	if (caller->verdict == PROFILED && caller->peer.pid)
+		mark_sources_add(self->sources, g_steal_fd(&fd), caller->peer.pid,
+				 caller->peer.uid);
+	else
+		mark_arena_decline(g_steal_fd(&fd));
+	return true;
+}
+
+static enum verdict judge(const struct mark_door *self, const struct caller *caller)
+{
+	if (!self->ancestor ||
+	    g_hash_table_contains(self->family, GINT_TO_POINTER(caller->peer.pid)))
+		return PROFILED;
+	return caller->time < self->known_until ? NOT_PROFILED : UNDECIDED;
+}
+
+static void hear_callers(struct mark_door *self)
+{
+	for (unsigned int i = 0; i < self->callers->len;) {
+		struct caller *caller = caller_at(self, i);
+
+		if (caller->verdict == UNDECIDED)
+			caller->verdict = judge(self, caller);
+		if (caller->verdict != UNDECIDED && hear(self, caller))
+			g_array_remove_index(self->callers, i);
+		else
+			i++;
+	}
+}
+
+static bool has_room(const struct mark_door *self, uid_t uid)
+{
+	unsigned int held = 0;
+
+	for (unsigned int i = 0; i < self->callers->len; i++)
+		held += caller_at(self, i)->peer.uid == uid;
+	return held < (uid == geteuid() ? MAX_CALLERS : MAX_CALLERS_OF_A_STRANGER) &&
+	       self->callers->len < 2 * MAX_CALLERS;
+}
+
+static bool take_call(struct mark_door *self, int listener)
+{
+	struct caller caller = {
+		.fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC),
+		.time = op_now(),
+	};
+
+	if (caller.fd < 0 && errno != EAGAIN && errno != EINVAL)
+		mark_inbox_note(
+			self->sources->inbox,
+			"marks may be missing: a program's call failed: %s; raise ulimit -n",
+			g_strerror(errno));
+	if (caller.fd < 0)
+		return false;
+	daemon_peer(caller.fd, &caller.peer);
+	if (!has_room(self, caller.peer.uid)) {
+		mark_inbox_note(
+			self->sources->inbox,
+			"the marks of process %d and maybe others are missing: too many programs called at once; start fewer together",
+			caller.peer.pid);
+		close(caller.fd);
+		return true;
+	}
+	if (self->ancestor && mark_process_descends(caller.peer.pid, self->ancestor))
+		g_hash_table_add(self->family, GINT_TO_POINTER(caller.peer.pid));
+	g_array_append_val(self->callers, caller);
+	hear_callers(self);
+	return true;
+}
+
+bool mark_door_serve(struct mark_door *self, unsigned int limit)
+{
+	bool called = false;
+
+	hear_callers(self);
+	for (unsigned int i = 0; i < self->nr_listeners; i++)
+		for (unsigned int n = 0; n < limit && take_call(self, self->listeners[i].fd); n++)
+			called = true;
+	return called;
+}
+
+static bool is_about_a_process(const struct op_record *record)
+{
+	return record->type == OP_RECORD_TASK && record->task.pid == record->task.tid;
+}
+
+void mark_door_learn(struct mark_door *self, const GPtrArray *records)
+{
+	for (unsigned int i = 0; self->ancestor && i < records->len; i++) {
+		const struct op_record *record = records->pdata[i];
+
+		if (!is_about_a_process(record))
+			continue;
+		g_hash_table_add(self->family, GUINT_TO_POINTER(record->task.pid));
+		if (record->task.change != OP_TASK_EXIT)
+			continue;
+		/* Its call, if it made one, is waiting by now. Later the pid may be anyone's. */
+		mark_door_serve(self, SOMAXCONN);
+		g_hash_table_remove(self->family, GUINT_TO_POINTER(record->task.pid));
+	}
+	if (records->len)
+		self->known_until = ((struct op_record *)records->pdata[records->len - 1])->time;
+	hear_callers(self);
+}
+
+void mark_door_close(struct mark_door *self)
+{
+	for (unsigned int i = 0; i < self->nr_listeners; i++)
+		mark_socket_withdraw(self->listeners[i].fd, self->listeners[i].name);
+	self->known_until = UINT64_MAX;
+	mark_door_serve(self, SOMAXCONN);
+	g_array_set_size(self->callers, 0);
+	while (self->nr_listeners)
+		close(self->listeners[--self->nr_listeners].fd);
+}

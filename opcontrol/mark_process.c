@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/mark_process.h"
+
+#include "opmark/wire.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#define ARENA_PATH "/memfd:" OPMARK_ARENA_NAME " (deleted)"
+#define MAX_GENERATIONS 1024
+
+/* The values on one line of a task's status, or NULL. A task's name has its line breaks escaped. */
+static char **status_line(pid_t tid, const char *key)
+{
+	g_autofree char *text = op_read_text("/proc/%d/status", tid);
+	g_autofree char *label = g_strdup_printf("\n%s:\t", key);
+	char *line = text ? strstr(text, label) : NULL;
+
+	if (!line)
+		return NULL;
+	line += strlen(label);
+	line[strcspn(line, "\n")] = '\0';
+	return *line ? g_strsplit(line, "\t", -1) : NULL;
+}
+
+static long status_number(pid_t tid, const char *key)
+{
+	g_auto(GStrv) values = status_line(tid, key);
+
+	return values ? strtol(values[0], NULL, 10) : -1;
+}
+
+enum pid_namespace mark_process_namespace(pid_t pid)
+{
+	g_auto(GStrv) ids = status_line(pid, "NSpid");
+
+	if (!ids)
+		return NAMESPACE_UNKNOWN;
+	return ids[1] ? NAMESPACE_OTHER : NAMESPACE_OURS;
+}
+
+static pid_t translate_thread(pid_t pid, pid_t inner)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+	g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+	const char *name;
+
+	while (threads && (name = g_dir_read_name(threads))) {
+		pid_t tid = (pid_t)strtol(name, NULL, 10);
+		g_auto(GStrv) ids = status_line(tid, "NSpid");
+
+		if (ids && strtol(ids[g_strv_length(ids) - 1], NULL, 10) == inner)
+			return tid;
+	}
+	return 0;
+}
+
+static bool exists(int signal_result)
+{
+	return signal_result == 0 || errno != ESRCH;
+}
+
+pid_t mark_process_thread(pid_t pid, enum pid_namespace space, pid_t tid)
+{
+	if (space == NAMESPACE_OTHER)
+		return translate_thread(pid, tid);
+	if (tid == pid || exists(tgkill(pid, tid, 0)))
+		return tid;
+	/* It has ended, unless it is another's. A younger namespace has lower numbers than ours. */
+	if (exists(kill(tid, 0)) || (space == NAMESPACE_UNKNOWN && tid < pid))
+		return 0;
+	return tid;
+}
+
+bool mark_process_lives(pid_t pid)
+{
+	g_auto(GStrv) state = status_line(pid, "State");
+
+	if (!state)
+		return pid > 0 && exists(kill(pid, 0));
+	return !strchr("ZX", *state[0]);
+}
+
+bool mark_process_descends(pid_t pid, pid_t ancestor)
+{
+	for (int i = 0; i < MAX_GENERATIONS && pid > 0 && pid != ancestor; i++)
+		pid = (pid_t)status_number(pid, "PPid");
+	return pid == ancestor;
+}
+
+uid_t mark_process_user(pid_t pid)
+{
+	return (uid_t)status_number(pid, "Uid");
+}
+
+bool mark_process_maps(pid_t pid, ino_t inode)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
+	g_autofree char *number = g_strdup_printf(" %ju ", (uintmax_t)inode);
+	g_autofree char *line = NULL;
+	FILE *maps = fopen(path, "re");
+	bool found = false;
+	size_t size = 0;
+
+	if (!maps)
+		return false;
+	while (!found && getline(&line, &size, maps) > 0)
+		found = strstr(line, ARENA_PATH) && strstr(line, number);
+	fclose(maps);
+	return found;
+}
+
+/* All memfds but those of huge pages, which can raise SIGBUS, share a device that has no mount. */
+ino_t mark_memfd_inode(int fd)
+{
+	op_autoclose int own = memfd_create("", MFD_CLOEXEC);
+	struct statx file;
+	struct stat model;
+
+	if (fstat(own, &model) < 0 ||
+	    statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &file) < 0)
+		return 0;
+	return makedev(file.stx_dev_major, file.stx_dev_minor) == model.st_dev ? file.stx_ino : 0;
+}
+
+/* The descriptor may be swapped for a FIFO or a device, so it is pinned and checked first. */
+static int open_arena(pid_t pid, int dir_fd, const char *name)
+{
+	char path[sizeof(ARENA_PATH) + 16];
+
+	if (readlinkat(dir_fd, name, path, sizeof(path)) != strlen(ARENA_PATH) ||
+	    memcmp(path, ARENA_PATH, strlen(ARENA_PATH)) != 0)
+		return -1;
+
+	op_autoclose int pinned = openat(dir_fd, name, O_PATH | O_CLOEXEC);
+	ino_t inode = pinned < 0 ? 0 : mark_memfd_inode(pinned);
+
+	/* A child has its parent's arena for a moment after the fork. */
+	if (!inode || mark_process_maps((pid_t)status_number(pid, "PPid"), inode))
+		return -1;
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", pinned);
+	return open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+}
+
+GArray *mark_process_open_arenas(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
+	GArray *fds = g_array_new(false, false, sizeof(int));
+	DIR *directory = opendir(path);
+	const struct dirent *entry;
+
+	if (!directory)
+		return fds;
+	while (fds->len < MARK_MAX_OWN_ARENAS && (entry = readdir(directory))) {
+		int fd = open_arena(pid, dirfd(directory), entry->d_name);
+
+		if (fd >= 0)
+			g_array_append_val(fds, fd);
+	}
+	closedir(directory);
+	return fds;
+}

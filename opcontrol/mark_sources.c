@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/mark_sources.h"
+
+#include <unistd.h>
+
+/* An arena costs us two descriptors, and at most 200 KiB. */
+#define MAX_ARENAS 4096
+#define MAX_ARENAS_OF_A_STRANGER 256
+
+static mark_arena *arena_at(const struct mark_sources *self, unsigned int i)
+{
+	return self->arenas->pdata[i];
+}
+
+static bool has_inode(const struct mark_sources *self, ino_t inode)
+{
+	for (unsigned int i = 0; i < self->arenas->len; i++)
+		if (arena_at(self, i)->inode == inode)
+			return true;
+	return false;
+}
+
+static bool has_room(const struct mark_sources *self, uid_t uid)
+{
+	unsigned int held = 0;
+
+	for (unsigned int i = 0; i < self->arenas->len; i++)
+		held += arena_at(self, i)->uid == uid;
+	return self->arenas->len < MAX_ARENAS &&
+	       (uid == geteuid() || held < MAX_ARENAS_OF_A_STRANGER);
+}
+
+static void retire(struct mark_sources *self, unsigned int i)
+{
+	mark_arena_finish(arena_at(self, i), self->inbox);
+	mark_arena_free(g_ptr_array_steal_index(self->arenas, i));
+}
+
+void mark_sources_check_exec(struct mark_sources *self, pid_t pid)
+{
+	for (unsigned int i = self->arenas->len; i-- > 0;) {
+		mark_arena *arena = arena_at(self, i);
+
+		if (arena->pid != pid || mark_process_maps(pid, arena->inode))
+			continue;
+		arena->gone = true;
+		mark_arena_read(arena, self->inbox);
+		retire(self, i);
+	}
+}
+
+bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
+{
+	if (has_inode(self, mark_memfd_inode(fd))) {
+		close(fd);
+		return false;
+	}
+
+	g_autoptr(mark_arena) arena = mark_arena_open(fd, pid, uid, self->inbox);
+
+	if (!arena)
+		return false;
+	/* The same thread may have marked before an exec, and those marks must come first. */
+	mark_sources_check_exec(self, pid);
+	if (!has_room(self, uid))
+		mark_sources_read(self);
+	if (!has_room(self, uid)) {
+		mark_inbox_note(
+			self->inbox,
+			"the marks of process %d and maybe others are missing: too many processes mark at once; keep to %d, and %d for each other user",
+			pid, MAX_ARENAS, MAX_ARENAS_OF_A_STRANGER);
+		return false;
+	}
+	if (!mark_arena_claim(arena, self->socket, self->inbox))
+		return false;
+	if (!mark_clock_is_trusted())
+		mark_inbox_note(
+			self->inbox,
+			"the kernel does not trust this machine's cycle counter, so the times of marks may be wrong; keep the program on one CPU at a fixed frequency");
+	/* At once, while the thread that made the arena can still be identified. */
+	mark_arena_read(arena, self->inbox);
+	g_ptr_array_add(self->arenas, g_steal_pointer(&arena));
+	return true;
+}
+
+bool mark_sources_discover(struct mark_sources *self, pid_t pid)
+{
+	g_autoptr(GArray) fds = mark_process_open_arenas(pid);
+	bool found = false;
+
+	for (unsigned int i = 0; i < fds->len; i++)
+		found |= mark_sources_add(self, g_array_index(fds, int, i), pid,
+					  mark_process_user(pid));
+	return found;
+}
+
+bool mark_sources_read(struct mark_sources *self)
+{
+	bool had_news = false;
+
+	for (unsigned int i = 0; i < self->arenas->len;) {
+		mark_arena *arena = arena_at(self, i);
+
+		arena->gone = arena->gone || mark_arena_has_exited(arena);
+		had_news |= mark_arena_read(arena, self->inbox);
+		if (arena->gone && !mark_inbox_is_full(self->inbox))
+			retire(self, i);
+		else
+			i++;
+	}
+	return had_news;
+}
+
+void mark_sources_read_counts(struct mark_sources *self)
+{
+	for (unsigned int i = 0; i < self->arenas->len; i++)
+		mark_arena_read_counts(arena_at(self, i), self->inbox);
+}
+
+void mark_sources_shut_gates(struct mark_sources *self)
+{
+	for (unsigned int i = 0; i < self->arenas->len; i++)
+		mark_arena_shut_gate(arena_at(self, i));
+}
+
+void mark_sources_finish(struct mark_sources *self)
+{
+	while (self->arenas->len)
+		retire(self, self->arenas->len - 1);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The arenas that a run reads: a GPtrArray of mark_arena, oldest first. */
+#pragma once
+
+#include "opcontrol/mark_arena.h"
+
+struct mark_sources {
+	GPtrArray *arenas;
+	struct mark_inbox *inbox;
+	const char *socket; /* where their children should connect, or NULL */
+};
+
+/* Takes over @fd. Returns whether it is a new source. */
+bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid);
+
+/* Adds the arenas of a running process. Returns whether any was new. */
+bool mark_sources_discover(struct mark_sources *self, pid_t pid);
+
+/* Lets go of the arenas that @pid has lost in an exec. */
+void mark_sources_check_exec(struct mark_sources *self, pid_t pid);
+
+/* Also lets go of those whose process has exited. Returns whether there was anything to read. */
+bool mark_sources_read(struct mark_sources *self);
+void mark_sources_read_counts(struct mark_sources *self);
+
+void mark_sources_shut_gates(struct mark_sources *self);
+void mark_sources_finish(struct mark_sources *self);
