@@ -304,6 +304,21 @@ def test_trace_gives_overlapping_scripts_their_own_tracks(sh):
     assert all(e["pid"] and e["tid"] for e in events)
 
 
+def test_an_earlier_session_has_negative_times_except_in_a_trace(sh):
+    record(sh, STEADY + [("later", 500 * MS), *activity("late", 1, 2)], "a")
+    record(sh, STEADY + activity("early", 3, 4), "b")
+    assert text(sh, "--marks", "-n", "session:a,b").split()[0] == "-0.497000000"
+    events = of_type(trace(sh, "session:a,b")["traceEvents"], "X")
+    assert [(e["name"], e["ts"]) for e in events] == [("early", 0), ("late", 498000)]
+
+
+def test_events_without_samples_are_not_said_to_be_absent(sh):
+    record(sh, APP + [("symbol", "?", 100), *activity("p", 0, 50)])
+    [faults] = phases(sh)["p"]["events"]
+    assert faults["samples"] == 0 and faults["high"] >= 5000
+    assert "no sample accounts" in sh.run("opreport", "--phases").stderr
+
+
 @pytest.mark.parametrize("written, shown", [
     (r"a\nb\033[2J", r"a\x0ab\x1b[2J"), (r'\"}, \\ ,;%s%n', r'"}, \ ,;%s%n'),
     (r"caf\303\251\377", r"café\xff"), ("=1+1", "=1+1"),

@@ -14,6 +14,7 @@
  *                           NS after the start; a slice takes 1 ms, with its samples in the middle
  *   during FIRST LAST       the functions that follow run only in these slices
  *   adapter ADAPTER         as given to --marks
+ *   later NS                delays the start by the wall clock
  *   separate FLAGS | depth N | slices N | system | lost N | note EVENT_MASK TEXT | unfinished
  */
 #include "libop/run_writer.h"
@@ -115,6 +116,8 @@ static void describe_run(char **words)
 		info.separate = number(words[1]);
 	else if (g_str_equal(words[0], "adapter"))
 		info.marks = g_intern_string(words[1]);
+	else if (g_str_equal(words[0], "later"))
+		info.wall_start += number(words[1]);
 	else if (g_str_equal(words[0], "system"))
 		info.scope = OP_SCOPE_SYSTEM;
 	else if (g_str_equal(words[0], "unfinished"))
