@@ -278,6 +278,25 @@ def test_marks_of_one_moment_keep_their_order(sh):
         (values[stream::4] for stream in range(4)), [])
 
 
+def test_a_capture_adds_its_marks(sh):
+    syncs = {0: 0x1234500, 50: 0x1234501, 100: 0x1234502}
+    record(sh, STEADY + [("adapter", "bus:/dev/window")] +
+           [mark("sync", ms, value, task=(0, 0)) for ms, value in syncs.items()])
+    token = 7 << 40 | 0xabc  # with the thread
+    stores = [(ms, 0x60, value) for ms, value in syncs.items()]
+    stores += [(10, 0x20, token), (20, 0x08, 0x102), (40, 0x40, token)]
+    (sh.directory / "bus.csv").write_text(
+        "".join(f"{(ms + 777) * MS},{address},{value}\n" for ms, address, value in sorted(stores)))
+    (sh.directory / "legend").write_text(LEGEND + "token 0xabc commit\n")
+    files = "--capture=bus.csv", "--legend=legend"
+    assert brief(sh, *files) == {"commit": (1, 30, 3000)}
+    assert sh.report("--summary", "phase:commit", *files)["events"][0]["estimate"] == 3000
+    event = sh.report("--marks", *files)["marks"][0]
+    assert (event["name"], event["time_ns"]) == ("flush", 20 * MS)
+    assert [e["args"]["name"] for e in of_type(trace(sh, *files)["traceEvents"], "M")] == [
+        "(no process)"]
+
+
 def test_trace_has_activities_events_and_losses(sh, legend):
     record(sh, RAW + activity("outer", 10, 20.000001, activity("inner", 10, 11)))
     result = trace(sh, legend)
