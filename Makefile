@@ -74,7 +74,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wmissing-prototypes -Wstrict-prot
 OP_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DOP_VERSION=\"$(VERSION)\" -I. \
 	$(patsubst -I%,-isystem %,$(DEP_CFLAGS) $(CHECK_CFLAGS)) $(CPPFLAGS)
 COMPILE := $(CC) $(OP_CPPFLAGS) -pthread $(WARNINGS) $(CFLAGS)
-LINK := $(CC) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
+LINK := $(CC) $(SYSROOT:%=--sysroot=%) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 OP_LIBS := $(DEP_LIBS) -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_main.c,$(wildcard $(1)/*.c)))

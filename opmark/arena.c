@@ -190,7 +190,7 @@ bool opmark_ring_claim(struct opmark_arena *arena, struct opmark_writer *writer,
 	}
 	*writer = (struct opmark_writer){ ring, words, ring->head, .depth = writer->depth };
 	ring->tid = tid;
-	ring->dropped = 0;
+	ring->dropped = ring->held = 0;
 	raise_to(&arena->nr_rings, index + 1);
 	__atomic_store_n(&ring->state, OPMARK_RING_LIVE, __ATOMIC_RELEASE);
 	return true;
@@ -198,6 +198,7 @@ bool opmark_ring_claim(struct opmark_arena *arena, struct opmark_writer *writer,
 
 void opmark_ring_end(struct opmark_writer *writer)
 {
+	ring_give_up_held(writer);
 	munmap(writer->words, RING_BYTES);
 	__atomic_store_n(&writer->ring->state, OPMARK_RING_ENDED, __ATOMIC_RELEASE);
 	*writer = (struct opmark_writer){ 0 };

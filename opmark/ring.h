@@ -23,17 +23,13 @@ struct opmark_writer {
 	uint64_t *words;
 	uint64_t reserved; /* the head, once all marks in progress are done */
 	uint64_t lost;	   /* marks that no record of a loss tells of yet */
-	uint64_t held;	   /* marks of handlers, waiting for the mark that they interrupted */
 	unsigned int depth;
 };
 
-/*
- * The ring's count of dropped marks is lost plus held. So if a handler never returns to the mark
- * that it interrupted, the recorder still learns of what it cannot see.
- */
-HOT void ring_count(struct opmark_writer *writer, uint64_t *counter, int64_t change)
+/* The recorder can write to the ring's count, so the writer keeps its own as well. */
+HOT void ring_count_lost(struct opmark_writer *writer, int64_t change)
 {
-	__atomic_add_fetch(counter, change, __ATOMIC_RELAXED);
+	__atomic_add_fetch(&writer->lost, change, __ATOMIC_RELAXED);
 	__atomic_add_fetch(&writer->ring->dropped, change, __ATOMIC_RELAXED);
 }
 
@@ -87,7 +83,7 @@ HOT bool ring_append(struct opmark_writer *writer, uint64_t tag, const char *nam
 	if (unlikely(lost)) {
 		ring_store(words, &at, ring_tag(OPMARK_KIND_LOSS, 0, lost & OPMARK_EVENT_MASK));
 		ring_store(words, &at, stamp);
-		ring_count(writer, &writer->lost, -lost);
+		ring_count_lost(writer, -lost);
 	}
 	ring_store(words, &at, tag);
 	ring_store(words, &at, stamp);
@@ -110,10 +106,13 @@ HOT void ring_publish(struct opmark_writer *writer)
 		writer->depth = 1;
 		signal_fence();
 	}
-	if (unlikely(writer->held))
-		__atomic_sub_fetch(&writer->ring->dropped,
-				   __atomic_exchange_n(&writer->held, 0, __ATOMIC_RELAXED),
-				   __ATOMIC_RELAXED);
+	__atomic_store_n(&writer->ring->held, 0, __ATOMIC_RELAXED);
+}
+
+/* For a thread that exits although a handler never returned to the mark that it interrupted. */
+HOT void ring_give_up_held(struct opmark_writer *writer)
+{
+	ring_count_lost(writer, __atomic_exchange_n(&writer->ring->held, 0, __ATOMIC_RELAXED));
 }
 
 /* The value of a record with a name is its length. False if the ring is full. */
@@ -128,8 +127,10 @@ HOT bool ring_put(struct opmark_writer *writer, enum opmark_kind kind, unsigned 
 	bool kept = ring_append(writer, ring_tag(kind, stream, value), name, name ? value : 0);
 
 	/* A name is no mark, and is offered again. */
-	if (unlikely(!kept || beneath) && kind != OPMARK_KIND_NAME)
-		ring_count(writer, kept ? &writer->held : &writer->lost, 1);
+	if (unlikely(!kept) && kind != OPMARK_KIND_NAME)
+		ring_count_lost(writer, 1);
+	else if (unlikely(beneath) && kind != OPMARK_KIND_NAME)
+		__atomic_add_fetch(&writer->ring->held, 1, __ATOMIC_RELAXED);
 	signal_fence();
 	if (unlikely(beneath))
 		writer->depth = beneath;

@@ -245,8 +245,11 @@ __attribute__((constructor(101))) static void at_load(void)
 
 __attribute__((destructor(101))) static void at_unload(void)
 {
-	if (thread_is_set_up())
+	if (thread_is_set_up()) {
 		report_unsent();
+		if (opmark_thread.writer.ring)
+			ring_give_up_held(&opmark_thread.writer);
+	}
 	/* For a plugin that holds the static library, and is closed while threads go on. */
 	if (has_exit_key)
 		pthread_key_delete(exit_key);

@@ -72,6 +72,7 @@ struct opmark_ring {
 	_Alignas(64) uint64_t head; /* stored with release by the thread */
 	uint64_t dropped;	    /* since the last record of a loss */
 	uint32_t state, tid;	    /* the tid is in the program's own pid namespace */
+	uint64_t held; /* handlers' marks past the head: lost only if the thread dies like this */
 	_Alignas(64) uint64_t tail; /* stored with release by the recorder */
 };
 

@@ -208,7 +208,7 @@ START_TEST(handler_breaks_in_at_every_instruction)
 		reached = interrupt_mark_at(sent++, mark_in_handler);
 		drain(arena, &tally);
 		require(tally.names == sent && tally.handlers == handled);
-		require(!tally.lost && !arena->rings[0].dropped);
+		require(!tally.lost && !arena->rings[0].dropped && !arena->rings[0].held);
 	}
 	ck_assert_uint_gt(handled, 50);
 }
