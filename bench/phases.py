@@ -6,7 +6,7 @@ import json
 from common import OPREPORT, Bench, main, percent_error
 
 SETTINGS = ["--counters=2"] + ["--event=page-faults:11:0:0:1,minor-faults:11:0:0:1"] * 4
-PHASE_SECONDS = 2.6
+PHASE_SECONDS = 3.2
 
 
 def measure(bench: Bench) -> None:

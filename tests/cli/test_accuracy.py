@@ -169,3 +169,15 @@ def test_hardware_counts_match_an_unmultiplexed_run(sh, limit, copies):
     for event in report["events"]:
         assert event["counted"] < 0.9 * instructions
         assert event["estimate"] == approx(instructions, rel=0.25)
+
+
+@pytest.mark.parametrize("rounds, microseconds", [(4, 100_000), (2000, 200)])
+def test_phases_that_share_a_function(sh, rounds, microseconds):
+    events = ["--event=page-faults:7:0:0:1,minor-faults:7:0:0:1"] * 4
+    truth, _ = profile(sh, ["--counters=2", *events], program("phased"), rounds, microseconds)
+    phases = {phase["name"]: phase for phase in sh.report("--phases")["phases"]}
+
+    for name, faults in truth.items():
+        assert phases[name]["count"] == rounds
+        found = mean(event["estimate"] for event in phases[name]["events"])
+        assert found == approx(faults, rel=0.15)
