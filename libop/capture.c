@@ -201,6 +201,19 @@ static unsigned int place_of(const struct run *run, const struct op_sync *sync, 
 	return from;
 }
 
+/* The run keeps no sync whose sending was interrupted, which leaves a gap in their numbers. */
+static bool is_skipped_before(const struct run *run, const struct op_sync *sync,
+			      const struct op_signal *signal)
+{
+	uint64_t mask = is_direct(run) ? OPMARK_DIRECT_SYNC_MASK : OPMARK_EVENT_MASK;
+	uint64_t first;
+
+	if (signal->kind != OPMARK_KIND_SYNC || sync == run->syncs.list)
+		return false;
+	first = sync[-1].value + 1;
+	return ((signal->value - first) & mask) < ((sync->value - first) & OPMARK_EVENT_MASK);
+}
+
 /* The run lasts from its first sync to its last. Where one is missing, so may marks be. */
 static void collect_marks(struct run *run)
 {
@@ -209,8 +222,12 @@ static void collect_marks(struct run *run)
 	for (unsigned int i = 0; i < run->syncs.count; i++) {
 		const struct op_sync *sync = &run->syncs.list[i];
 
-		for (unsigned int end = place_of(run, sync, next); next < end; next++)
-			add_signal(run, time_of(run, next), op_signal_at(run->signals, next));
+		for (unsigned int end = place_of(run, sync, next); next < end; next++) {
+			const struct op_signal *signal = op_signal_at(run->signals, next);
+
+			if (!is_skipped_before(run, sync, signal))
+				add_signal(run, time_of(run, next), signal);
+		}
 		if (sync->signal == OP_NOT_FOUND)
 			add_mark(run, sync->sent, (struct op_mark){ .kind = OP_MARK_LOSS });
 		else if (sync->signal == next)

@@ -20,7 +20,6 @@ static int compare_doubles(const void *a, const void *b)
 	return OP_COMPARE(*(const double *)a, *(const double *)b);
 }
 
-/* Of two in the middle it takes the higher: a sync can be late, but never early. */
 static double median(double *values, unsigned int count)
 {
 	qsort(values, count, sizeof(*values), compare_doubles);
@@ -64,7 +63,8 @@ static void add_bends(struct op_clock *clock, const struct op_moment *moments, u
 	size_t nr_bends = MAX(count / MOMENTS_PER_BEND, 1);
 
 	for (size_t i = 0; i < nr_bends; i++) {
-		size_t first = i * count / nr_bends, size = (i + 1) * count / nr_bends - first;
+		size_t first = i * count / nr_bends, end = (i + 1) * count / nr_bends;
+		size_t size = (end - first - 1) | 1; /* odd, so that it has a middle */
 		struct bend bend = { moments[first + size / 2].seen,
 				     median_distance(clock->line, moments + first, size) };
 

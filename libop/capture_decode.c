@@ -64,7 +64,7 @@ static void start_frame(struct frame *frame, bool headless, double time, GArray 
 	g_array_append_val(signals, signal);
 }
 
-static void add_nibble(struct frame *frame, unsigned int nibble, GArray *signals)
+static void add_nibble(struct frame *frame, unsigned int nibble, double time, GArray *signals)
 {
 	struct op_signal *signal = op_signal_at(signals, frame->place);
 
@@ -79,6 +79,9 @@ static void add_nibble(struct frame *frame, unsigned int nibble, GArray *signals
 	if (frame->state == FRAME_OPEN &&
 	    frame->check == opmark_frame_check(frame->slot, frame->value))
 		*signal = from_slot(signal->time, frame->slot, frame->value);
+	/* A sync's time in the run is the middle of its sending. */
+	if (signal->kind == OPMARK_KIND_SYNC)
+		signal->time = (signal->time + time) / 2;
 	frame->state = FRAME_NONE;
 }
 
@@ -99,7 +102,7 @@ GArray *op_decode_output(const GArray *writes, uint16_t port)
 		}
 		if (frames[byte >> 4].state == FRAME_NONE)
 			start_frame(&frames[byte >> 4], true, write->time, signals);
-		add_nibble(&frames[byte >> 4], byte & 0xf, signals);
+		add_nibble(&frames[byte >> 4], byte & 0xf, write->time, signals);
 	}
 	return signals;
 }
@@ -120,12 +123,12 @@ static struct op_signal from_code(double time, uint8_t code)
 	return signal;
 }
 
-/* The kernel's delay sends whatever is in AL: after outb_p(), the byte that another port just got.
- */
+/* outb_p() writes to a port, and then sends what is left in AL: 0, or the same byte again. */
 static bool is_delay(const struct op_write *write, const struct op_write *previous)
 {
 	return write->address == OP_DELAY_PORT && previous->address != OP_DELAY_PORT &&
-	       previous->address <= UINT16_MAX && previous->value == write->value;
+	       previous->address <= UINT16_MAX &&
+	       (!write->value || write->value == previous->value);
 }
 
 GArray *op_decode_direct(const GArray *writes, uint16_t port)

@@ -131,6 +131,20 @@ static bool read_qemu_line(const struct reader *reader, const char *line, struct
 	return true;
 }
 
+/* A row whose time a spreadsheet spoilt must not vanish as a comment. */
+static bool is_comment(const char *line)
+{
+	static const char *const errors[] = { "#N/A",	 "#VALUE!", "#REF!",
+					      "#DIV/0!", "#NUM!",   "#NAME?" };
+
+	if (*line != '#')
+		return g_str_has_prefix(line, "//");
+	for (size_t i = 0; i < G_N_ELEMENTS(errors); i++)
+		if (g_str_has_prefix(line, errors[i]))
+			return false;
+	return true;
+}
+
 static bool read_line(struct reader *reader, struct op_writes *writes, GError **error)
 {
 	char *line = reader->line;
@@ -139,7 +153,7 @@ static bool read_line(struct reader *reader, struct op_writes *writes, GError **
 	if (g_str_has_prefix(line, UTF8_MARK))
 		line += strlen(UTF8_MARK);
 	start = line + strspn(line, " \t");
-	if (*start == '#' || g_str_has_prefix(start, "//"))
+	if (is_comment(start))
 		return true;
 	if (!writes->list->len && is_qemu_line(start))
 		reader->is_qemu = true;

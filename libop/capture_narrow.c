@@ -37,8 +37,13 @@ struct seed {
 
 struct fit {
 	unsigned int *signals; /* for each sync */
-	unsigned int nr_on_time;
+	unsigned int nr_found, nr_on_time;
 };
+
+static bool is_most(unsigned int part, unsigned int whole)
+{
+	return part * 3 > whole * 2;
+}
 
 static bool is_code_of(const struct search *search, int code, int sync)
 {
@@ -92,7 +97,7 @@ static bool find_seed(const struct search *search, int first, int size, int code
 					       tolerance };
 		}
 	}
-	return nr_on_time >= MIN_SEED_SIZE && nr_on_time * 3 >= (unsigned int)size * 2;
+	return nr_on_time >= MIN_SEED_SIZE && is_most(nr_on_time, size);
 }
 
 /* The code of @sync that is nearest to @due, going by @step from @code; or -1. */
@@ -130,6 +135,7 @@ static void follow(const struct search *search, const struct seed *seed, int ste
 		if (code < 0)
 			continue;
 		fit->signals[i] = search->codes[code].signal;
+		fit->nr_found++;
 		if (fabs(search->codes[code].seen - due) * rate > seed->tolerance)
 			continue;
 		fit->nr_on_time++;
@@ -142,7 +148,7 @@ static void follow(const struct search *search, const struct seed *seed, int ste
 
 static struct fit grow(const struct search *search, const struct seed *seed)
 {
-	struct fit fit = { g_new(unsigned int, search->syncs->count), 1 };
+	struct fit fit = { g_new(unsigned int, search->syncs->count), 1, 1 };
 
 	for (unsigned int i = 0; i < search->syncs->count; i++)
 		fit.signals[i] = OP_NOT_FOUND;
@@ -169,12 +175,13 @@ static void try_seed(const struct search *search, const struct seed *seed, struc
 		     struct verdict *verdict)
 {
 	struct fit fit = grow(search, seed);
+	bool plausible = is_most(fit.nr_on_time, fit.nr_found);
 
-	if (fit.nr_on_time > verdict->nr_on_time) {
+	if (plausible && fit.nr_on_time > verdict->nr_on_time) {
 		*verdict = (struct verdict){ .nr_on_time = fit.nr_on_time };
 		for (unsigned int i = 0; i < syncs->count; i++)
 			syncs->list[i].signal = fit.signals[i];
-	} else if (fit.nr_on_time == verdict->nr_on_time && !overlaps(&fit, syncs)) {
+	} else if (plausible && fit.nr_on_time == verdict->nr_on_time && !overlaps(&fit, syncs)) {
 		verdict->tied = true;
 	}
 	g_free(fit.signals);

@@ -32,7 +32,7 @@ static struct {
 	op_capture *capture;
 	double drift, warming;	    /* the second is the drift's growth in a second */
 	int64_t deaf_from, deaf_to; /* the recorder misses this stretch */
-	int late_sync;
+	int burst, late_sync, unkept_sync;
 	int64_t jitter;
 } world;
 
@@ -46,7 +46,9 @@ static void set_up(int adapter)
 		.truth = g_array_new(false, false, sizeof(struct op_mark)),
 		.warnings = g_ptr_array_new_with_free_func(g_free),
 		.drift = 300e-6,
+		.burst = 8,
 		.late_sync = -1,
+		.unkept_sync = -1,
 	};
 }
 
@@ -82,7 +84,8 @@ static void transmit(int64_t time, enum opmark_kind kind, unsigned int stream, u
 		record(time, PORT,
 		       codes[kind] + 32 * stream + value % (kind == OPMARK_KIND_SYNC ? 64 : 32));
 	for (int i = 0; world.adapter == OUTPUT && i <= OPMARK_FRAME_NIBBLES; i++)
-		record(time + i, PORT, frame_byte(3, i, slot, value));
+		record(time + i - (kind == OPMARK_KIND_SYNC ? 10 : 0), PORT,
+		       frame_byte(3, i, slot, value));
 	record(time + 50, 0xfee000b0, 0);
 }
 
@@ -126,17 +129,19 @@ static void send_activity(int64_t time, const char *name)
 	send_mark(time + 100 * US, (struct op_mark){ .kind = OP_MARK_END, .name = name });
 }
 
-/* Three syncs at either end, and @gaps between them of about 100 ms. Forgets earlier runs. */
+/* A burst of syncs at either end, and @gaps between them of about 100 ms. Forgets earlier runs. */
 static void run(int64_t time, uint64_t base, int gaps)
 {
 	g_array_set_size(world.known, 0);
 	g_array_set_size(world.truth, 0);
 	know_name("parse");
-	for (int i = 0; i < gaps + 5; i++) {
+	for (int i = 0; i < gaps + 2 * world.burst - 1; i++) {
 		int64_t delay = world.jitter ? g_rand_int_range(world.random, 0, world.jitter) : 0;
-		bool in_burst = i < 2 || i >= gaps + 2;
+		bool in_burst = i < world.burst - 1 || i >= gaps + world.burst - 1;
 
 		send_sync(time, base + i, i == world.late_sync ? 8 * MS : delay);
+		if (i == world.unkept_sync)
+			g_array_set_size(world.known, world.known->len - 1);
 		if (!in_burst)
 			send_activity(time + 10 * MS, "parse");
 		time += in_burst ? 200 * US : g_rand_int_range(world.random, 75 * MS, 125 * MS);
@@ -206,7 +211,8 @@ static unsigned int assert_truth(int64_t tolerance)
 START_TEST(offset_drift_and_a_late_sync_are_corrected)
 {
 	set_up(_i);
-	world.late_sync = 7;
+	world.late_sync = 17;
+	world.unkept_sync = 30;
 	run(0, 0x123456789abc, 200);
 	ck_assert_uint_eq(assert_truth(2), 0);
 	ck_assert_uint_eq(world.warnings->len, _i == DIRECT);
@@ -214,7 +220,8 @@ START_TEST(offset_drift_and_a_late_sync_are_corrected)
 
 START_TEST(a_short_run_lines_up)
 {
-	set_up(_i);
+	set_up(_i % NR_ADAPTERS);
+	world.burst = _i < NR_ADAPTERS ? 3 : 8;
 	run(0, 0x123456789abc, 1);
 	ck_assert_uint_eq(assert_truth(2), 0);
 }
@@ -254,7 +261,7 @@ START_TEST(another_runs_capture_is_refused)
 	length = world.csv->len;
 	run(0, 0x2000, 20);
 	g_string_truncate(world.csv, length);
-	assert_refused("of the run's 25 syncs");
+	assert_refused("of the run's 35 syncs");
 }
 
 START_TEST(a_gap_is_a_loss)
@@ -404,7 +411,8 @@ START_TEST(the_kernels_delays_are_kept_apart)
 {
 	g_autoptr(op_capture) capture =
 		op_capture_read(file_of("0,0x80,0xc0\n1,0x80,0xc1\n2,0x80,0xc2\n"
-					"10,0x70,0x0b\n11,0x80,0x0b\n20,0x80,0x0c\n30,0x80,0xc4\n"
+					"10,0x70,0x0b\n11,0x80,0x0b\n12,0x71,0x0b\n13,0x80,0\n"
+					"20,0x80,0x0c\n30,0x80,0xc4\n"
 					"1000,0x80,0xc3\n1001,0x80,0xc4\n1002,0x80,0xc5\n"),
 				NULL, NULL);
 	g_autoptr(GArray) marks = NULL;
@@ -414,13 +422,13 @@ START_TEST(the_kernels_delays_are_kept_apart)
 		send_sync((i / 3 * 1000 + i % 3) * US, i, 0);
 	marks = op_capture_marks(capture, "direct:0x80", world.known, world.warnings, NULL);
 	ck_assert(marks && marks->len == 1 && g_array_index(marks, struct op_mark, 0).value == 0xc);
-	ck_assert(warned("left out (2)") && warned("io_delay=none") && !warned("lacks"));
+	ck_assert(warned("left out (3)") && warned("io_delay=none") && !warned("lacks"));
 }
 
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, offset_drift_and_a_late_sync_are_corrected, 0, NR_ADAPTERS);
-	tcase_add_loop_test(tests, a_short_run_lines_up, 0, NR_ADAPTERS);
+	tcase_add_loop_test(tests, a_short_run_lines_up, 0, 2 * NR_ADAPTERS);
 	tcase_add_loop_test(tests, a_changing_drift_is_followed, 0, NR_ADAPTERS);
 	tcase_add_loop_test(tests, other_runs_are_left_out, 0, NR_ADAPTERS);
 	tcase_add_loop_test(tests, another_runs_capture_is_refused, 0, NR_ADAPTERS);

@@ -70,6 +70,7 @@ static const char *const mistakes[][2] = {
 	{ "1,2,3\r\n\r\n2,3\r\n", "line 3: the value is missing" },
 	{ "1,2,3\n2,,4\n", "line 2: cannot read the address \"\"" },
 	{ "1,2,3\nlost 5 rows\n", "line 2:" },
+	{ "1,2,3\n#N/A,2,3\n", "line 2: cannot read the time" },
 	{ "x1,2,3\n", "line 1: cannot read the time \"x1\"" },
 	{ "1,5,2,3\n", "there are 4 columns, not 3" },
 	{ "1,2,0x3\n2,2,ff\n", "line 2: cannot read the value \"ff\"" },

@@ -37,7 +37,8 @@ class Event:
 class Results:
     """What the script's "show LABEL COMMAND" lines printed."""
 
-    def __init__(self, target, output):
+    def __init__(self, target, output, directory):
+        self.directory = directory
         self.arch, self.kernel = target.split(":")
         self.shown = {
             label: (text.strip(), int(status)) for label, text, status
@@ -77,11 +78,16 @@ class Results:
 
 
 def boot(script, *options, arch="", arguments=""):
-    """A fixture with the results of @script, on every target or on those of one @arch."""
+    """A fixture with the results of @script, on every target or on those of one @arch.
+
+    In @options, {directory} stands for a new directory of the host.
+    """
     @pytest.fixture(scope="module", params=[name for name in TARGETS if name.startswith(arch)])
     def fixture(request, tmp_path_factory):
+        directory = tmp_path_factory.mktemp("guest")
+        filled = [str(option).replace("{directory}", str(directory)) for option in options]
         run = subprocess.run(
-            [VM / "run", *options, "--timeout", str(TIMEOUT), "--copy", VM / "guest" / "common.sh",
+            [VM / "run", *filled, "--timeout", str(TIMEOUT), "--copy", VM / "guest" / "common.sh",
              "--copy", VM / "guest" / script, *request.param.split(":"),
              f"sh {script} {arguments}"],
             stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")
@@ -90,7 +96,7 @@ def boot(script, *options, arch="", arguments=""):
         print(f"The guest's output is in {log}")
         if run.returncode:
             pytest.fail(f"{script} on {request.param}:\n{run.stdout[-3000:]}\n{run.stderr}", False)
-        return Results(request.param, run.stdout)
+        return Results(request.param, run.stdout, directory)
     return fixture
 
 
