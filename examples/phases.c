@@ -11,8 +11,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define TABLE_SIZE (4 << 20)
-#define NR_REQUESTS 200
+#define TABLE_SIZE (1 << 20) /* too small for a huge page */
+#define NR_REQUESTS 1000
 #define REQUEST_STREAM 0
 
 static void fill(char *table, int value)
