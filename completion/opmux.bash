@@ -42,6 +42,9 @@ _opmux_value() {
 		if [[ $long == --event || $long == --events || $long == --pin ]]; then
 			_opmux_offer "$3" < <(_opmux_events "$1")
 			compopt +o default -o nospace 2>/dev/null
+		elif [[ $argument == ADAPTER ]]; then
+			_opmux_offer "$3" < <(printf '%s\n' memory bus: output: direct: none)
+			[[ ${COMPREPLY[0]-} == *: ]] && compopt -o nospace 2>/dev/null
 		elif [[ $argument == *\|* ]]; then
 			_opmux_offer "$3" <<<"${argument//|/$'\n'}"
 		fi

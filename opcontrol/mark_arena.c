@@ -66,6 +66,7 @@ mark_arena *mark_arena_open(int fd, pid_t pid, uid_t uid, struct mark_inbox *inb
 
 	self->pid = pid;
 	self->uid = uid;
+	self->opened_at = op_now();
 	self->space = mark_process_namespace(pid);
 	self->pid_fd = (int)syscall(SYS_pidfd_open, pid, 0);
 	self->gone = self->pid_fd < 0 && errno == ESRCH;
@@ -109,8 +110,7 @@ static struct mark_ring *ring_at(const mark_arena *self, unsigned int i)
 static void break_arena(mark_arena *self, struct mark_inbox *inbox)
 {
 	for (unsigned int i = 0; i < self->rings->len; i++)
-		if (ring_at(self, i)->tid && !ring_at(self, i)->broken)
-			mark_ring_break(ring_at(self, i), inbox);
+		mark_ring_abandon(ring_at(self, i), inbox);
 	self->broken = true;
 	mark_arena_shut_gate(self);
 	mark_inbox_note(
@@ -167,7 +167,8 @@ bool mark_arena_claim(mark_arena *self, const char *socket, struct mark_inbox *i
 	}
 	self->claimed = true;
 	/* A program that turned on its own gate has marked for nobody but us. */
-	if (holder || !LOAD(shared->gate))
+	self->joined_late = holder || !LOAD(shared->gate);
+	if (self->joined_late)
 		skip_the_past(self, inbox);
 	memcpy(self->former_socket, shared->socket, sizeof(shared->socket));
 	if (socket)

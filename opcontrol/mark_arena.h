@@ -9,7 +9,9 @@ typedef struct mark_arena {
 	pid_t pid;
 	uid_t uid;
 	ino_t inode;
-	bool gone; /* the process has exited or called exec */
+	uint64_t opened_at;
+	bool joined_late; /* the process has made marks that were not for us */
+	bool gone;	  /* the process has exited or called exec */
 
 	int fd, pid_fd;
 	struct opmark_arena *shared; /* the header alone */

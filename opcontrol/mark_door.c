@@ -171,8 +171,9 @@ static bool has_room(const struct mark_door *self, uid_t uid)
 
 	for (unsigned int i = 0; i < self->callers->len; i++)
 		held += caller_at(self, i)->peer.uid == uid;
-	return held < (uid == geteuid() ? MAX_CALLERS : MAX_CALLERS_OF_A_STRANGER) &&
-	       self->callers->len < 2 * MAX_CALLERS;
+	if (uid == geteuid())
+		return held < MAX_CALLERS;
+	return held < MAX_CALLERS_OF_A_STRANGER && self->callers->len < MAX_CALLERS;
 }
 
 static bool take_call(struct mark_door *self, int listener)

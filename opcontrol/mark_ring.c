@@ -47,10 +47,16 @@ static void add_untimed(struct mark_ring *self, struct mark_inbox *inbox, enum o
 						 .kind = kind });
 }
 
+void mark_ring_abandon(struct mark_ring *self, struct mark_inbox *inbox)
+{
+	if (self->tid && !self->broken)
+		add_untimed(self, inbox, OP_MARK_LOSS, 0);
+	self->broken = true;
+}
+
 void mark_ring_break(struct mark_ring *self, struct mark_inbox *inbox)
 {
-	self->broken = true;
-	add_untimed(self, inbox, OP_MARK_LOSS, 0);
+	mark_ring_abandon(self, inbox);
 	mark_inbox_note(
 		inbox,
 		"process %u damaged a ring of its marks, and the rest of that thread's are lost; look for a stray write in the program",

@@ -24,7 +24,10 @@ bool mark_ring_has_news(const struct mark_ring *self);
 /* Adds the records, unless the inbox is full. Nonsense is a loss and a note, and breaks the ring.
  */
 void mark_ring_read(struct mark_ring *self, struct mark_inbox *inbox);
+
+/* Both add a loss and end the reading for good. The first also adds a note. */
 void mark_ring_break(struct mark_ring *self, struct mark_inbox *inbox);
+void mark_ring_abandon(struct mark_ring *self, struct mark_inbox *inbox);
 
 /* Adds the marks that were dropped after the last record. */
 void mark_ring_read_dropped(struct mark_ring *self, struct mark_inbox *inbox);

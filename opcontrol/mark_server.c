@@ -210,7 +210,8 @@ void mark_server_learn(mark_server *self, const GPtrArray *records)
 		const struct op_record *record = records->pdata[i];
 
 		if (record->type == OP_RECORD_TASK && record->task.change == OP_TASK_EXEC)
-			mark_sources_check_exec(&self->sources, (pid_t)record->task.pid);
+			mark_sources_note_exec(&self->sources, (pid_t)record->task.pid,
+					       record->time);
 	}
 }
 
@@ -225,6 +226,13 @@ bool mark_server_flush(mark_server *self)
 	mark_sources_read_counts(&self->sources);
 	mark_inbox_report_refusals(&self->inbox);
 	return !mark_inbox_is_full(&self->inbox);
+}
+
+void mark_server_shut_gates(mark_server *self)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+
+	mark_sources_shut_gates(&self->sources);
 }
 
 void mark_server_stop(mark_server *self)

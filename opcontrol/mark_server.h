@@ -7,8 +7,7 @@
 
 typedef struct mark_server mark_server;
 
-/* Opens the adapter, and the socket of a command. No process that is forked later may be a user's.
- */
+/* Opens the adapter. Fork helpers first, or they would inherit the right to its port. */
 mark_server *mark_server_new(const struct recording *recording, GError **error);
 void mark_server_free(mark_server *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mark_server, mark_server_free)
@@ -21,7 +20,11 @@ void mark_server_learn(mark_server *self, const GPtrArray *records);
 /* Gathers what has been marked so far. Returns false if a batch could not hold it all. */
 bool mark_server_flush(mark_server *self);
 
-/* Stopping is in two steps, with flushes between them: programs stop marking; we let go of them. */
+/*
+ * A run ends in three steps. Programs stop marking while the engine still runs. Once its last
+ * records are learnt, the last callers are heard. After the last flush, we let go of the programs.
+ */
+void mark_server_shut_gates(mark_server *self);
 void mark_server_stop(mark_server *self);
 void mark_server_finish(mark_server *self);
 

@@ -26,8 +26,9 @@ static bool has_room(const struct mark_sources *self, uid_t uid)
 
 	for (unsigned int i = 0; i < self->arenas->len; i++)
 		held += arena_at(self, i)->uid == uid;
-	return self->arenas->len < MAX_ARENAS &&
-	       (uid == geteuid() || held < MAX_ARENAS_OF_A_STRANGER);
+	if (uid == geteuid())
+		return held < MAX_ARENAS;
+	return held < MAX_ARENAS_OF_A_STRANGER && self->arenas->len < MAX_ARENAS;
 }
 
 static void retire(struct mark_sources *self, unsigned int i)
@@ -36,17 +37,27 @@ static void retire(struct mark_sources *self, unsigned int i)
 	mark_arena_free(g_ptr_array_steal_index(self->arenas, i));
 }
 
-void mark_sources_check_exec(struct mark_sources *self, pid_t pid)
+static void retire_gone(struct mark_sources *self, unsigned int i)
 {
-	for (unsigned int i = self->arenas->len; i-- > 0;) {
-		mark_arena *arena = arena_at(self, i);
+	arena_at(self, i)->gone = true;
+	mark_arena_read(arena_at(self, i), self->inbox);
+	retire(self, i);
+}
 
-		if (arena->pid != pid || mark_process_maps(pid, arena->inode))
-			continue;
-		arena->gone = true;
-		mark_arena_read(arena, self->inbox);
-		retire(self, i);
-	}
+void mark_sources_note_exec(struct mark_sources *self, pid_t pid, uint64_t time)
+{
+	for (unsigned int i = self->arenas->len; i-- > 0;)
+		if (arena_at(self, i)->pid == pid && arena_at(self, i)->opened_at < time)
+			retire_gone(self, i);
+}
+
+/* The same thread may have marked before an exec, and those marks must come first. */
+static void retire_predecessors(struct mark_sources *self, pid_t pid)
+{
+	for (unsigned int i = self->arenas->len; i-- > 0;)
+		if (arena_at(self, i)->pid == pid &&
+		    !mark_process_maps(pid, arena_at(self, i)->inode))
+			retire_gone(self, i);
 }
 
 bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
@@ -60,8 +71,7 @@ bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
 
 	if (!arena)
 		return false;
-	/* The same thread may have marked before an exec, and those marks must come first. */
-	mark_sources_check_exec(self, pid);
+	retire_predecessors(self, pid);
 	if (!has_room(self, uid))
 		mark_sources_read(self);
 	if (!has_room(self, uid)) {
@@ -86,12 +96,12 @@ bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
 bool mark_sources_discover(struct mark_sources *self, pid_t pid)
 {
 	g_autoptr(GArray) fds = mark_process_open_arenas(pid);
-	bool found = false;
+	bool missed = false;
 
 	for (unsigned int i = 0; i < fds->len; i++)
-		found |= mark_sources_add(self, g_array_index(fds, int, i), pid,
-					  mark_process_user(pid));
-	return found;
+		if (mark_sources_add(self, g_array_index(fds, int, i), pid, mark_process_user(pid)))
+			missed |= arena_at(self, self->arenas->len - 1)->joined_late;
+	return missed;
 }
 
 bool mark_sources_read(struct mark_sources *self)

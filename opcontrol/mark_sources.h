@@ -13,11 +13,11 @@ struct mark_sources {
 /* Takes over @fd. Returns whether it is a new source. */
 bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid);
 
-/* Adds the arenas of a running process. Returns whether any was new. */
+/* Adds the arenas of a running process. Returns whether a new one has marks that we missed. */
 bool mark_sources_discover(struct mark_sources *self, pid_t pid);
 
-/* Lets go of the arenas that @pid has lost in an exec. */
-void mark_sources_check_exec(struct mark_sources *self, pid_t pid);
+/* Lets go of the arenas that @pid had before it called exec at @time. */
+void mark_sources_note_exec(struct mark_sources *self, pid_t pid, uint64_t time);
 
 /* Also lets go of those whose process has exited. Returns whether there was anything to read. */
 bool mark_sources_read(struct mark_sources *self);

@@ -236,6 +236,8 @@ bool recorder_stop(recorder *self, GError **error)
 {
 	if (!self->running)
 		return true;
+	if (self->marks)
+		mark_server_shut_gates(self->marks);
 	stop_engine(self);
 	return end_marks(self, recorder_collect(self, error), error) && add_findings(self, error) &&
 	       collector_end_run(self->collector, error);
