@@ -14,8 +14,8 @@ static const char *const refusal_texts[OPMARK_NR_REFUSALS] = {
 	[OPMARK_REFUSED_EVENT] = "for an event over 48 bits; mask it, or send it in two marks",
 	[OPMARK_REFUSED_NAME] = "for a bad name; give 1 to 255 bytes",
 	[OPMARK_REFUSED_NO_RING] = "for too many threads; mark from at most 1024 in a process",
-	[OPMARK_REFUSED_ADAPTER] = "for want of the adapter; check " OPMARK_ADAPTER_VARIABLE
-				   " and the program's rights",
+	[OPMARK_REFUSED_ADAPTER] =
+		"for want of the adapter; check its name and the program's rights",
 };
 
 void mark_batch_free(struct mark_batch *batch)

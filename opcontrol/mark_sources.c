@@ -33,6 +33,7 @@ static bool has_room(const struct mark_sources *self, uid_t uid)
 
 static void retire(struct mark_sources *self, unsigned int i)
 {
+	mark_arena_read(arena_at(self, i), self->inbox);
 	mark_arena_finish(arena_at(self, i), self->inbox);
 	mark_arena_free(g_ptr_array_steal_index(self->arenas, i));
 }
@@ -40,7 +41,6 @@ static void retire(struct mark_sources *self, unsigned int i)
 static void retire_gone(struct mark_sources *self, unsigned int i)
 {
 	arena_at(self, i)->gone = true;
-	mark_arena_read(arena_at(self, i), self->inbox);
 	retire(self, i);
 }
 
@@ -108,7 +108,7 @@ bool mark_sources_read(struct mark_sources *self)
 {
 	bool had_news = false;
 
-	for (unsigned int i = 0; i < self->arenas->len;) {
+	for (unsigned int i = 0; i < self->arenas->len && !mark_inbox_is_full(self->inbox);) {
 		mark_arena *arena = arena_at(self, i);
 
 		arena->gone = arena->gone || mark_arena_has_exited(arena);
@@ -118,7 +118,7 @@ bool mark_sources_read(struct mark_sources *self)
 		else
 			i++;
 	}
-	return had_news;
+	return had_news || mark_inbox_is_full(self->inbox);
 }
 
 void mark_sources_read_counts(struct mark_sources *self)
