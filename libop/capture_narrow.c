@@ -12,6 +12,7 @@
 
 #define SEED_SIZE 12
 #define MIN_SEED_SIZE 4
+#define SYNCS_PER_STRIDE 1000
 #define MAX_STRAYS_IN_A_ROW 32
 #define ON_TIME (2.0 * OP_NS_PER_MS)
 #define MAX_LATENESS (250.0 * OP_NS_PER_MS)
@@ -206,10 +207,12 @@ bool op_syncs_match_narrow(struct op_syncs *syncs, const GArray *signals, double
 	g_autoptr(GArray) codes = list_codes(signals);
 	struct search search = { syncs, (struct code *)codes->data, (int)codes->len, unit };
 	int count = (int)syncs->count, size = MIN(count, SEED_SIZE);
+	/* A long capture of a long run holds seeds to spare; trying all would be quadratic. */
+	int stride = 1 + MIN(count, search.nr_codes) / SYNCS_PER_STRIDE;
 	struct verdict verdict = { 0 };
 	struct seed seed = { 0 };
 
-	for (int first = 0; first + size <= count; first++) {
+	for (int first = 0; first + size <= count; first += stride) {
 		if (syncs->list[first].signal != OP_NOT_FOUND)
 			continue;
 		for (int code = 0; code < search.nr_codes; code++)

@@ -407,6 +407,15 @@ START_TEST(twin_runs_are_not_told_apart_by_guessing)
 	assert_refused("fit several parts");
 }
 
+START_TEST(a_run_that_only_starts_alike_is_refused)
+{
+	set_up(DIRECT);
+	run(0, 0x1000, 40);
+	for (unsigned int i = 14; i < world.known->len; i++)
+		g_array_index(world.known, struct op_mark, i).time += (i - 13) * 5 * MS;
+	assert_refused("too few");
+}
+
 START_TEST(the_kernels_delays_are_kept_apart)
 {
 	g_autoptr(op_capture) capture =
@@ -442,5 +451,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, tokens_are_named_without_guessing);
 	tcase_add_test(tests, names_that_share_a_narrow_code_are_told);
 	tcase_add_test(tests, twin_runs_are_not_told_apart_by_guessing);
+	tcase_add_test(tests, a_run_that_only_starts_alike_is_refused);
 	tcase_add_test(tests, the_kernels_delays_are_kept_apart);
 }

@@ -8,7 +8,7 @@ EDU=$(dirname "$(grep -lx 0x11e8 /sys/bus/pci/devices/*/device)")
 
 # record SESSION ADAPTER THREADS
 record() {
-	show "$1" opcontrol --session-dir="sessions/$1" --event=cpu-clock --marks="$2" -- \
+	show "$1" opcontrol --session-dir="sessions/$1" --event=cpu-clock:10000000 --marks="$2" -- \
 		send_marks "$3" 10000
 }
 
