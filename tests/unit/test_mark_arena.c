@@ -143,14 +143,16 @@ static void spoil(int how)
 START_TEST(nonsense_is_a_loss_and_ends_the_reading)
 {
 	open_arena(0);
-	put(TAG(EVENT, 7));
+	/* This leaves letters in the reader's buffer, which a name that is cut short must not get.
+	 */
+	put_begin("a_name_of_some_words");
 	mark_arena_read(arena, &inbox);
 	spoil(_i);
 	mark_arena_read(arena, &inbox);
 	put(TAG(EVENT, 8));
 	mark_arena_read(arena, &inbox);
 	mark_arena_finish(arena, &inbox);
-	expect("v7 l0", "damaged a ring");
+	expect("ba_name_of_some_words l0", "damaged a ring");
 	close_arena();
 }
 END_TEST
