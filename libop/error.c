@@ -21,3 +21,15 @@ void op_set_errno_error(GError **error, const char *format, ...)
 	g_set_error(error, OP_ERROR, denied ? OP_ERROR_PERMISSION : OP_ERROR_SYSTEM, "%s: %s",
 		    action, g_strerror(cause));
 }
+
+void op_warn(GPtrArray *warnings, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	if (!g_ptr_array_find_with_equal_func(warnings, text, g_str_equal, NULL))
+		g_ptr_array_add(warnings, g_steal_pointer(&text));
+}

@@ -31,3 +31,6 @@ static inline bool op_false(void)
 
 /* Appends ": " and the text of errno. */
 void op_set_errno_error(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Adds a sentence to @warnings, unless it is there already. */
+void op_warn(GPtrArray *warnings, const char *format, ...) G_GNUC_PRINTF(2, 3);

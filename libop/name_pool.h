@@ -14,3 +14,6 @@ const struct op_binary *op_name_pool_binary(op_name_pool *pool, const struct op_
 /* A NULL @symbol gives the function that stands for the nameless rest of @binary. */
 const struct op_function *op_name_pool_function(op_name_pool *pool, const struct op_binary *binary,
 						const struct op_symbol *symbol);
+
+/* A list of the file names that several build ids share, or NULL if there are none. */
+char *op_name_pool_rebuilt(const op_name_pool *pool);

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile.h"
 
+#include "libop/merge.h"
 #include "libop/part.h"
+#include "libop/run_walk.h"
 #include "libop/run_marks.h"
 #include "libop/scan.h"
-#include "libop/session.h"
 #include "libop/total.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
-#include <unistd.h>
 
 struct column_sums {
 	struct op_scaled scaled;
@@ -21,6 +20,7 @@ struct column_sums {
 
 struct op_profile_state {
 	op_selection *selection; /* or NULL */
+	op_merger *merger;	 /* NULL with one session directory */
 	op_name_pool *names;
 	GHashTable *parts;
 	op_phase_set *phases;
@@ -57,6 +57,7 @@ void op_profile_free(op_profile *profile)
 	g_hash_table_unref(profile->state->parts);
 	g_ptr_array_unref(profile->phases);
 	g_clear_error(&profile->state->capture_failure);
+	g_clear_pointer(&profile->state->merger, op_merger_free);
 	op_phase_set_free(profile->state->phases);
 	op_name_pool_free(profile->state->names);
 	g_free(profile->state->sums);
@@ -64,27 +65,26 @@ void op_profile_free(op_profile *profile)
 	g_free(profile);
 }
 
-static void warn_once(GPtrArray *warnings, const char *text)
-{
-	if (!g_ptr_array_find_with_equal_func(warnings, text, g_str_equal, NULL))
-		g_ptr_array_add(warnings, g_strdup(text));
-}
-
-static bool same_but_for_mask(const struct op_event *a, const struct op_event *b)
-{
-	return a->name == b->name && a->count == b->count && a->kernel == b->kernel &&
-	       a->user == b->user;
-}
-
 static bool same_event(const struct op_event *a, const struct op_event *b)
 {
-	return same_but_for_mask(a, b) && a->unit_mask == b->unit_mask &&
-	       a->unit_mask_name == b->unit_mask_name;
+	return op_events_count_alike(a, b) && a->count == b->count;
+}
+
+/* Counts are mostly chosen automatically, so a merger of machines overlooks them. */
+static bool share_a_column(const struct op_profile_state *state, const struct op_event *known, struct op_event event)
+{
+	if (state->merger)
+		event.count = known->count;
+	if (state->selection && state->selection->merge & OP_MERGE_UNIT_MASK) {
+		event.unit_mask = known->unit_mask;
+		event.unit_mask_name = known->unit_mask_name;
+	}
+	return same_event(known, &event);
 }
 
 static void merge_mask(struct op_event *merged, const struct op_event *event)
 {
-	if (same_event(merged, event))
+	if (op_events_count_alike(merged, event))
 		return;
 	merged->unit_mask |= event->unit_mask;
 	merged->unit_mask_name = NULL;
@@ -97,15 +97,14 @@ static unsigned int find_column(op_profile *profile, const struct op_run_info *i
 {
 	const struct op_event *event = &info->events.at[index];
 	struct op_profile_state *state = profile->state;
-	bool merges_masks = state->selection && state->selection->merge & OP_MERGE_UNIT_MASK;
 	unsigned int twins = 0, added = profile->nr_columns;
 
 	for (unsigned int i = 0; i < index; i++)
-		twins += same_event(&info->events.at[i], event);
+		twins += (state->merger ? op_events_count_alike : same_event)(&info->events.at[i], event);
 	for (unsigned int i = 0; i < profile->nr_columns; i++) {
 		struct op_event *known = &profile->columns[i].event;
 
-		if ((merges_masks ? same_but_for_mask : same_event)(known, event) && !twins--) {
+		if (share_a_column(state, known, *event) && !twins--) {
 			merge_mask(known, event);
 			return i;
 		}
@@ -134,10 +133,9 @@ static void add_status(op_profile *profile, const struct op_scan *scan)
 		const struct op_note *note = &g_array_index(status->notes, struct op_note, i);
 
 		if (!note->events)
-			warn_once(profile->warnings, note->text);
+			op_warn(profile->warnings, "%s", note->text);
 		op_for_each_bit(event, note->events & scan->events)
-			warn_once(profile->columns[scan->targets[event].column].total.warnings,
-				  note->text);
+			op_warn(profile->columns[scan->targets[event].column].total.warnings, "%s", note->text);
 	}
 }
 
@@ -173,13 +171,19 @@ static op_activities *add_marks(op_profile *profile, op_run_reader *reader,
 	state->misses_marks |= marks.has_gaps;
 	state->in_capture |= marks.in_capture;
 	for (guint i = 0; i < warnings->len; i++)
-		warn_once(profile->warnings, warnings->pdata[i]);
+		op_warn(profile->warnings, "%s", (char *)warnings->pdata[i]);
 	if (marks.capture_failure) {
-		warn_once(profile->warnings, marks.capture_failure->message);
+		op_warn(profile->warnings, "%s", marks.capture_failure->message);
 		g_clear_error(&state->capture_failure);
 		state->capture_failure = marks.capture_failure;
 	}
 	return marks.activities;
+}
+
+static bool keeps_event(const struct op_profile_state *state, const struct op_event *event)
+{
+	return (!state->selection || op_selection_keeps_event(state->selection, event)) &&
+	       (!state->merger || op_merger_shares(state->merger, event));
 }
 
 static void add_run(op_profile *profile, op_run_reader *reader, const struct op_visitor *visitor)
@@ -199,16 +203,14 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 
 	if (!profile->nr_runs++)
 		profile->info = *info;
+	profile->info.wall_start = MIN(profile->info.wall_start, info->wall_start);
 	scan.separate = profile->info.separate;
 	if ((scan.separate ^ info->separate) & (OP_SEPARATE_CPU | OP_SEPARATE_THREAD) && scan.parts)
-		warn_once(
-			profile->warnings,
-			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
+		op_warn(profile->warnings, "the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	profile->info.shows_metrics |= info->shows_metrics;
 	for (unsigned int i = 0; i < info->events.length; i++)
-		if (!scan.selection ||
-		    op_selection_keeps_event(scan.selection, &info->events.at[i]))
+		if (keeps_event(state, &info->events.at[i]))
 			scan.events |= OP_BIT(i);
 	op_for_each_bit(i, scan.events) {
 		scan.targets[i].column = find_column(profile, info, i);
@@ -229,70 +231,28 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 	add_status(profile, &scan);
 }
 
-/* A run too damaged to open costs only itself, unless it is the only one. */
-static bool add_runs(op_profile *profile, int session_fd, char **runs,
-		     const struct op_visitor *visitor, GError **error)
-{
-	for (char **name = runs; *name; name++) {
-		g_autoptr(GError) failure = NULL;
-		g_autoptr(op_run_reader) reader = op_run_reader_new(session_fd, *name, &failure);
+struct adding {
+	op_profile *profile;
+	const struct op_visitor *visitor;
+};
 
-		if (reader) {
-			add_run(profile, reader, visitor);
-		} else if (failure->code == OP_ERROR_INPUT && (profile->nr_runs || name[1])) {
-			profile->complete = false;
-			warn_once(profile->warnings, failure->message);
-		} else {
-			g_propagate_error(error, g_steal_pointer(&failure));
-			return false;
-		}
-	}
-	return true;
+static void visit_run(void *context, op_run_reader *reader)
+{
+	const struct adding *adding = context;
+
+	add_run(adding->profile, reader, adding->visitor);
 }
 
-/* The name of a tree of the original OProfile's sample files in the session, or NULL. */
-static const char *foreign_tree(int session_fd)
-{
-	static const char *const trees[] = { "{root}", "{kern}" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(trees); i++)
-		if (!faccessat(session_fd, trees[i], F_OK, 0))
-			return trees[i];
-	return NULL;
-}
-
+/* Without a @name, the sessions that the selection picks. */
 bool op_profile_add_session(op_profile *profile, const char *dir, const char *name,
 			    const struct op_visitor *visitor, GError **error)
 {
-	struct op_session_dir session_dir;
+	struct adding adding = { profile, visitor };
+	struct op_run_walk walk = { visit_run, &adding, profile->warnings, profile->nr_runs, false };
+	bool added = name ? op_walk_session(&walk, dir, name, error) : op_walk_dir(&walk, dir, profile->state->selection, error);
 
-	if (!op_session_dir_open(&session_dir, dir, error))
-		return false;
-
-	op_autoclose int session_fd = op_session_open(&session_dir, name, error);
-
-	op_session_dir_close(&session_dir);
-	if (session_fd < 0)
-		return false;
-
-	g_auto(GStrv) runs = op_session_runs(session_fd);
-	const char *tree = foreign_tree(session_fd);
-
-	if (tree) {
-		g_autofree char *refusal = g_strdup_printf(
-			"%s/samples/%s/%s holds sample files of the original OProfile, which opmux does not read; use OProfile's own opreport for them",
-			dir, name, tree);
-
-		if (!*runs)
-			return op_fail(error, OP_ERROR_INPUT, "%s", refusal);
-		warn_once(profile->warnings, refusal);
-	}
-	if (!*runs)
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"session '%s' in %s holds no recording; make one with opcontrol, or name another --session-dir",
-			name, dir);
-	return add_runs(profile, session_fd, runs, visitor, error);
+	profile->complete &= !walk.missed_runs;
+	return added;
 }
 
 static void add_loss_warnings(op_profile *profile)
@@ -352,19 +312,6 @@ void op_profile_finish(op_profile *profile)
 	op_phase_set_finish(profile->state->phases, profile);
 }
 
-static char **selected_sessions(const char *dir, op_selection *selection, GError **error)
-{
-	struct op_session_dir session_dir;
-
-	if (!op_session_dir_open(&session_dir, dir, error))
-		return NULL;
-
-	g_auto(GStrv) present = op_session_names(&session_dir);
-
-	op_session_dir_close(&session_dir);
-	return op_selection_sessions(selection, present, error);
-}
-
 /* A run without slices or samples is not the selection's fault, unless that asked for some. */
 static bool selects_nothing(const op_profile *profile)
 {
@@ -395,18 +342,39 @@ static bool check_capture(const op_profile *profile, GError **error)
 	return false;
 }
 
-op_profile *op_profile_load(const char *dir, op_selection *selection,
+static void warn_of_builds(op_profile *profile)
+{
+	g_autofree char *names = op_name_pool_rebuilt(profile->state->names);
+
+	if (names)
+		op_warn(profile->warnings, "the sessions have different builds of %s, whose functions are listed apart", names);
+}
+
+static bool add_dirs(op_profile *profile, const char *const *dirs, const struct op_visitor *visitor, GError **error)
+{
+	struct op_profile_state *state = profile->state;
+
+	if (dirs[1]) {
+		state->merger = op_merger_new(dirs, state->selection, profile->warnings, error);
+		if (!state->merger)
+			return false;
+	}
+	for (; *dirs; dirs++)
+		if (!op_profile_add_session(profile, *dirs, NULL, visitor, error))
+			return false;
+	if (state->merger)
+		warn_of_builds(profile);
+	return true;
+}
+
+op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
 			    const struct op_visitor *visitor, GError **error)
 {
-	g_auto(GStrv) names = selected_sessions(dir, selection, error);
 	g_autoptr(op_profile) profile = op_profile_new();
 
-	if (!names)
-		return NULL;
 	profile->state->selection = selection;
-	for (char **name = names; *name; name++)
-		if (!op_profile_add_session(profile, dir, *name, visitor, error))
-			return NULL;
+	if (!add_dirs(profile, dirs, visitor, error))
+		return NULL;
 	if (!check_capture(profile, error))
 		return NULL;
 	if (!profile->state->has_marks && selects_nothing(profile)) {

@@ -7,6 +7,7 @@
 #include "libop/phase.h"
 #include "libop/run.h"
 #include "libop/selection.h"
+#include "libop/timeline.h"
 
 /*
  * Binaries and functions live as long as their profile. Equal ones, from whatever run, are one
@@ -53,13 +54,14 @@ struct op_column {
 };
 
 typedef struct op_profile {
-	struct op_run_info info; /* of the first run, but with the last metrics of any */
+	struct op_run_info info; /* the first run's, with the last metrics and earliest start */
 	unsigned int nr_runs;
 	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */
 	struct op_column *columns; /* in command-line order */
 	GPtrArray *parts;    /* of struct op_part, sorted; empty unless separated and wanted */
 	GPtrArray *phases;   /* of struct op_phase, the longest first; empty unless wanted */
 	uint64_t lost_marks; /* known only if marks or phases were wanted */
+	struct op_timeline timeline; /* without bins unless wanted */
 	bool complete;
 	bool from_samples; /* the selection is finer than slices, so samples give the totals */
 	uint64_t lost_samples;
@@ -76,11 +78,15 @@ struct op_visitor {
 	void *context;
 	bool wants_stacks; /* otherwise depth is 1 */
 	bool wants_parts, wants_phases;
+	unsigned int timeline_bins; /* at most so many, at a round step; 0 for no timeline */
+	uint64_t timeline_step_ns; /* overrides that number, unless 0 */
 };
 
-/* The finished profile of what @selection picks from the sessions under @dir, which is not empty.
+/*
+ * The finished profile of what @selection picks, which is not empty, from the sessions under @dirs.
+ * Those end with NULL. Several are merged on the events that they share.
  */
-op_profile *op_profile_load(const char *dir, op_selection *selection,
+op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
 			    const struct op_visitor *visitor, GError **error);
 
 /* Or step by step, with nothing left out. */

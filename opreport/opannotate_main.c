@@ -55,7 +55,7 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 		return false;
 	if (!any)
 		return fail_empty(a->omissions, error);
-	if (!options->report.dir)
+	if (!options->report.dirs)
 		report_say_which_dir(dir);
 	if (options->report.verbose)
 		say_which_binaries(a);
@@ -67,10 +67,10 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 static bool annotate(const struct annotate_options *options, op_source_lines *lines, GError **error)
 {
 	const struct report_options *report = &options->report;
-	g_autofree char *dir = report->dir ? g_strdup(report->dir) : report_default_dir();
+	g_auto(GStrv) dirs = report_dirs(report->dirs);
 	g_autoptr(annotation) a = annotation_new(lines);
 	struct table_query query = {
-		.dir = dir,
+		.dirs = (const char *const *)dirs,
 		.selection = report->selection,
 		.needs = NEEDS_SYMBOLS,
 		.demangling = report->demangling,
@@ -78,7 +78,7 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 	};
 	g_autoptr(table) t = table_load(&query, error);
 
-	if (!t || !report_check_has_samples(t, dir, error))
+	if (!t || !report_check_has_samples(t, dirs, error))
 		return false;
 
 	/* For source, the threshold is about files, to which small functions add. */
@@ -90,7 +90,7 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 	g_autoptr(view) v = view_new(t, &choice);
 
 	annotation_locate(a, v);
-	return write_listing(a, options, dir, error);
+	return write_listing(a, options, dirs[0], error);
 }
 
 static bool run(const struct annotate_options *options, GError **error)

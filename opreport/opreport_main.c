@@ -43,7 +43,7 @@ static bool write_report(const table *t, const struct report_options *options,
 /* The output is opened last, so that a refusal leaves an earlier report as it was. */
 static bool report(const struct report_options *options, GError **error)
 {
-	g_autofree char *dir = options->dir ? g_strdup(options->dir) : report_default_dir();
+	g_auto(GStrv) dirs = report_dirs(options->dirs);
 	struct report_style style = options->style;
 	g_autoptr(breakdown) parts =
 		style.breakdown_kind
@@ -52,7 +52,7 @@ static bool report(const struct report_options *options, GError **error)
 			: NULL;
 	g_autoptr(locations) places = locations_new();
 	struct table_query query = {
-		.dir = dir,
+		.dirs = (const char *const *)dirs,
 		.selection = options->selection,
 		.metrics = options->metrics,
 		.needs = options->format->needs,
@@ -62,7 +62,7 @@ static bool report(const struct report_options *options, GError **error)
 	};
 	g_autoptr(table) t = table_load(&query, error);
 
-	if (!t || (options->format->oprofile_layout && !report_check_has_samples(t, dir, error)))
+	if (!t || (options->format->oprofile_layout && !report_check_has_samples(t, dirs, error)))
 		return false;
 	if (parts)
 		breakdown_finish(parts, t, options->demangling);
@@ -73,8 +73,8 @@ static bool report(const struct report_options *options, GError **error)
 	style.order.locations = style.debug_info ? places : NULL;
 	if (options->format->oprofile_layout && !table_choose_axis(t, error))
 		return false;
-	if (!options->dir)
-		report_say_which_dir(dir);
+	if (!options->dirs)
+		report_say_which_dir(dirs[0]);
 	if (options->verbose)
 		fprintf(stderr, "Read %u runs, with %u events and %u sampled images.\n",
 			t->profile->nr_runs, t->profile->nr_columns, t->images->len);

@@ -3,6 +3,8 @@
 
 #include "libop/metric.h"
 
+#include <sys/stat.h>
+
 bool option_set_threshold(double *threshold, const char *text, GError **error)
 {
 	char *end;
@@ -31,6 +33,24 @@ bool option_set_demangling(enum demangling *demangling, const char *text, GError
 	}
 	return op_fail(error, OP_ERROR_INPUT,
 		       "unknown demangling style \"%s\"; use none, normal or smart", text);
+}
+
+static gboolean same_dir(const void *left, const void *right)
+{
+	struct stat a, b;
+
+	return g_str_equal(left, right) || (!stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
+bool option_add_dir(GPtrArray **dirs, const char *path, GError **error)
+{
+	if (!*path)
+		return op_fail(error, OP_ERROR_INPUT, "--session-dir is empty; give a path");
+	if (!*dirs)
+		*dirs = g_ptr_array_new_null_terminated(1, g_free, true);
+	if (!g_ptr_array_find_with_equal_func(*dirs, path, same_dir, NULL))
+		g_ptr_array_add(*dirs, g_strdup(path));
+	return true;
 }
 
 bool option_set_path(char **path, const char *option, const char *text, GError **error)

@@ -11,6 +11,7 @@ bool option_set_demangling(enum demangling *demangling, const char *text, GError
 bool option_set_path(char **path, const char *option, const char *text, GError **error);
 
 /* These add to what earlier options gave. */
+bool option_add_dir(GPtrArray **dirs, const char *path, GError **error);
 bool option_add_metric(char **metrics, const char *text, GError **error);
 bool option_add_merges(unsigned int *merge, const char *list, GError **error);
 bool option_add_sort_keys(struct row_order *order, const char *list, GError **error);

@@ -48,7 +48,7 @@ static const struct poptOption option_table[] = {
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text is the default",
 	  "text|json|csv|trace" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
-	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR, "DIR" },
+	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR "; several are merged", "DIR" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to FILE", "FILE" },
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, 'f', "show the full paths of images", NULL },
 	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the header and headings", NULL },
@@ -153,7 +153,7 @@ static bool apply_option(void *context, int option, const char *value, GError **
 		options->style.metrics = true;
 		return option_add_metric(&options->metrics, value, error);
 	case OPTION_SESSION_DIR:
-		return option_set_path(&options->dir, "--session-dir", value, error);
+		return option_add_dir(&options->dirs, value, error);
 	case OPTION_CAPTURE:
 		return option_set_path(&options->capture_path, "--capture", value, error);
 	case OPTION_LEGEND:
@@ -236,5 +236,5 @@ void report_options_clear(struct report_options *options)
 	symbol_filter_clear(&options->symbols);
 	g_clear_pointer(&options->metrics, g_free);
 	g_clear_pointer(&options->output, g_free);
-	g_clear_pointer(&options->dir, g_free);
+	g_clear_pointer(&options->dirs, g_ptr_array_unref);
 }

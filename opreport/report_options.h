@@ -10,7 +10,7 @@
 struct report_options {
 	bool answered; /* --help or --version was printed, and there is no more to do */
 	bool verbose;
-	char *dir;     /* NULL for the default */
+	GPtrArray *dirs; /* NULL-terminated; NULL for the default */
 	char *output;  /* NULL for standard output */
 	char *metrics; /* definitions, or NULL */
 	char *capture_path, *legend_path;

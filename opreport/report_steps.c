@@ -7,14 +7,21 @@
 
 #define MAX_EVENTS_IN_ERROR 4
 
-char *report_default_dir(void)
+static char *default_dir(void)
 {
 	if (g_file_test(OP_COMMAND_DIR, G_FILE_TEST_EXISTS))
 		return g_canonicalize_filename(OP_COMMAND_DIR, NULL);
 	return g_strdup(OP_DAEMON_DIR);
 }
 
-bool report_check_has_samples(const table *t, const char *dir, GError **error)
+char **report_dirs(const GPtrArray *given)
+{
+	g_autofree char *dir = given ? NULL : default_dir();
+
+	return g_strdupv(given ? (char **)given->pdata : (char *[]){ dir, NULL });
+}
+
+bool report_check_has_samples(const table *t, char *const *dirs, GError **error)
 {
 	g_autoptr(GString) totals = g_string_new(NULL);
 
@@ -33,7 +40,7 @@ bool report_check_has_samples(const table *t, const char *dir, GError **error)
 	return op_fail(error, OP_ERROR_INPUT,
 		       "no samples in %s, only counts (%s); see opreport --summary, "
 		       "or record for longer or with a smaller count",
-		       dir, totals->str);
+		       dirs[1] ? "these sessions" : dirs[0], totals->str);
 }
 
 bool report_close_output(FILE *out, const char *name, GError **error)

@@ -6,9 +6,10 @@
 
 #include <stdio.h>
 
-char *report_default_dir(void);
+/* A new list of the session directories: those @given, or else the default one. */
+char **report_dirs(const GPtrArray *given);
 void report_say_which_dir(const char *dir);
-bool report_check_has_samples(const table *t, const char *dir, GError **error);
+bool report_check_has_samples(const table *t, char *const *dirs, GError **error);
 
 /* Closes @out, and fails if any write to it did. */
 bool report_close_output(FILE *out, const char *name, GError **error);

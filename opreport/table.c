@@ -144,6 +144,7 @@ static void add_unattributed(table *t)
 struct sinks {
 	struct buckets *buckets;
 	struct mark_log *log;
+	stack_tree *stacks;
 	unsigned int needs;
 };
 
@@ -152,6 +153,8 @@ static void take_hit(void *context, const struct op_hit *hit)
 	struct sinks *sinks = context;
 
 	buckets_add(sinks->buckets, hit);
+	if (sinks->stacks)
+		stack_tree_add(sinks->stacks, hit);
 	if (sinks->needs & NEEDS_ACTIVITIES)
 		mark_log_note_program(sinks->log, hit);
 }
@@ -197,10 +200,10 @@ static void warn_if_unmarked(table *t, const struct op_visitor *visitor)
 static bool fill_table(table *t, const struct table_query *query, struct buckets *buckets,
 		       GError **error)
 {
-	struct sinks sinks = { buckets, &t->log, query->needs };
+	struct sinks sinks = { buckets, &t->log, t->stacks, query->needs };
 	struct op_visitor visitor = visitor_for(query, &sinks);
 
-	t->profile = op_profile_load(query->dir, query->selection, &visitor, error);
+	t->profile = op_profile_load(query->dirs, query->selection, &visitor, error);
 	if (!t->profile)
 		return false;
 	t->has_dependent_images = buckets->has_dependent_images;
@@ -222,6 +225,7 @@ table *table_load(const struct table_query *query, GError **error)
 	t->applications = g_ptr_array_new();
 	t->images = g_ptr_array_new();
 	t->symbols = g_ptr_array_new();
+	t->stacks = query->needs & NEEDS_STACKS ? stack_tree_new() : NULL;
 	mark_log_init(&t->log);
 	buckets_init(&buckets, query->needs & NEEDS_SYMBOLS);
 	buckets.observer = query->observer;
@@ -234,6 +238,7 @@ table *table_load(const struct table_query *query, GError **error)
 void table_free(table *t)
 {
 	mark_log_clear(&t->log);
+	g_clear_pointer(&t->stacks, stack_tree_free);
 	g_ptr_array_unref(t->metrics);
 	g_ptr_array_unref(t->rows);
 	g_ptr_array_unref(t->applications);

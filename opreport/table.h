@@ -5,21 +5,23 @@
 #include "libop/part.h"
 #include "opreport/mark_log.h"
 #include "opreport/names.h"
+#include "opreport/stack_tree.h"
 
 #define UNATTRIBUTED "(unattributed)"
 
 /* What a table holds besides totals and images. */
 enum table_needs {
 	NEEDS_SYMBOLS = 1 << 0,
-	NEEDS_STACKS = 1 << 1, /* in the hits that the observer sees */
+	NEEDS_STACKS = 1 << 1, /* as a tree */
 	NEEDS_PHASES = 1 << 2,
 	NEEDS_MARKS = 1 << 3,
 	NEEDS_ACTIVITIES = 1 << 4, /* with their phases and the programs of processes */
+	NEEDS_TIMELINE = 1 << 5,
 };
 
 /* What to put in a table. */
 struct table_query {
-	const char *dir;
+	const char *const *dirs; /* NULL-terminated */
 	op_selection *selection;
 	const char *metrics; /* definitions to add, or NULL */
 	unsigned int needs;  /* of enum table_needs */
@@ -64,6 +66,7 @@ typedef struct table {
 	GPtrArray *applications;      /* empty unless images are filed under applications */
 	GPtrArray *images;	      /* of rows, unordered */
 	GPtrArray *symbols;	      /* likewise; empty unless the query asked for them */
+	stack_tree *stacks; /* NULL unless the query asked for them */
 	struct table_row *unattributed;
 	GPtrArray *metrics;	   /* of op_metric, whose operands are columns */
 	struct mark_log log;	   /* empty unless the query needs marks or activities */

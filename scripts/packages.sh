@@ -8,7 +8,7 @@ BUILD_PACKAGES=(
 )
 TEST_PACKAGES=(
 	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy nodejs python3-pytest
-	python3-pytest-xdist shellcheck sparse zstd
+	python3-pytest-xdist shellcheck sparse time zstd
 )
 GUEST_PACKAGES=(
 	autoconf cpio debian-archive-keyring gcc kmod libelf1 make pkgconf qemu-system-arm

@@ -43,5 +43,9 @@ class Shell:
         assert len(result.stderr.splitlines()) == 1, result.stderr
         return result.stderr
 
+    def peak_kilobytes(self, *argv):
+        """A child of ours would start from our own peak, so a small program measures it."""
+        return int(self.run("/usr/bin/time", "-f", "%M", *argv).stderr.splitlines()[-1])
+
     def report(self, *argv):
         return json.loads(self.run("opreport", "--format=json", *argv).stdout)

@@ -35,9 +35,9 @@ Multiplexed misses: on a counter 50.0% of the time; its samples are scaled to th
 """
 
 
-def record(sh, statements, name="current"):
+def record(sh, statements, name="current", directory="oprofile_data"):
     text = "".join("\t".join(map(str, words)) + "\n" for words in statements)
-    sh.run(program("make_session"), "oprofile_data", name, input=text)
+    sh.run(program("make_session"), directory, name, input=text)
 
 
 def text(sh, *argv):

@@ -14,6 +14,7 @@
  *                           NS after the start; a slice takes 1 ms, with its samples in the middle
  *   during FIRST LAST       the functions that follow run only in these slices
  *   adapter ADAPTER         as given to --marks
+ *   build ID                the build id of the images that follow
  *   later NS                delays the start by the wall clock
  *   separate FLAGS | depth N | slices N | system | lost N | note EVENT_MASK TEXT | unfinished
  */
@@ -52,6 +53,7 @@ static struct op_run_info info = {
 	.interval_ns = OP_NS_PER_MS,
 	.nr_sets = 1,
 };
+static const char *build_id = "";
 static uint32_t always_on, last_image;
 static unsigned int nr_slices = 100;
 static struct op_task task = { .pid = 1, .tid = 1, .application = 1 };
@@ -201,7 +203,9 @@ static void add_content(op_run_writer *writer, char **words)
 								    g_str_equal(words[1], "vmlinux")
 									    ? OP_IMAGE_KERNEL
 									    : OP_IMAGE_FILE,
-								    words[1], "", words[2] });
+								    words[1], build_id, words[2] });
+	else if (g_str_equal(words[0], "build"))
+		build_id = g_intern_string(words[1]);
 	else if (g_str_equal(words[0], "symbol"))
 		add_function(writer, words);
 	else if (g_str_equal(words[0], "stack"))
