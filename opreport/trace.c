@@ -16,7 +16,6 @@ struct trace {
 	FILE *out;
 	const table *table;
 	const op_legend *legend;
-	uint64_t origin;
 	const char *separator;
 	GHashTable *processes;	 /* those seen so far */
 	GHashTable *script_tids; /* by phase */
@@ -35,9 +34,9 @@ static void start_event(struct trace *trace, char type, const char *name, struct
 	trace->separator = ",\n  ";
 }
 
-static void put_time(struct trace *trace, const char *key, uint64_t ns)
+static void put_time(struct trace *trace, const char *key, int64_t ns)
 {
-	g_autofree char *microseconds = format_decimal((int64_t)ns, 3);
+	g_autofree char *microseconds = format_decimal(ns, 3);
 
 	fprintf(trace->out, ", \"%s\": %s", key, microseconds);
 }
@@ -111,8 +110,8 @@ static void put_activity(struct trace *trace, const struct op_activity *activity
 				     : script_track(trace, activity->phase);
 
 	start_event(trace, 'X', activity->phase->name, track);
-	put_time(trace, "ts", activity->start - trace->origin);
-	put_time(trace, "dur", activity->end - activity->start);
+	put_time(trace, "ts", time_in_report(trace->table->profile, activity->start));
+	put_time(trace, "dur", (int64_t)(activity->end - activity->start));
 	fputs(", \"cat\": \"phase\"}", trace->out);
 }
 
@@ -146,7 +145,7 @@ static void start_instant(struct trace *trace, const struct op_mark *mark, const
 	bool global = mark->kind == OP_MARK_LOSS && !mark->pid && !mark->tid;
 
 	start_event(trace, 'i', name, thread_track(trace, mark->pid, mark->tid));
-	put_time(trace, "ts", mark->time - trace->origin);
+	put_time(trace, "ts", time_in_report(trace->table->profile, mark->time));
 	fprintf(trace->out, ", \"cat\": \"%s\", \"s\": \"%c\"", category, global ? 'g' : 't');
 }
 
@@ -168,26 +167,12 @@ static void put_mark(struct trace *trace, const struct op_mark *mark)
 	}
 }
 
-/* The start of the first run, unless another's marks are earlier: Perfetto drops negative times. */
-static uint64_t origin_of(const table *t)
-{
-	uint64_t origin = t->profile->info.wall_start;
-
-	for (guint i = 0; i < t->log.marks->len; i++)
-		origin = MIN(origin, g_array_index(t->log.marks, struct op_mark, i).time);
-	if (t->log.activities->len)
-		origin = MIN(origin, g_array_index(t->log.activities, struct op_activity, 0).start);
-	return origin;
-}
-
 void trace_write(FILE *out, const table *t, const struct report_style *style)
 {
 	g_autoptr(GPtrArray) warnings = warnings_of_profile(t);
 	g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) script_tids = g_hash_table_new(NULL, NULL);
-	struct trace trace = {
-		out, t, style->legend, origin_of(t), "\n  ", processes, script_tids
-	};
+	struct trace trace = { out, t, style->legend, "\n  ", processes, script_tids };
 
 	fputs("{\"traceEvents\": [", out);
 	for (guint i = 0; i < t->log.activities->len; i++)

@@ -323,12 +323,12 @@ def test_trace_gives_overlapping_scripts_their_own_tracks(sh):
     assert all(e["pid"] and e["tid"] for e in events)
 
 
-def test_an_earlier_session_has_negative_times_except_in_a_trace(sh):
+def test_times_count_from_the_earliest_session(sh):
     record(sh, STEADY + [("later", 500 * MS), *activity("late", 1, 2)], "a")
     record(sh, STEADY + activity("early", 3, 4), "b")
-    assert text(sh, "--marks", "-n", "session:a,b").split()[0] == "-0.497000000"
+    assert text(sh, "--marks", "-n", "session:a,b").split()[0] == "0.003000000"
     events = of_type(trace(sh, "session:a,b")["traceEvents"], "X")
-    assert [(e["name"], e["ts"]) for e in events] == [("early", 0), ("late", 498000)]
+    assert [(e["name"], e["ts"]) for e in events] == [("early", 3000), ("late", 501000)]
 
 
 def test_events_without_samples_are_not_said_to_be_absent(sh):
