@@ -194,6 +194,8 @@ void mark_ring_finish(struct mark_ring *self, struct mark_inbox *inbox, bool thr
 		mark_ring_skip(self);
 	}
 	mark_ring_read_dropped(self, inbox);
+	if (thread_ended && __atomic_load_n(&self->shared->held, __ATOMIC_RELAXED))
+		add_untimed(self, inbox, OP_MARK_LOSS, 0);
 	if (thread_ended)
 		add_untimed(self, inbox, OP_MARK_RESET, 0);
 	self->tid = self->own_tid = 0;

@@ -41,7 +41,9 @@ mark_server *mark_server_new(const struct recording *recording, GError **error)
 	self->recording = recording;
 	g_mutex_init(&self->lock);
 	mark_inbox_init(&self->inbox);
-	self->sources = (struct mark_sources){ .arenas = g_ptr_array_new(), .inbox = &self->inbox };
+	self->sources = (struct mark_sources){ .arenas = g_ptr_array_new(),
+					       .inbox = &self->inbox,
+					       .uses_stamps = !marking->adapter };
 	mark_door_init(&self->door, &self->sources,
 		       recording->scope == OP_SCOPE_SYSTEM ? 0 : recording->pid);
 	self->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);

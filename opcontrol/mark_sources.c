@@ -83,7 +83,7 @@ bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
 	}
 	if (!mark_arena_claim(arena, self->socket, self->inbox))
 		return false;
-	if (!mark_clock_is_trusted())
+	if (self->uses_stamps && !mark_clock_is_trusted())
 		mark_inbox_note(
 			self->inbox,
 			"the kernel does not trust this machine's cycle counter, so the times of marks may be wrong; keep the program on one CPU at a fixed frequency");

@@ -7,6 +7,7 @@
 struct mark_sources {
 	GPtrArray *arenas;
 	struct mark_inbox *inbox;
+	bool uses_stamps;   /* with a hardware adapter, rings carry only names */
 	const char *socket; /* where their children should connect, or NULL */
 };
 

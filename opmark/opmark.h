@@ -34,12 +34,13 @@ OPMARK_INLINE int opmark_enabled(void)
 	return __builtin_expect(__atomic_load_n(gate, __ATOMIC_RELAXED), 0) != 0;
 }
 
-/* Sends an event of up to 48 bits (else -ERANGE) on one of the streams 0 to 3 (else -EINVAL). */
+/*
+ * Sends an event of up to 48 bits (else -ERANGE) on one of the streams 0 to 3 (else -EINVAL).
+ * Neither is looked at while nobody records.
+ */
 OPMARK_INLINE int opmark(unsigned int stream, uint64_t event)
 {
-	if (__builtin_expect(opmark_enabled() || stream > 3 || event >> 48, 0))
-		return opmark_send_event(stream, event);
-	return 0;
+	return opmark_enabled() ? opmark_send_event(stream, event) : 0;
 }
 
 /*

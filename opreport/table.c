@@ -191,9 +191,8 @@ static void warn_if_unmarked(table *t, const struct op_visitor *visitor)
 	g_ptr_array_add(
 		t->profile->warnings,
 		g_strdup_printf(
-			"no %s were found; call opmark_begin() and opmark_end() in the program, "
-			"run opcontrol --mark-begin=NAME and --mark-end=NAME in a script, "
-			"or give an outside recorder's --capture=FILE",
+			"no %s were found; call opmark_begin() and opmark_end() in the program, or "
+			"run opcontrol --mark-begin=NAME and --mark-end=NAME in a script",
 			visitor->mark ? "marks" : "phases"));
 }
 
