@@ -4,6 +4,7 @@
 
 #include "libop/legend.h"
 #include "opreport/breakdown.h"
+#include "opreport/output.h"
 #include "opreport/view.h"
 
 #include <stdio.h>
@@ -33,6 +34,9 @@ struct report_style {
 
 typedef void report_writer(FILE *out, const table *t, const struct report_style *style);
 
+/* Fails if the format cannot show this table. */
+typedef bool report_check(const table *t, const struct report_style *style, GError **error);
+
 /* How one format writes one kind of report. */
 struct format {
 	const char *name;
@@ -41,6 +45,8 @@ struct format {
 	unsigned int needs;   /* of enum table_needs */
 	bool holds_warnings;  /* otherwise they belong on standard error */
 	bool oprofile_layout; /* it has a single row of columns, and only for events with samples */
+	unsigned int output;  /* of enum output_flags */
+	report_check *check;  /* or NULL; asked before the output is opened */
 };
 
 report_writer text_write, summary_write, text_write_phases, text_write_marks;

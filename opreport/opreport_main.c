@@ -31,13 +31,15 @@ static bool find_locations(locations *all, const table *t, const breakdown *part
 static bool write_report(const table *t, const struct report_options *options,
 			 const struct report_style *style, GError **error)
 {
-	FILE *out = options->output ? fopen(options->output, "we") : stdout;
+	const struct format *format = options->format;
+	struct output out;
 
-	if (!out)
-		return op_fail_errno(error, "cannot create %s", options->output);
-	options->format->write(out, t, style);
-	return report_close_output(out, options->output ? options->output : "standard output",
-				   error);
+	if (format->check && !format->check(t, style, error))
+		return false;
+	if (!output_open(&out, options->output, format->output, error))
+		return false;
+	format->write(out.stream, t, style);
+	return output_close(&out, error);
 }
 
 /* The output is opened last, so that a refusal leaves an earlier report as it was. */
