@@ -9,7 +9,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MAX_CALLERS 4096
 #define MAX_CALLERS_OF_A_STRANGER 64
 
 /*
@@ -69,8 +68,8 @@ bool mark_door_listen(struct mark_door *self, const char *name)
 
 	if (fd < 0)
 		return false;
-	self->listeners[self->nr_listeners].fd = fd;
-	self->listeners[self->nr_listeners++].name = name;
+	self->listeners[self->nr_listeners++] =
+		(struct mark_listener){ .fd = fd, .name = name, .backlog = mark_socket_backlog() };
 	return true;
 }
 
@@ -121,6 +120,21 @@ static void take_script_mark(struct mark_door *self, const struct caller *caller
 	send(caller->fd, &accepted, 1, MSG_NOSIGNAL);
 }
 
+/* Takes over @fd, which is -1 if the hello came alone. */
+static void take_arena(struct mark_door *self, const struct caller *caller, int fd)
+{
+	/* A process outside our pid namespace has pid 0. */
+	if (caller->verdict != PROFILED || !caller->peer.pid)
+		mark_arena_decline(fd);
+	else if (fd >= 0)
+		mark_sources_add(self->sources, fd, caller->peer.pid, caller->peer.uid);
+	else
+		mark_inbox_note(
+			self->sources->inbox,
+			"the marks of process %d and maybe others are missing: it could not hand over their memory; raise ulimit -n, and record as its user or as root",
+			caller->peer.pid);
+}
+
 /* Returns false if the caller has not spoken yet. */
 static bool hear(struct mark_door *self, const struct caller *caller)
 {
@@ -132,14 +146,8 @@ static bool hear(struct mark_door *self, const struct caller *caller)
 		return errno != EAGAIN;
 	if (size == sizeof(message.script) && message.script.magic == SCRIPT_MAGIC)
 		take_script_mark(self, caller, &message.script);
-	if (size < (ssize_t)sizeof(message.hello) || message.hello.magic != OPMARK_MAGIC || fd < 0)
-		return true;
-	/* A process outside our pid namespace has pid 0. */
-	if (caller->verdict == PROFILED && caller->peer.pid)
-		mark_sources_add(self->sources, g_steal_fd(&fd), caller->peer.pid,
-				 caller->peer.uid);
-	else
-		mark_arena_decline(g_steal_fd(&fd));
+	if (size >= (ssize_t)sizeof(message.hello) && message.hello.magic == OPMARK_MAGIC)
+		take_arena(self, caller, g_steal_fd(&fd));
 	return true;
 }
 
@@ -172,8 +180,8 @@ static bool has_room(const struct mark_door *self, uid_t uid)
 	for (unsigned int i = 0; i < self->callers->len; i++)
 		held += caller_at(self, i)->peer.uid == uid;
 	if (uid == geteuid())
-		return held < MAX_CALLERS;
-	return held < MAX_CALLERS_OF_A_STRANGER && self->callers->len < MAX_CALLERS;
+		return held < mark_process_quota();
+	return held < MAX_CALLERS_OF_A_STRANGER && self->callers->len < mark_process_quota();
 }
 
 static bool take_call(struct mark_door *self, int listener)
@@ -206,14 +214,31 @@ static bool take_call(struct mark_door *self, int listener)
 	return true;
 }
 
+/* A program that finds the queue full cannot tell us. But then a whole queue of calls follows. */
+static bool take_calls(struct mark_door *self, struct mark_listener *listener, unsigned int limit)
+{
+	unsigned int taken = 0;
+
+	while (taken < limit && take_call(self, listener->fd))
+		taken++;
+	listener->calls_in_a_row += taken;
+	if (listener->calls_in_a_row > listener->backlog)
+		mark_inbox_note(
+			self->sources->inbox,
+			"the marks of some processes may be missing: programs called faster than they were heard, and %u were waiting; start fewer together",
+			listener->backlog);
+	if (taken < limit)
+		listener->calls_in_a_row = 0;
+	return taken;
+}
+
 bool mark_door_serve(struct mark_door *self, unsigned int limit)
 {
 	bool called = false;
 
 	hear_callers(self);
 	for (unsigned int i = 0; i < self->nr_listeners; i++)
-		for (unsigned int n = 0; n < limit && take_call(self, self->listeners[i].fd); n++)
-			called = true;
+		called |= take_calls(self, &self->listeners[i], limit);
 	return called;
 }
 
@@ -233,7 +258,7 @@ void mark_door_learn(struct mark_door *self, const GPtrArray *records)
 		if (record->task.change != OP_TASK_EXIT)
 			continue;
 		/* Its call, if it made one, is waiting by now. Later the pid may be anyone's. */
-		mark_door_serve(self, SOMAXCONN);
+		mark_door_serve(self, MARK_DOOR_ALL_WAITING);
 		g_hash_table_remove(self->family, GUINT_TO_POINTER(record->task.pid));
 	}
 	if (records->len)
@@ -246,7 +271,7 @@ void mark_door_close(struct mark_door *self)
 	for (unsigned int i = 0; i < self->nr_listeners; i++)
 		mark_socket_withdraw(self->listeners[i].fd, self->listeners[i].name);
 	self->known_until = UINT64_MAX;
-	mark_door_serve(self, SOMAXCONN);
+	mark_door_serve(self, MARK_DOOR_ALL_WAITING);
 	g_array_set_size(self->callers, 0);
 	while (self->nr_listeners)
 		close(self->listeners[--self->nr_listeners].fd);

@@ -5,14 +5,20 @@
 #include "libop/record.h"
 #include "opcontrol/mark_sources.h"
 
+#include <sys/socket.h>
+
 #define MARK_DOOR_LISTENERS 2
+#define MARK_DOOR_ALL_WAITING (SOMAXCONN + 1) /* a queue holds one more than its backlog */
+
+struct mark_listener {
+	int fd;
+	const char *name;
+	unsigned int backlog, calls_in_a_row;
+};
 
 struct mark_door {
 	struct mark_sources *sources;
-	struct {
-		int fd;
-		const char *name;
-	} listeners[MARK_DOOR_LISTENERS];
+	struct mark_listener listeners[MARK_DOOR_LISTENERS];
 	unsigned int nr_listeners;
 	GArray *callers;
 

@@ -11,12 +11,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #define ARENA_PATH "/memfd:" OPMARK_ARENA_NAME " (deleted)"
 #define MAX_GENERATIONS 1024
+#define MAX_QUOTA 4096
 
 /* The values on one line of a task's status, or NULL. A task's name has its line breaks escaped. */
 static char **status_line(pid_t tid, const char *key)
@@ -100,6 +102,15 @@ bool mark_process_descends(pid_t pid, pid_t ancestor)
 uid_t mark_process_user(pid_t pid)
 {
 	return (uid_t)status_number(pid, "Uid");
+}
+
+/* An arena takes two descriptors and a call one, so a quarter stay for samples and symbols. */
+unsigned int mark_process_quota(void)
+{
+	struct rlimit files = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	return MIN(files.rlim_cur / 8, MAX_QUOTA);
 }
 
 bool mark_process_maps(pid_t pid, ino_t inode)

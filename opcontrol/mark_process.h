@@ -26,6 +26,9 @@ bool mark_process_descends(pid_t pid, pid_t ancestor);
 /* The real user, or -1. */
 uid_t mark_process_user(pid_t pid);
 
+/* How many arenas, or calls, we hold for our own user; all others share as many again. */
+unsigned int mark_process_quota(void);
+
 /* Whether the arena with this inode is still mapped: after an exec it is not. */
 bool mark_process_maps(pid_t pid, ino_t inode);
 

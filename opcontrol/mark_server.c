@@ -9,7 +9,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 
 /* A ring holds a quarter of a million events. */
 #define BUSY_READ_NS (5 * OP_NS_PER_MS)
@@ -222,7 +221,7 @@ bool mark_server_flush(mark_server *self)
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
 	unsigned int arenas = self->sources.arenas->len;
 
-	mark_door_serve(&self->door, SOMAXCONN);
+	mark_door_serve(&self->door, MARK_DOOR_ALL_WAITING);
 	wake_for_newcomers(self, arenas);
 	mark_sources_read(&self->sources);
 	mark_sources_read_counts(&self->sources);

@@ -87,6 +87,13 @@ int mark_socket_listen(const char *name)
 	return fd;
 }
 
+unsigned int mark_socket_backlog(void)
+{
+	g_autofree char *limit = op_read_text("/proc/sys/net/core/somaxconn");
+
+	return limit ? MIN(strtoul(limit, NULL, 10), SOMAXCONN) : SOMAXCONN;
+}
+
 void mark_socket_withdraw(int listener, const char *name)
 {
 	if (*name != '@')

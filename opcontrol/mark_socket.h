@@ -24,6 +24,9 @@ const char *mark_socket_public_name(void);
 int mark_socket_listen(const char *name);
 int mark_socket_connect(const char *name);
 
+/* That of a new listener. */
+unsigned int mark_socket_backlog(void);
+
 /* Turns new callers away. Those who already wait can still be accepted. */
 void mark_socket_withdraw(int listener, const char *name);
 

@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 /* An arena costs us two descriptors, and at most 200 KiB. */
-#define MAX_ARENAS 4096
 #define MAX_ARENAS_OF_A_STRANGER 256
 
 static mark_arena *arena_at(const struct mark_sources *self, unsigned int i)
@@ -27,8 +26,8 @@ static bool has_room(const struct mark_sources *self, uid_t uid)
 	for (unsigned int i = 0; i < self->arenas->len; i++)
 		held += arena_at(self, i)->uid == uid;
 	if (uid == geteuid())
-		return held < MAX_ARENAS;
-	return held < MAX_ARENAS_OF_A_STRANGER && self->arenas->len < MAX_ARENAS;
+		return held < mark_process_quota();
+	return held < MAX_ARENAS_OF_A_STRANGER && self->arenas->len < mark_process_quota();
 }
 
 static void retire(struct mark_sources *self, unsigned int i)
@@ -77,8 +76,8 @@ bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
 	if (!has_room(self, uid)) {
 		mark_inbox_note(
 			self->inbox,
-			"the marks of process %d and maybe others are missing: too many processes mark at once; keep to %d, and %d for each other user",
-			pid, MAX_ARENAS, MAX_ARENAS_OF_A_STRANGER);
+			"the marks of process %d and maybe others are missing: too many processes mark at once; keep to %u (an eighth of ulimit -Hn, up to 4096), and %d for each other user",
+			pid, mark_process_quota(), MAX_ARENAS_OF_A_STRANGER);
 		return false;
 	}
 	if (!mark_arena_claim(arena, self->socket, self->inbox))

@@ -10,6 +10,15 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* before Linux 5.14 it fails, and stores take their faults */
+#endif
+
+/* 64 KiB is whole pages everywhere, and all that a thread takes if it seldom marks. */
+#define STEP_WORDS UINT64_C(8192)
+
+static const struct opmark_hello hello = { .magic = OPMARK_MAGIC, .version = OPMARK_WIRE_VERSION };
+
 /* A program that has closed its standard output must not print into the arena. */
 static int create_memfd(void)
 {
@@ -79,12 +88,22 @@ static bool connect_to(int fd, const char *text)
 			offsetof(struct sockaddr_un, sun_path) + length);
 }
 
-static bool send_hello(int fd, int arena_fd)
+/* An abstract address has no owner: once its recorder has gone, any user may listen there. */
+static bool may_have_arena(int fd, const char *address)
 {
-	struct opmark_hello hello = { .magic = OPMARK_MAGIC, .version = OPMARK_WIRE_VERSION };
+	struct ucred peer;
+
+	if (address[0] != '@')
+		return true;
+	return !getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){ sizeof(peer) }) &&
+	       (!peer.uid || peer.uid == geteuid() || peer.uid == getuid());
+}
+
+static bool send_arena(int fd, int arena_fd)
+{
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))] = { 0 };
 	struct msghdr message = {
-		.msg_iov = &(struct iovec){ &hello, sizeof(hello) },
+		.msg_iov = &(struct iovec){ (void *)&hello, sizeof(hello) },
 		.msg_iovlen = 1,
 		.msg_control = control,
 		.msg_controllen = sizeof(control),
@@ -98,6 +117,17 @@ static bool send_hello(int fd, int arena_fd)
 	return sendmsg(fd, &message, MSG_NOSIGNAL) == sizeof(hello);
 }
 
+static bool hand_over(const struct opmark_arena_file *file, int fd)
+{
+	/* Before sending: afterwards, the recorder may already have turned it off again. */
+	__atomic_store_n(&file->header->gate, 1, __ATOMIC_SEQ_CST);
+	if (send_arena(fd, file->fd))
+		return true;
+	if (!__atomic_load_n(&file->header->recorder, __ATOMIC_SEQ_CST))
+		__atomic_store_n(&file->header->gate, 0, __ATOMIC_SEQ_CST);
+	return false;
+}
+
 bool opmark_arena_offer(const struct opmark_arena_file *file, const char *address)
 {
 	int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -106,11 +136,9 @@ bool opmark_arena_offer(const struct opmark_arena_file *file, const char *addres
 	if (fd < 0)
 		return false;
 	if (connect_to(fd, address)) {
-		/* Before sending: afterwards, the recorder may already have turned it off again. */
-		__atomic_store_n(&file->header->gate, 1, __ATOMIC_SEQ_CST);
-		sent = send_hello(fd, file->fd);
-		if (!sent && !__atomic_load_n(&file->header->recorder, __ATOMIC_SEQ_CST))
-			__atomic_store_n(&file->header->gate, 0, __ATOMIC_SEQ_CST);
+		sent = may_have_arena(fd, address) && hand_over(file, fd);
+		if (!sent)
+			send(fd, &hello, sizeof(hello), MSG_NOSIGNAL);
 	}
 	close(fd);
 	return sent;
@@ -157,6 +185,16 @@ static uint64_t *map_ring(struct opmark_arena *arena, unsigned int index)
 	return (uint64_t *)(copy + offset);
 }
 
+void opmark_ring_populate(struct opmark_writer *writer, uint64_t at)
+{
+	uint64_t start = at - at % STEP_WORDS, end = start + STEP_WORDS;
+	int saved_errno = errno;
+
+	madvise(writer->words + start % OPMARK_RING_WORDS, STEP_WORDS * 8, MADV_POPULATE_WRITE);
+	writer->populated = end + STEP_WORDS > writer->lap_end ? UINT64_MAX : end;
+	errno = saved_errno;
+}
+
 static bool replace(uint32_t *word, uint32_t old, uint32_t new)
 {
 	return __atomic_load_n(word, __ATOMIC_RELAXED) == old &&
@@ -189,6 +227,8 @@ bool opmark_ring_claim(struct opmark_arena *arena, struct opmark_writer *writer,
 		return false;
 	}
 	*writer = (struct opmark_writer){ ring, words, ring->head, .depth = writer->depth };
+	writer->lap_end = writer->reserved + OPMARK_RING_WORDS;
+	opmark_ring_populate(writer, writer->reserved);
 	ring->tid = tid;
 	ring->dropped = ring->held = 0;
 	raise_to(&arena->nr_rings, index + 1);

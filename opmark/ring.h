@@ -21,10 +21,15 @@
 struct opmark_writer {
 	struct opmark_ring *ring;
 	uint64_t *words;
-	uint64_t reserved; /* the head, once all marks in progress are done */
-	uint64_t lost;	   /* marks that no record of a loss tells of yet */
+	uint64_t reserved;  /* the head, once all marks in progress are done */
+	uint64_t lost;	    /* marks that no record of a loss tells of yet */
+	uint64_t populated; /* words up to here have their pages */
+	uint64_t lap_end;   /* from where on all have */
 	unsigned int depth;
 };
+
+/* Maps the pages around a word. Unlike a first store, that is no page fault in the open phase. */
+__attribute__((cold)) void opmark_ring_populate(struct opmark_writer *writer, uint64_t at);
 
 /* The recorder can write to the ring's count, so the writer keeps its own as well. */
 HOT void ring_count_lost(struct opmark_writer *writer, int64_t change)
@@ -80,6 +85,8 @@ HOT bool ring_append(struct opmark_writer *writer, uint64_t tag, const char *nam
 			return false;
 	} while (unlikely(!cpu_replace_local(&writer->reserved, at, end)));
 
+	if (unlikely(end > writer->populated))
+		opmark_ring_populate(writer, end - 1);
 	if (unlikely(lost)) {
 		ring_store(words, &at, ring_tag(OPMARK_KIND_LOSS, 0, lost & OPMARK_EVENT_MASK));
 		ring_store(words, &at, stamp);

@@ -38,7 +38,7 @@ enum opmark_kind {
 #define OPMARK_DAEMON_SOCKET "/run/opmark.socket"
 #define OPMARK_MAGIC UINT64_C(0x006b72616d706f89)
 
-/* The one message of a marking program. Its arena comes along, as SCM_RIGHTS. */
+/* The one message of a marking program. Its arena comes along as SCM_RIGHTS, or marks are lost. */
 struct opmark_hello {
 	uint64_t magic;
 	uint32_t version, reserved;
@@ -64,7 +64,7 @@ enum opmark_ring_state {
 	OPMARK_RING_FREE,
 	OPMARK_RING_CLAIMED, /* the rest is not yet valid */
 	OPMARK_RING_LIVE,
-	OPMARK_RING_ENDED, /* while the gate is off, another thread may also take this */
+	OPMARK_RING_ENDED,
 };
 
 /* Head and tail count words, and only grow: a ring's next owner goes on from them. */

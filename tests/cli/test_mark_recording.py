@@ -38,9 +38,17 @@ class Running:
         print(file=self.process.stdin, flush=True)
         return self.gate()
 
+    def step_unattended(self):
+        """For opcontrol with a command: it is stopped while the command takes the step."""
+        self.process.send_signal(signal.SIGSTOP)
+        os.waitpid(self.process.pid, os.WUNTRACED)
+        self.step()
+        self.process.send_signal(signal.SIGCONT)
+
     def finish(self):
         errors = self.process.communicate(timeout=TIMEOUT)[1]
         assert self.process.returncode == 0, errors
+        return " ".join(errors.split())
 
 
 @pytest.fixture
@@ -227,14 +235,60 @@ def test_a_dead_recorder_is_taken_over_and_a_live_one_is_not(sh, spawn):
 def test_a_full_ring_drops_and_counts(sh, spawn):
     recorder = spawn("opcontrol", "--", MARKER, "wait", f"events={RING_EVENTS + 77}", "wait")
     recorder.gate()
-    recorder.process.send_signal(signal.SIGSTOP)
-    os.waitpid(recorder.process.pid, os.WUNTRACED)
-    recorder.step()
-    recorder.process.send_signal(signal.SIGCONT)
+    recorder.step_unattended()
     recorder.finish()
     found = marks(sh)
     assert values(found) == list(range(RING_EVENTS))
     assert story(found[-2:]) == [("loss", 77), RESET]
+
+
+def test_a_full_queue_of_calls_is_noted(spawn):
+    recorder = spawn("opcontrol", "--", MARKER, "wait", "forks=4100", "wait")
+    recorder.gate()
+    recorder.step_unattended()
+    assert "programs called faster than" in recorder.finish()
+
+
+def test_an_arena_that_cannot_be_sent_is_noted(sh, spawn):
+    """The limit on open files also holds for those on their way, except with these rights."""
+    drop = [] if os.geteuid() else ["setpriv", "--bounding-set=-sys_resource,-sys_admin"]
+    recorder = spawn("opcontrol", "--", *drop, "prlimit", "--nofile=20", MARKER, "wait",
+                     "forks=40", "wait")
+    recorder.gate()
+    recorder.step_unattended()
+    assert "could not hand over" in recorder.finish()
+
+
+def test_many_programs_leave_the_recorder_its_descriptors(sh):
+    result = sh.run("prlimit", "--nofile=200", "opcontrol", "--", MARKER, "crowd=150")
+    assert "too many processes mark at once" in " ".join(result.stderr.split())
+    assert "Too many open files" not in result.stderr
+    assert len(by_thread(marks(sh))) >= 10
+
+
+def test_another_user_at_an_abstract_address_gets_no_arena(nobody):
+    if os.geteuid():
+        pytest.skip("needs two users")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
+        listener.bind("")
+        os.seteuid(1)
+        try:
+            listener.listen()
+        finally:
+            os.seteuid(0)
+        nobody.env["OPMARK_SOCKET"] = "@" + listener.getsockname()[1:].decode()
+        marker = shutil.copy(MARKER, nobody.directory)
+        assert nobody.run(marker, "events=1", "wait").stdout == "off\n"
+        with listener.accept()[0] as call:
+            assert not socket.recv_fds(call, 64, 1)[1]
+
+
+def test_filling_a_ring_adds_no_page_faults_to_a_phase(sh):
+    if tuple(map(int, os.uname().release.split(".")[:2])) < (5, 14):
+        pytest.skip("needs MADV_POPULATE_WRITE")
+    record(sh, "begin=a", f"events={RING_EVENTS - 9}", "end=a", settings=["--event=page-faults:1"])
+    phase, = sh.report("--phases")["phases"]
+    assert phase["events"][0]["samples"] < 20
 
 
 def test_refusals_become_notes(sh):

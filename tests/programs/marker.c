@@ -6,6 +6,7 @@
  *   threads=N each sends 1,000 events, from 0        forks=N   each begins "child" and exits
  *   orphan    go on in a grandchild                  exec      go on in a new image
  *   clock=N   N events of CLOCK_MONOTONIC, 2 ms apart          refused   three bad marks
+ *   crowd=N   as forks, but all live until the last has marked
  *   wait      print whether the gate is on, and wait for a line
  */
 #include "libop/util.h"
@@ -56,6 +57,30 @@ static void run_children(long count)
 	}
 }
 
+static void run_crowd(long count)
+{
+	int marked[2], done[2];
+	char byte;
+
+	if (pipe(marked) || pipe(done))
+		abort();
+	for (; count > 0; count--) {
+		if (fork())
+			continue;
+		opmark_begin("child");
+		close(marked[1]);
+		close(done[1]);
+		_exit((int)read(done[0], &byte, 1));
+	}
+	close(marked[1]);
+	if (read(marked[0], &byte, 1))
+		abort();
+	usleep(500000);
+	close(done[1]);
+	while (wait(NULL) > 0)
+		continue;
+}
+
 static void become_orphan(void)
 {
 	pid_t parent = getpid();
@@ -102,6 +127,8 @@ static void take_step(const char *step, const char *value)
 		run_threads(count);
 	else if (g_str_has_prefix(step, "forks="))
 		run_children(count);
+	else if (g_str_has_prefix(step, "crowd="))
+		run_crowd(count);
 	else if (g_str_has_prefix(step, "clock="))
 		send_times(count);
 	else if (g_str_equal(step, "orphan"))

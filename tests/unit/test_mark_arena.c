@@ -243,6 +243,19 @@ START_TEST(a_drop_is_told_once)
 }
 END_TEST
 
+START_TEST(held_marks_are_lost_only_with_their_thread)
+{
+	open_arena(0);
+	put_begin("a");
+	ring->held = 2;
+	mark_arena_read(arena, &inbox);
+	arena->gone = _i;
+	mark_arena_finish(arena, &inbox);
+	expect(_i ? "ba l0 r0" : "ba", NULL);
+	close_arena();
+}
+END_TEST
+
 START_TEST(a_full_inbox_leaves_marks_in_the_ring_and_ends_with_a_loss)
 {
 	open_arena(0);
@@ -281,7 +294,7 @@ START_TEST(another_user_has_a_limited_number_of_arenas)
 	for (int i = 0; i < 300; i++)
 		taken += mark_sources_add(&sources, make_file(OPMARK_ARENA_SIZE, F_SEAL_SHRINK),
 					  getpid(), geteuid() + 1);
-	ck_assert_int_eq(taken, 256);
+	ck_assert_int_eq(taken, MIN(256, mark_process_quota()));
 	ck_assert(!shared->gate);
 	mark_sources_finish(&sources);
 	g_ptr_array_unref(sources.arenas);
@@ -329,6 +342,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, random_bytes_yield_only_sound_marks);
 	tcase_add_test(tests, holes_are_not_filled_by_reading);
 	tcase_add_test(tests, a_drop_is_told_once);
+	tcase_add_loop_test(tests, held_marks_are_lost_only_with_their_thread, 0, 2);
 	tcase_add_test(tests, a_full_inbox_leaves_marks_in_the_ring_and_ends_with_a_loss);
 	tcase_add_test(tests, only_a_sealed_memfd_of_the_right_size_is_an_arena);
 	tcase_add_test(tests, another_user_has_a_limited_number_of_arenas);
