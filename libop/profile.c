@@ -3,9 +3,10 @@
 
 #include "libop/merge.h"
 #include "libop/part.h"
-#include "libop/run_walk.h"
 #include "libop/run_marks.h"
+#include "libop/run_walk.h"
 #include "libop/scan.h"
+#include "libop/time_survey.h"
 #include "libop/total.h"
 
 #include <inttypes.h>
@@ -21,6 +22,8 @@ struct column_sums {
 struct op_profile_state {
 	op_selection *selection; /* or NULL */
 	op_merger *merger;	 /* NULL with one session directory */
+	op_time_survey *survey;	 /* NULL unless there is a window or a timeline */
+	op_binner *binner;	 /* or NULL */
 	op_name_pool *names;
 	GHashTable *parts;
 	op_phase_set *phases;
@@ -58,6 +61,9 @@ void op_profile_free(op_profile *profile)
 	g_ptr_array_unref(profile->phases);
 	g_clear_error(&profile->state->capture_failure);
 	g_clear_pointer(&profile->state->merger, op_merger_free);
+	g_clear_pointer(&profile->state->survey, op_time_survey_free);
+	g_clear_pointer(&profile->state->binner, op_binner_free);
+	op_timeline_clear(&profile->timeline);
 	op_phase_set_free(profile->state->phases);
 	op_name_pool_free(profile->state->names);
 	g_free(profile->state->sums);
@@ -71,7 +77,8 @@ static bool same_event(const struct op_event *a, const struct op_event *b)
 }
 
 /* Counts are mostly chosen automatically, so a merger of machines overlooks them. */
-static bool share_a_column(const struct op_profile_state *state, const struct op_event *known, struct op_event event)
+static bool share_a_column(const struct op_profile_state *state, const struct op_event *known,
+			   struct op_event event)
 {
 	if (state->merger)
 		event.count = known->count;
@@ -100,7 +107,8 @@ static unsigned int find_column(op_profile *profile, const struct op_run_info *i
 	unsigned int twins = 0, added = profile->nr_columns;
 
 	for (unsigned int i = 0; i < index; i++)
-		twins += (state->merger ? op_events_count_alike : same_event)(&info->events.at[i], event);
+		twins += (state->merger ? op_events_count_alike : same_event)(&info->events.at[i],
+									      event);
 	for (unsigned int i = 0; i < profile->nr_columns; i++) {
 		struct op_event *known = &profile->columns[i].event;
 
@@ -135,7 +143,8 @@ static void add_status(op_profile *profile, const struct op_scan *scan)
 		if (!note->events)
 			op_warn(profile->warnings, "%s", note->text);
 		op_for_each_bit(event, note->events & scan->events)
-			op_warn(profile->columns[scan->targets[event].column].total.warnings, "%s", note->text);
+			op_warn(profile->columns[scan->targets[event].column].total.warnings, "%s",
+				note->text);
 	}
 }
 
@@ -198,6 +207,7 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 		.visitor = visitor && visitor->hit ? visitor : NULL,
 		.selection = state->selection,
 		.parts = visitor && visitor->wants_parts ? state->parts : NULL,
+		.binner = state->binner,
 		.lanes_seen = &state->lanes_seen,
 	};
 
@@ -206,7 +216,8 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 	profile->info.wall_start = MIN(profile->info.wall_start, info->wall_start);
 	scan.separate = profile->info.separate;
 	if ((scan.separate ^ info->separate) & (OP_SEPARATE_CPU | OP_SEPARATE_THREAD) && scan.parts)
-		op_warn(profile->warnings, "the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
+		op_warn(profile->warnings,
+			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	profile->info.shows_metrics |= info->shows_metrics;
 	for (unsigned int i = 0; i < info->events.length; i++)
@@ -248,8 +259,10 @@ bool op_profile_add_session(op_profile *profile, const char *dir, const char *na
 			    const struct op_visitor *visitor, GError **error)
 {
 	struct adding adding = { profile, visitor };
-	struct op_run_walk walk = { visit_run, &adding, profile->warnings, profile->nr_runs, false };
-	bool added = name ? op_walk_session(&walk, dir, name, error) : op_walk_dir(&walk, dir, profile->state->selection, error);
+	struct op_run_walk walk = { visit_run, &adding, profile->warnings, profile->nr_runs,
+				    false };
+	bool added = name ? op_walk_session(&walk, dir, name, error)
+			  : op_walk_dir(&walk, dir, profile->state->selection, error);
 
 	profile->complete &= !walk.missed_runs;
 	return added;
@@ -310,6 +323,8 @@ void op_profile_finish(op_profile *profile)
 	}
 	op_parts_finish(profile->state->parts, profile);
 	op_phase_set_finish(profile->state->phases, profile);
+	if (profile->state->binner)
+		op_binner_finish(profile->state->binner, profile);
 }
 
 /* A run without slices or samples is not the selection's fault, unless that asked for some. */
@@ -347,10 +362,13 @@ static void warn_of_builds(op_profile *profile)
 	g_autofree char *names = op_name_pool_rebuilt(profile->state->names);
 
 	if (names)
-		op_warn(profile->warnings, "the sessions have different builds of %s, whose functions are listed apart", names);
+		op_warn(profile->warnings,
+			"the sessions have different builds of %s, whose functions are listed apart",
+			names);
 }
 
-static bool add_dirs(op_profile *profile, const char *const *dirs, const struct op_visitor *visitor, GError **error)
+static bool add_dirs(op_profile *profile, const char *const *dirs, const struct op_visitor *visitor,
+		     GError **error)
 {
 	struct op_profile_state *state = profile->state;
 
@@ -367,13 +385,33 @@ static bool add_dirs(op_profile *profile, const char *const *dirs, const struct 
 	return true;
 }
 
+static bool plan_time(op_profile *profile, const char *const *dirs,
+		      const struct op_visitor *visitor, GError **error)
+{
+	struct op_profile_state *state = profile->state;
+
+	if (!visitor || !visitor->timeline_bins)
+		return true;
+	state->survey = op_time_survey_new(dirs, state->selection, error);
+	if (!state->survey)
+		return false;
+
+	uint64_t step =
+		visitor->timeline_step_ns
+			?: op_timeline_step(state->survey->recorded, state->survey->origin,
+					    state->survey->round_ns, visitor->timeline_bins);
+
+	state->binner = op_binner_new(state->survey->origin, step);
+	return true;
+}
+
 op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
 			    const struct op_visitor *visitor, GError **error)
 {
 	g_autoptr(op_profile) profile = op_profile_new();
 
 	profile->state->selection = selection;
-	if (!add_dirs(profile, dirs, visitor, error))
+	if (!plan_time(profile, dirs, visitor, error) || !add_dirs(profile, dirs, visitor, error))
 		return NULL;
 	if (!check_capture(profile, error))
 		return NULL;

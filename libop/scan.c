@@ -6,8 +6,11 @@
 
 #define TURN_BITS 40
 
+/* Each stretch of the window has lanes of its own: no gap is filled from another stretch. */
 struct lane {
+	uint64_t key; /* the stretch's index, above the lane's number */
 	uint64_t first_turn;
+	op_lane_bins *bins; /* NULL without a timeline */
 	unsigned int nr_events;
 	struct op_series series[];
 };
@@ -16,6 +19,7 @@ struct pass {
 	const struct op_scan *scan;
 	const struct op_run_info *info;
 	GHashTable *lanes;
+	GArray *chunks_kept;		  /* a bool for each: whether any of its slices is */
 	GHashTable *binaries, *functions; /* by the addresses of the reader's images and symbols */
 	GArray *places, *applications;	  /* for the tables of the present chunk */
 	GHashTable *paths;		  /* interned, by the ids of images */
@@ -29,24 +33,27 @@ static void free_lane(void *data)
 {
 	struct lane *lane = data;
 
+	g_clear_pointer(&lane->bins, op_lane_bins_finish);
 	for (unsigned int i = 0; i < lane->nr_events; i++)
 		op_series_clear(&lane->series[i]);
 	g_free(lane);
 }
 
-static struct lane *get_lane(struct pass *pass, uint32_t number)
+static struct lane *get_lane(struct pass *pass, uint32_t stretch, uint32_t number)
 {
-	struct lane *lane = g_hash_table_lookup(pass->lanes, GUINT_TO_POINTER(number));
+	uint64_t key = (uint64_t)stretch << 32 | number;
+	struct lane *lane = g_hash_table_lookup(pass->lanes, &key);
 	unsigned int nr_events = pass->info->events.length;
 
 	if (lane)
 		return lane;
-	lane = g_malloc(sizeof(*lane) + nr_events * sizeof(lane->series[0]));
+	lane = g_malloc0(sizeof(*lane) + nr_events * sizeof(lane->series[0]));
+	lane->key = key;
 	lane->first_turn = ++*pass->scan->lanes_seen << TURN_BITS;
 	lane->nr_events = nr_events;
 	for (unsigned int i = 0; i < nr_events; i++)
 		op_series_init(&lane->series[i], pass->info->interval_ns, pass->info->nr_sets);
-	g_hash_table_insert(pass->lanes, GUINT_TO_POINTER(number), lane);
+	g_hash_table_add(pass->lanes, lane);
 	return lane;
 }
 
@@ -56,11 +63,37 @@ static bool keeps_slice(const struct pass *pass, const struct op_stored_slice *s
 	       op_selection_keeps_cpu(pass->scan->selection, slice->lane);
 }
 
-static void scale_slice(struct pass *pass, const struct op_stored_slice *slice)
+typedef void piece_handler(struct pass *pass, const struct op_chunk *chunk, struct lane *lane,
+			   const struct op_piece *piece);
+
+/* Returns whether there was any. */
+static bool for_each_piece(struct pass *pass, const struct op_chunk *chunk, piece_handler *handle)
 {
-	op_series_add_all(get_lane(pass, slice->lane)->series, &pass->info->events, slice);
-	pass->start = MIN(pass->start, slice->start);
-	pass->end = MAX(pass->end, slice->end);
+	const GArray *window = pass->scan->window;
+	struct op_piece piece;
+	bool any = false;
+
+	for (uint32_t i = 0; i < chunk->nr_slices; i++) {
+		const struct op_stored_slice *slice = &chunk->slices[i];
+
+		for (guint at = 0; at < (window ? window->len : 1); at++) {
+			if (!op_piece_cut(&piece, pass->info, slice,
+					  window ? op_stretch_at(window, at) : OP_ALL_TIME) ||
+			    !keeps_slice(pass, slice))
+				continue;
+			handle(pass, chunk, get_lane(pass, at, slice->lane), &piece);
+			any = true;
+		}
+	}
+	return any;
+}
+
+static void scale_piece(struct pass *pass, const struct op_chunk *chunk, struct lane *lane,
+			const struct op_piece *piece)
+{
+	op_piece_add_to_series(piece, lane->series, &pass->info->events);
+	pass->start = MIN(pass->start, piece->slice.start);
+	pass->end = MAX(pass->end, piece->slice.end);
 }
 
 static struct op_part *part_at(struct pass *pass, uint32_t cpu, uint32_t pid, uint32_t tid)
@@ -79,14 +112,20 @@ static bool parts_are_whole_lanes(const struct pass *pass)
 	       pass->info->scope == OP_SCOPE_SYSTEM;
 }
 
-static void finish_lane(struct pass *pass, uint32_t number, struct lane *lane)
+static void finish_lane(struct pass *pass, struct lane *lane)
 {
+	uint32_t number = (uint32_t)lane->key;
+
+	if (pass->scan->binner)
+		lane->bins = op_lane_bins_new(pass->scan->binner, pass->info);
 	op_for_each_bit(event, pass->scan->events) {
 		const struct op_scan_target *target = &pass->scan->targets[event];
 		struct op_scaled scaled = { 0 };
 
 		op_series_finish(&lane->series[event], &scaled);
 		op_scaled_add(target->scaled, &scaled);
+		if (lane->bins)
+			op_lane_bins_want(lane->bins, event, target->column, &scaled);
 		if (parts_are_whole_lanes(pass))
 			op_scaled_add(
 				&op_part_sums(part_at(pass, number, 0, 0), target->column)->scaled,
@@ -98,16 +137,16 @@ static void scale_counts(struct pass *pass)
 {
 	const struct op_chunk *chunk;
 	GHashTableIter lanes;
-	void *number, *lane;
+	void *lane;
 
-	while ((chunk = op_run_reader_next(pass->scan->reader, false)))
-		for (uint32_t i = 0; i < chunk->nr_slices; i++)
-			if (keeps_slice(pass, &chunk->slices[i]))
-				scale_slice(pass, &chunk->slices[i]);
+	while ((chunk = op_run_reader_next(pass->scan->reader, false))) {
+		bool kept = for_each_piece(pass, chunk, scale_piece);
 
+		g_array_append_val(pass->chunks_kept, kept);
+	}
 	g_hash_table_iter_init(&lanes, pass->lanes);
-	while (g_hash_table_iter_next(&lanes, &number, &lane))
-		finish_lane(pass, GPOINTER_TO_UINT(number), lane);
+	while (g_hash_table_iter_next(&lanes, &lane, NULL))
+		finish_lane(pass, lane);
 }
 
 static const struct op_binary *binary_of(struct pass *pass, uint32_t id)
@@ -256,7 +295,8 @@ static unsigned int phases_of(const struct pass *pass, const struct op_chunk *ch
 		       : 0;
 }
 
-static void add_sample(struct pass *pass, const struct op_chunk *chunk,
+/* Returns whether it is selected. */
+static bool add_sample(struct pass *pass, const struct op_chunk *chunk,
 		       const struct op_sample *sample, const struct op_weight *weight)
 {
 	const struct op_scan_target *target = &pass->scan->targets[sample->event];
@@ -266,23 +306,26 @@ static void add_sample(struct pass *pass, const struct op_chunk *chunk,
 	op_tally_add(target->sampled, weight);
 	if (pass->splits_slices && (!op_phases_selected(pass->scan->selection, phases, nr_phases) ||
 				    !keeps_sample(pass, chunk, sample)))
-		return;
+		return false;
 	for (unsigned int i = 0; i < nr_phases; i++)
 		op_phase_add_sample(phases[i], target->column, weight);
 	op_tally_add(target->selected, weight);
 	*target->selected_periods += sample->period;
 	if (pass->scan->visitor)
 		visit_sample(pass, chunk, sample, weight);
+	return true;
 }
 
-static void weigh_slice(struct pass *pass, const struct op_chunk *chunk,
-			const struct op_stored_slice *slice)
+static void weigh_piece(struct pass *pass, const struct op_chunk *chunk, struct lane *lane,
+			const struct op_piece *piece)
 {
-	struct lane *lane = get_lane(pass, slice->lane);
+	const struct op_stored_slice *slice = &piece->slice;
 	double scales[OP_MAX_EVENTS] = { 0 };
 
 	op_for_each_bit(event, slice->active & pass->scan->events)
 		scales[event] = op_series_replay(&lane->series[event], slice);
+	if (lane->bins)
+		op_lane_bins_add_piece(lane->bins, piece, scales);
 
 	for (uint32_t i = 0; i < slice->nr_samples; i++) {
 		const struct op_sample *sample = &chunk->samples[slice->first_sample + i];
@@ -294,23 +337,41 @@ static void weigh_slice(struct pass *pass, const struct op_chunk *chunk,
 			.turn = lane->first_turn + lane->series[sample->event].turn_number,
 		};
 
-		if (pass->scan->events & OP_BIT(sample->event))
-			add_sample(pass, chunk, sample, &weight);
+		if (!(pass->scan->events & OP_BIT(sample->event)) || !op_piece_holds(piece, sample))
+			continue;
+
+		bool selected = add_sample(pass, chunk, sample, &weight);
+
+		if (lane->bins)
+			op_lane_bins_add_sample(lane->bins, sample, &weight, selected);
 	}
 }
 
 static void weigh_samples(struct pass *pass)
 {
-	const struct op_chunk *chunk;
-
 	op_run_reader_rewind(pass->scan->reader);
-	while ((chunk = op_run_reader_next(pass->scan->reader, true))) {
+	for (guint i = 0; i < pass->chunks_kept->len; i++) {
+		/* Without a window all are decoded, so that any damage is reported. */
+		bool wanted = !pass->scan->window || g_array_index(pass->chunks_kept, bool, i);
+		const struct op_chunk *chunk = op_run_reader_next(pass->scan->reader, wanted);
+
+		if (!chunk || !wanted)
+			continue;
 		if (pass->scan->visitor || pass->splits_slices)
 			name_tables(pass, chunk);
-		for (uint32_t i = 0; i < chunk->nr_slices; i++)
-			if (keeps_slice(pass, &chunk->slices[i]))
-				weigh_slice(pass, chunk, &chunk->slices[i]);
+		for_each_piece(pass, chunk, weigh_piece);
 	}
+}
+
+static uint64_t elapsed_ns(const struct pass *pass)
+{
+	if (pass->start > pass->end)
+		return 0;
+	if (!pass->scan->window)
+		return pass->end - pass->start;
+	return op_stretches_overlap(pass->scan->window,
+				    (struct op_stretch){ op_wall_time(pass->info, pass->start),
+							 op_wall_time(pass->info, pass->end) });
 }
 
 bool op_scan_splits_slices(const struct op_scan *scan)
@@ -336,7 +397,9 @@ static uint32_t axes_of(unsigned int separate, unsigned int merge)
 
 uint64_t op_scan_run(const struct op_scan *scan)
 {
-	g_autoptr(GHashTable) lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
+	g_autoptr(GHashTable) lanes =
+		g_hash_table_new_full(g_int64_hash, g_int64_equal, free_lane, NULL);
+	g_autoptr(GArray) chunks_kept = g_array_new(false, false, sizeof(bool));
 	g_autoptr(GHashTable) binaries = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
@@ -346,6 +409,7 @@ uint64_t op_scan_run(const struct op_scan *scan)
 		.scan = scan,
 		.info = op_run_reader_info(scan->reader),
 		.lanes = lanes,
+		.chunks_kept = chunks_kept,
 		.binaries = binaries,
 		.functions = functions,
 		.places = places,
@@ -359,5 +423,5 @@ uint64_t op_scan_run(const struct op_scan *scan)
 	pass.axes = scan->parts ? axes_of(scan->separate, pass.merge) : 0;
 	scale_counts(&pass);
 	weigh_samples(&pass);
-	return pass.end - MIN(pass.start, pass.end);
+	return elapsed_ns(&pass);
 }

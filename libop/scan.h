@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libop/activities.h"
+#include "libop/binner.h"
 #include "libop/name_pool.h"
 #include "libop/series.h"
 
@@ -23,6 +24,8 @@ struct op_scan {
 	unsigned int separate;		 /* the profile's, so that all runs have the same parts */
 	GHashTable *parts;		 /* or NULL */
 	const op_activities *activities; /* or NULL */
+	const GArray *window;		 /* a set of stretches, or NULL for all time */
+	op_binner *binner;		 /* or NULL */
 	struct op_scan_target targets[OP_MAX_EVENTS];
 	uint64_t *lanes_seen; /* keeps the turn numbers of different lanes and runs apart */
 };
@@ -30,5 +33,5 @@ struct op_scan {
 /* Whether the selection keeps only some samples of the run's slices. */
 bool op_scan_splits_slices(const struct op_scan *scan);
 
-/* Returns the time from the run's first slice to its last. */
+/* Returns the time from the run's first slice to its last, as far as it is in the window. */
 uint64_t op_scan_run(const struct op_scan *scan);

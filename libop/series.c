@@ -347,6 +347,8 @@ void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part)
 	sum->bridged += part->bridged;
 	sum->resonant += part->resonant;
 	sum->blind_ns += part->blind_ns;
+	sum->cut_in += part->cut_in;
+	sum->cut_out += part->cut_out;
 	sum->top_rate = fmax(sum->top_rate, part->top_rate);
 }
 

@@ -17,13 +17,14 @@ struct op_scaled {
 	double estimate, variance;
 	double variance_squares; /* of the gaps' parts in the variance: tells its own doubt */
 	double ns, running_ns;
-	double overhead_ns;    /* the part of running_ns that measuring itself took */
-	double overhead_doubt; /* in events: by how much the correction for that may be wrong */
-	double throttled;      /* events filled in for the time of throttles */
-	double bridged;	       /* events filled into gaps of many rounds */
-	double resonant;       /* events of lanes where the program kept step with the rotation */
-	double blind_ns;       /* time of lanes in which the event never had a turn */
-	double top_rate;       /* events per nanosecond in the busiest lane */
+	double overhead_ns;	/* the part of running_ns that measuring itself took */
+	double overhead_doubt;	/* in events: by how much the correction for that may be wrong */
+	double throttled;	/* events filled in for the time of throttles */
+	double bridged;		/* events filled into gaps of many rounds */
+	double resonant;	/* events of lanes where the program kept step with the rotation */
+	double blind_ns;	/* time of lanes in which the event never had a turn */
+	double top_rate;	/* events per nanosecond in the busiest lane */
+	double cut_in, cut_out; /* events of slices that were cut: those taken, and those left */
 };
 
 struct op_turn {

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+#define CHART_BINS 400
+
 static void row_free(void *data)
 {
 	struct table_row *row = data;
@@ -180,6 +182,9 @@ static struct op_visitor visitor_for(const struct table_query *query, struct sin
 				(query->observer && query->observer->wants_stacks),
 		.wants_parts = query->parts,
 		.wants_phases = query->needs & (NEEDS_PHASES | NEEDS_ACTIVITIES),
+		.timeline_bins =
+			query->needs & NEEDS_TIMELINE ? query->timeline_bins ?: CHART_BINS : 0,
+		.timeline_step_ns = query->timeline_step_ns,
 	};
 }
 

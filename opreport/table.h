@@ -23,9 +23,11 @@ enum table_needs {
 struct table_query {
 	const char *const *dirs; /* NULL-terminated */
 	op_selection *selection;
-	const char *metrics; /* definitions to add, or NULL */
-	unsigned int needs;  /* of enum table_needs */
-	bool parts;	     /* as --separate=cpu and --separate=thread ask */
+	const char *metrics;	    /* definitions to add, or NULL */
+	unsigned int needs;	    /* of enum table_needs */
+	bool parts;		    /* as --separate=cpu and --separate=thread ask */
+	unsigned int timeline_bins; /* at most so many; 0 for as many as suit a chart */
+	uint64_t timeline_step_ns;  /* overrides that number, unless 0 */
 	enum demangling demangling;
 	const struct op_visitor *observer; /* also sees each hit, unless NULL */
 };
@@ -66,7 +68,7 @@ typedef struct table {
 	GPtrArray *applications;      /* empty unless images are filed under applications */
 	GPtrArray *images;	      /* of rows, unordered */
 	GPtrArray *symbols;	      /* likewise; empty unless the query asked for them */
-	stack_tree *stacks; /* NULL unless the query asked for them */
+	stack_tree *stacks;	      /* NULL unless the query asked for them */
 	struct table_row *unattributed;
 	GPtrArray *metrics;	   /* of op_metric, whose operands are columns */
 	struct mark_log log;	   /* empty unless the query needs marks or activities */
