@@ -11,6 +11,13 @@ static const struct {
 	{ REPORT_MARKS, "--marks" },
 };
 
+#define EXPORT(format, report, what, flags)                                                        \
+	{                                                                                          \
+#format, report, format##_write, what, .is_export = true,                          \
+						       .output = OUTPUT_ATOMIC | (flags),          \
+						       .check = format##_check                     \
+	}
+
 /* Everything that opreport can write. A format's rows are together. */
 static const struct format formats[] = {
 	{ "text", REPORT_IMAGES, text_write, .oprofile_layout = true },
@@ -36,6 +43,18 @@ static const struct format formats[] = {
 	{ "trace", REPORT_IMAGES, trace_write, .needs = NEEDS_ACTIVITIES | NEEDS_MARKS },
 	{ "trace", REPORT_PHASES, trace_write, .needs = NEEDS_ACTIVITIES },
 	{ "trace", REPORT_MARKS, trace_write, .needs = NEEDS_ACTIVITIES | NEEDS_MARKS },
+
+	EXPORT(pprof, REPORT_IMAGES, NEEDS_STACKS, OUTPUT_BINARY),
+	EXPORT(pprof, REPORT_SYMBOLS, NEEDS_STACKS, OUTPUT_BINARY),
+
+	EXPORT(folded, REPORT_IMAGES, NEEDS_STACKS, 0),
+	EXPORT(folded, REPORT_SYMBOLS, NEEDS_STACKS, 0),
+
+	EXPORT(prometheus, REPORT_IMAGES, NEEDS_SYMBOLS, 0),
+	EXPORT(prometheus, REPORT_SYMBOLS, NEEDS_SYMBOLS, 0),
+	EXPORT(prometheus, REPORT_SUMMARY, 0, 0),
+	EXPORT(prometheus, REPORT_PHASES, NEEDS_PHASES, 0),
+	EXPORT(prometheus, REPORT_PHASES | REPORT_SYMBOLS, NEEDS_PHASES | NEEDS_SYMBOLS, 0),
 };
 
 /* The formats that write @kind, or all of them if that is NULL. */

@@ -18,6 +18,8 @@ enum report_kind {
 	REPORT_MARKS = 1 << 3,
 };
 
+#define DEFAULT_MAX_SERIES 2000
+
 struct report_style {
 	unsigned int kind;	 /* of enum report_kind */
 	const op_legend *legend; /* or NULL */
@@ -25,6 +27,8 @@ struct report_style {
 	bool accumulated, addresses, global_percent;
 	struct row_order order;
 	double threshold;
+	enum demangling demangling;
+	unsigned int max_series; /* 0 for DEFAULT_MAX_SERIES */
 	enum breakdown_kind breakdown_kind;
 	bool debug_info;
 	/* What those two ask for, once the table is loaded. */
@@ -45,6 +49,7 @@ struct format {
 	unsigned int needs;   /* of enum table_needs */
 	bool holds_warnings;  /* otherwise they belong on standard error */
 	bool oprofile_layout; /* it has a single row of columns, and only for events with samples */
+	bool is_export;	      /* another tool arranges what it holds */
 	unsigned int output;  /* of enum output_flags */
 	report_check *check;  /* or NULL; asked before the output is opened */
 };
@@ -53,6 +58,8 @@ report_writer text_write, summary_write, text_write_phases, text_write_marks;
 report_writer json_write;
 report_writer csv_write, csv_write_phases, csv_write_marks;
 report_writer trace_write;
+report_writer pprof_write, folded_write, prometheus_write;
+report_check pprof_check, folded_check, prometheus_check;
 
 /* The format called @name, for a report of this @kind. */
 const struct format *format_find(const char *name, unsigned int kind, GError **error);

@@ -61,8 +61,25 @@ static bool check_marks(const struct report_options *options, GError **error)
 	return true;
 }
 
+static bool check_export(const struct report_options *options, GError **error)
+{
+	const struct report_style *style = &options->style;
+
+	if (style->max_series && options->format->write != prometheus_write)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--max-series caps metrics; add --format=prometheus");
+	if (options->format->is_export &&
+	    (style->breakdown_kind || style->debug_info || style->metrics || style->threshold ||
+	     style->order.nr_keys || style->order.reversed))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"the %s format takes none of -c, -d, -g, -t, -s, -r and --metric; leave them out",
+			options->format->name);
+	return true;
+}
+
 bool option_rules_check(const struct report_options *options, GError **error)
 {
-	return check_breakdown(options, error) && check_combination(options, error) &&
-	       check_marks(options, error);
+	return check_export(options, error) && check_breakdown(options, error) &&
+	       check_combination(options, error) && check_marks(options, error);
 }

@@ -17,6 +17,17 @@ bool option_set_threshold(double *threshold, const char *text, GError **error)
 	return true;
 }
 
+bool option_set_max_series(unsigned int *max_series, const char *text, GError **error)
+{
+	uint64_t number;
+
+	if (!op_parse_u64(text, &number) || !number)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad --max-series \"%s\"; give a number above 0", text);
+	*max_series = MIN(number, UINT_MAX);
+	return true;
+}
+
 bool option_set_demangling(enum demangling *demangling, const char *text, GError **error)
 {
 	static const char *const styles[] = {
@@ -39,7 +50,8 @@ static gboolean same_dir(const void *left, const void *right)
 {
 	struct stat a, b;
 
-	return g_str_equal(left, right) || (!stat(left, &a) && !stat(right, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+	return g_str_equal(left, right) || (!stat(left, &a) && !stat(right, &b) &&
+					    a.st_dev == b.st_dev && a.st_ino == b.st_ino);
 }
 
 bool option_add_dir(GPtrArray **dirs, const char *path, GError **error)

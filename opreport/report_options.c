@@ -12,6 +12,7 @@ enum {
 	OPTION_METRIC,
 	OPTION_METRICS,
 	OPTION_FORMAT,
+	OPTION_MAX_SERIES,
 	OPTION_CAPTURE,
 	OPTION_LEGEND,
 	OPTION_SESSION_DIR,
@@ -46,9 +47,12 @@ static const struct poptOption option_table[] = {
 	{ "metrics", 0, POPT_ARG_NONE, NULL, OPTION_METRICS,
 	  "show metrics, such as IPC, in text tables", NULL },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text is the default",
-	  "text|json|csv|trace" },
+	  "text|json|csv|trace|pprof|folded|prometheus" },
+	{ "max-series", 0, POPT_ARG_STRING, NULL, OPTION_MAX_SERIES,
+	  "write at most N Prometheus series; default: " G_STRINGIFY(DEFAULT_MAX_SERIES), "N" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
-	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR "; several are merged", "DIR" },
+	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR "; several are merged",
+	  "DIR" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to FILE", "FILE" },
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, 'f', "show the full paths of images", NULL },
 	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the header and headings", NULL },
@@ -162,6 +166,8 @@ static bool apply_option(void *context, int option, const char *value, GError **
 		return option_set_path(&options->output, "--output-file", value, error);
 	case 't':
 		return option_set_threshold(&options->style.threshold, value, error);
+	case OPTION_MAX_SERIES:
+		return option_set_max_series(&options->style.max_series, value, error);
 	case 'D':
 		return option_set_demangling(&options->demangling, value, error);
 	case OPTION_FORMAT:
@@ -213,6 +219,7 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 		return false;
 	if (options->answered)
 		return true;
+	options->style.demangling = options->demangling;
 	options->format = format_find(format->str, options->style.kind, error);
 	if (!options->format || !option_rules_check(options, error))
 		return false;
