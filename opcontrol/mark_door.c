@@ -2,6 +2,7 @@
 #include "opcontrol/mark_door.h"
 
 #include "opcontrol/daemon_protocol.h"
+#include "opcontrol/mark_closer.h"
 #include "opcontrol/mark_socket.h"
 
 #include <errno.h>
@@ -22,7 +23,7 @@ enum verdict {
 };
 
 struct caller {
-	int fd;
+	int fd, passed_fd;
 	struct ucred peer;
 	uint64_t time;
 	enum verdict verdict;
@@ -38,9 +39,16 @@ static struct caller *caller_at(const struct mark_door *self, unsigned int i)
 	return &g_array_index(self->callers, struct caller, i);
 }
 
-static void hang_up(void *caller)
+static bool is_owner(const struct caller *caller)
 {
-	op_close(&((struct caller *)caller)->fd);
+	return caller->peer.uid == 0 || caller->peer.uid == geteuid();
+}
+
+static void hang_up(void *data)
+{
+	const struct caller *caller = data;
+
+	(is_owner(caller) ? mark_close_now : mark_close_aside)(caller->fd, caller->passed_fd);
 }
 
 void mark_door_init(struct mark_door *self, struct mark_sources *sources, pid_t ancestor)
@@ -87,8 +95,8 @@ void mark_door_list_fds(const struct mark_door *self, GArray *fds)
 			list_fd(fds, caller_at(self, i)->fd);
 }
 
-/* There is room for exactly one descriptor, so the kernel closes any more. */
-static ssize_t receive(int socket, union message *message, int *fd)
+/* There is room for exactly one descriptor. Any more stay in the socket until we hang up. */
+static ssize_t peek(int socket, union message *message, int *fd)
 {
 	_Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 	struct msghdr header = {
@@ -97,7 +105,7 @@ static ssize_t receive(int socket, union message *message, int *fd)
 		.msg_control = control,
 		.msg_controllen = CMSG_LEN(sizeof(int)),
 	};
-	ssize_t size = recvmsg(socket, &header, MSG_CMSG_CLOEXEC | MSG_TRUNC);
+	ssize_t size = recvmsg(socket, &header, MSG_PEEK | MSG_CMSG_CLOEXEC | MSG_TRUNC);
 	const struct cmsghdr *rights = size < 0 ? NULL : CMSG_FIRSTHDR(&header);
 
 	if (rights && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof(int)))
@@ -108,8 +116,7 @@ static ssize_t receive(int socket, union message *message, int *fd)
 static void take_script_mark(struct mark_door *self, const struct caller *caller,
 			     const struct script_mark *script)
 {
-	bool is_owner = caller->peer.uid == 0 || caller->peer.uid == geteuid();
-	char accepted = caller->verdict == PROFILED && (self->ancestor || is_owner);
+	char accepted = caller->verdict == PROFILED && (self->ancestor || is_owner(caller));
 	struct op_mark mark = { .time = op_now(), .name = script->name, .kind = script->kind };
 
 	if ((mark.kind != OP_MARK_BEGIN && mark.kind != OP_MARK_END) || !*script->name ||
@@ -120,9 +127,10 @@ static void take_script_mark(struct mark_door *self, const struct caller *caller
 	send(caller->fd, &accepted, 1, MSG_NOSIGNAL);
 }
 
-/* Takes over @fd, which is -1 if the hello came alone. */
-static void take_arena(struct mark_door *self, const struct caller *caller, int fd)
+static void take_arena(struct mark_door *self, struct caller *caller)
 {
+	int fd = mark_memfd_inode(caller->passed_fd) ? g_steal_fd(&caller->passed_fd) : -1;
+
 	/* A process outside our pid namespace has pid 0. */
 	if (caller->verdict != PROFILED || !caller->peer.pid)
 		mark_arena_decline(fd);
@@ -136,18 +144,17 @@ static void take_arena(struct mark_door *self, const struct caller *caller, int 
 }
 
 /* Returns false if the caller has not spoken yet. */
-static bool hear(struct mark_door *self, const struct caller *caller)
+static bool hear(struct mark_door *self, struct caller *caller)
 {
 	union message message;
-	op_autoclose int fd = -1;
-	ssize_t size = receive(caller->fd, &message, &fd);
+	ssize_t size = peek(caller->fd, &message, &caller->passed_fd);
 
 	if (size < 0)
 		return errno != EAGAIN;
 	if (size == sizeof(message.script) && message.script.magic == SCRIPT_MAGIC)
 		take_script_mark(self, caller, &message.script);
 	if (size >= (ssize_t)sizeof(message.hello) && message.hello.magic == OPMARK_MAGIC)
-		take_arena(self, caller, g_steal_fd(&fd));
+		take_arena(self, caller);
 	return true;
 }
 
@@ -188,6 +195,7 @@ static bool take_call(struct mark_door *self, int listener)
 {
 	struct caller caller = {
 		.fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC),
+		.passed_fd = -1,
 		.time = op_now(),
 	};
 
@@ -204,7 +212,7 @@ static bool take_call(struct mark_door *self, int listener)
 			self->sources->inbox,
 			"the marks of process %d and maybe others are missing: too many programs called at once; start fewer together",
 			caller.peer.pid);
-		close(caller.fd);
+		hang_up(&caller);
 		return true;
 	}
 	if (self->ancestor && mark_process_descends(caller.peer.pid, self->ancestor))
@@ -214,12 +222,22 @@ static bool take_call(struct mark_door *self, int listener)
 	return true;
 }
 
+static bool can_take_calls(const struct mark_door *self)
+{
+	if (!mark_closers_are_stuck())
+		return true;
+	mark_inbox_note(
+		self->sources->inbox,
+		"marks may be missing: another user's calls cannot be ended, so no more are taken; end that user's program, or give --marks=none");
+	return false;
+}
+
 /* A program that finds the queue full cannot tell us. But then a whole queue of calls follows. */
 static bool take_calls(struct mark_door *self, struct mark_listener *listener, unsigned int limit)
 {
 	unsigned int taken = 0;
 
-	while (taken < limit && take_call(self, listener->fd))
+	while (taken < limit && can_take_calls(self) && take_call(self, listener->fd))
 		taken++;
 	listener->calls_in_a_row += taken;
 	if (listener->calls_in_a_row > listener->backlog)
@@ -272,7 +290,13 @@ void mark_door_close(struct mark_door *self)
 		mark_socket_withdraw(self->listeners[i].fd, self->listeners[i].name);
 	self->known_until = UINT64_MAX;
 	mark_door_serve(self, MARK_DOOR_ALL_WAITING);
+
+	bool calls_are_left = mark_closers_are_stuck();
+
 	g_array_set_size(self->callers, 0);
-	while (self->nr_listeners)
-		close(self->listeners[--self->nr_listeners].fd);
+	while (self->nr_listeners) {
+		int fd = self->listeners[--self->nr_listeners].fd;
+
+		(calls_are_left ? mark_close_aside : mark_close_now)(fd, -1);
+	}
 }

@@ -104,7 +104,7 @@ uid_t mark_process_user(pid_t pid)
 	return (uid_t)status_number(pid, "Uid");
 }
 
-/* An arena takes two descriptors and a call one, so a quarter stay for samples and symbols. */
+/* An arena takes two descriptors and a call one, which leaves some for samples and symbols. */
 unsigned int mark_process_quota(void)
 {
 	struct rlimit files = { 0 };

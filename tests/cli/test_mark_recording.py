@@ -10,6 +10,7 @@ import statistics
 import struct
 import subprocess
 from collections import defaultdict, namedtuple
+from contextlib import contextmanager
 
 import pytest
 
@@ -38,11 +39,11 @@ class Running:
         print(file=self.process.stdin, flush=True)
         return self.gate()
 
-    def step_unattended(self):
-        """For opcontrol with a command: it is stopped while the command takes the step."""
+    @contextmanager
+    def stopped(self):
         self.process.send_signal(signal.SIGSTOP)
         os.waitpid(self.process.pid, os.WUNTRACED)
-        self.step()
+        yield
         self.process.send_signal(signal.SIGCONT)
 
     def finish(self):
@@ -104,6 +105,17 @@ def by_thread(found):
     for mark in found:
         threads[mark.pid, mark.tid].append(mark)
     return threads
+
+
+@contextmanager
+def another_user():
+    if os.geteuid():
+        pytest.skip("needs two users")
+    os.seteuid(1)
+    try:
+        yield
+    finally:
+        os.seteuid(0)
 
 
 def attach(spawn, target):
@@ -235,7 +247,8 @@ def test_a_dead_recorder_is_taken_over_and_a_live_one_is_not(sh, spawn):
 def test_a_full_ring_drops_and_counts(sh, spawn):
     recorder = spawn("opcontrol", "--", MARKER, "wait", f"events={RING_EVENTS + 77}", "wait")
     recorder.gate()
-    recorder.step_unattended()
+    with recorder.stopped():
+        recorder.step()
     recorder.finish()
     found = marks(sh)
     assert values(found) == list(range(RING_EVENTS))
@@ -245,7 +258,8 @@ def test_a_full_ring_drops_and_counts(sh, spawn):
 def test_a_full_queue_of_calls_is_noted(spawn):
     recorder = spawn("opcontrol", "--", MARKER, "wait", "forks=4100", "wait")
     recorder.gate()
-    recorder.step_unattended()
+    with recorder.stopped():
+        recorder.step()
     assert "programs called faster than" in recorder.finish()
 
 
@@ -255,7 +269,8 @@ def test_an_arena_that_cannot_be_sent_is_noted(sh, spawn):
     recorder = spawn("opcontrol", "--", *drop, "prlimit", "--nofile=20", MARKER, "wait",
                      "forks=40", "wait")
     recorder.gate()
-    recorder.step_unattended()
+    with recorder.stopped():
+        recorder.step()
     assert "could not hand over" in recorder.finish()
 
 
@@ -267,20 +282,54 @@ def test_many_programs_leave_the_recorder_its_descriptors(sh):
 
 
 def test_another_user_at_an_abstract_address_gets_no_arena(nobody):
-    if os.geteuid():
-        pytest.skip("needs two users")
     with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as listener:
         listener.bind("")
-        os.seteuid(1)
-        try:
+        with another_user():
             listener.listen()
-        finally:
-            os.seteuid(0)
         nobody.env["OPMARK_SOCKET"] = "@" + listener.getsockname()[1:].decode()
         marker = shutil.copy(MARKER, nobody.directory)
         assert nobody.run(marker, "events=1", "wait").stdout == "off\n"
         with listener.accept()[0] as call:
             assert not socket.recv_fds(call, 64, 1)[1]
+
+
+@pytest.fixture
+def pass_slow_socket():
+    """Calls a stopped recorder as another user, and leaves it a socket whose closing waits."""
+    def call_with_it(address, place):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as call, \
+                socket.create_connection(deaf.getsockname()) as slow:
+            with another_user():
+                call.connect("\0" + address[1:])
+            slow.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 9999))
+            slow.send(bytes(1 << 25), socket.MSG_DONTWAIT)
+            if place == "later":
+                call.send(b"?")
+            socket.send_fds(call, [b"?"], [0] * (place == "extra") + [slow.fileno()])
+
+    with socket.create_server(("127.0.0.1", 0)) as deaf:
+        yield call_with_it
+
+
+@pytest.mark.parametrize("place", ["first", "extra", "later"])
+def test_a_descriptor_that_is_slow_to_close_holds_nothing_up(sh, spawn, pass_slow_socket, place):
+    recorder = spawn("opcontrol", "--", "sh", "-c",
+                     f"echo $OPMARK_SOCKET; read go; '{MARKER}' begin=a")
+    address = recorder.gate()
+    with recorder.stopped():
+        pass_slow_socket(address, place)
+    recorder.finish()
+    assert story(marks(sh)) == [("begin", "a"), RESET]
+
+
+def test_many_slow_descriptors_cost_only_a_note(spawn, pass_slow_socket):
+    recorder = spawn("prlimit", "--nofile=200", "opcontrol", "--", "sh", "-c",
+                     "echo $OPMARK_SOCKET; cat")
+    address = recorder.gate()
+    with recorder.stopped():
+        for _ in range(40):
+            pass_slow_socket(address, "first")
+    assert "calls cannot be ended" in recorder.finish()
 
 
 def test_filling_a_ring_adds_no_page_faults_to_a_phase(sh):
