@@ -115,14 +115,16 @@ static int compare_file_names(const void *left, const void *right)
 
 char *op_name_pool_rebuilt(const op_name_pool *pool)
 {
-	g_autoptr(GList) all = g_list_sort(g_hash_table_get_keys(pool->binaries), compare_file_names);
+	g_autoptr(GList) all =
+		g_list_sort(g_hash_table_get_keys(pool->binaries), compare_file_names);
 	const struct op_binary *listed = NULL;
 	GString *names = g_string_new(NULL);
 
 	for (const GList *at = all; at && at->next; at = at->next) {
 		const struct op_binary *a = at->data, *b = at->next->data;
 
-		if (compare_file_names(a, b) || g_str_equal(a->build_id, b->build_id) || (listed && !compare_file_names(a, listed)))
+		if (compare_file_names(a, b) || g_str_equal(a->build_id, b->build_id) ||
+		    (listed && !compare_file_names(a, listed)))
 			continue;
 		g_string_append_printf(names, "%s%s", listed ? ", " : "", base_name(a->path));
 		listed = a;

@@ -38,8 +38,7 @@ static const char *foreign_tree(int session_fd)
 	return NULL;
 }
 
-bool op_walk_session(struct op_run_walk *walk, const char *dir, const char *name,
-			    GError **error)
+bool op_walk_session(struct op_run_walk *walk, const char *dir, const char *name, GError **error)
 {
 	struct op_session_dir session_dir;
 

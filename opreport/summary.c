@@ -201,7 +201,8 @@ bool summary_print_session(FILE *out, const char *dir, const char *name, GError 
 	g_autofree char *word = g_strconcat("session:", name, NULL);
 	g_autoptr(op_selection) selection =
 		op_selection_parse((const char *[]){ word, NULL }, NULL);
-	struct table_query query = { .dirs = (const char *[]){ dir, NULL }, .selection = selection };
+	struct table_query query = { .dirs = (const char *[]){ dir, NULL },
+				     .selection = selection };
 	struct report_style style = { .kind = REPORT_SUMMARY };
 	g_autoptr(table) t = table_load(&query, error);
 
