@@ -186,6 +186,7 @@ static G_GNUC_PRINTF(2, 3) void put_comment(struct encoder *e, const char *forma
 	protobuf_put_number(e->profile, PROFILE_COMMENT, string_of(e, comment));
 }
 
+/* pprof heads every report with the comments, except those that start with "#". */
 static void put_event(struct encoder *e, const struct table_column *column, const char *type)
 {
 	const struct op_total *total = column->total;
@@ -193,7 +194,7 @@ static void put_event(struct encoder *e, const struct table_column *column, cons
 
 	if (total->figure.measured) {
 		put_type(e, PROFILE_SAMPLE_TYPE, type, export_unit(column->event));
-		put_comment(e, "%s: %s, mode %s, %s%s", type, column->name,
+		put_comment(e, "# %s: %s, mode %s, %s%s", type, column->name,
 			    name_of_mode(column->event), total->figure.exact ? "" : "95% interval ",
 			    interval);
 	} else {

@@ -7,8 +7,8 @@ BUILD_PACKAGES=(
 	libpopt-dev libzstd-dev make pkgconf xz-utils zlib1g-dev
 )
 TEST_PACKAGES=(
-	check clang-format clang-tidy flake8 g++ linux-perf mandoc mypy nodejs python3-pytest
-	python3-pytest-xdist shellcheck sparse time zstd
+	check clang-format clang-tidy flake8 g++ golang-go linux-perf mandoc mypy nodejs
+	python3-pytest python3-pytest-xdist shellcheck sparse time zstd
 )
 GUEST_PACKAGES=(
 	autoconf cpio debian-archive-keyring gcc kmod libelf1 make pkgconf qemu-system-arm
@@ -59,12 +59,30 @@ install_missing() {
 	apt_get install -y --no-install-recommends "${available[@]}"
 }
 
+# Before Debian 13 promtool comes only with the server, which installing the package would start.
+fetch_promtool() (
+	cache=${XDG_CACHE_HOME:-$HOME/.cache}/opmux
+
+	if command -v promtool >/dev/null || [[ -x $cache/promtool ]]; then
+		return
+	elif [[ $(apt-cache show promtool 2>/dev/null) ]]; then
+		install_missing promtool
+		return
+	fi
+	mkdir -p "$cache" && work=$(mktemp -d "$cache/promtool.XXXXXX") && cd "$work" || return
+	trap 'rm -rf "$work"' EXIT
+	apt-get -qq download prometheus && dpkg-deb -x prometheus_*.deb . &&
+		mv usr/bin/promtool "$cache"
+)
+
 install_build_packages() {
 	install_missing "${BUILD_PACKAGES[@]}"
 }
 
 install_test_packages() {
-	install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${GUEST_PACKAGES[@]}"
+	install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${GUEST_PACKAGES[@]}" ||
+		return
+	fetch_promtool || echo "promtool is missing, so its tests will be skipped." >&2
 }
 
 install_guest_packages() {
