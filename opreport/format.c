@@ -13,9 +13,9 @@ static const struct {
 
 #define EXPORT(format, report, what, flags)                                                        \
 	{                                                                                          \
-#format, report, format##_write, what, .is_export = true,                          \
-						       .output = OUTPUT_ATOMIC | (flags),          \
-						       .check = format##_check                     \
+		G_STRINGIFY(format), report, format##_write, what,                                 \
+			.is_export = true, .output = OUTPUT_ATOMIC | (flags),                      \
+			.check = format##_check                                                    \
 	}
 
 /* Everything that opreport can write. A format's rows are together. */
