@@ -9,6 +9,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle
+from math import inf
 from os import cpu_count
 from pathlib import Path
 from statistics import mean
@@ -22,7 +24,12 @@ REAL = ["bzip2", "python", "sqlite", "xz"]
 COUNTERS = 4
 COMMON = 100_000  # occurrences; rarer events are scored apart
 MAJOR = 0.01  # a function's part of an event
+TENTH = (0.07, 0.13)  # the part of an event that a function has, for a doubling to be planted
 MS = 1_000_000
+
+
+def write_rows(path: Path, rows: Iterable[Sequence[str]]) -> None:
+    path.write_text("".join("\t".join(row) + "\n" for row in rows))
 
 
 class Trace:
@@ -49,7 +56,19 @@ class Trace:
         self.totals = dict(zip(self.events, self.counts[-1]))
 
     def write(self, path: Path) -> None:
-        path.write_text("".join("\t".join(row) + "\n" for row in [self.header, *self.rows]))
+        write_rows(path, [self.header, *self.rows])
+
+    def write_doubled(self, path: Path, function: str, event: str) -> None:
+        at = self.header.index(event)
+        write_rows(path, [self.header, *(
+            [*row[:at], str(2 * int(row[at])), *row[at + 1:]] if row[1] == function else row
+            for row in self.rows)])
+
+    def tenths(self) -> list[tuple[str, str]]:
+        """Each function, with a common event of which it has about a tenth."""
+        return [(function, event) for (function, event), count in self.functions.items()
+                if self.totals[event] >= COMMON
+                and TENTH[0] <= count / self.totals[event] <= TENTH[1]]
 
     def counts_at(self, time: float) -> list[float]:
         step = min(bisect.bisect_right(self.times, time), len(self.times) - 1)
@@ -104,13 +123,57 @@ class Scores:
                                        truth)
 
 
+def record(path: Path, seed: int, options: Sequence[str], directory: Path | str) -> None:
+    subprocess.run([BUILD / "bin" / "replay", path, f"--counters={COUNTERS}", "--mux-interval=1",
+                    f"--seed={seed}", f"--session-dir={directory}", *options], check=True)
+
+
+def report_on(*words: Path | str) -> Any:
+    return json.loads(subprocess.run([OPREPORT, "--format=json", *words], check=True,
+                                     capture_output=True).stdout)
+
+
 def replay(path: Path, seed: int, options: Sequence[str]) -> Any:
     with TemporaryDirectory() as directory:
-        session = f"--session-dir={directory}"
-        subprocess.run([BUILD / "bin" / "replay", path, f"--counters={COUNTERS}",
-                        "--mux-interval=1", f"--seed={seed}", session, *options], check=True)
-        return json.loads(subprocess.run([OPREPORT, "-l", "--format=json", session], check=True,
-                                         capture_output=True).stdout)
+        record(path, seed, options, directory)
+        return report_on("-l", f"--session-dir={directory}")
+
+
+@dataclass
+class Trial:
+    """One replay compared with another of the same trace, and with one that has a doubling."""
+
+    false: list[Any]
+    planted: tuple[str, str]
+    found: bool
+    held: bool
+
+
+def try_pair(plain: Path, doubled: Path, planted: tuple[str, str], number: int) -> Trial:
+    with TemporaryDirectory() as directory:
+        first, same, changed = sessions = [Path(directory) / name for name in "abc"]
+        for index, path in enumerate([plain, plain, doubled]):
+            record(path, 3 * number + index, ["--shuffle"], sessions[index])
+        report = report_on("--diff", first, changed)
+        rows = [row for row in report["findings"] + report["others"]
+                if (row["symbol"], row["event"]) == planted]
+        return Trial(report_on("--diff", first, same)["findings"], planted,
+                     any(row["verdict"] == "increase" for row in rows),
+                     any(row["percent"]["low"] <= 100 <= (row["percent"]["high"] or inf)
+                         for row in rows))
+
+
+def compare_replays(trace: Trace, pairs: int) -> list[Trial]:
+    """The doubling goes to each of the trace's tenths in turn."""
+    places = trace.tenths()[:pairs]
+    with TemporaryDirectory() as directory, ThreadPoolExecutor(cpu_count()) as pool:
+        plain = Path(directory) / "plain"
+        doubled = [Path(directory) / str(index) for index in range(len(places))]
+        trace.write(plain)
+        for path, place in zip(doubled, places):
+            trace.write_doubled(path, *place)
+        return list(pool.map(partial(try_pair, plain), cycle(doubled), cycle(places),
+                             range(pairs)))
 
 
 def score(trace: Trace, seeds: Iterable[int], options: Sequence[str] = ("--shuffle",)) -> Scores:

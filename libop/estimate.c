@@ -55,6 +55,7 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 
 	high = attributed > 0 ? high * total->figure.estimate / attributed : total->figure.high;
 	figure.estimate = tally->sum;
+	figure.variance = variance;
 	figure.low = fmax(op_gamma_point(tally->sum, variance, -OP_Z95), (double)tally->samples);
 	figure.high = fmax(fmin(high, total->figure.high), figure.estimate);
 	figure.exact = total->figure.exact && figure.low == figure.high;

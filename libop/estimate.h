@@ -12,6 +12,7 @@ struct op_figure {
 	bool exact;
 	uint64_t samples;
 	double estimate, low, high;
+	double variance; /* of one that samples estimate */
 };
 
 /* Sums the samples of one event that have something in common. Starts zeroed. */
@@ -29,6 +30,15 @@ struct op_weight {
 	uint64_t turn; /* numbers the event's turns on a counter; consecutive within a lane */
 };
 
+/* What the interval of a multiplexed total is made of, for those who need another level. */
+struct op_spread {
+	double variance, freedom; /* of chance */
+	double doubt;		  /* the 95% margin for all else */
+	double blind;		  /* events that lanes without a turn may have had */
+	uint64_t turns;
+	bool may_miss_bursts; /* it has a warning to that effect */
+};
+
 /* An event's total, from its counts. */
 struct op_total {
 	bool filtered; /* samples were left out on purpose, so much is unattributed */
@@ -38,7 +48,8 @@ struct op_total {
 	struct op_figure unattributed; /* counted, but accounted for by no sample */
 	double shared_doubt;  /* the relative margin that a part's own samples cannot reveal */
 	double sample_weight; /* the events that a typical sample stands for */
-	GPtrArray *warnings;  /* sentences */
+	struct op_spread spread;
+	GPtrArray *warnings; /* sentences */
 
 	/* Of a selection finer than a slice, which its samples estimate: what it is part of. */
 	const struct op_total *whole;

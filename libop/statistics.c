@@ -22,3 +22,26 @@ double op_gamma_point(double mean, double variance, double z)
 
 	return root > 0 ? mean * root * root * root : 0;
 }
+
+double op_normal_point(double chance)
+{
+	double low = 0, high = 40;
+
+	while (high - low > 1e-9) {
+		double middle = (low + high) / 2;
+
+		if (erfc(middle / M_SQRT2) > chance)
+			low = middle;
+		else
+			high = middle;
+	}
+	return high;
+}
+
+/* The inverse of Wallace's approximation, which holds far out in the tail. */
+double op_student_point(double freedom, double z)
+{
+	double n = fmax(freedom, 1), stretched = z * (8 * n + 3) / (8 * n + 1);
+
+	return sqrt(n * expm1(stretched * stretched / n));
+}

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The two distributions behind the 95% intervals. */
+/* The distributions behind the intervals. */
 #pragma once
 
 #define OP_Z95 1.959964
@@ -9,3 +9,9 @@ double op_student95(double freedom);
 
 /* The point @z standard normal units out in a gamma distribution of this mean and variance. */
 double op_gamma_point(double mean, double variance, double z);
+
+/* The distance from its mean that a standard normal variable passes, either way, by @chance. */
+double op_normal_point(double chance);
+
+/* The point of Student's t that is as rare as @z. It errs outwards, notably below 4 degrees. */
+double op_student_point(double freedom, double z);

@@ -52,9 +52,16 @@ static void set_interval(struct op_total *total, const struct op_scaled *scaled)
 
 	double margin = hypot(chance, doubt);
 
+	total->spread = (struct op_spread){
+		.variance = scaled->variance,
+		.freedom = freedom_of(scaled),
+		.doubt = doubt,
+		.blind = scaled->blind_ns * scaled->top_rate,
+		.turns = scaled->turns,
+	};
 	figure->low = fmax(figure->estimate - margin, (double)scaled->counted);
 	figure->high = figure->estimate + fmax(margin, POISSON_BOUND_OF_NONE * (scale - 1)) +
-		       scaled->blind_ns * scaled->top_rate;
+		       total->spread.blind;
 	if (figure->estimate)
 		total->shared_doubt = hypot(doubt, chance * scaled->resonant / figure->estimate) /
 				      figure->estimate;
@@ -95,7 +102,8 @@ static void warn_of_time(struct op_total *total, const struct op_scaled *scaled)
 		     "measuring slowed the program by much, and more in some sets than in others, so the estimate rests on a rough correction; watch hot variables in a run of their own, or raise the counts");
 }
 
-static void warn_of_chance(struct op_total *total, const struct op_scaled *scaled)
+/* Returns whether it did. */
+static bool warn_of_chance(struct op_total *total, const struct op_scaled *scaled)
 {
 	const struct op_figure *figure = &total->figure;
 	double margin = (figure->high - figure->low) / 2 / fmax(figure->estimate, 1);
@@ -113,6 +121,9 @@ static void warn_of_chance(struct op_total *total, const struct op_scaled *scale
 	else if (scaled->counted < RARE_PER_TURN * scaled->turns)
 		warn(total,
 		     "rare: if it also comes in bursts, as at start-up, one between its turns is missed altogether; --pin it to be sure");
+	else
+		return false;
+	return true;
 }
 
 static void warn_of_samples(struct op_total *total, const struct op_event *event)
@@ -147,7 +158,7 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 	if (!exact) {
 		set_interval(total, scaled);
 		warn_of_time(total, scaled);
-		warn_of_chance(total, scaled);
+		total->spread.may_miss_bursts = warn_of_chance(total, scaled);
 	}
 	if (!sampled)
 		return;

@@ -5,10 +5,9 @@ static const struct {
 	enum report_kind kind;
 	const char *option;
 } kinds[] = {
-	{ REPORT_SYMBOLS, "--symbols" },
-	{ REPORT_SUMMARY, "--summary" },
-	{ REPORT_PHASES, "--phases" },
-	{ REPORT_MARKS, "--marks" },
+	{ REPORT_SYMBOLS, "--symbols" }, { REPORT_SUMMARY, "--summary" },
+	{ REPORT_PHASES, "--phases" },	 { REPORT_MARKS, "--marks" },
+	{ REPORT_DIFF, "--diff" },
 };
 
 #define EXPORT(format, report, what, flags)                                                        \
@@ -25,6 +24,8 @@ static const struct format formats[] = {
 	{ "text", REPORT_SUMMARY, summary_write, .holds_warnings = true },
 	{ "text", REPORT_PHASES, text_write_phases, .needs = NEEDS_PHASES },
 	{ "text", REPORT_MARKS, text_write_marks, .needs = NEEDS_MARKS },
+	{ "text", REPORT_DIFF, diff_write_text, .needs = NEEDS_SYMBOLS },
+	{ "text", REPORT_DIFF | REPORT_SYMBOLS, diff_write_text, .needs = NEEDS_SYMBOLS },
 
 	{ "json", REPORT_IMAGES, json_write, .holds_warnings = true },
 	{ "json", REPORT_SYMBOLS, json_write, NEEDS_SYMBOLS, .holds_warnings = true },
@@ -33,12 +34,17 @@ static const struct format formats[] = {
 	{ "json", REPORT_PHASES | REPORT_SYMBOLS, json_write, NEEDS_PHASES | NEEDS_SYMBOLS,
 	  .holds_warnings = true },
 	{ "json", REPORT_MARKS, json_write, NEEDS_MARKS, .holds_warnings = true },
+	{ "json", REPORT_DIFF, diff_write_json, NEEDS_SYMBOLS, .holds_warnings = true },
+	{ "json", REPORT_DIFF | REPORT_SYMBOLS, diff_write_json, NEEDS_SYMBOLS,
+	  .holds_warnings = true },
 
 	{ "csv", REPORT_IMAGES, csv_write, .needs = 0 },
 	{ "csv", REPORT_SYMBOLS, csv_write, .needs = NEEDS_SYMBOLS },
 	{ "csv", REPORT_SUMMARY, csv_write, .needs = 0 },
 	{ "csv", REPORT_PHASES, csv_write_phases, .needs = NEEDS_PHASES },
 	{ "csv", REPORT_MARKS, csv_write_marks, .needs = NEEDS_MARKS },
+	{ "csv", REPORT_DIFF, diff_write_csv, .needs = NEEDS_SYMBOLS },
+	{ "csv", REPORT_DIFF | REPORT_SYMBOLS, diff_write_csv, .needs = NEEDS_SYMBOLS },
 
 	{ "trace", REPORT_IMAGES, trace_write, .needs = NEEDS_ACTIVITIES | NEEDS_MARKS },
 	{ "trace", REPORT_PHASES, trace_write, .needs = NEEDS_ACTIVITIES },

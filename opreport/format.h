@@ -16,6 +16,7 @@ enum report_kind {
 	REPORT_SUMMARY = 1 << 1,
 	REPORT_PHASES = 1 << 2,
 	REPORT_MARKS = 1 << 3,
+	REPORT_DIFF = 1 << 4,
 };
 
 #define DEFAULT_MAX_SERIES 2000
@@ -34,6 +35,9 @@ struct report_style {
 	/* What those two ask for, once the table is loaded. */
 	const breakdown *breakdown;
 	const locations *locations;
+	/* With two sides, one of these. The table is then the later side's. */
+	const struct comparison *comparison;
+	const struct differential *differential;
 };
 
 typedef void report_writer(FILE *out, const table *t, const struct report_style *style);
@@ -55,6 +59,7 @@ struct format {
 };
 
 report_writer text_write, summary_write, text_write_phases, text_write_marks;
+report_writer diff_write_text, diff_write_json, diff_write_csv;
 report_writer json_write;
 report_writer csv_write, csv_write_phases, csv_write_marks;
 report_writer trace_write;

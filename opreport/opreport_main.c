@@ -2,11 +2,16 @@
 /* opreport: options, then a table, then a format. */
 #include "libop/util.h"
 #include "opreport/axis.h"
+#include "opreport/comparison.h"
+#include "opreport/differential.h"
+#include "opreport/regressions.h"
 #include "opreport/report_options.h"
 #include "opreport/report_steps.h"
 #include "opreport/warnings.h"
 
 #include <stdlib.h>
+
+#define EXIT_REGRESSION 2
 
 static bool find_locations(locations *all, const table *t, const breakdown *parts,
 			   const struct report_options *options, GError **error)
@@ -88,19 +93,100 @@ static bool report(const struct report_options *options, GError **error)
 	return write_report(t, options, &style, error);
 }
 
+static table *load_side(const struct report_options *options, const struct side *side,
+			GError **error)
+{
+	g_auto(GStrv) dirs =
+		side->dir ? g_strdupv((char *[]){ side->dir, NULL }) : report_dirs(options->dirs);
+	struct table_query query = {
+		.dirs = (const char *const *)dirs,
+		.selection = side->selection,
+		.needs = options->format->needs,
+		.demangling = options->demangling,
+	};
+	table *t = table_load(&query, error);
+
+	if (!t)
+		g_prefix_error(error, "%s: ", side->label);
+	else if (!side->dir && !options->dirs && side == &options->sides[AFTER])
+		report_say_which_dir(dirs[0]);
+	return t;
+}
+
+static void print_warnings(const GPtrArray *warnings)
+{
+	for (guint i = 0; i < warnings->len; i++)
+		fprintf(stderr, "warning: %s\n", (char *)warnings->pdata[i]);
+}
+
+static bool report_differential(const pairing *p, const struct report_options *options,
+				GError **error)
+{
+	struct report_style style = options->style;
+	g_autoptr(GPtrArray) warnings = pairing_warnings(p);
+	g_autoptr(differential) d =
+		differential_new(p, &style.order, style.threshold, warnings, error);
+
+	if (!d)
+		return false;
+	print_warnings(warnings);
+	fputs("\"diff %\" is the change in a row's share, noise and all; --diff tells which changes are real.\n",
+	      stderr);
+	style.differential = d;
+	return write_report(p->tables[AFTER], options, &style, error);
+}
+
+/* The report is written even if --fail-over cannot judge: it shows why. */
+static bool report_comparison(const pairing *p, const struct report_options *options,
+			      bool *regressed, GError **error)
+{
+	struct report_style style = options->style;
+	g_autoptr(comparison) c = comparison_new(p);
+
+	if (options->fails_over)
+		*regressed = regressions_mark(c, options->fail_over);
+	if (!options->format->holds_warnings || options->fails_over)
+		print_warnings(c->warnings);
+	style.comparison = c;
+	if (!write_report(p->tables[AFTER], options, &style, error))
+		return false;
+	if (!options->fails_over)
+		return true;
+	regressions_print(stderr, c, options->fail_over);
+	return regressions_check_evidence(c, error);
+}
+
+static bool compare(const struct report_options *options, bool *regressed, GError **error)
+{
+	const struct side *sides = options->sides;
+	g_autoptr(table) before = load_side(options, &sides[BEFORE], error);
+	g_autoptr(table) after = before ? load_side(options, &sides[AFTER], error) : NULL;
+	g_autoptr(pairing) p =
+		after ? pairing_new((table *[]){ before, after }, sides, error) : NULL;
+
+	if (!p)
+		return false;
+	if (options->style.kind & REPORT_DIFF)
+		return report_comparison(p, options, regressed, error);
+	return report_differential(p, options, error);
+}
+
 int main(int argc, const char **argv)
 {
 	struct report_options options = { 0 };
 	g_autoptr(GError) error = NULL;
+	bool regressed = false;
 	bool ok = report_options_parse(&options, argc, argv, &error);
 
 	if (ok && options.answered)
 		ok = report_close_output(stdout, "standard output", &error);
+	else if (ok && options.compares)
+		ok = compare(&options, &regressed, &error);
 	else if (ok)
 		ok = report(&options, &error);
 	report_options_clear(&options);
 	if (ok)
-		return EXIT_SUCCESS;
+		return regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 
 	g_autofree char *message = op_printable(error->message);
 

@@ -78,8 +78,33 @@ static bool check_export(const struct report_options *options, GError **error)
 	return true;
 }
 
+static bool check_sides(const struct report_options *options, GError **error)
+{
+	const struct report_style *style = &options->style;
+	bool judges = style->kind & REPORT_DIFF;
+
+	if (options->fails_over && !judges)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--fail-over judges a comparison; add --diff");
+	if (!options->compares)
+		return true;
+	if (style->breakdown_kind || style->debug_info || style->metrics || style->global_percent)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"a comparison takes none of -c, -d, -g, -%% and metrics; leave them out");
+	if (!judges && (!options->format->oprofile_layout || style->intervals))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"a differential profile is a text table of images or functions; use --diff for totals, intervals, JSON or CSV");
+	if (judges && (style->order.nr_keys || style->order.reversed || style->accumulated ||
+		       style->addresses))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--diff has its own order and columns; leave out -s, -r, -a and -w");
+	return true;
+}
+
 bool option_rules_check(const struct report_options *options, GError **error)
 {
-	return check_export(options, error) && check_breakdown(options, error) &&
+	return check_export(options, error) && check_sides(options, error) && check_breakdown(options, error) &&
 	       check_combination(options, error) && check_marks(options, error);
 }

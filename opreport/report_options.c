@@ -6,6 +6,8 @@
 #include "opreport/option_rules.h"
 #include "opreport/option_values.h"
 
+#include <math.h>
+
 /* An option with a short form is known by its letter. */
 enum {
 	OPTION_INTERVALS = 256,
@@ -16,6 +18,7 @@ enum {
 	OPTION_CAPTURE,
 	OPTION_LEGEND,
 	OPTION_SESSION_DIR,
+	OPTION_FAIL_OVER,
 	OPTION_KIND = 1 << 16 /* with a bit of enum report_kind */
 };
 
@@ -36,6 +39,10 @@ static const struct poptOption option_table[] = {
 	  "list each marked activity's durations and events", NULL },
 	{ "marks", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_MARKS,
 	  "list the raw marks, by stream", NULL },
+	{ "diff", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_DIFF,
+	  "compare two session directories, or { BEFORE } { AFTER }", NULL },
+	{ "fail-over", 0, POPT_ARG_STRING, NULL, OPTION_FAIL_OVER,
+	  "with --diff, exit 2 on a clear increase of over PERCENT", "PERCENT" },
 	{ "capture", 0, POPT_ARG_STRING, NULL, OPTION_CAPTURE,
 	  "add the marks that an outside recorder saw", "FILE" },
 	{ "legend", 0, POPT_ARG_STRING, NULL, OPTION_LEGEND,
@@ -94,6 +101,19 @@ static bool set_breakdown(struct report_style *style, enum breakdown_kind kind, 
 			       "--callgraph and --details are different reports; choose one");
 	style->breakdown_kind = kind;
 	style->kind |= REPORT_SYMBOLS;
+	return true;
+}
+
+static bool set_fail_over(struct report_options *options, const char *text, GError **error)
+{
+	char *end;
+	double percent = g_ascii_strtod(text, &end);
+
+	if (end == text || (*end && !g_str_equal(end, "%")) || !isfinite(percent) || percent < 0)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad --fail-over \"%s\"; give a percentage of 0 or more", text);
+	options->fails_over = true;
+	options->fail_over = percent;
 	return true;
 }
 
@@ -168,6 +188,8 @@ static bool apply_option(void *context, int option, const char *value, GError **
 		return option_set_threshold(&options->style.threshold, value, error);
 	case OPTION_MAX_SERIES:
 		return option_set_max_series(&options->style.max_series, value, error);
+	case OPTION_FAIL_OVER:
+		return set_fail_over(options, value, error);
 	case 'D':
 		return option_set_demangling(&options->demangling, value, error);
 	case OPTION_FORMAT:
@@ -202,7 +224,42 @@ static bool read_mark_files(struct report_options *options, GError **error)
 			return false;
 	}
 	options->style.legend = options->legend;
-	options->selection->capture = options->capture;
+	return true;
+}
+
+static void set_up_selection(op_selection *selection, const struct parser *parser)
+{
+	struct report_options *options = parser->options;
+
+	selection->merge = parser->merge;
+	selection->exclude_dependent = parser->exclude_dependent;
+	selection->capture = options->capture;
+	symbol_filter_attach(&options->symbols, selection, options->demangling);
+}
+
+static bool parse_selection(const struct parser *parser, const char *const *words, GError **error)
+{
+	struct report_options *options = parser->options;
+
+	options->selection = op_selection_parse(words, error);
+	if (!options->selection || !read_mark_files(options, error))
+		return false;
+	set_up_selection(options->selection, parser);
+	return true;
+}
+
+static bool parse_sides(const struct parser *parser, const char *const *words, GError **error)
+{
+	struct report_options *options = parser->options;
+
+	if (options->dirs && !words_have_braces(words))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--diff takes its two directories as words; leave out --session-dir, or compare { BEFORE } { AFTER } within it");
+	if (!sides_parse(options->sides, words, error) || !read_mark_files(options, error))
+		return false;
+	for (int side = 0; side < NR_SIDES; side++)
+		set_up_selection(options->sides[side].selection, parser);
 	return true;
 }
 
@@ -220,21 +277,20 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	if (options->answered)
 		return true;
 	options->style.demangling = options->demangling;
+
+	const char *const *words = poptGetArgs(popt);
+
+	options->compares = (options->style.kind & REPORT_DIFF) || words_have_braces(words);
 	options->format = format_find(format->str, options->style.kind, error);
 	if (!options->format || !option_rules_check(options, error))
 		return false;
-	options->selection = op_selection_parse(poptGetArgs(popt), error);
-	if (!options->selection)
-		return false;
-	options->selection->merge = parser.merge;
-	options->selection->exclude_dependent = parser.exclude_dependent;
-	symbol_filter_attach(&options->symbols, options->selection, options->demangling);
-	return read_mark_files(options, error);
+	return (options->compares ? parse_sides : parse_selection)(&parser, words, error);
 }
 
 void report_options_clear(struct report_options *options)
 {
 	g_clear_pointer(&options->selection, op_selection_free);
+	sides_clear(options->sides);
 	g_clear_pointer(&options->capture, op_capture_free);
 	g_clear_pointer(&options->legend, op_legend_free);
 	g_clear_pointer(&options->capture_path, g_free);

@@ -49,7 +49,7 @@ void symbol_filter_attach(struct symbol_filter *filter, op_selection *selection,
 	if (!filter->included && !filter->excluded)
 		return;
 	filter->demangling = demangling;
-	filter->verdicts = g_hash_table_new(NULL, NULL);
+	filter->verdicts = filter->verdicts ?: g_hash_table_new(NULL, NULL);
 	selection->keeps_function = keeps_function;
 	selection->context = filter;
 }

@@ -3,6 +3,7 @@
 #include "opreport/text.h"
 
 #include "opreport/axis.h"
+#include "opreport/differential.h"
 #include "opreport/layout.h"
 #include "opreport/text_metrics.h"
 
@@ -15,7 +16,9 @@
 #define NUMBER_WIDTH 9
 #define CUMULATIVE_SAMPLES_WIDTH 14
 #define CUMULATIVE_PERCENT_WIDTH 11
+#define CHANGE_WIDTH 10
 #define IMAGE_WIDTH 25
+#define VANISHED "---"
 
 struct sheet {
 	FILE *out;
@@ -164,6 +167,8 @@ static void put_symbol_headings(const struct sheet *sheet, const view *v)
 		put_field(out, "%", NUMBER_WIDTH);
 		if (sheet->style->accumulated)
 			put_field(out, "cum. %", CUMULATIVE_PERCENT_WIDTH);
+		if (sheet->style->differential)
+			put_field(out, "diff %", CHANGE_WIDTH);
 	}
 	metric_columns_put(out, sheet->metrics, v->table, NULL);
 	if (sheet->style->debug_info)
@@ -172,7 +177,7 @@ static void put_symbol_headings(const struct sheet *sheet, const view *v)
 		put_field(out, "image name", IMAGE_WIDTH);
 	if (sheet->applications)
 		put_field(out, "app name", IMAGE_WIDTH);
-	fputs("symbol name\n", out);
+	fputs(sheet->style->kind == REPORT_SYMBOLS ? "symbol name\n" : "image name\n", out);
 }
 
 struct running_total {
@@ -197,6 +202,48 @@ static void put_symbol_cell(const struct sheet *sheet, double samples, double pe
 	}
 }
 
+static void put_vanished_cell(const struct sheet *sheet, double samples)
+{
+	fprintf(sheet->out, "%-*.0f ", NUMBER_WIDTH - 1, round(samples));
+	if (sheet->style->accumulated)
+		put_field(sheet->out, VANISHED, CUMULATIVE_SAMPLES_WIDTH);
+	put_field(sheet->out, VANISHED, NUMBER_WIDTH);
+	if (sheet->style->accumulated)
+		put_field(sheet->out, VANISHED, CUMULATIVE_PERCENT_WIDTH);
+	put_field(sheet->out, VANISHED, CHANGE_WIDTH);
+}
+
+static void put_change(FILE *out, double percent)
+{
+	char text[NUMBER_SIZE] = "+++";
+
+	if (!percent)
+		format_percent(text, 0);
+	else if (isfinite(percent))
+		snprintf(text, NUMBER_SIZE, fabs(percent) > 0.001 ? "%+.4f" : "%+.1e", percent);
+	put_field(out, text, CHANGE_WIDTH);
+}
+
+static void put_cells(const struct sheet *sheet, const view *v, const struct table_row *row,
+		      struct running_total *sums)
+{
+	const struct differential_row *diff =
+		sheet->style->differential ? differential_row_of(row) : NULL;
+
+	for (unsigned int i = 0; i < v->nr_columns; i++) {
+		unsigned int column = v->columns[i];
+		double samples = table_scaled_samples(v->table, row, column);
+
+		if (diff && diff->vanished) {
+			put_vanished_cell(sheet, samples);
+			continue;
+		}
+		put_symbol_cell(sheet, samples, table_percent(v->table, row, column), &sums[i]);
+		if (diff)
+			put_change(sheet->out, diff->changes[column]);
+	}
+}
+
 static void put_symbol_row(const struct sheet *sheet, const view *v, const struct table_row *row,
 			   struct running_total *sums)
 {
@@ -204,9 +251,7 @@ static void put_symbol_row(const struct sheet *sheet, const view *v, const struc
 
 	if (sheet->style->addresses)
 		fprintf(out, "%0*" PRIx64 " ", sheet->address_digits, row_address(row));
-	for (unsigned int i = 0; i < v->nr_columns; i++)
-		put_symbol_cell(sheet, table_scaled_samples(v->table, row, v->columns[i]),
-				table_percent(v->table, row, v->columns[i]), &sums[i]);
+	put_cells(sheet, v, row, sums);
 	metric_columns_put(out, sheet->metrics, v->table, row);
 	if (sheet->style->debug_info) {
 		g_autofree char *location = format_location(
@@ -220,7 +265,7 @@ static void put_symbol_row(const struct sheet *sheet, const view *v, const struc
 	if (sheet->applications)
 		put_field(out, text_path(row->application ?: row->image, sheet->style),
 			  IMAGE_WIDTH);
-	fprintf(out, "%s\n", row->symbol);
+	fprintf(out, "%s\n", row->symbol ?: text_image_name(row, sheet->style));
 }
 
 /* To OProfile, a command's libraries are its images; system-wide, each is an application. */
@@ -243,15 +288,38 @@ static void choose_fields(struct sheet *sheet, const view *v)
 	}
 }
 
+/* A differential's rows are summed over applications, and come from two tables. */
+static void adapt_fields(struct sheet *sheet, const pairing *p)
+{
+	const table *t = p->tables[AFTER];
+	bool named = sheet->style->kind == REPORT_SYMBOLS &&
+		     (text_names_images(p->tables[BEFORE]) || text_names_images(t));
+
+	sheet->applications =
+		named && t->profile->info.scope == OP_SCOPE_SYSTEM && !t->applications->len;
+	sheet->images = named && !sheet->applications;
+}
+
 static void put_symbols(struct sheet *sheet, const view *v)
 {
 	g_autofree struct running_total *sums = g_new0(struct running_total, v->nr_columns);
 
 	choose_fields(sheet, v);
+	if (sheet->style->differential)
+		adapt_fields(sheet, sheet->style->differential->pairing);
 	if (!sheet->style->no_header)
 		put_symbol_headings(sheet, v);
 	for (unsigned int i = 0; i < v->rows->len; i++)
 		put_symbol_row(sheet, v, v->rows->pdata[i], sums);
+}
+
+static void put_differential(FILE *out, const struct report_style *style)
+{
+	struct sheet sheet = { .out = out, .style = style };
+
+	if (!style->no_header)
+		text_write_header(out, style->differential->view, 0);
+	put_symbols(&sheet, style->differential->view);
 }
 
 void text_write(FILE *out, const table *t, const struct report_style *style)
@@ -270,6 +338,10 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 		.threshold = style->threshold,
 	};
 
+	if (style->differential) {
+		put_differential(out, style);
+		return;
+	}
 	if (style->breakdown) {
 		text_write_breakdown(out, t, style, &options);
 		return;

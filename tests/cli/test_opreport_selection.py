@@ -99,7 +99,7 @@ def test_running_totals_and_addresses(sh):
 @pytest.mark.parametrize("words, said", [
     (["nothing"], "/bin/app, /bin/tool"), (["cpu:7"], "are: 0, 1"), (["event:x"], "are: e"),
     (["tid:x"], "takes numbers"), (["session:x*"], "are: current"), (["archive:a"], "archives"),
-    (["-X"], "--xml"), (["{", "app", "}", "{}"], "differential"), (["-a"], "--symbols"),
+    (["-X"], "--xml"), (["{", "app", "}"], "differential"), (["-a"], "--symbols"),
     (["-l%"], "--global-percent"), (["-m", "x"], "unitmask"), (["-p", "absent"], "absent"),
 ])
 def test_refusals(sh, words, said):
