@@ -5,6 +5,10 @@
 
 #include <math.h>
 
+/* An edge anywhere between two turns errs by a twelfth of its square, where noise errs by a half.
+ */
+#define DRIFT_CANCELLED 0.75
+
 static double square(double x)
 {
 	return x * x;
@@ -17,12 +21,25 @@ static double closing_differences(const struct op_tally *tally, bool then_empty)
 	       (then_empty ? square(tally->this_turn) : 0);
 }
 
+/* The same for the products of each difference and the one before. */
+static double closing_neighbours(const struct op_tally *tally, bool then_empty)
+{
+	double step = tally->this_turn - tally->last_turn;
+
+	return step * (tally->last_step - (then_empty ? tally->this_turn : 0));
+}
+
 void op_tally_add(struct op_tally *tally, const struct op_weight *weight)
 {
 	if (weight->turn != tally->turn) {
 		bool adjacent = weight->turn == tally->turn + 1;
 
 		tally->differences += closing_differences(tally, !adjacent);
+		tally->neighbours += closing_neighbours(tally, !adjacent);
+		if (adjacent)
+			tally->last_step = tally->this_turn - tally->last_turn;
+		else
+			tally->last_step = weight->turn == tally->turn + 2 ? -tally->this_turn : 0;
 		tally->last_turn = adjacent ? tally->this_turn : 0;
 		tally->this_turn = 0;
 		tally->turn = weight->turn;
@@ -31,6 +48,15 @@ void op_tally_add(struct op_tally *tally, const struct op_weight *weight)
 	tally->sum += weight->events;
 	tally->this_turn += weight->events;
 	tally->sampling_variance += weight->sampling_variance;
+}
+
+/* A function that starts or stops makes a step that is not taken back, and costs little accuracy.
+ */
+static double drift_of(const struct op_tally *tally, double differences)
+{
+	double neighbours = tally->neighbours + closing_neighbours(tally, true);
+
+	return DRIFT_CANCELLED * CLAMP(differences + 2 * neighbours, 0, differences);
 }
 
 /*
@@ -55,7 +81,7 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 
 	high = attributed > 0 ? high * total->figure.estimate / attributed : total->figure.high;
 	figure.estimate = tally->sum;
-	figure.variance = variance;
+	figure.variance = variance - (1 - total->share) * drift_of(tally, differences) / 2;
 	figure.low = fmax(op_gamma_point(tally->sum, variance, -OP_Z95), (double)tally->samples);
 	figure.high = fmax(fmin(high, total->figure.high), figure.estimate);
 	figure.exact = total->figure.exact && figure.low == figure.high;

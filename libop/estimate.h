@@ -12,15 +12,15 @@ struct op_figure {
 	bool exact;
 	uint64_t samples;
 	double estimate, low, high;
-	double variance; /* of one that samples estimate */
+	double variance; /* if samples estimate it: without the drift that widens its interval */
 };
 
 /* Sums the samples of one event that have something in common. Starts zeroed. */
 struct op_tally {
 	uint64_t samples;
-	double sum, sampling_variance, differences;
+	double sum, sampling_variance, differences, neighbours;
 	uint64_t turn;
-	double this_turn, last_turn;
+	double this_turn, last_turn, last_step;
 };
 
 /* What one sample stands for. */

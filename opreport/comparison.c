@@ -31,22 +31,43 @@ static struct op_measurement measurement_of(const pairing *p, const struct diffe
 	};
 }
 
-/* Bonferroni's rule. The totals get half of the chance, lest many functions blunt them. */
-static void judge(comparison *c)
+static double size_of(const struct difference *d)
 {
-	unsigned int nr_totals = c->pairing->columns->len;
-	unsigned int nr_functions = MAX(c->differences->len - nr_totals, 1);
-	double z_of_totals = op_normal_point(FALSE_FINDING_CHANCE / 2 / nr_totals);
-	double z_of_functions = op_normal_point(FALSE_FINDING_CHANCE / 2 / nr_functions);
+	return d->figures[BEFORE].estimate + d->figures[AFTER].estimate;
+}
 
-	for (guint i = 0; i < c->differences->len; i++) {
+/*
+ * Bonferroni's rule, weighted. Of an event's @chance, its total gets half. Its functions share the
+ * rest by size, so that thousands of tiny ones do not blunt the test of those that matter.
+ */
+static void judge_event(comparison *c, unsigned int first, double chance)
+{
+	double all = 0;
+
+	for (guint i = first + 1; i < c->differences->len; i++)
+		all += size_of(comparison_at(c, i));
+	for (guint i = first; i < c->differences->len; i++) {
 		struct difference *d = comparison_at(c, i);
 		struct op_measurement before = measurement_of(c->pairing, d, BEFORE);
 		struct op_measurement after = measurement_of(c->pairing, d, AFTER);
+		double weight = d->function ? size_of(d) / all : 1;
 
-		d->change = op_change_between(&before, &after,
-					      d->function ? z_of_functions : z_of_totals);
+		d->change =
+			op_change_between(&before, &after, op_normal_point(chance / 2 * weight));
 	}
+}
+
+static void add_event(comparison *c, unsigned int pair)
+{
+	const pairing *p = c->pairing;
+	unsigned int first = c->differences->len;
+	bool measured = pairing_column(p, pair, BEFORE)->total->figure.measured &&
+			pairing_column(p, pair, AFTER)->total->figure.measured;
+
+	add_difference(c, pair, NULL);
+	for (guint i = 0; measured && i < p->rows->len; i++)
+		add_difference(c, pair, p->rows->pdata[i]);
+	judge_event(c, first, FALSE_FINDING_CHANCE / p->columns->len);
 }
 
 static int compare_differences(const void *left, const void *right)
@@ -67,15 +88,8 @@ comparison *comparison_new(const pairing *p)
 	c->pairing = p;
 	c->differences = g_array_new(false, false, sizeof(struct difference));
 	c->warnings = pairing_warnings(p);
-	for (guint pair = 0; pair < p->columns->len; pair++) {
-		add_difference(c, pair, NULL);
-		if (!pairing_column(p, pair, BEFORE)->total->figure.measured ||
-		    !pairing_column(p, pair, AFTER)->total->figure.measured)
-			continue;
-		for (guint i = 0; i < p->rows->len; i++)
-			add_difference(c, pair, p->rows->pdata[i]);
-	}
-	judge(c);
+	for (guint pair = 0; pair < p->columns->len; pair++)
+		add_event(c, pair);
 	g_array_sort(c->differences, compare_differences);
 	return c;
 }
