@@ -22,6 +22,7 @@ struct bin {
 
 struct op_binner {
 	uint64_t origin, step_ns;
+	const GArray *window;
 	GHashTable *bins; /* each is its own key, by index */
 };
 
@@ -46,11 +47,11 @@ static void free_bin(void *data)
 	g_free(bin);
 }
 
-op_binner *op_binner_new(uint64_t origin, uint64_t step_ns)
+op_binner *op_binner_new(uint64_t origin, uint64_t step_ns, const GArray *window)
 {
 	op_binner *binner = g_new(op_binner, 1);
 
-	*binner = (op_binner){ origin, step_ns,
+	*binner = (op_binner){ origin, step_ns, window,
 			       g_hash_table_new_full(g_int64_hash, g_int64_equal, free_bin, NULL) };
 	return binner;
 }
@@ -249,7 +250,8 @@ static struct op_figure figure_of(struct cell *cell, const struct op_event *even
 
 static struct op_bin finish_bin(const op_binner *binner, struct bin *bin, const op_profile *profile)
 {
-	struct op_stretch stretch = stretch_of(binner, bin->index);
+	struct op_stretch all = stretch_of(binner, bin->index);
+	struct op_stretch stretch = binner->window ? op_stretches_hull(binner->window, all) : all;
 	struct op_bin result = {
 		.start = stretch.start,
 		.end = stretch.end,

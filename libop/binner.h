@@ -11,8 +11,8 @@
 typedef struct op_binner op_binner;
 typedef struct op_lane_bins op_lane_bins;
 
-/* Bins are counted from @origin. */
-op_binner *op_binner_new(uint64_t origin, uint64_t step_ns);
+/* Bins are counted from @origin. @window is a set of stretches, or NULL for all time. */
+op_binner *op_binner_new(uint64_t origin, uint64_t step_ns, const GArray *window);
 void op_binner_free(op_binner *binner);
 
 /* Fills in the profile's timeline, once all lanes are finished. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/part.h"
 
+#include "libop/piece.h"
 #include "libop/total.h"
 
 #include <string.h>
@@ -71,10 +72,12 @@ static void finish_part(struct op_part *part, const op_profile *profile)
 		struct op_total *total = &part->totals[i];
 
 		total->warnings = g_ptr_array_new_with_free_func(g_free);
-		if (part->from_samples)
+		if (part->from_samples) {
 			op_total_from_samples(total, &column->total, &sums->sampled, sums->periods);
-		else
+		} else {
 			op_total_compute(total, &column->event, &sums->scaled, &sums->sampled);
+			op_total_allow_for_cuts(total, &sums->scaled);
+		}
 	}
 }
 

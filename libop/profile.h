@@ -66,6 +66,7 @@ typedef struct op_profile {
 	bool from_samples; /* the selection is finer than slices, so samples give the totals */
 	uint64_t lost_samples;
 	uint64_t elapsed_ns;
+	GArray *window;	     /* the set of stretches that time: chose, or NULL */
 	GPtrArray *warnings; /* sentences about the whole profile */
 	struct op_profile_state *state;
 } op_profile;
@@ -79,7 +80,7 @@ struct op_visitor {
 	bool wants_stacks; /* otherwise depth is 1 */
 	bool wants_parts, wants_phases;
 	unsigned int timeline_bins; /* at most so many, at a round step; 0 for no timeline */
-	uint64_t timeline_step_ns; /* overrides that number, unless 0 */
+	uint64_t timeline_step_ns;  /* overrides that number, unless 0 */
 };
 
 /*

@@ -46,19 +46,33 @@ static bool in_selected_phase(const struct op_run_marks *marks, uint32_t pid, ui
 				  op_activities_at(marks->activities, pid, tid, time, phases));
 }
 
+static uint64_t wall_time(const struct op_run_marks *marks, uint64_t time)
+{
+	return op_wall_time(op_run_reader_info(marks->reader), time);
+}
+
+static bool keeps_time(const struct op_run_marks *marks, uint64_t time)
+{
+	return !marks->window || op_stretches_hold(marks->window, wall_time(marks, time));
+}
+
+/* How much of the @ns before @end is in the window. */
+static uint64_t kept_ns(const struct op_run_marks *marks, uint64_t end, uint64_t ns)
+{
+	struct op_stretch wall = { wall_time(marks, end - ns), wall_time(marks, end) };
+
+	return marks->window ? op_stretches_overlap(marks->window, wall) : ns;
+}
+
+/* A loss outside the window can still take away an activity that reaches into it. */
 static void pair(struct op_run_marks *marks, const struct op_mark *mark)
 {
 	if (mark->kind == OP_MARK_LOSS && keeps_task(marks, mark->pid, mark->tid)) {
-		marks->lost += mark->value;
+		marks->lost += keeps_time(marks, mark->time) ? mark->value : 0;
 		marks->has_gaps = true;
 	}
 	if (marks->activities)
 		op_activities_add(marks->activities, mark);
-}
-
-static uint64_t wall_time(const struct op_run_marks *marks, uint64_t time)
-{
-	return op_wall_time(op_run_reader_info(marks->reader), time);
 }
 
 static void show_mark(struct op_run_marks *marks, const struct op_mark *mark)
@@ -68,12 +82,22 @@ static void show_mark(struct op_run_marks *marks, const struct op_mark *mark)
 	if (mark->kind == OP_MARK_SYNC || mark->kind == OP_MARK_NAME ||
 	    mark->kind == OP_MARK_RESET || !keeps_task(marks, mark->pid, mark->tid))
 		return;
+	if (!keeps_time(marks, mark->time))
+		return;
 	if (mark->kind != OP_MARK_LOSS &&
 	    !in_selected_phase(marks, mark->pid, mark->tid, mark->time))
 		return;
 	shown.time = wall_time(marks, mark->time);
 	marks->visitor->mark(marks->visitor->context, &shown);
 	marks->any_selected = true;
+}
+
+static bool meets_window(const struct op_run_marks *marks, const struct op_span *span)
+{
+	if (span->match != OP_SPAN_MATCHED)
+		return keeps_time(marks,
+				  span->match == OP_SPAN_ONLY_BEGIN ? span->start : span->end);
+	return keeps_time(marks, span->start) || kept_ns(marks, span->end, span->end - span->start);
 }
 
 /* That is, it is of a selected phase, or lies within one. */
@@ -91,14 +115,15 @@ static void add_span(void *context, const struct op_span *span)
 	const struct op_visitor *visitor = marks->visitor;
 	struct op_phase *phase = &span->phase->phase;
 
-	if (!keeps_span(marks, span))
+	if (!meets_window(marks, span) || !keeps_span(marks, span))
 		return;
 	marks->any_selected |= visitor && (visitor->wants_phases || visitor->activity);
 	phase->unmatched_begins += span->match == OP_SPAN_ONLY_BEGIN;
 	phase->unmatched_ends += span->match == OP_SPAN_ONLY_END;
 	if (span->match != OP_SPAN_MATCHED)
 		return;
-	op_phase_add_activity(span->phase, span->end - span->start, span->fresh_ns);
+	op_phase_add_activity(span->phase, span->end - span->start,
+			      kept_ns(marks, span->end, span->fresh_ns));
 	if (visitor && visitor->activity)
 		visitor->activity(visitor->context,
 				  &(struct op_activity){ phase, wall_time(marks, span->start),

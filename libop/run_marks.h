@@ -10,6 +10,7 @@ struct op_run_marks {
 	op_run_reader *reader;
 	const struct op_visitor *visitor; /* or NULL */
 	op_selection *selection;	  /* or NULL */
+	const GArray *window;		  /* a set of stretches, or NULL for all time */
 	GPtrArray *warnings;		  /* to add sentences to */
 
 	/* Results. */

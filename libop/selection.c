@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/selection.h"
 
+#include "libop/matching.h"
 #include "libop/session.h"
+#include "libop/time_text.h"
 
-#include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define MAX_VALUES_IN_ERROR 12
+#define TIME_PREFIX "time:"
 
 enum tag_id {
 	TAG_SESSION,
@@ -27,59 +28,25 @@ enum tag_id {
 	NR_TAGS
 };
 
-static bool matches_glob(const char *pattern, const char *text)
-{
-	return g_str_equal(pattern, text) || !fnmatch(pattern, text, 0);
-}
-
-static bool matches_event(const char *pattern, const char *name)
-{
-	return !fnmatch(pattern, name, FNM_CASEFOLD);
-}
-
-/* Users name the kernel and its modules by their files, but sessions hold no paths for them. */
-static bool matches_kernel_file(const char *file, const char *name)
-{
-	g_autofree char *stem = g_path_get_basename(file);
-	char *suffix = strstr(stem, ".ko");
-
-	if (!suffix)
-		return g_str_has_prefix(stem, "vmlinux") && g_str_equal(name, "vmlinux");
-	*suffix = '\0';
-	return g_str_equal(g_strdelimit(stem, "-", '_'), name);
-}
-
-/* Sessions hold paths with their links resolved, and the files need not exist any more. */
-static bool matches_path(const char *pattern, const char *path)
-{
-	const char *slash = strrchr(path, '/');
-	g_autofree char *absolute = g_canonicalize_filename(pattern, NULL);
-	g_autofree char *resolved = realpath(pattern, NULL);
-
-	return matches_glob(pattern, path) ||
-	       (slash ? matches_glob(pattern, slash + 1) : matches_kernel_file(pattern, path)) ||
-	       matches_glob(absolute, path) || (resolved && g_str_equal(resolved, path));
-}
-
 static const struct tag {
 	const char *prefix;
 	const char *subjects;
 	bool (*matches)(const char *value, const char *subject); /* NULL if values are numbers */
 	bool excludes;
 } tags[NR_TAGS] = {
-	[TAG_SESSION] = { "session:", "sessions", matches_glob },
-	[TAG_SESSION_EXCLUDE] = { "session-exclude:", "sessions", matches_glob, true },
-	[TAG_EVENT] = { "event:", "events", matches_event },
+	[TAG_SESSION] = { "session:", "sessions", op_matches_glob },
+	[TAG_SESSION_EXCLUDE] = { "session-exclude:", "sessions", op_matches_glob, true },
+	[TAG_EVENT] = { "event:", "events", op_matches_event },
 	[TAG_COUNT] = { "count:", "counts" },
 	[TAG_UNIT_MASK] = { "unit-mask:", "unit masks" },
 	[TAG_CPU] = { "cpu:", "CPUs" },
-	[TAG_PHASE] = { "phase:", "marked phases", matches_glob },
+	[TAG_PHASE] = { "phase:", "marked phases", op_matches_glob },
 	[TAG_TGID] = { "tgid:", "sampled processes" },
 	[TAG_TID] = { "tid:", "sampled threads" },
-	[TAG_IMAGE] = { "image:", "sampled applications", matches_path },
-	[TAG_LIB_IMAGE] = { "lib-image:", "sampled images", matches_path },
-	[TAG_NONE] = { "", "sampled images", matches_path },
-	[TAG_IMAGE_EXCLUDE] = { "image-exclude:", "sampled images", matches_path, true },
+	[TAG_IMAGE] = { "image:", "sampled applications", op_matches_path },
+	[TAG_LIB_IMAGE] = { "lib-image:", "sampled images", op_matches_path },
+	[TAG_NONE] = { "", "sampled images", op_matches_path },
+	[TAG_IMAGE_EXCLUDE] = { "image-exclude:", "sampled images", op_matches_path, true },
 };
 
 static const struct {
@@ -142,15 +109,30 @@ static bool add_list(op_selection *selection, enum tag_id id, const char *word, 
 	return true;
 }
 
+static bool add_times(op_selection *selection, const char *list, GError **error)
+{
+	g_auto(GStrv) values = op_split_values(list);
+	struct op_time_range range = { 0 };
+
+	for (char **value = values; *value; value++) {
+		if (!op_parse_time_range(*value, &range, error))
+			return false;
+		g_array_append_val(selection->times, range);
+	}
+	return true;
+}
+
 static bool add_word(op_selection *selection, const char *word, GError **error)
 {
 	if (g_str_equal(word, "{") || g_str_equal(word, "}") || g_str_equal(word, "{}"))
 		return op_fail(
 			error, OP_ERROR_INPUT,
-			"differential profiles, { ... } { ... }, are not supported; report each side by itself");
+			"only opreport compares profiles, as { ... } { ... }; leave out the braces for one side of a differential profile");
 	for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
 		if (g_str_has_prefix(word, refusals[i].prefix))
 			return op_fail(error, OP_ERROR_INPUT, "%s: %s", word, refusals[i].reason);
+	if (g_str_has_prefix(word, TIME_PREFIX))
+		return add_times(selection, word + strlen(TIME_PREFIX), error);
 	for (enum tag_id id = 0; id < NR_TAGS; id++)
 		if (id != TAG_NONE && g_str_has_prefix(word, tags[id].prefix))
 			return add_list(selection, id, word, error);
@@ -166,6 +148,7 @@ op_selection *op_selection_parse(const char *const *words, GError **error)
 {
 	g_autoptr(op_selection) selection = g_new0(op_selection, 1);
 
+	selection->times = g_array_new(false, false, sizeof(struct op_time_range));
 	selection->conditions = g_new0(struct op_condition, NR_TAGS);
 	for (enum tag_id id = 0; id < NR_TAGS; id++) {
 		selection->conditions[id].values = g_ptr_array_new_with_free_func(g_free);
@@ -186,6 +169,7 @@ void op_selection_free(op_selection *selection)
 		g_ptr_array_unref(selection->conditions[id].values);
 		g_hash_table_unref(selection->conditions[id].verdicts);
 	}
+	g_array_unref(selection->times);
 	g_free(selection->conditions);
 	g_free(selection);
 }
@@ -348,9 +332,11 @@ bool op_selection_fail_empty(const op_selection *selection, GError **error)
 		for (unsigned int i = 0; i < condition->values->len; i++)
 			g_string_append_printf(word, "%s%s", i ? "," : "",
 					       (char *)condition->values->pdata[i]);
-		return op_fail(error, OP_ERROR_INPUT, "\"%s\" %s; the %s to choose from are: %s",
+		return op_fail(error, OP_ERROR_INPUT, "\"%s\" %s; the %s to choose from%s are: %s",
 			       word->str, tags[id].excludes ? "leaves nothing" : "matches nothing",
-			       tags[id].subjects, subjects);
+			       tags[id].subjects,
+			       selection->times->len && id >= TAG_EVENT ? " in that time" : "",
+			       subjects);
 	}
 	return op_fail(error, OP_ERROR_INPUT,
 		       "no sample passes all the filters; see what is there with opreport -l");

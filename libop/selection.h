@@ -23,7 +23,8 @@ typedef struct op_selection {
 	bool (*keeps_function)(void *context, const struct op_function *function);
 	void *context;
 
-	struct op_condition *conditions; /* one for each tag */
+	GArray *times;			 /* of struct op_time_range; empty for all time */
+	struct op_condition *conditions; /* one for each other tag */
 } op_selection;
 
 /* What tags ask of a sample. Paths are interned. */

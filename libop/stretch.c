@@ -39,6 +39,19 @@ bool op_stretches_hold(const GArray *set, uint64_t time)
 	return op_stretches_overlap(set, (struct op_stretch){ time, time + 1 });
 }
 
+struct op_stretch op_stretches_hull(const GArray *set, struct op_stretch stretch)
+{
+	struct op_stretch hull = { stretch.end, stretch.start };
+
+	for (guint i = 0; i < set->len; i++) {
+		struct op_stretch common = op_stretch_common(op_stretch_at(set, i), stretch);
+
+		if (op_stretch_ns(common))
+			hull = (struct op_stretch){ MIN(hull.start, common.start), common.end };
+	}
+	return hull;
+}
+
 GArray *op_stretches_common(const GArray *a, const GArray *b)
 {
 	GArray *common = op_stretches_new();

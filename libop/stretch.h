@@ -34,5 +34,8 @@ static inline struct op_stretch op_stretch_at(const GArray *set, guint index)
 uint64_t op_stretches_overlap(const GArray *set, struct op_stretch stretch);
 bool op_stretches_hold(const GArray *set, uint64_t time);
 
+/* From the first to the last moment that is in both. */
+struct op_stretch op_stretches_hull(const GArray *set, struct op_stretch stretch);
+
 /* A new set of the time that is in both. */
 GArray *op_stretches_common(const GArray *a, const GArray *b);

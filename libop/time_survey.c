@@ -14,7 +14,7 @@ static void note_run(void *context, op_run_reader *reader)
 {
 	const struct op_run_info *info = op_run_reader_info(reader);
 	struct op_stretch run = { info->wall_start, info->wall_start };
-	uint64_t nr_slices = 0, slices_ns = 0;
+	uint64_t first = UINT64_MAX, nr_slices = 0, slices_ns = 0;
 	op_time_survey *survey = context;
 	const struct op_chunk *chunk;
 
@@ -22,6 +22,7 @@ static void note_run(void *context, op_run_reader *reader)
 		for (uint32_t i = 0; i < chunk->nr_slices; i++) {
 			struct op_stretch wall = op_slice_wall(info, &chunk->slices[i]);
 
+			first = MIN(first, wall.start);
 			run.end = MAX(run.end, wall.end);
 			slices_ns += op_stretch_ns(wall);
 		}
@@ -29,7 +30,7 @@ static void note_run(void *context, op_run_reader *reader)
 	}
 	survey->origin = MIN(survey->origin, run.start);
 	survey->round_ns = MAX(survey->round_ns, round_of(info, slices_ns / MAX(nr_slices, 1)));
-	op_stretches_add(survey->recorded, run);
+	op_stretches_add(survey->recorded, (struct op_stretch){ first, run.end });
 	g_array_append_val(survey->runs, run);
 }
 
@@ -54,6 +55,15 @@ void op_time_survey_free(op_time_survey *survey)
 	g_array_unref(survey->recorded);
 	g_array_unref(survey->runs);
 	g_free(survey);
+}
+
+struct op_stretch op_time_survey_span(const op_time_survey *survey)
+{
+	const GArray *recorded = survey->recorded;
+
+	return (struct op_stretch){ survey->origin,
+				    recorded->len ? op_stretch_at(recorded, recorded->len - 1).end
+						  : survey->origin };
 }
 
 bool op_time_survey_run_meets(const op_time_survey *survey, const struct op_run_info *info,

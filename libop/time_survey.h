@@ -9,7 +9,7 @@
 typedef struct op_time_survey {
 	uint64_t origin;   /* the earliest start of a run: offsets count from here */
 	GArray *recorded;  /* a set of stretches */
-	GArray *runs;	   /* the stretch of each */
+	GArray *runs;	   /* the stretch of each, from its wall_start */
 	uint64_t round_ns; /* the longest that a rotation, or without one a slice, usually takes */
 } op_time_survey;
 
@@ -17,6 +17,9 @@ op_time_survey *op_time_survey_new(const char *const *dirs, op_selection *select
 				   GError **error);
 void op_time_survey_free(op_time_survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_time_survey, op_time_survey_free)
+
+/* From the origin to the last that was recorded. */
+struct op_stretch op_time_survey_span(const op_time_survey *survey);
 
 /* Whether the run that @info describes has time in @window, a set of stretches. */
 bool op_time_survey_run_meets(const op_time_survey *survey, const struct op_run_info *info,

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/timeline.h"
 
+#include "libop/time_text.h"
+
 /* With fewer turns than this, an estimate has no useful interval. */
 #define MIN_ROUNDS 4
-
-#define MINUTE (60 * OP_NS_PER_S)
-#define HOUR (60 * MINUTE)
 
 void op_timeline_clear(struct op_timeline *timeline)
 {
@@ -38,8 +37,8 @@ static uint64_t next_round_step(uint64_t step_ns)
 	} ladders[] = {
 		{ OP_NS_PER_MS, { 1, 2, 5, 10, 20, 50, 100, 200, 500 } },
 		{ OP_NS_PER_S, { 1, 2, 5, 10, 15, 30 } },
-		{ MINUTE, { 1, 2, 5, 10, 15, 30 } },
-		{ HOUR, { 1, 2, 3, 6, 12, 24 } },
+		{ OP_NS_PER_MINUTE, { 1, 2, 5, 10, 15, 30 } },
+		{ OP_NS_PER_HOUR, { 1, 2, 3, 6, 12, 24 } },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(ladders); i++)

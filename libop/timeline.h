@@ -6,7 +6,7 @@
 #include "libop/stretch.h"
 
 struct op_bin {
-	uint64_t start, end;  /* in nanoseconds since 1970 */
+	uint64_t start, end;  /* in nanoseconds since 1970; cut short by a window */
 	uint64_t recorded_ns; /* how much of that time something was being recorded */
 	struct op_figure
 		*figures; /* one for each column; a rate is one of these over recorded_ns */

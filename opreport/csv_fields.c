@@ -37,18 +37,24 @@ void csv_put_figure(FILE *out, const struct op_figure *figure)
 		fputs(",,,", out);
 }
 
-struct op_metric_value csv_put_metric(FILE *out, const table *t, const struct table_row *row,
-				      const op_metric *metric)
+void csv_put_metric_value(FILE *out, const op_metric *metric, const struct op_metric_value *value)
 {
-	struct op_metric_value value = table_metric(t, row, metric);
-	const double numbers[] = { value.estimate, value.low, value.high };
+	const double numbers[] = { value->estimate, value->low, value->high };
 
 	csv_put_text(out, metric->name);
 	fputs(",metric,,", out);
 	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-		if (value.known && isfinite(numbers[i]))
+		if (value->known && isfinite(numbers[i]))
 			fprintf(out, "%.15g", numbers[i]);
 		fputc(',', out);
 	}
+}
+
+struct op_metric_value csv_put_metric(FILE *out, const table *t, const struct table_row *row,
+				      const op_metric *metric)
+{
+	struct op_metric_value value = table_metric(t, row, metric);
+
+	csv_put_metric_value(out, metric, &value);
 	return value;
 }

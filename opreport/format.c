@@ -7,7 +7,7 @@ static const struct {
 } kinds[] = {
 	{ REPORT_SYMBOLS, "--symbols" }, { REPORT_SUMMARY, "--summary" },
 	{ REPORT_PHASES, "--phases" },	 { REPORT_MARKS, "--marks" },
-	{ REPORT_DIFF, "--diff" },
+	{ REPORT_DIFF, "--diff" },	 { REPORT_TIMELINE, "--timeline" },
 };
 
 #define EXPORT(format, report, what, flags)                                                        \
@@ -24,6 +24,7 @@ static const struct format formats[] = {
 	{ "text", REPORT_SUMMARY, summary_write, .holds_warnings = true },
 	{ "text", REPORT_PHASES, text_write_phases, .needs = NEEDS_PHASES },
 	{ "text", REPORT_MARKS, text_write_marks, .needs = NEEDS_MARKS },
+	{ "text", REPORT_TIMELINE, text_write_timeline, .needs = NEEDS_TIMELINE },
 	{ "text", REPORT_DIFF, diff_write_text, .needs = NEEDS_SYMBOLS },
 	{ "text", REPORT_DIFF | REPORT_SYMBOLS, diff_write_text, .needs = NEEDS_SYMBOLS },
 
@@ -34,6 +35,7 @@ static const struct format formats[] = {
 	{ "json", REPORT_PHASES | REPORT_SYMBOLS, json_write, NEEDS_PHASES | NEEDS_SYMBOLS,
 	  .holds_warnings = true },
 	{ "json", REPORT_MARKS, json_write, NEEDS_MARKS, .holds_warnings = true },
+	{ "json", REPORT_TIMELINE, json_write, NEEDS_TIMELINE, .holds_warnings = true },
 	{ "json", REPORT_DIFF, diff_write_json, NEEDS_SYMBOLS, .holds_warnings = true },
 	{ "json", REPORT_DIFF | REPORT_SYMBOLS, diff_write_json, NEEDS_SYMBOLS,
 	  .holds_warnings = true },
@@ -43,6 +45,7 @@ static const struct format formats[] = {
 	{ "csv", REPORT_SUMMARY, csv_write, .needs = 0 },
 	{ "csv", REPORT_PHASES, csv_write_phases, .needs = NEEDS_PHASES },
 	{ "csv", REPORT_MARKS, csv_write_marks, .needs = NEEDS_MARKS },
+	{ "csv", REPORT_TIMELINE, csv_write_timeline, .needs = NEEDS_TIMELINE },
 	{ "csv", REPORT_DIFF, diff_write_csv, .needs = NEEDS_SYMBOLS },
 	{ "csv", REPORT_DIFF | REPORT_SYMBOLS, diff_write_csv, .needs = NEEDS_SYMBOLS },
 

@@ -17,6 +17,7 @@ enum report_kind {
 	REPORT_PHASES = 1 << 2,
 	REPORT_MARKS = 1 << 3,
 	REPORT_DIFF = 1 << 4,
+	REPORT_TIMELINE = 1 << 5,
 };
 
 #define DEFAULT_MAX_SERIES 2000
@@ -62,6 +63,7 @@ report_writer text_write, summary_write, text_write_phases, text_write_marks;
 report_writer diff_write_text, diff_write_json, diff_write_csv;
 report_writer json_write;
 report_writer csv_write, csv_write_phases, csv_write_marks;
+report_writer text_write_timeline, csv_write_timeline;
 report_writer trace_write;
 report_writer pprof_write, folded_write, prometheus_write;
 report_check pprof_check, folded_check, prometheus_check;

@@ -2,6 +2,7 @@
 /* JSON, written a row at a time so that no tree of the whole report is ever built. */
 #include "opreport/format.h"
 #include "opreport/json_marks.h"
+#include "opreport/json_time.h"
 #include "opreport/json_values.h"
 #include "opreport/phase_numbers.h"
 #include "opreport/table_metrics.h"
@@ -292,6 +293,7 @@ void json_write(FILE *out, const table *t, const struct report_style *style)
 	put_member(out, "sets", json_integer(profile->info.nr_sets));
 	put_member(out, "lost_samples", from_count(profile->lost_samples));
 	put_member(out, "elapsed_ns", from_count(profile->elapsed_ns));
+	json_put_window(out, profile);
 	put_member(out, "warnings", from_texts(warnings));
 	put_events(out, t);
 	if (profile->parts->len)
@@ -307,5 +309,7 @@ void json_write(FILE *out, const table *t, const struct report_style *style)
 		put_phases(out, t);
 	if (style->kind & REPORT_MARKS)
 		json_put_marks(out, t, style->legend);
+	if (style->kind & REPORT_TIMELINE)
+		json_put_timeline(out, t);
 	fputs("}\n", out);
 }

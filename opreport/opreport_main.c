@@ -13,6 +13,9 @@
 
 #define EXIT_REGRESSION 2
 
+/* About a screenful. */
+#define TIMELINE_ROWS 60
+
 static bool find_locations(locations *all, const table *t, const breakdown *parts,
 			   const struct report_options *options, GError **error)
 {
@@ -47,6 +50,16 @@ static bool write_report(const table *t, const struct report_options *options,
 	return output_close(&out, error);
 }
 
+/* Formats with a header, or with room for warnings, say it themselves. */
+static void say_which_window(const table *t, const struct format *format)
+{
+	g_autofree char *note = note_on_window(t->profile);
+	bool has_header = g_str_equal(format->name, "text") && format->kind != REPORT_MARKS;
+
+	if (note && !has_header && !format->holds_warnings)
+		fprintf(stderr, "%s\n", note);
+}
+
 /* The output is opened last, so that a refusal leaves an earlier report as it was. */
 static bool report(const struct report_options *options, GError **error)
 {
@@ -64,6 +77,8 @@ static bool report(const struct report_options *options, GError **error)
 		.metrics = options->metrics,
 		.needs = options->format->needs,
 		.parts = !parts,
+		.timeline_bins = style.kind & REPORT_TIMELINE ? TIMELINE_ROWS : 0,
+		.timeline_step_ns = options->timeline_step_ns,
 		.demangling = options->demangling,
 		.observer = parts ? breakdown_observer(parts) : NULL,
 	};
@@ -82,6 +97,7 @@ static bool report(const struct report_options *options, GError **error)
 		return false;
 	if (!options->dirs)
 		report_say_which_dir(dirs[0]);
+	say_which_window(t, options->format);
 	if (options->verbose)
 		fprintf(stderr, "Read %u runs, with %u events and %u sampled images.\n",
 			t->profile->nr_runs, t->profile->nr_columns, t->images->len);

@@ -103,8 +103,19 @@ static bool check_sides(const struct report_options *options, GError **error)
 	return true;
 }
 
+static bool check_timeline(const struct report_style *style, GError **error)
+{
+	if (style->kind & REPORT_TIMELINE &&
+	    (style->threshold || style->order.nr_keys || style->order.reversed))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"-t, -s and -r arrange images and functions; narrow a timeline with time:FROM-TO or event:NAME");
+	return true;
+}
+
 bool option_rules_check(const struct report_options *options, GError **error)
 {
-	return check_export(options, error) && check_sides(options, error) && check_breakdown(options, error) &&
-	       check_combination(options, error) && check_marks(options, error);
+	return check_export(options, error) && check_sides(options, error) &&
+	       check_breakdown(options, error) && check_combination(options, error) &&
+	       check_marks(options, error) && check_timeline(&options->style, error);
 }

@@ -2,6 +2,7 @@
 #include "opreport/option_values.h"
 
 #include "libop/metric.h"
+#include "libop/time_text.h"
 
 #include <sys/stat.h>
 
@@ -25,6 +26,19 @@ bool option_set_max_series(unsigned int *max_series, const char *text, GError **
 		return op_fail(error, OP_ERROR_INPUT,
 			       "bad --max-series \"%s\"; give a number above 0", text);
 	*max_series = MIN(number, UINT_MAX);
+	return true;
+}
+
+bool option_set_step(uint64_t *step_ns, const char *text, GError **error)
+{
+	*step_ns = 0;
+	if (!text || g_str_equal(text, "auto"))
+		return true;
+	if (!op_parse_duration(text, step_ns) || !*step_ns || *step_ns % OP_NS_PER_US)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"bad --timeline step \"%s\"; give whole microseconds or more, as in 100ms, 5s or 1h, or auto",
+			text);
 	return true;
 }
 

@@ -19,6 +19,7 @@ enum {
 	OPTION_LEGEND,
 	OPTION_SESSION_DIR,
 	OPTION_FAIL_OVER,
+	OPTION_TIMELINE,
 	OPTION_KIND = 1 << 16 /* with a bit of enum report_kind */
 };
 
@@ -43,6 +44,8 @@ static const struct poptOption option_table[] = {
 	  "compare two session directories, or { BEFORE } { AFTER }", NULL },
 	{ "fail-over", 0, POPT_ARG_STRING, NULL, OPTION_FAIL_OVER,
 	  "with --diff, exit 2 on a clear increase of over PERCENT", "PERCENT" },
+	{ "timeline", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_TIMELINE,
+	  "list each event's rate over time", "STEP" },
 	{ "capture", 0, POPT_ARG_STRING, NULL, OPTION_CAPTURE,
 	  "add the marks that an outside recorder saw", "FILE" },
 	{ "legend", 0, POPT_ARG_STRING, NULL, OPTION_LEGEND,
@@ -176,6 +179,9 @@ static bool apply_option(void *context, int option, const char *value, GError **
 	case OPTION_METRIC:
 		options->style.metrics = true;
 		return option_add_metric(&options->metrics, value, error);
+	case OPTION_TIMELINE:
+		options->style.kind |= REPORT_TIMELINE;
+		return option_set_step(&options->timeline_step_ns, value, error);
 	case OPTION_SESSION_DIR:
 		return option_add_dir(&options->dirs, value, error);
 	case OPTION_CAPTURE:
@@ -263,10 +269,25 @@ static bool parse_sides(const struct parser *parser, const char *const *words, G
 	return true;
 }
 
+/* popt would take the word after a bare --timeline for its step. */
+static const char **with_steps(int argc, const char **argv)
+{
+	const char **words = g_new0(const char *, argc + 1);
+	bool in_options = true;
+
+	for (int i = 0; i < argc; i++) {
+		in_options &= !g_str_equal(argv[i], "--");
+		words[i] = in_options && g_str_equal(argv[i], "--timeline") ? "--timeline=auto"
+									    : argv[i];
+	}
+	return words;
+}
+
 bool report_options_parse(struct report_options *options, int argc, const char **argv,
 			  GError **error)
 {
-	g_auto(poptContext) popt = poptGetContext("opreport", argc, argv, option_table, 0);
+	g_autofree const char **arguments = with_steps(argc, argv);
+	g_auto(poptContext) popt = poptGetContext("opreport", argc, arguments, option_table, 0);
 	g_autoptr(GString) format = g_string_new("text");
 	struct parser parser = { .options = options, .format = format };
 	struct option_loop loop = { "opreport", popt, apply_option, &parser };

@@ -11,9 +11,10 @@
 struct report_options {
 	bool answered; /* --help or --version was printed, and there is no more to do */
 	bool verbose;
-	GPtrArray *dirs; /* NULL-terminated; NULL for the default */
-	char *output;	 /* NULL for standard output */
-	char *metrics;	 /* definitions, or NULL */
+	GPtrArray *dirs;	   /* NULL-terminated; NULL for the default */
+	char *output;		   /* NULL for standard output */
+	char *metrics;		   /* definitions, or NULL */
+	uint64_t timeline_step_ns; /* 0 to have one chosen */
 	char *capture_path, *legend_path;
 	op_capture *capture; /* NULL unless its path was given; so is the legend */
 	op_legend *legend;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/warnings.h"
 
+#include "libop/time_text.h"
+
 #include <string.h>
 
 static void add_once(GPtrArray *sentences, const char *text)
@@ -108,11 +110,23 @@ void warnings_print(FILE *out, const table *t)
 	}
 }
 
+char *note_on_window(const op_profile *profile)
+{
+	if (!profile->window)
+		return NULL;
+
+	g_autofree char *stretches = op_format_stretches(profile->window, profile->info.wall_start);
+
+	return g_strconcat("Showing only ", stretches, NULL);
+}
+
 GPtrArray *notes_on_modes(const table *t)
 {
 	static const char *const modes[] = { "user", "kernel" };
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
 
+	if (t->profile->window)
+		g_ptr_array_add(notes, note_on_window(t->profile));
 	for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
 		g_autofree char *events = list_columns(t, column_has_mode, modes[i]);
 

@@ -17,5 +17,8 @@ bool column_has_warning(const struct table_column *column, const char *warning);
 /* Both kinds, a line each. */
 void warnings_print(FILE *out, const table *t);
 
-/* Which events were counted in only one processor mode: up to two sentences. */
+/* Which window of time is shown, or NULL if all is. */
+char *note_on_window(const op_profile *profile);
+
+/* That, and which events were counted in only one processor mode: up to three sentences. */
 GPtrArray *notes_on_modes(const table *t);
