@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/export.h"
 
+#include "libop/stretch.h"
+
 #include <math.h>
 
 static const struct op_binary no_binary = { .path = "[unattributed]", .build_id = "" };
@@ -42,6 +44,13 @@ char **export_event_names(const table *t, bool identifiers)
 const char *export_unit(const struct op_event *event)
 {
 	return event->clock ? "nanoseconds" : "count";
+}
+
+uint64_t export_start(const op_profile *profile)
+{
+	const GArray *window = profile->window;
+
+	return window && window->len ? op_stretch_at(window, 0).start : profile->info.wall_start;
 }
 
 /* Rounds, but to no more than @limit. */

@@ -12,6 +12,9 @@ char **export_event_names(const table *t, bool identifiers);
 
 const char *export_unit(const struct op_event *event);
 
+/* When the time that the figures cover begins, in nanoseconds since 1970. */
+uint64_t export_start(const op_profile *profile);
+
 /* The event's total, as JSON gives it. */
 uint64_t export_total(const struct op_total *total);
 

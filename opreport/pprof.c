@@ -291,7 +291,7 @@ void pprof_write(FILE *out, const table *t, const struct report_style *style)
 	struct encoder e = { t, style->demangling, profile, strings, mappings, places };
 
 	string_of(&e, ""); /* must be the first */
-	protobuf_put_number(profile, PROFILE_TIME, t->profile->info.wall_start);
+	protobuf_put_number(profile, PROFILE_TIME, export_start(t->profile));
 	protobuf_put_number(profile, PROFILE_DURATION, t->profile->elapsed_ns);
 	put_warnings(&e);
 	put_events(&e);

@@ -39,7 +39,7 @@ static const struct family families[NR_FAMILIES] = {
 	[COMPLETE] = { "opmux_recording_complete",
 		"0 if the recording was cut short or damaged, otherwise 1." },
 	[START] = { "opmux_recording_start_time_seconds",
-		"When the recording began, since 1970." },
+		"When the time that the figures cover begins, since 1970." },
 	[DURATION] = { "opmux_recording_duration_seconds",
 		"The time that the figures cover, summed over runs." },
 	[LOST_SAMPLES] = { "opmux_recording_lost_samples",
@@ -106,7 +106,7 @@ static void add_recording(series_set *set, const table *t)
 	g_autoptr(GPtrArray) warnings = warnings_of_profile(t);
 
 	series_add(set, COMPLETE, NULL, t->profile->complete);
-	series_add(set, START, NULL, seconds(t->profile->info.wall_start));
+	series_add(set, START, NULL, seconds(export_start(t->profile)));
 	series_add(set, DURATION, NULL, seconds(t->profile->elapsed_ns));
 	series_add(set, LOST_SAMPLES, NULL, (double)t->profile->lost_samples);
 	series_add(set, WARNINGS, NULL, warnings->len);

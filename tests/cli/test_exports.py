@@ -244,6 +244,15 @@ def test_metrics_are_the_figures_of_json(sh):
     assert "incomplete" in sh.run("opreport", "--format=prometheus").stderr
 
 
+def test_a_window_has_its_own_time_and_figures(sh):
+    record(sh, [*ONE_EVENT, ("symbol", "f", 10)])
+    found = metrics(sh, "time:20ms-50ms")
+
+    assert folded(sh, "time:20ms-50ms") == {"f": 300}
+    assert found["recording_start_time_seconds", ] == 1700000000.02
+    assert found["recording_duration_seconds", ] == 0.03
+
+
 def test_the_cap_keeps_the_largest_and_sums_the_rest(sh):
     record(sh, [("event", "wide", 10, -1), ("event", "narrow", 10, -1), ("image", "/bin/app"),
                 *(("symbol", f"f{n}", 10 * n, 10 * (n == 1)) for n in range(1, 11))])
