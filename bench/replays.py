@@ -9,7 +9,7 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import cycle
+from itertools import cycle, groupby
 from math import inf
 from os import cpu_count
 from pathlib import Path
@@ -57,6 +57,22 @@ class Trace:
 
     def write(self, path: Path) -> None:
         write_rows(path, [self.header, *self.rows])
+
+    def plant(self, function: str) -> None:
+        """Gives a new function a tenth of what each step has of every event."""
+        rows = []
+        for step, group in groupby(self.rows, key=lambda row: row[0]):
+            taken = [0] * len(self.events)
+            for row in group:
+                for index, event in enumerate(self.events):
+                    tenth = int(row[3 + index]) // 10
+                    row[3 + index] = str(int(row[3 + index]) - tenth)
+                    taken[index] += tenth
+                    self.functions[row[1], event] -= tenth
+                    self.functions[function, event] += tenth
+                rows.append(row)
+            rows.append([step, function, "1", *map(str, taken)])
+        self.rows = rows
 
     def write_doubled(self, path: Path, function: str, event: str) -> None:
         at = self.header.index(event)
@@ -163,9 +179,8 @@ def try_pair(plain: Path, doubled: Path, planted: tuple[str, str], number: int) 
                          for row in rows))
 
 
-def compare_replays(trace: Trace, pairs: int) -> list[Trial]:
-    """The doubling goes to each of the trace's tenths in turn."""
-    places = trace.tenths()[:pairs]
+def compare_replays(trace: Trace, places: Sequence[tuple[str, str]], pairs: int) -> list[Trial]:
+    """The doubling goes to each of `places`, a function and an event, in turn."""
     with TemporaryDirectory() as directory, ThreadPoolExecutor(cpu_count()) as pool:
         plain = Path(directory) / "plain"
         doubled = [Path(directory) / str(index) for index in range(len(places))]

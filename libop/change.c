@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/change.h"
 
+#include "libop/rotation.h"
 #include "libop/statistics.h"
 
 #include <math.h>
@@ -114,9 +115,18 @@ static double lowest_ratio(const struct margins *top, const struct margins *bott
 	return room > 0 ? room / (product + root) : 0;
 }
 
+/* A loop in step with the rotation can stay out of sight until that has tried every phase. */
+static bool may_have_hidden(const struct op_measurement *lower, const struct op_measurement *higher)
+{
+	const struct op_total *whole = whole_of(lower);
+
+	return lower->part && 2 * lower->part->turns <= higher->part->turns &&
+	       !whole->figure.exact && higher->part->turns * whole->share < OP_ROUNDS_PER_PHASE;
+}
+
 static bool may_have_missed(const struct op_measurement *lower, const struct op_measurement *higher)
 {
-	return !lower->complete ||
+	return !lower->complete || may_have_hidden(lower, higher) ||
 	       (whole_of(lower)->spread.may_miss_bursts && is_coarser(lower, higher));
 }
 

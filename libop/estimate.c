@@ -43,6 +43,7 @@ void op_tally_add(struct op_tally *tally, const struct op_weight *weight)
 		tally->last_turn = adjacent ? tally->this_turn : 0;
 		tally->this_turn = 0;
 		tally->turn = weight->turn;
+		tally->turns++;
 	}
 	tally->samples++;
 	tally->sum += weight->events;
@@ -75,13 +76,15 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 	double differences = tally->differences + closing_differences(tally, true);
 	double variance = tally->sampling_variance + (1 - total->share) * differences / 2 +
 			  square(tally->sum * total->shared_doubt / OP_Z95);
+	double drift = total->spread.may_miss_bursts ? 0 : drift_of(tally, differences);
 	double missed = total->sample_weight - 1;
 	double attributed = total->figure.estimate - total->unattributed.estimate;
 	double high = op_gamma_point(tally->sum + missed, variance + square(missed), OP_Z95);
 
 	high = attributed > 0 ? high * total->figure.estimate / attributed : total->figure.high;
 	figure.estimate = tally->sum;
-	figure.variance = variance - (1 - total->share) * drift_of(tally, differences) / 2;
+	figure.turns = MIN(tally->turns, UINT32_MAX);
+	figure.variance = variance - (1 - total->share) * drift / 2;
 	figure.low = fmax(op_gamma_point(tally->sum, variance, -OP_Z95), (double)tally->samples);
 	figure.high = fmax(fmin(high, total->figure.high), figure.estimate);
 	figure.exact = total->figure.exact && figure.low == figure.high;

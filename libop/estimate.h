@@ -10,6 +10,7 @@
 struct op_figure {
 	bool measured; /* if not, there is no estimate: show "not measured" or null, never 0 */
 	bool exact;
+	uint32_t turns; /* that had any of its samples */
 	uint64_t samples;
 	double estimate, low, high;
 	double variance; /* if samples estimate it: without the drift that widens its interval */
@@ -19,7 +20,7 @@ struct op_figure {
 struct op_tally {
 	uint64_t samples;
 	double sum, sampling_variance, differences, neighbours;
-	uint64_t turn;
+	uint64_t turn, turns;
 	double this_turn, last_turn, last_step;
 };
 

@@ -58,8 +58,11 @@ char *format_change_percent(const struct difference *d)
 	return g_strdup_printf("%+.*f%%", decimals_of(d), d->change.percent.estimate);
 }
 
-static char *format_bound(double events)
+/* To three digits, by floor() or ceil(). */
+static char *format_bound(double bound, double (*outwards)(double))
 {
+	double place = pow(10, fmax(floor(log10(fabs(bound))) - 2, 0));
+	double events = outwards(bound / place) * place;
 	g_autofree char *size = format_count((uint64_t)fmin(fabs(events), 0x1p63));
 
 	return g_strconcat(events < 0 ? "-" : "+", size, NULL);
@@ -78,8 +81,8 @@ char *format_change_interval(const struct difference *d)
 				       floor(percent->low * scale) / scale, decimals,
 				       ceil(percent->high * scale) / scale);
 
-	g_autofree char *low = format_bound(floor(d->change.events.low));
-	g_autofree char *high = format_bound(ceil(d->change.events.high));
+	g_autofree char *low = format_bound(d->change.events.low, floor);
+	g_autofree char *high = format_bound(d->change.events.high, ceil);
 
 	return g_strdup_printf("%s to %s", low, high);
 }

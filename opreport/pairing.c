@@ -52,9 +52,10 @@ static void pair_columns(pairing *p, int side)
 /* Without what changes from one run or build to the next: directories, pids and versions. */
 static char *lasting_name(const struct table_row *row)
 {
-	const char *name = row->image, *slash = strrchr(name, '/'), *end;
+	const char *name = row->image, *slash = strrchr(name, '/'),
+		   *end = g_strrstr(name, " (tgid:");
 
-	if (row->binary->kind == OP_IMAGE_MEMORY && (end = g_strrstr(name, " (tgid:")))
+	if (end)
 		return g_strndup(name, end - name);
 	if (slash && slash[1])
 		name = slash + 1;
@@ -192,6 +193,7 @@ struct op_figure pairing_figure(const pairing *p, const struct row_pair *row, un
 
 		sum.samples += figure->samples;
 		sum.estimate += figure->estimate;
+		sum.turns = MAX(sum.turns, figure->turns);
 		deviation += sqrt(figure->variance);
 	}
 	sum.variance = deviation * deviation;
