@@ -93,13 +93,14 @@ static uint64_t percentile(const GArray *sorted, uint64_t percent)
 static void set_durations(struct op_phase *phase, GArray *durations)
 {
 	unsigned __int128 sum = 0;
+	guint count = durations->len;
 
-	if (!durations->len)
+	if (!count)
 		return;
 	g_array_sort(durations, compare_durations);
-	for (guint i = 0; i < durations->len; i++)
+	for (guint i = 0; i < count; i++)
 		sum += g_array_index(durations, uint64_t, i);
-	phase->mean_ns = (sum + durations->len / 2) / durations->len;
+	phase->mean_ns = (sum + count / 2) / count;
 	phase->p50_ns = percentile(durations, 50);
 	phase->p90_ns = percentile(durations, 90);
 	phase->p99_ns = percentile(durations, 99);
