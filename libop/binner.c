@@ -149,8 +149,10 @@ static void open_bin(op_lane_bins *lane, uint64_t index, uint64_t start)
 {
 	lane->bin = get_bin(lane->binner, index);
 	lane->covered.start = start;
-	for (unsigned int i = 0; i < lane->info->events.length; i++)
+	for (unsigned int i = 0; i < lane->info->events.length; i++) {
 		op_series_init(&lane->series[i], lane->info->interval_ns, lane->info->nr_sets);
+		lane->series[i].is_excerpt = true;
+	}
 }
 
 static void add_to_bin(op_lane_bins *lane, uint64_t index, const struct op_piece *piece,

@@ -51,8 +51,10 @@ static struct lane *get_lane(struct pass *pass, uint32_t stretch, uint32_t numbe
 	lane->key = key;
 	lane->first_turn = ++*pass->scan->lanes_seen << TURN_BITS;
 	lane->nr_events = nr_events;
-	for (unsigned int i = 0; i < nr_events; i++)
+	for (unsigned int i = 0; i < nr_events; i++) {
 		op_series_init(&lane->series[i], pass->info->interval_ns, pass->info->nr_sets);
+		lane->series[i].is_excerpt = pass->scan->window;
+	}
 	g_hash_table_add(pass->lanes, lane);
 	return lane;
 }

@@ -27,6 +27,9 @@
 /* As for a random walk. */
 #define DRIFT_CANCELLED (5.0 / 6)
 
+/* In an excerpt with no more turns than this, noise passes for drift too often. */
+#define TURNS_TO_TELL_DRIFT 16
+
 /* So that the usual gap can change within a few turns. */
 #define MAX_VOTES 4
 
@@ -235,7 +238,9 @@ static void close_last_turn(struct op_series *series)
 {
 	struct op_turn *last = &series->current;
 
-	if (!fill_edge(series, last, series->gap_ns))
+	if (fill_edge(series, last, series->gap_ns))
+		series->end_gap_ns = series->gap_ns;
+	else
 		last->gap_before_ns += series->gap_ns;
 	if (series->previous.number)
 		close_turn(series);
@@ -268,6 +273,9 @@ static double without_drift(const struct op_series *series, double squares, doub
 {
 	double drift = squares + 2 * products(&series->neighbours, rate);
 
+	if (series->is_excerpt)
+		drift = fmin(drift, squares) *
+			fmax(1 - TURNS_TO_TELL_DRIFT / (double)series->scaled.turns, 0);
 	return squares - DRIFT_CANCELLED * CLAMP(drift, 0, squares);
 }
 
@@ -281,14 +289,10 @@ static bool resonates(const struct op_gaps *usual, const struct op_gaps *unusual
 		       RESONANCE_RATIO * products(&usual->squares, rate) * unusual->leverage;
 }
 
-/* Programs start with bursts, and the time before the first turn has a neighbour on one side only.
- */
-static double start_variance(const struct op_series *series, double rate)
+/* The time before the first turn, or after the last, has a neighbour on one side only. */
+static double edge_variance(const struct op_turn *turn, double gap_ns, double rate)
 {
-	const struct op_turn *first = &series->first;
-
-	return pow((first->count - rate * first->work_ns) * first->gap_before_ns / first->wall_ns,
-		   2);
+	return pow((turn->count - rate * turn->work_ns) * gap_ns / turn->wall_ns, 2);
 }
 
 static void find_variance(struct op_series *series)
@@ -307,8 +311,12 @@ static void find_variance(struct op_series *series)
 	} else {
 		scaled->variance = without_drift(series, within + across, rate);
 	}
+	/* Programs start with bursts, and an excerpt may also end in one. */
 	if (series->first.number)
-		scaled->variance += start_variance(series, rate);
+		scaled->variance +=
+			edge_variance(&series->first, series->first.gap_before_ns, rate);
+	if (series->is_excerpt)
+		scaled->variance += edge_variance(&series->current, series->end_gap_ns, rate);
 	scaled->variance *= series->correction * series->correction;
 	if (counts)
 		scaled->variance_squares = (usual->fourth_powers + unusual->fourth_powers) *

@@ -41,11 +41,13 @@ struct op_steps {
 
 struct op_series {
 	uint64_t interval_ns, round_ns;
+	bool is_excerpt; /* of a lane, for a window or a bin; the caller sets it */
 
 	/* A long turn is stored as several slices. */
 	uint64_t turn_number, turn_start, turn_end;
 	struct op_turn first, previous, current;
-	double gap_ns; /* wall time since the current turn */
+	double end_gap_ns; /* after the last turn, if that alone filled it */
+	double gap_ns;	   /* wall time since the current turn */
 
 	double overhead_ns;    /* of all events, in all slices */
 	double unscaled;       /* events of slices too short for a turn */

@@ -4,10 +4,13 @@
 #include "libop/piece.h"
 #include "libop/run_walk.h"
 
-/* Turns stretch on a large machine, so the interval that was asked for is only their least. */
+/*
+ * Turns stretch on a large machine, so the interval that was asked for is only their least. Without
+ * rotation, what limits a bin is the slice that is cut at either end.
+ */
 static uint64_t round_of(const struct op_run_info *info, uint64_t slice_ns)
 {
-	return info->nr_sets > 1 ? info->nr_sets * MAX(info->interval_ns, slice_ns) : slice_ns;
+	return info->nr_sets > 1 ? info->nr_sets * MAX(info->interval_ns, slice_ns) : 2 * slice_ns;
 }
 
 static void note_run(void *context, op_run_reader *reader)

@@ -10,7 +10,7 @@ typedef struct op_time_survey {
 	uint64_t origin;   /* the earliest start of a run: offsets count from here */
 	GArray *recorded;  /* a set of stretches */
 	GArray *runs;	   /* the stretch of each, from its wall_start */
-	uint64_t round_ns; /* the longest that a rotation, or without one a slice, usually takes */
+	uint64_t round_ns; /* the longest of any run; without rotation, two slices */
 } op_time_survey;
 
 op_time_survey *op_time_survey_new(const char *const *dirs, op_selection *selection,
