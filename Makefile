@@ -26,7 +26,7 @@ all:
 .PHONY: bench-accuracy
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
 .PHONY: driver install-driver install-dkms vm-matrix vm-debug
-.PHONY: lint lint-driver lint-format lint-tidy lint-shell lint-python lint-man
+.PHONY: lint lint-driver lint-format lint-tidy lint-shell lint-python lint-man lint-page
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -106,7 +106,8 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/commands
 	$(call step,CC)
 	$(Q)$(COMPILE) $(FILE_CFLAGS) -MMD -MP -c $< -o $@
 
-# The assembler embeds this file, unseen by -MMD.
+# The assembler embeds these files, unseen by -MMD.
+$(BUILD)/obj/opreport/html.o: $(wildcard opreport/page/*)
 $(BUILD)/obj/libop/preset_file.o: libop/presets.txt
 
 # The directory is a prerequisite so that a deleted source leaves the archive.
@@ -205,7 +206,7 @@ bench-accuracy: all
 
 bench: all test-programs
 	$(Q)echo "Mapping 32 events to counters"; $(BUILD)/bin/mapping; status=$$?; \
-	for script in $(filter-out bench/common.py bench/replays.py,$(wildcard bench/*.py)); do \
+	for script in $(filter-out bench/browser.py bench/common.py bench/replays.py,$(wildcard bench/*.py)); do \
 		$(RUN_PYTHON) $$script || status=1; \
 	done; exit $$status
 
@@ -256,7 +257,7 @@ C_DIRECTORIES := bench examples libop opcontrol opmark opreport tests/programs t
 C_SOURCES := $(wildcard $(C_DIRECTORIES:=/*.c))
 C_HEADERS := $(wildcard $(C_DIRECTORIES:=/*.h))
 
-lint: lint-format lint-shell lint-python lint-man lint-tidy lint-driver
+lint: lint-format lint-shell lint-python lint-man lint-page lint-tidy lint-driver
 
 lint-driver:
 	$(Q)OPMUX_BUILD="$(abspath $(BUILD))" tests/vm/lint
@@ -275,6 +276,13 @@ lint-python:
 
 lint-man:
 	$(Q)mandoc -Tlint -Wwarning $(MAN_PAGES) </dev/null
+
+# Debian's modules are here, where another build of Node.js would not look.
+lint-page: export NODE_PATH := /usr/share/nodejs:/usr/lib/nodejs
+lint-page:
+	$(Q)eslint --format unix opreport/page
+	$(Q)tsc --project opreport/page
+	$(Q)tidy -quiet -errors --drop-empty-elements no opreport/page/page.html
 
 lint-tidy: $(C_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 

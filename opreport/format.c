@@ -17,6 +17,8 @@ static const struct {
 			.check = format##_check                                                    \
 	}
 
+#define NEEDS_FOR_PAGE (NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_TIMELINE | NEEDS_ACTIVITIES)
+
 /* Everything that opreport can write. A format's rows are together. */
 static const struct format formats[] = {
 	{ "text", REPORT_IMAGES, text_write, .oprofile_layout = true },
@@ -48,6 +50,11 @@ static const struct format formats[] = {
 	{ "csv", REPORT_TIMELINE, csv_write_timeline, .needs = NEEDS_TIMELINE },
 	{ "csv", REPORT_DIFF, diff_write_csv, .needs = NEEDS_SYMBOLS },
 	{ "csv", REPORT_DIFF | REPORT_SYMBOLS, diff_write_csv, .needs = NEEDS_SYMBOLS },
+
+	{ "html", REPORT_IMAGES, html_write, NEEDS_FOR_PAGE, .holds_warnings = true,
+	  .output = OUTPUT_ATOMIC, .check = html_check },
+	{ "html", REPORT_SYMBOLS, html_write, NEEDS_FOR_PAGE, .holds_warnings = true,
+	  .output = OUTPUT_ATOMIC, .check = html_check },
 
 	{ "trace", REPORT_IMAGES, trace_write, .needs = NEEDS_ACTIVITIES | NEEDS_MARKS },
 	{ "trace", REPORT_PHASES, trace_write, .needs = NEEDS_ACTIVITIES },

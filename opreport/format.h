@@ -23,8 +23,9 @@ enum report_kind {
 #define DEFAULT_MAX_SERIES 2000
 
 struct report_style {
-	unsigned int kind;	 /* of enum report_kind */
-	const op_legend *legend; /* or NULL */
+	unsigned int kind;	   /* of enum report_kind */
+	const op_legend *legend;   /* or NULL */
+	const char *specification; /* as it was given, or NULL */
 	bool no_header, long_filenames, intervals, metrics;
 	bool accumulated, addresses, global_percent;
 	struct row_order order;
@@ -65,6 +66,8 @@ report_writer json_write;
 report_writer csv_write, csv_write_phases, csv_write_marks;
 report_writer text_write_timeline, csv_write_timeline;
 report_writer trace_write;
+report_writer html_write;
+report_check html_check;
 report_writer pprof_write, folded_write, prometheus_write;
 report_check pprof_check, folded_check, prometheus_check;
 

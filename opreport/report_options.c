@@ -57,7 +57,7 @@ static const struct poptOption option_table[] = {
 	{ "metrics", 0, POPT_ARG_NONE, NULL, OPTION_METRICS,
 	  "show metrics, such as IPC, in text tables", NULL },
 	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text is the default",
-	  "text|json|csv|trace|pprof|folded|prometheus" },
+	  "text|json|csv|html|trace|pprof|folded|prometheus" },
 	{ "max-series", 0, POPT_ARG_STRING, NULL, OPTION_MAX_SERIES,
 	  "write at most N Prometheus series; default: " G_STRINGIFY(DEFAULT_MAX_SERIES), "N" },
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, OPTION_SESSION_DIR,
@@ -283,6 +283,13 @@ static const char **with_steps(int argc, const char **argv)
 	return words;
 }
 
+static const char *join_words(const char *const *words)
+{
+	g_autofree char *text = words ? g_strjoinv(" ", (char **)words) : NULL;
+
+	return g_intern_string(text);
+}
+
 bool report_options_parse(struct report_options *options, int argc, const char **argv,
 			  GError **error)
 {
@@ -305,6 +312,7 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	options->format = format_find(format->str, options->style.kind, error);
 	if (!options->format || !option_rules_check(options, error))
 		return false;
+	options->style.specification = join_words(words);
 	return (options->compares ? parse_sides : parse_selection)(&parser, words, error);
 }
 

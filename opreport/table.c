@@ -2,6 +2,7 @@
 #include "opreport/table.h"
 
 #include "opreport/buckets.h"
+#include "opreport/stack_audit.h"
 #include "opreport/table_metrics.h"
 
 #include <stdlib.h>
@@ -148,7 +149,14 @@ struct sinks {
 	struct mark_log *log;
 	stack_tree *stacks;
 	unsigned int needs;
+	struct stack_audit audit;
 };
+
+static void take_stack(struct sinks *sinks, struct op_hit hit)
+{
+	hit.depth = stack_audit_add(&sinks->audit, &hit);
+	stack_tree_add(sinks->stacks, &hit);
+}
 
 static void take_hit(void *context, const struct op_hit *hit)
 {
@@ -156,7 +164,7 @@ static void take_hit(void *context, const struct op_hit *hit)
 
 	buckets_add(sinks->buckets, hit);
 	if (sinks->stacks)
-		stack_tree_add(sinks->stacks, hit);
+		take_stack(sinks, *hit);
 	if (sinks->needs & NEEDS_ACTIVITIES)
 		mark_log_note_program(sinks->log, hit);
 }
@@ -204,7 +212,7 @@ static void warn_if_unmarked(table *t, const struct op_visitor *visitor)
 static bool fill_table(table *t, const struct table_query *query, struct buckets *buckets,
 		       GError **error)
 {
-	struct sinks sinks = { buckets, &t->log, t->stacks, query->needs };
+	struct sinks sinks = { buckets, &t->log, t->stacks, .needs = query->needs };
 	struct op_visitor visitor = visitor_for(query, &sinks);
 
 	t->profile = op_profile_load(query->dirs, query->selection, &visitor, error);
@@ -212,7 +220,11 @@ static bool fill_table(table *t, const struct table_query *query, struct buckets
 		return false;
 	t->has_dependent_images = buckets->has_dependent_images;
 	mark_log_sort(&t->log);
-	warn_if_unmarked(t, &visitor);
+	/* A timeline shows phases if there are any, but is not about them. */
+	if (!(query->needs & NEEDS_TIMELINE))
+		warn_if_unmarked(t, &visitor);
+	if (t->stacks && t->profile->info.stack_depth)
+		stack_audit_warn(&sinks.audit, t->profile);
 	add_columns(t);
 	add_rows(t, buckets, query->demangling);
 	add_unattributed(t);

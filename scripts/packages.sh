@@ -10,6 +10,8 @@ TEST_PACKAGES=(
 	check clang-format clang-tidy flake8 g++ golang-go linux-perf mandoc mypy nodejs
 	python3-pytest python3-pytest-xdist shellcheck sparse time zstd
 )
+# For the HTML report.
+TEST_PACKAGES+=(chromium chromium-driver eslint node-typescript python3-selenium tidy)
 GUEST_PACKAGES=(
 	autoconf cpio debian-archive-keyring gcc kmod libelf1 make pkgconf qemu-system-arm
 	qemu-system-x86 xz-utils
