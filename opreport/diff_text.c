@@ -102,7 +102,7 @@ void diff_write_text(FILE *out, const table *t, const struct report_style *style
 {
 	const pairing *p = style->comparison->pairing;
 	int width = terminal_width(out);
-	g_autofree char *level = g_strdup_printf("The chance of any false finding is at most %g%%.",
+	g_autofree char *level = g_strdup_printf("The chance of any false finding is held to %g%%.",
 						 100 * FALSE_FINDING_CHANCE);
 
 	if (!style->no_header) {

@@ -220,3 +220,10 @@ def test_replays_differ_only_where_a_doubling_is_planted():
 
     assert sum(bool(trial.false) for trial in trials) <= 1
     assert sum(trial.found and trial.held for trial in trials) >= 13
+
+
+def test_two_windows_of_one_session(sh):
+    record(sh, [SAMPLED, APP, *functions(f=1000), ("during", 50, 99), *functions(late=1000)])
+    report = sh.report("--diff", "{", "time:0-0.04", "}", "{", "time:0.06-0.1", "}")
+
+    assert list(found(report)) == [None, "late"]
