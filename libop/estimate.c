@@ -5,8 +5,7 @@
 
 #include <math.h>
 
-/* An edge anywhere between two turns errs by a twelfth of its square, where noise errs by a half.
- */
+/* An edge between two turns errs by a twelfth of its square, and noise by a half. */
 #define DRIFT_CANCELLED 0.75
 
 static double square(double x)
