@@ -22,7 +22,7 @@ def start_browser() -> Any:
     chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
     if not chromium or not driver:
         return None
-    settings = options.Options()
+    settings: Any = options.Options()
     settings.binary_location = chromium
     # As root, Chromium starts only without its sandbox.
     for flag in FLAGS + ["--no-sandbox"] * (os.geteuid() == 0):

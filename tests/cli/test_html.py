@@ -51,13 +51,14 @@ class Page:
         node.click()
 
     def press(self, *keys):
-        for key in keys:
-            self.browser.switch_to.active_element.send_keys(key)
+        strokes = [{"type": stroke, "value": key}
+                   for key in "".join(keys) for stroke in ("keyDown", "keyUp")]
+        self.browser.execute("actions", {"actions": [dict(type="key", id="k", actions=strokes)]})
 
     def tab_to(self, name):
         for _ in range(20):
             self.press(TAB)
-            if self.browser.switch_to.active_element.get_attribute("id") == name:
+            if self.each(":focus", "node.id") == [name]:
                 return
         pytest.fail(f"Tab never reaches {name}")
 
@@ -75,7 +76,7 @@ class Page:
                                    "Math.round(parseFloat(node.style.width))]")
 
     def tip(self):
-        return self.find("#tip").text.splitlines()
+        return self.texts("#tip:not([hidden]) p")
 
     def requests(self):
         messages = [json.loads(entry["message"])["message"]
