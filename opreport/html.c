@@ -10,9 +10,10 @@
 #define EMBED(name, files)                                                                         \
 	__asm__(".pushsection .rodata\n"                                                           \
 		".globl " #name "\n" #name ":\n" files ".byte 0\n"                                 \
-		".popsection");                                                                    \
-	extern const char name[]
+		".popsection")
 #define PAGE(file) ".incbin \"opreport/page/" file "\"\n"
+
+extern const char html_page[], html_styles[], html_scripts[];
 
 EMBED(html_page, PAGE("page.html"));
 EMBED(html_styles, PAGE("page.css") PAGE("charts.css"));
