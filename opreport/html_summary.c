@@ -28,6 +28,8 @@ static json_t *from_facts(const op_profile *profile, const struct report_style *
 
 	if (style->specification)
 		add_fact(facts, "Only %s", style->specification);
+	if (profile->from_samples)
+		add_fact(facts, "Part of the recording, with totals from its samples");
 	if (profile->nr_runs > 1)
 		add_fact(facts, "%u runs, described by the first", profile->nr_runs);
 	add_fact(facts, "%s", info->host ?: "");
