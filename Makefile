@@ -279,10 +279,17 @@ lint-man:
 
 # Debian's modules are here, where another build of Node.js would not look.
 lint-page: export NODE_PATH := /usr/share/nodejs:/usr/lib/nodejs
-lint-page:
+lint-page: $(BUILD)/npm/installed
+	$(Q)$(BUILD)/npm/node_modules/.bin/stylelint --config-basedir $(BUILD)/npm opreport/page/*.css
 	$(Q)eslint --format unix opreport/page
 	$(Q)tsc --project opreport/page
 	$(Q)tidy -quiet -errors --drop-empty-elements no opreport/page/page.html
+
+# Debian has no linter for CSS. Its rule on specificity is off: it compares unrelated components.
+$(BUILD)/npm/installed: opreport/page/package.json opreport/page/package-lock.json
+	$(call step,NPM)
+	$(Q)cp $^ $(@D) && cd $(@D) && npm ci --loglevel=error --ignore-scripts --no-audit --no-fund
+	@touch $@
 
 lint-tidy: $(C_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 

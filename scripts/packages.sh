@@ -12,6 +12,8 @@ TEST_PACKAGES=(
 )
 # For the HTML report.
 TEST_PACKAGES+=(chromium chromium-driver eslint node-typescript python3-selenium tidy)
+# Node.js from elsewhere brings its own, and conflicts with Debian's.
+command -v npm >/dev/null || TEST_PACKAGES+=(npm)
 GUEST_PACKAGES=(
 	autoconf cpio debian-archive-keyring gcc kmod libelf1 make pkgconf qemu-system-arm
 	qemu-system-x86 xz-utils
