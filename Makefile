@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # Targets: all check install uninstall dist distcheck lint format bench test-programs clean
-#          driver install-driver install-dkms vm-matrix vm-debug
+#          driver install-driver install-dkms debcheck vm-matrix vm-debug
 #
 #   BUILD=DIR         where everything made goes (build)
 #   PREFIX, DESTDIR   where install puts it (/usr/local)
@@ -21,11 +21,12 @@ LIBEXECDIR ?= $(PREFIX)/libexec
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MANDIR ?= $(PREFIX)/share/man
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 all:
 .PHONY: bench-accuracy
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
-.PHONY: driver install-driver install-dkms vm-matrix vm-debug
+.PHONY: driver install-driver install-dkms debcheck vm-matrix vm-debug
 .PHONY: lint lint-driver lint-format lint-tidy lint-shell lint-python lint-man lint-page
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -227,8 +228,11 @@ install: $(PROGRAMS) $(LIBRARIES)
 	$(Q)ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libopmark.so"
 	$(Q)sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
 		opmark/opmark.pc.in | install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/opmark.pc"
+	$(Q)sed 's|@BINDIR@|$(BINDIR)|' opcontrol/opmux.service.in | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/opmux.service"
 
 uninstall:
+	$(Q)rm -f "$(DESTDIR)$(UNITDIR)/opmux.service"
 	$(Q)rm -f "$(DESTDIR)$(INCLUDEDIR)/opmark.h" $(foreach name,$(notdir $(LIBRARIES)) $(SONAME) \
 		pkgconfig/opmark.pc,"$(DESTDIR)$(LIBDIR)/$(name)")
 	$(Q)rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)" \
@@ -238,7 +242,7 @@ uninstall:
 
 RELEASE := opmux-$(VERSION)
 DISTRIBUTED := $(wildcard *.md COPYING Makefile configure.ac setup.cfg .ci .clang-* .gitignore \
-	bench completion docs driver examples libop man opcontrol opmark opreport scripts tests)
+	bench completion debian docs driver examples libop man opcontrol opmark opreport scripts tests)
 
 dist: $(BUILD)/$(RELEASE).tar.gz
 
@@ -246,10 +250,14 @@ dist: $(BUILD)/$(RELEASE).tar.gz
 $(BUILD)/$(RELEASE).tar.gz:
 	$(call step,TAR)
 	$(Q)tar -czf $@ --transform='s,^,$(RELEASE)/,S' --sort=name \
-		--owner=0 --group=0 --exclude=__pycache__ --exclude=oprofile_data $(DISTRIBUTED)
+		--owner=0 --group=0 --exclude=__pycache__ --exclude='.*_cache' --exclude=oprofile_data \
+		--exclude-ignore=.gitignore $(DISTRIBUTED)
 
 distcheck: dist
 	+$(Q)MAKE="$(MAKE)" scripts/distcheck $(BUILD)/$(RELEASE).tar.gz
+
+debcheck: dist
+	$(Q)scripts/debcheck $(BUILD)/$(RELEASE).tar.gz $(STAGES)
 
 # Lint
 
@@ -267,6 +275,7 @@ lint-format:
 
 lint-shell:
 	$(Q)shellcheck -x .ci/run $(wildcard scripts/*) tests/vm/lint
+	$(Q)shellcheck -x $(wildcard tests/install/* debian/*.post*)
 	$(Q)shellcheck opcontrol/opcontrol.sh completion/opmux.bash
 	$(Q)shellcheck -x --check-sourced $(addprefix tests/vm/,run lib/as-user lib/enter lib/init)
 

@@ -36,7 +36,8 @@ def test_install_stages_only_the_product(make, tmp_path):
     assert commands >= {"opcontrol", "opreport", "ophelp"}
     assert files - pages == {"opt/op/libexec/opmux/opcontrol", "opt/op/include/opmark.h"} | {
         f"opt/op/lib/{name}"
-        for name in ("libopmark.a", "libopmark.so", "libopmark.so.1", "pkgconfig/opmark.pc")} | {
+        for name in ("libopmark.a", "libopmark.so", "libopmark.so.1", "pkgconfig/opmark.pc",
+                     "systemd/system/opmux.service")} | {
         f"opt/op/{place}/{name}" for name in commands
         for place in ("bin", "share/bash-completion/completions")}
     assert pages >= {f"opt/op/share/man/man1/{name}.1" for name in commands}
@@ -108,6 +109,39 @@ def test_uninstall_removes_only_what_was_installed(make, tmp_path):
     (tmp_path / "bin" / "other").touch()
     make("uninstall", f"PREFIX={tmp_path}")
     assert files_under(tmp_path) == {"bin/other"}
+
+
+def test_unit_runs_the_installed_program(make, tmp_path):
+    make("install", f"DESTDIR={tmp_path}", "BINDIR=/opt/op/bin", "UNITDIR=/units")
+    unit = (tmp_path / "units/opmux.service").read_text()
+    assert re.findall(r"(/[\w/]+/opcontrol) (--\w+)", unit) == [
+        ("/opt/op/bin/opcontrol", "--start"), ("/opt/op/bin/opcontrol", "--shutdown")]
+
+
+def test_each_installed_file_is_in_one_debian_package(make, tmp_path):
+    make("install", "install-dkms", f"DESTDIR={tmp_path}", "PREFIX=/usr",
+         "LIBDIR=/usr/lib/triplet", "UNITDIR=/lib/systemd/system")
+    packaged = []
+    for listing in ROOT.glob("debian/*.install"):
+        for pattern in listing.read_text().split():
+            matches = list(tmp_path.glob(pattern))
+            assert matches, f"{listing.name}: {pattern}"
+            packaged += [str(path.relative_to(tmp_path)) for match in matches
+                         for path in (match, *match.rglob("*")) if path.is_file()]
+    assert sorted(packaged) == sorted(files_under(tmp_path))
+
+
+def test_debian_knows_the_version_the_libraries_and_the_symbols(sh):
+    version = sh.run("opcontrol", "--version").stdout.split()[2]
+    assert (ROOT / "debian/changelog").read_text().startswith(f"opmux ({version})")
+
+    needed, declared = (set(re.findall(r"[\w.]+-dev\b", (ROOT / name).read_text()))
+                        for name in ("configure.ac", "debian/control"))
+    assert needed <= declared
+
+    exported = sh.run("nm", "-D", "--defined-only", BUILD / "lib/libopmark.so").stdout.split()[2::3]
+    listed = re.findall(r"(\w+)@Base", (ROOT / "debian/libopmark1.symbols").read_text())
+    assert sorted(listed) == sorted(exported)
 
 
 def test_configure_names_every_missing_package_at_once(sh, make, tmp_path):
