@@ -24,7 +24,7 @@ MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 all:
-.PHONY: bench-accuracy
+.PHONY: bench-accuracy fuzz fuzzers
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
 .PHONY: driver install-driver install-dkms debcheck vm-matrix vm-debug
 .PHONY: lint lint-driver lint-format lint-tidy lint-shell lint-python lint-man lint-page
@@ -89,11 +89,13 @@ PROGRAMS := $(call programs,opcontrol opreport)
 BENCH_PROGRAMS := $(call programs,bench)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
+FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 MAN_PAGES := $(wildcard man/*.[1-8])
 
 all: $(PROGRAMS) $(LIBRARIES) $(EXAMPLES) $(BENCH_PROGRAMS)
 test-programs: $(TEST_PROGRAMS)
-unit-tests: $(UNIT_TESTS)
+unit-tests: $(UNIT_TESTS) fuzzers
+fuzzers: $(FUZZERS:%=$(BUILD)/tests/fuzz_%)
 
 # This file changes when the commands do, so that new flags rebuild everything.
 COMMANDS := $(strip $(COMPILE) $(LINK) $(OP_LIBS))
@@ -156,6 +158,14 @@ $(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/tests/unit/
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) $(CHECK_LIBS) -o $@
 
+# Without libFuzzer, a fuzz target only replays the files that it is given.
+FUZZ_MAIN ?= $(BUILD)/obj/tests/fuzz/replay.o
+
+$(BUILD)/tests/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/obj/tests/fuzz/fuzz.o \
+		$(filter %.o,$(FUZZ_MAIN)) $(ARCHIVES)
+	$(call step,LD)
+	$(Q)$(LINK) $(filter -%,$(FUZZ_MAIN)) $^ $(OP_LIBS) -o $@
+
 $(BUILD)/obj/tests/unit/%.o: FILE_CFLAGS = $(if $(CHECK_LIBS),,$(error \
 	Check was not found; install it (Debian: check) and run "make clean"))
 $(BUILD)/obj/tests/programs/%.o: FILE_CFLAGS = -fno-omit-frame-pointer
@@ -196,6 +206,15 @@ RUN_PYTHON := OPMUX_BUILD="$(abspath $(BUILD))" PYTHONDONTWRITEBYTECODE=1 $(PYTH
 
 check: all test-programs unit-tests
 	$(Q)$(RUN_PYTHON) -m pytest $(TESTS)
+
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
+	-fno-sanitize-recover=all
+FUZZ_SECONDS ?= 600
+
+fuzz:
+	+$(Q)$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link" \
+		FUZZ_MAIN=-fsanitize=fuzzer fuzzers
+	$(Q)tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 vm-matrix: GUESTS := x86_64:6.1 x86_64:6.12 x86_64:7.3 arm64:6.1 arm64:6.12
 vm-debug: GUESTS := x86_64:debug
@@ -261,7 +280,7 @@ debcheck: dist
 
 # Lint
 
-C_DIRECTORIES := bench examples libop opcontrol opmark opreport tests/programs tests/unit
+C_DIRECTORIES := bench examples libop opcontrol opmark opreport tests/fuzz tests/programs tests/unit
 C_SOURCES := $(wildcard $(C_DIRECTORIES:=/*.c))
 C_HEADERS := $(wildcard $(C_DIRECTORIES:=/*.h))
 
@@ -274,7 +293,7 @@ lint-format:
 	$(Q)clang-format --dry-run -Werror $(C_SOURCES) $(C_HEADERS)
 
 lint-shell:
-	$(Q)shellcheck -x .ci/run $(wildcard scripts/*) tests/vm/lint
+	$(Q)shellcheck -x .ci/run $(wildcard scripts/*) tests/fuzz/run tests/vm/lint
 	$(Q)shellcheck -x $(wildcard tests/install/* debian/*.post*)
 	$(Q)shellcheck opcontrol/opcontrol.sh completion/opmux.bash
 	$(Q)shellcheck -x --check-sourced $(addprefix tests/vm/,run lib/as-user lib/enter lib/init)

@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Takes a run's file apart and builds new ones, from docs/session-format.md alone."""
+
+import ctypes
+import struct
+import zlib
+
+DESCRIPTION, NAMES, CHUNK, REMARKS, END, MARKS = range(1, 7)
+HEADER = struct.Struct("<4sHHIII")
+HEADER_SIZE = HEADER.size + 4
+
+zstd = ctypes.CDLL("libzstd.so.1")
+for function in (zstd.ZSTD_compress, zstd.ZSTD_decompress, zstd.ZSTD_findFrameCompressedSize):
+    function.restype = ctypes.c_ssize_t
+
+
+def convert(function, source, room, *arguments):
+    out = ctypes.create_string_buffer(room)
+    size = function(out, ctypes.c_size_t(room), source, ctypes.c_size_t(len(source)), *arguments)
+    assert size >= 0
+    return out[:size]
+
+
+def plain(*numbers):
+    out = bytearray()
+    for number in numbers:
+        while number >= 0x80:
+            out.append(number & 0x7f | 0x80)
+            number >>= 7
+        out.append(number)
+    return bytes(out)
+
+
+def deltas(*differences):
+    return plain(*((number << 1 ^ number >> 63) % 2**64 for number in differences))
+
+
+def block(kind, *columns):
+    """Its type, raw size and payload."""
+    frames = [convert(zstd.ZSTD_compress, column, len(column) * 2 + 64, 1) for column in columns]
+    return kind, sum(map(len, columns)), b"".join(frames)
+
+
+def join(blocks, version=1):
+    out = bytearray()
+    for sequence, (kind, raw_size, payload) in enumerate(blocks):
+        header = HEADER.pack(b"\x89OPM", version, kind, sequence, raw_size, len(payload))
+        out += header + struct.pack("<I", zlib.crc32(header + payload)) + payload
+    return bytes(out)
+
+
+def split(run):
+    """Yields each block's type and columns."""
+    while run:
+        _, _, kind, _, raw_size, size = HEADER.unpack_from(run)
+        payload, run = run[HEADER_SIZE:HEADER_SIZE + size], run[HEADER_SIZE + size:]
+        columns = []
+        while payload:
+            size = zstd.ZSTD_findFrameCompressedSize(payload, ctypes.c_size_t(len(payload)))
+            columns.append(convert(zstd.ZSTD_decompress, payload[:size], raw_size))
+            payload = payload[size:]
+        yield kind, columns
