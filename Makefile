@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # Targets: all check install uninstall dist distcheck lint format bench test-programs clean
-#          driver install-driver install-dkms debcheck vm-matrix vm-debug
+#          driver install-driver install-dkms debcheck vm-matrix vm-debug check-sanitized fuzz
 #
 #   BUILD=DIR         where everything made goes (build)
 #   PREFIX, DESTDIR   where install puts it (/usr/local)
@@ -9,6 +9,7 @@
 #   V=1               show whole commands
 #   WERROR=1          make warnings errors
 #   TESTS=ARGUMENTS   what check, distcheck and vm-* pass to pytest
+#   FUZZ_SECONDS=N    how long fuzz runs each target (600); FUZZERS=NAMES picks them
 #   CC, CPPFLAGS, CFLAGS, LDFLAGS and SYSROOT (for a cross build) go to configure on the first
 #   run, and stay the defaults for that BUILD until "make clean".
 
@@ -24,7 +25,7 @@ MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 all:
-.PHONY: bench-accuracy fuzz fuzzers
+.PHONY: bench-accuracy programs sanitized check-sanitized fuzz fuzzers
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
 .PHONY: driver install-driver install-dkms debcheck vm-matrix vm-debug
 .PHONY: lint lint-driver lint-format lint-tidy lint-shell lint-python lint-man lint-page
@@ -93,6 +94,7 @@ FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 MAN_PAGES := $(wildcard man/*.[1-8])
 
 all: $(PROGRAMS) $(LIBRARIES) $(EXAMPLES) $(BENCH_PROGRAMS)
+programs: $(PROGRAMS)
 test-programs: $(TEST_PROGRAMS)
 unit-tests: $(UNIT_TESTS) fuzzers
 fuzzers: $(FUZZERS:%=$(BUILD)/tests/fuzz_%)
@@ -207,9 +209,15 @@ RUN_PYTHON := OPMUX_BUILD="$(abspath $(BUILD))" PYTHONDONTWRITEBYTECODE=1 $(PYTH
 check: all test-programs unit-tests
 	$(Q)$(RUN_PYTHON) -m pytest $(TESTS)
 
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined,float-cast-overflow \
-	-fno-sanitize-recover=all
+# Warnings are the business of the ordinary build.
+SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all -w
 FUZZ_SECONDS ?= 600
+
+sanitized:
+	+$(Q)$(MAKE) BUILD=$(BUILD)/sanitized CC=clang CFLAGS="$(SANITIZE)" programs unit-tests
+
+check-sanitized: all test-programs sanitized
+	$(Q)OPMUX_SANITIZED=1 $(RUN_PYTHON) -m pytest $(or $(TESTS),tests/cli tests/test_unit.py)
 
 fuzz:
 	+$(Q)$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link" \

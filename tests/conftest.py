@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, Shell
+from harness import PRODUCT, Shell
+
+pytest_plugins = ["sanitizers"]
 
 NOBODY = 65534
 
@@ -29,7 +31,7 @@ def nobody():
         directory = Path(name)
         directory.chmod(0o777)
         for part in ("bin", "libexec"):
-            shutil.copytree(BUILD / part, directory / part)
+            shutil.copytree(PRODUCT / part, directory / part)
         shell = Unprivileged(directory)
         shell.env["PATH"] = f"{directory / 'bin'}:/usr/bin:/bin"
         yield shell

@@ -9,6 +9,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / os.environ.get("OPMUX_BUILD", "build")
+SANITIZED = "OPMUX_SANITIZED" in os.environ
+# What is under test. Workloads always come from BUILD: a sanitizer would change their counts.
+PRODUCT = BUILD / "sanitized" if SANITIZED else BUILD
 TIMEOUT = 120
 
 
@@ -22,7 +25,7 @@ class Shell:
         self.directory = directory
         self.env = dict(
             os.environ,
-            PATH=f"{BUILD / 'bin'}:{os.environ['PATH']}",
+            PATH=f"{PRODUCT / 'bin'}:{os.environ['PATH']}",
             OPROFILE_STATE_DIR=str(directory / "state"),
             OPROFILE_NO_DRIVER="1",
             OPMARK_SOCKET=f"@opmark-test-{uuid.uuid4()}",

@@ -10,7 +10,7 @@ from collections import defaultdict
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import PRODUCT, ROOT
 
 DECLARED = {
     source.stem: re.findall(r"^START_TEST\((\w+)\)", source.read_text("utf-8"), re.MULTILINE)
@@ -25,7 +25,7 @@ def run(program):
     """Returns the program's output, and the failures of each test that ran."""
     with tempfile.NamedTemporaryFile("r", errors="replace") as log:
         output = subprocess.run(
-            [BUILD / "tests" / program], cwd=ROOT,
+            [PRODUCT / "tests" / program], cwd=ROOT,
             env=dict(os.environ, CK_TAP_LOG_FILE_NAME=log.name),
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace").stdout
         tap = log.read()

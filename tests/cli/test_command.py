@@ -10,7 +10,7 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, TIMEOUT, program
+from harness import PRODUCT, TIMEOUT, program
 
 PROFILE = ("opcontrol", "--event=page-faults:1")
 WAIT = ("--", "sh", "-c", "echo ready; exec cat")
@@ -47,7 +47,7 @@ def test_the_command_inherits_nothing_of_ours(sh, command, opcontrol, ignored):
         os.close(0)
 
     alone = sh.run(*command, preexec_fn=unusual_parent).stdout
-    profile = [BUILD / opcontrol, *PROFILE[1:]]
+    profile = [PRODUCT / opcontrol, *PROFILE[1:]]
     assert sh.run(*profile, "--", *command, preexec_fn=unusual_parent).stdout == alone
 
 

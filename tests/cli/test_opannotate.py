@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD
+from harness import PRODUCT
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 needs_objdump = pytest.mark.skipif(not shutil.which("objdump"), reason="needs objdump")
@@ -135,7 +135,7 @@ def test_samples_survive_parameters_that_hide_addresses(sh, source):
 
 
 def test_objdump_is_missing_or_runs_without_root(nobody, sh, source):
-    sh.env["PATH"] = f"{BUILD / 'bin'}:{nobody.directory}"
+    sh.env["PATH"] = f"{PRODUCT / 'bin'}:{nobody.directory}"
     assert "install binutils" in sh.refused("opannotate", "-a")
     mock = nobody.directory / "objdump"
     mock.write_text('#!/bin/sh\necho "user $(/usr/bin/id -u)." >&2\nexit 1\n')
