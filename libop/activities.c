@@ -7,6 +7,7 @@ struct entry {
 	uint64_t start, end;
 	struct op_phase_sums *phase;
 	uint32_t parent; /* the innermost that was open at its start */
+	uint32_t outlasted_by; /* the first in the chain of parents that ends later */
 	uint32_t match;
 };
 
@@ -160,6 +161,14 @@ void op_activities_add(op_activities *all, const struct op_mark *mark)
 		end_segments(all, mark);
 }
 
+/* In the chain of parents from @index. Overlapping activities make long chains of ended ones. */
+static uint32_t first_lasting(const struct track *track, uint32_t index, uint64_t until)
+{
+	while (index != NO_PARENT && entry_at(track, index)->end < until)
+		index = entry_at(track, index)->outlasted_by;
+	return index;
+}
+
 /* Until now a parent might have proved unmatched. Leaving those out keeps the chains short. */
 static void shorten_chains(void *task, void *value, void *unused)
 {
@@ -167,14 +176,12 @@ static void shorten_chains(void *task, void *value, void *unused)
 
 	for (guint i = 0; i < track->entries->len; i++) {
 		struct entry *entry = entry_at(track, i);
+		uint32_t parent = entry->parent;
 
-		while (entry->parent != NO_PARENT) {
-			const struct entry *parent = entry_at(track, entry->parent);
-
-			if (parent->match == OP_SPAN_MATCHED && parent->end >= entry->start)
-				break;
-			entry->parent = parent->parent;
-		}
+		if (parent != NO_PARENT && entry_at(track, parent)->match != OP_SPAN_MATCHED)
+			parent = entry_at(track, parent)->parent;
+		entry->parent = first_lasting(track, parent, entry->start);
+		entry->outlasted_by = first_lasting(track, entry->parent, entry->end + 1);
 	}
 }
 
@@ -214,12 +221,12 @@ static unsigned int add_once(struct op_phase_sums **phases, unsigned int nr_phas
 static unsigned int add_open(const struct track *track, uint64_t time,
 			     struct op_phase_sums **phases, unsigned int nr_phases)
 {
-	for (uint32_t i = last_started(track, time); i != NO_PARENT;) {
+	for (uint32_t i = first_lasting(track, last_started(track, time), time); i != NO_PARENT;) {
 		const struct entry *entry = entry_at(track, i);
 
-		if (entry->match == OP_SPAN_MATCHED && time <= entry->end)
+		if (entry->match == OP_SPAN_MATCHED)
 			nr_phases = add_once(phases, nr_phases, entry->phase);
-		i = entry->parent;
+		i = first_lasting(track, entry->parent, time);
 	}
 	return nr_phases;
 }
@@ -243,7 +250,8 @@ static uint64_t fresh_time(const struct track *track, const struct entry *entry)
 {
 	uint64_t from = entry->start;
 
-	for (uint32_t i = entry->parent; i != NO_PARENT; i = entry_at(track, i)->parent)
+	for (uint32_t i = entry->parent; i != NO_PARENT;
+	     i = first_lasting(track, entry_at(track, i)->parent, from))
 		if (entry_at(track, i)->phase == entry->phase)
 			from = MAX(from, entry_at(track, i)->end);
 	return entry->end - MIN(from, entry->end);

@@ -22,7 +22,10 @@ void op_activities_add(op_activities *all, const struct op_mark *mark);
 /* After the last mark of a source. Marks of another may follow, and pair only with each other. */
 void op_activities_end_source(op_activities *all);
 
-/* Fills in @phases, each once, and returns their number. Both ends of an activity are in it. */
+/*
+ * Once the sources have ended: fills in @phases, each once, and returns their number. Both ends of
+ * an activity are in it.
+ */
 unsigned int op_activities_at(const op_activities *all, uint32_t pid, uint32_t tid, uint64_t time,
 			      struct op_phase_sums *phases[OP_MAX_PHASES_AT_ONCE]);
 

@@ -142,6 +142,14 @@ def test_scripts_cover_every_task_and_may_overlap(sh):
     assert brief(sh) == {"a": (1, 10, 1100), "b": (1, 20, 2200)}
 
 
+def test_a_long_relay_of_overlapping_scripts(sh):
+    relay = [script(kind, 4 * lap + ms, name) for lap in range(1, 21) for kind, ms, name in [
+        ("begin", 0, "a"), ("end", 1, "b"), ("begin", 2, "b"), ("end", 3, "a")]]
+    record(sh, STEADY + [script("begin", 1, "all"), script("begin", 2, "b"), *relay,
+                         script("end", 85, "b"), script("end", 90, "all")])
+    assert brief(sh) == {"all": (1, 89, 8900), "a": (20, 60, 6000), "b": (21, 63, 6300)}
+
+
 def test_nothing_is_paired_across_a_loss(sh):
     record(sh, STEADY + activity("p", 0, 10, [mark("loss", 5, 3)]) + activity("p", 20, 22))
     assert brief(sh) == {"p": (1, 2, 200)} and unmatched(sh) == {"p": (1, 1, 1)}
