@@ -7,6 +7,9 @@
 
 #define MAX_DECIMALS 6
 
+/* A larger percentage only says that its base is near 0. */
+#define MAX_PERCENT 10000
+
 /* Rounded to suit the interval of the change. */
 static char *format_events(const struct difference *d, double events)
 {
@@ -55,6 +58,8 @@ char *format_change_percent(const struct difference *d)
 		return g_strdup(difference_presence(d));
 	if (!isfinite(d->change.percent.estimate))
 		return g_strdup(d->change.events.estimate > 0 ? "from 0" : "-");
+	if (d->change.percent.estimate > MAX_PERCENT)
+		return g_strdup(">100x");
 	return g_strdup_printf("%+.*f%%", decimals_of(d), d->change.percent.estimate);
 }
 
@@ -76,7 +81,7 @@ char *format_change_interval(const struct difference *d)
 
 	if (d->change.verdict == OP_NOT_MEASURED || d->change.exact)
 		return g_strdup(d->change.exact ? "exact" : "-");
-	if (isfinite(percent->high))
+	if (percent->high <= MAX_PERCENT)
 		return g_strdup_printf("%+.*f%% to %+.*f%%", decimals,
 				       floor(percent->low * scale) / scale, decimals,
 				       ceil(percent->high * scale) / scale);

@@ -66,6 +66,14 @@ def test_words_outside_the_braces_are_common(sh):
     assert report["before"]["name"] == "{ session:p }"
 
 
+def test_a_rise_from_almost_nothing_is_given_in_events(sh):
+    sides(sh, [("event", "x", 2, -1), ("slices", 1), APP, *functions(f=60, g=1000)],
+          [("event", "x", 2, -1), ("slices", 1), APP, *functions(f=100000, g=1000)])
+    line, = (line for line in text(sh, "--diff", "a", "b").splitlines() if "f" in line.split())
+
+    assert ">100x" in line and "%" not in line
+
+
 def test_exact_counts_have_no_noise_and_every_format_says_what_is_left_out(sh):
     sides(sh, [EXACT, APP, *functions(f=100, g=50)], [EXACT, APP, *functions(f=101, g=50)])
     report = diff(sh)
