@@ -3,11 +3,13 @@
 
 import json
 import os
+import resource
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any, Callable, NoReturn, Sequence
+from statistics import median
+from typing import Any, Callable, NamedTuple, NoReturn, Sequence
 
 BUILD = Path(__file__).resolve().parent.parent / os.environ.get("OPMUX_BUILD", "build")
 OPCONTROL = str(BUILD / "bin" / "opcontrol")
@@ -15,6 +17,16 @@ OPREPORT = str(BUILD / "bin" / "opreport")
 
 # No benchmark may load a module into the machine that runs it.
 os.environ["OPROFILE_NO_DRIVER"] = "1"
+
+
+class Cost(NamedTuple):
+    seconds: float  # of CPU time
+    megabytes: float  # resident, at the peak
+
+
+def children_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 class Bench:
@@ -27,6 +39,19 @@ class Bench:
         if result.returncode:
             sys.exit(f"{' '.join(argv)} failed:\n{result.stderr}")
         return result.stdout
+
+    def cost(self, *argv: str) -> Cost:
+        """A child of ours would start from our own peak, so a small program measures that."""
+        before = children_seconds()
+        result = subprocess.run(["/usr/bin/time", "-f", "%M", *argv], cwd=self.directory, text=True,
+                                stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        if result.returncode:
+            sys.exit(f"{' '.join(argv)} failed:\n{result.stderr}")
+        return Cost(children_seconds() - before, int(result.stderr.split()[-1]) / 1024)
+
+    def median_cost(self, runs: int, *argv: str) -> Cost:
+        costs = [self.cost(*argv) for _ in range(runs)]
+        return Cost(median(c.seconds for c in costs), median(c.megabytes for c in costs))
 
     def profile(self, settings: Sequence[str], workload: str, *arguments: str) -> tuple[Any, Any]:
         """Returns what a program of tests/programs says it did, and the report with symbols."""

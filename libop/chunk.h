@@ -2,6 +2,7 @@
 /* The codec of chunks. Each column holds one kind of value, so that each compresses on its own. */
 #pragma once
 
+#include "libop/pair_index.h"
 #include "libop/run_reader.h"
 #include "libop/run_writer.h"
 #include "libop/varint.h"
@@ -34,11 +35,9 @@ enum op_chunk_column {
 /* Gathers the slices of one chunk. */
 struct op_chunk_encoder {
 	GArray *slices, *readings, *samples;
-	GArray *frames; /* of indexes into the locations */
-	struct op_chunk_table {
-		GHashTable *by_key;
-		GPtrArray *entries;
-	} tasks, locations;
+	GArray *frames;			/* of indexes into the locations */
+	struct op_pair_index tasks;	/* pid and tid, application */
+	struct op_pair_index locations; /* image, offset */
 };
 
 void op_chunk_encoder_init(struct op_chunk_encoder *encoder);

@@ -3,12 +3,6 @@
 
 #include <stdlib.h>
 
-/* A task (pid and tid, application) or a location (image, offset). */
-struct entry {
-	uint64_t major, minor;
-	uint32_t arrival, rank; /* its index while gathering, and in the sorted table */
-};
-
 struct pending_slice {
 	uint32_t lane, active, throttled;
 	uint32_t arrival, first_reading, first_sample, nr_samples;
@@ -27,59 +21,6 @@ struct history {
 	const struct pending_sample **latest; /* of each task */
 };
 
-static guint hash_entry(const void *key)
-{
-	const struct entry *entry = key;
-	const uint64_t golden = 0x9e3779b97f4a7c15;
-
-	return ((entry->major * golden + entry->minor) * golden) >> 32;
-}
-
-static int compare_entries(const struct entry *a, const struct entry *b)
-{
-	return OP_COMPARE(a->major, b->major) ?: OP_COMPARE(a->minor, b->minor);
-}
-
-static gboolean entries_equal(const void *a, const void *b)
-{
-	return !compare_entries(a, b);
-}
-
-static int compare_entry_pointers(const void *a, const void *b)
-{
-	return compare_entries(*(struct entry *const *)a, *(struct entry *const *)b);
-}
-
-static struct op_chunk_table new_table(void)
-{
-	return (struct op_chunk_table){ g_hash_table_new(hash_entry, entries_equal),
-					g_ptr_array_new_with_free_func(g_free) };
-}
-
-static void clear_table(struct op_chunk_table *table)
-{
-	g_hash_table_unref(table->by_key);
-	g_ptr_array_unref(table->entries);
-}
-
-static uint32_t intern(struct op_chunk_table *table, uint64_t major, uint64_t minor)
-{
-	struct entry key = { .major = major, .minor = minor, .arrival = table->entries->len };
-	struct entry *entry = g_hash_table_lookup(table->by_key, &key);
-
-	if (!entry) {
-		entry = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(table->by_key, entry);
-		g_ptr_array_add(table->entries, entry);
-	}
-	return entry->arrival;
-}
-
-static uint32_t rank(const struct op_chunk_table *table, uint32_t arrival)
-{
-	return ((const struct entry *)table->entries->pdata[arrival])->rank;
-}
-
 void op_chunk_encoder_init(struct op_chunk_encoder *encoder)
 {
 	*encoder = (struct op_chunk_encoder){
@@ -87,9 +28,9 @@ void op_chunk_encoder_init(struct op_chunk_encoder *encoder)
 		.readings = g_array_new(false, false, sizeof(struct op_reading)),
 		.samples = g_array_new(false, false, sizeof(struct pending_sample)),
 		.frames = g_array_new(false, false, sizeof(uint32_t)),
-		.tasks = new_table(),
-		.locations = new_table(),
 	};
+	op_pair_index_init(&encoder->tasks);
+	op_pair_index_init(&encoder->locations);
 }
 
 void op_chunk_encoder_clear(struct op_chunk_encoder *encoder)
@@ -98,8 +39,8 @@ void op_chunk_encoder_clear(struct op_chunk_encoder *encoder)
 	g_array_unref(encoder->readings);
 	g_array_unref(encoder->samples);
 	g_array_unref(encoder->frames);
-	clear_table(&encoder->tasks);
-	clear_table(&encoder->locations);
+	op_pair_index_clear(&encoder->tasks);
+	op_pair_index_clear(&encoder->locations);
 }
 
 static uint32_t stored_depth(const struct op_resolved_sample *sample)
@@ -132,18 +73,17 @@ static void add_sample(struct op_chunk_encoder *encoder, const struct pending_sl
 		.period = sample->period,
 		.event = sample->event,
 		.cpu = sample->cpu,
-		.task = intern(&encoder->tasks, (uint64_t)task->pid << 32 | task->tid,
-			       task->application),
+		.task = op_pair_number(&encoder->tasks, (uint64_t)task->pid << 32 | task->tid,
+				       task->application),
 		.first_frame = encoder->frames->len,
 		.depth = stored_depth(sample),
 	};
 
 	g_array_append_val(encoder->samples, pending);
-	for (uint32_t i = 0; i < pending.depth; i++) {
-		uint32_t index = intern(&encoder->locations, frames[i].image, frames[i].offset);
-
-		g_array_append_val(encoder->frames, index);
-	}
+	g_array_set_size(encoder->frames, pending.first_frame + pending.depth);
+	for (uint32_t i = 0; i < pending.depth; i++)
+		g_array_index(encoder->frames, uint32_t, pending.first_frame + i) =
+			op_pair_number(&encoder->locations, frames[i].image, frames[i].offset);
 }
 
 size_t op_chunk_encoder_add(struct op_chunk_encoder *encoder, const struct op_slice *slice,
@@ -203,29 +143,57 @@ static void put_slices(const struct op_chunk_encoder *encoder, GString **out)
 	}
 }
 
-/* Sorting makes the differences between neighbours small. */
-static void put_table(struct op_chunk_table *table, GString *out)
+static int compare_numbered(const void *left, const void *right, void *pairs)
 {
-	g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(table->entries->len);
-	struct entry last = { 0 };
+	const struct op_pair *a = (struct op_pair *)pairs + *(const uint32_t *)left;
+	const struct op_pair *b = (struct op_pair *)pairs + *(const uint32_t *)right;
 
-	g_ptr_array_extend(sorted, table->entries, NULL, NULL);
-	g_ptr_array_sort(sorted, compare_entry_pointers);
-	op_put_varint(out, sorted->len);
-	for (uint32_t i = 0; i < sorted->len;) {
-		struct entry **entries = (struct entry **)sorted->pdata;
+	return OP_COMPARE(a->major, b->major) ?: OP_COMPARE(a->minor, b->minor);
+}
+
+/* Sorting makes the differences between neighbours small. Returns each pair's place, by number. */
+static uint32_t *put_table(const struct op_pair_index *table, GString *out)
+{
+	g_autofree uint32_t *sorted = g_new(uint32_t, table->length);
+	uint32_t *ranks = g_new(uint32_t, table->length);
+	struct op_pair last = { 0 };
+
+	for (uint32_t i = 0; i < table->length; i++)
+		sorted[i] = i;
+	g_qsort_with_data(sorted, (int)table->length, sizeof(*sorted), compare_numbered,
+			  table->pairs);
+	op_put_varint(out, table->length);
+	for (uint32_t i = 0; i < table->length;) {
+		uint64_t major = table->pairs[sorted[i]].major;
 		uint32_t end = i + 1;
 
-		while (end < sorted->len && entries[end]->major == entries[i]->major)
+		while (end < table->length && table->pairs[sorted[end]].major == major)
 			end++;
-		op_put_varint(out, entries[i]->major - last.major);
+		op_put_varint(out, major - last.major);
 		op_put_varint(out, end - i - 1);
 		for (last.minor = 0; i < end; i++) {
-			op_put_varint(out, entries[i]->minor - last.minor);
-			entries[i]->rank = i;
-			last = *entries[i];
+			op_put_varint(out, table->pairs[sorted[i]].minor - last.minor);
+			ranks[sorted[i]] = i;
+			last = table->pairs[sorted[i]];
 		}
 	}
+	return ranks;
+}
+
+/* From here on, samples and frames hold places in the sorted tables. */
+static void put_tables(struct op_chunk_encoder *encoder, GString *out)
+{
+	op_put_varint(out, encoder->frames->len);
+
+	g_autofree uint32_t *task_ranks = put_table(&encoder->tasks, out);
+	g_autofree uint32_t *location_ranks = put_table(&encoder->locations, out);
+	struct pending_sample *samples = (void *)encoder->samples->data;
+	uint32_t *frames = (void *)encoder->frames->data;
+
+	for (guint i = 0; i < encoder->samples->len; i++)
+		samples[i].task = task_ranks[samples[i].task];
+	for (guint i = 0; i < encoder->frames->len; i++)
+		frames[i] = location_ranks[frames[i]];
 }
 
 static void put_stack(const struct op_chunk_encoder *encoder, const struct pending_sample *sample,
@@ -233,7 +201,7 @@ static void put_stack(const struct op_chunk_encoder *encoder, const struct pendi
 {
 	const uint32_t *all = (const uint32_t *)encoder->frames->data;
 	const uint32_t *frames = all + sample->first_frame;
-	uint32_t leaf = rank(&encoder->locations, frames[0]);
+	uint32_t leaf = frames[0];
 	uint32_t fresh = sample->depth - 1, shared = 0;
 
 	while (fresh && shared < previous->depth &&
@@ -246,7 +214,7 @@ static void put_stack(const struct op_chunk_encoder *encoder, const struct pendi
 	op_put_varint(out[OP_COLUMN_SHAPES], fresh);
 	op_put_varint(out[OP_COLUMN_SHAPES], shared);
 	for (uint32_t i = 1; i <= fresh; i++)
-		op_put_varint(out[OP_COLUMN_CALLERS], rank(&encoder->locations, frames[i]));
+		op_put_varint(out[OP_COLUMN_CALLERS], frames[i]);
 }
 
 static void put_sample(const struct op_chunk_encoder *encoder, const struct pending_sample *sample,
@@ -258,7 +226,7 @@ static void put_sample(const struct op_chunk_encoder *encoder, const struct pend
 	op_put_varint(out[OP_COLUMN_TIMES], sample->us - history->us);
 	op_put_varint(out[OP_COLUMN_EVENTS], sample->event);
 	op_put_delta(out[OP_COLUMN_PERIODS], sample->period, history->periods[sample->event]);
-	op_put_varint(out[OP_COLUMN_TASKS], rank(&encoder->tasks, sample->task));
+	op_put_varint(out[OP_COLUMN_TASKS], sample->task);
 	op_put_delta(out[OP_COLUMN_CPUS], sample->cpu, previous->cpu);
 	put_stack(encoder, sample, previous, out);
 
@@ -277,7 +245,7 @@ static int compare_samples(const void *left, const void *right)
 static void put_samples(struct op_chunk_encoder *encoder, GString **out)
 {
 	g_autofree const struct pending_sample **latest =
-		g_new0(const struct pending_sample *, encoder->tasks.entries->len);
+		g_new0(const struct pending_sample *, encoder->tasks.length);
 	struct history history = { .latest = latest };
 
 	for (size_t i = 0; i < encoder->slices->len; i++) {
@@ -309,9 +277,7 @@ void op_chunk_encode(struct op_chunk_encoder *encoder, GString **columns)
 {
 	g_array_sort(encoder->slices, compare_slices);
 	put_slices(encoder, columns);
-	op_put_varint(columns[OP_COLUMN_TABLES], encoder->frames->len);
-	put_table(&encoder->tasks, columns[OP_COLUMN_TABLES]);
-	put_table(&encoder->locations, columns[OP_COLUMN_TABLES]);
+	put_tables(encoder, columns[OP_COLUMN_TABLES]);
 	put_samples(encoder, columns);
 
 	op_chunk_encoder_clear(encoder);

@@ -78,6 +78,12 @@ struct op_location {
 	uint64_t offset; /* of a caller, its return address less one */
 };
 
+static inline bool op_symbol_covers(const struct op_symbol *symbol,
+				    const struct op_location *location)
+{
+	return symbol->image == location->image && location->offset - symbol->offset < symbol->size;
+}
+
 struct op_task {
 	uint32_t pid, tid;
 	uint32_t application; /* the image of its executable; the kernel's for a kernel thread */

@@ -148,10 +148,5 @@ const struct op_symbol *op_names_symbol(const struct op_names *names,
 		else
 			high = middle;
 	}
-	if (!low)
-		return NULL;
-
-	const struct op_symbol *last = &symbols[low - 1];
-
-	return last->image == key.image && key.offset - last->offset < last->size ? last : NULL;
+	return low && op_symbol_covers(&symbols[low - 1], location) ? &symbols[low - 1] : NULL;
 }

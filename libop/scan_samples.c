@@ -30,16 +30,14 @@ static const struct op_binary *binary_of(struct op_pass *pass, uint32_t id)
 	return binary;
 }
 
-static const struct op_function *function_at(struct op_pass *pass,
-					     const struct op_location *location)
+static const struct op_function *function_of(struct op_pass *pass, uint32_t image,
+					     const struct op_symbol *symbol)
 {
-	const struct op_symbol *symbol = op_run_reader_symbol(pass->scan->reader, location);
 	const struct op_function *function = g_hash_table_lookup(pass->functions, symbol);
 
 	if (function)
 		return function;
-	function =
-		op_name_pool_function(pass->scan->names, binary_of(pass, location->image), symbol);
+	function = op_name_pool_function(pass->scan->names, binary_of(pass, image), symbol);
 	if (symbol)
 		g_hash_table_insert(pass->functions, (void *)symbol, (void *)function);
 	return function;
@@ -47,12 +45,20 @@ static const struct op_function *function_at(struct op_pass *pass,
 
 void op_pass_name_tables(struct op_pass *pass, const struct op_chunk *chunk)
 {
+	const struct op_symbol *symbol = NULL;
+	const struct op_function *function = NULL;
+
 	g_array_set_size(pass->places, chunk->nr_locations);
 	for (uint32_t i = 0; i < chunk->nr_locations; i++) {
 		const struct op_location *location = &chunk->locations[i];
 
+		/* Locations are sorted, so most lie in the symbol of the one before. */
+		if (!symbol || !op_symbol_covers(symbol, location)) {
+			symbol = op_run_reader_symbol(pass->scan->reader, location);
+			function = function_of(pass, location->image, symbol);
+		}
 		g_array_index(pass->places, struct op_place, i) =
-			(struct op_place){ function_at(pass, location), location->offset };
+			(struct op_place){ function, location->offset };
 	}
 	g_array_set_size(pass->applications, chunk->nr_tasks);
 	for (uint32_t i = 0; i < chunk->nr_tasks; i++)
@@ -110,7 +116,9 @@ static bool keeps_sample(struct op_pass *pass, const struct op_chunk *chunk,
 
 const struct op_binary *op_hit_owner(const struct op_hit *hit, const struct op_binary *image)
 {
-	return is_dependent(hit->separate, image, hit->application) ? hit->application : image;
+	return hit->separate && is_dependent(hit->separate, image, hit->application)
+		       ? hit->application
+		       : image;
 }
 
 static const struct op_part *add_to_part(struct op_pass *pass, const struct op_hit *hit,
@@ -130,6 +138,7 @@ static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
 {
 	const struct op_visitor *visitor = pass->scan->visitor;
 	struct op_place stack[OP_MAX_STACK_DEPTH];
+	/* Naming every field spares a slow clearing of the whole. */
 	struct op_hit hit = {
 		.column = pass->scan->targets[sample->event].column,
 		.weight = *weight,
@@ -139,7 +148,9 @@ static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
 		.tid = chunk->tasks[sample->task].tid,
 		.application =
 			g_array_index(pass->applications, const struct op_binary *, sample->task),
+		.owner = NULL,
 		.separate = pass->merge & OP_MERGE_LIBRARY ? 0 : pass->info->separate,
+		.part = NULL,
 		.depth = visitor->wants_stacks ? sample->depth : 1,
 		.stack = stack,
 	};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/breakdown.h"
 
+#include "libop/pair_index.h"
 #include "libop/util.h"
 #include "opreport/stack_audit.h"
 
@@ -9,8 +10,8 @@
 struct breakdown {
 	struct op_visitor observer;
 	GPtrArray *entries;
-	GHashTable *by_function;
-	call_graph *graph; /* NULL for addresses */
+	struct op_pair_index index; /* of their owners and functions */
+	call_graph *graph;	    /* NULL for addresses */
 	bool intervals;
 	struct stack_audit audit;
 	bool (*keeps_function)(void *context, const struct op_function *function);
@@ -43,26 +44,36 @@ static void tally_hit(GArray *tallies, const struct op_hit *hit)
 	op_tally_add(&g_array_index(tallies, struct op_tally, hit->column), &hit->weight);
 }
 
-static struct entry *entry_at(breakdown *b, const struct op_hit *hit, uint32_t frame)
+static void add_entry(breakdown *b, const struct op_binary *owner,
+		      const struct op_function *function)
 {
-	const struct op_function *function = hit->stack[frame].function;
-	const struct op_binary *owner = op_hit_owner(hit, function->binary);
-	struct entry *first = g_hash_table_lookup(b->by_function, function), *entry;
+	struct entry *entry = g_new(struct entry, 1);
 
-	for (entry = first; entry; entry = entry->next)
-		if (entry->owner == owner)
-			return entry;
-	entry = g_new(struct entry, 1);
 	*entry = (struct entry){
 		.row = { .binary = function->binary, .function = function },
 		.owner = owner,
 		.number = b->entries->len,
-		.next = first,
 		.tallies = tallies_new(),
 	};
 	g_ptr_array_add(b->entries, entry);
-	g_hash_table_insert(b->by_function, (void *)function, entry);
-	return entry;
+}
+
+static uint32_t number_at(breakdown *b, const struct op_hit *hit, uint32_t frame)
+{
+	const struct op_function *function = hit->stack[frame].function;
+	const struct op_binary *owner = op_hit_owner(hit, function->binary);
+	uint32_t number = op_pair_number(&b->index, (uintptr_t)owner, (uintptr_t)function);
+
+	if (number == b->entries->len)
+		add_entry(b, owner, function);
+	return number;
+}
+
+static struct entry *sampled_entry(breakdown *b, const struct op_hit *hit)
+{
+	uint32_t number = number_at(b, hit, 0);
+
+	return b->entries->pdata[number];
 }
 
 static void add_stack(void *context, const struct op_hit *hit)
@@ -70,15 +81,15 @@ static void add_stack(void *context, const struct op_hit *hit)
 	breakdown *b = context;
 	uint32_t nodes[OP_MAX_STACK_DEPTH], depth = stack_audit_add(&b->audit, hit);
 
-	tally_hit(entry_at(b, hit, 0)->tallies, hit);
+	tally_hit(sampled_entry(b, hit)->tallies, hit);
 	for (uint32_t i = 0; i < depth; i++)
-		nodes[i] = entry_at(b, hit, i)->number;
+		nodes[i] = number_at(b, hit, i);
 	call_graph_add(b->graph, nodes, depth, hit->column, &hit->weight);
 }
 
 static void add_address(void *context, const struct op_hit *hit)
 {
-	struct entry *entry = entry_at(context, hit, 0);
+	struct entry *entry = sampled_entry(context, hit);
 	const uint64_t *offset = &hit->stack[0].offset;
 
 	if (!entry->addresses)
@@ -101,7 +112,7 @@ breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_selection 
 
 	b->observer = (struct op_visitor){ .hit = add_address, .context = b };
 	b->entries = g_ptr_array_new_with_free_func(entry_free);
-	b->by_function = g_hash_table_new(NULL, NULL);
+	op_pair_index_init(&b->index);
 	b->intervals = intervals;
 	if (kind == BREAKDOWN_CALLS) {
 		b->observer.hit = add_stack;
@@ -118,7 +129,7 @@ void breakdown_free(breakdown *b)
 {
 	g_clear_pointer(&b->shown.symbols, g_ptr_array_unref);
 	g_clear_pointer(&b->graph, call_graph_free);
-	g_hash_table_unref(b->by_function);
+	op_pair_index_clear(&b->index);
 	g_ptr_array_unref(b->entries);
 	g_free(b);
 }

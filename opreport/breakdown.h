@@ -18,7 +18,6 @@ struct entry {
 	const struct op_binary *owner;
 	char *application;
 	uint32_t number;
-	struct entry *next; /* the same function under another application */
 	GArray *tallies;
 	GHashTable *addresses; /* arrays of tallies, by offset; or NULL */
 };

@@ -1,22 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/buckets.h"
 
-static guint hash_key(const void *data)
-{
-	const struct bucket_key *key = data;
-
-	return GPOINTER_TO_UINT(key->application) * 31 +
-	       GPOINTER_TO_UINT(key->function ? (void *)key->function : (void *)key->binary);
-}
-
-static gboolean equal_keys(const void *left, const void *right)
-{
-	const struct bucket_key *a = left, *b = right;
-
-	return a->function == b->function && a->binary == b->binary &&
-	       a->application == b->application;
-}
-
 static void bucket_free(void *data)
 {
 	struct bucket *bucket = data;
@@ -29,32 +13,33 @@ static void bucket_free(void *data)
 void buckets_init(struct buckets *buckets, bool functions)
 {
 	*buckets = (struct buckets){
-		.set = g_hash_table_new_full(hash_key, equal_keys, bucket_free, NULL),
+		.all = g_ptr_array_new_with_free_func(bucket_free),
 		.functions = functions,
 	};
+	op_pair_index_init(&buckets->index);
 }
 
 void buckets_clear(struct buckets *buckets)
 {
-	g_hash_table_unref(buckets->set);
+	g_ptr_array_unref(buckets->all);
+	op_pair_index_clear(&buckets->index);
 }
 
-static struct bucket *bucket_for(struct buckets *buckets, struct bucket_key key)
+/* A function implies its binary. */
+uint32_t buckets_number(struct buckets *buckets, struct bucket_key key)
 {
-	struct bucket **recent = &buckets->recent[hash_key(&key) % NR_RECENT_BUCKETS];
+	return op_pair_number(&buckets->index, (uintptr_t)key.application,
+			      (uintptr_t)key.function ?: (uintptr_t)key.binary);
+}
 
-	if (*recent && equal_keys(*recent, &key))
-		return *recent;
+static struct bucket *bucket_for(struct buckets *buckets, const struct bucket_key *key)
+{
+	uint32_t number = buckets_number(buckets, *key);
 
-	struct bucket *bucket = g_hash_table_lookup(buckets->set, &key);
-
-	if (!bucket) {
-		bucket = g_new0(struct bucket, 1);
-		bucket->key = key;
-		g_hash_table_add(buckets->set, bucket);
-	}
-	*recent = bucket;
-	return bucket;
+	if (number == buckets->all->len)
+		g_ptr_array_add(buckets->all,
+				g_memdup2(&(struct bucket){ .key = *key }, sizeof(struct bucket)));
+	return buckets->all->pdata[number];
 }
 
 static struct bucket *part_of(struct bucket *whole, const struct op_part *part)
@@ -93,17 +78,17 @@ static void copy_bucket(struct bucket *to, const struct bucket *from)
 /* Most profiles never need these buckets. Until one does, each image was its own application. */
 static void start_filing_by_application(struct buckets *buckets)
 {
-	g_autoptr(GList) earlier = g_hash_table_get_keys(buckets->set);
+	guint nr_earlier = buckets->all->len;
 
-	for (const GList *at = earlier; at; at = at->next) {
-		const struct bucket *bucket = at->data;
+	for (guint i = 0; i < nr_earlier; i++) {
+		const struct bucket *bucket = buckets->all->pdata[i];
 		struct bucket_key key = bucket->key;
 
 		key.application = key.binary;
-		copy_bucket(bucket_for(buckets, key), bucket);
+		copy_bucket(bucket_for(buckets, &key), bucket);
 		key.binary = NULL;
 		if (!key.function)
-			copy_bucket(bucket_for(buckets, key), bucket);
+			copy_bucket(bucket_for(buckets, &key), bucket);
 	}
 	buckets->by_application = true;
 }
@@ -118,7 +103,7 @@ static void tally_hit(struct bucket *bucket, const struct op_hit *hit)
 	op_tally_add(&bucket->tallies[hit->column], &hit->weight);
 }
 
-static void add_hit(struct buckets *buckets, struct bucket_key key, const struct op_hit *hit)
+static void add_hit(struct buckets *buckets, const struct bucket_key *key, const struct op_hit *hit)
 {
 	struct bucket *bucket = bucket_for(buckets, key);
 
@@ -132,9 +117,9 @@ static void file_under(struct buckets *buckets, const struct op_binary *applicat
 {
 	const struct op_function *function = hit->stack[0].function;
 
-	add_hit(buckets, (struct bucket_key){ application, function->binary, NULL }, hit);
+	add_hit(buckets, &(struct bucket_key){ application, function->binary, NULL }, hit);
 	if (buckets->functions)
-		add_hit(buckets, (struct bucket_key){ application, function->binary, function },
+		add_hit(buckets, &(struct bucket_key){ application, function->binary, function },
 			hit);
 }
 
@@ -150,6 +135,6 @@ void buckets_add(struct buckets *buckets, const struct op_hit *hit)
 	file_under(buckets, NULL, hit);
 	if (buckets->by_application) {
 		file_under(buckets, hit->owner, hit);
-		add_hit(buckets, (struct bucket_key){ .application = hit->owner }, hit);
+		add_hit(buckets, &(struct bucket_key){ .application = hit->owner }, hit);
 	}
 }

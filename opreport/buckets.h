@@ -2,6 +2,7 @@
 /* Sorts hits into buckets, each of which becomes a row of the table. */
 #pragma once
 
+#include "libop/pair_index.h"
 #include "libop/profile.h"
 
 /* An image has a bucket of its own, since the intervals of its functions do not add up. */
@@ -18,13 +19,10 @@ struct bucket {
 	GHashTable *parts; /* buckets without keys, by struct op_part; or NULL */
 };
 
-#define NR_RECENT_BUCKETS 4093
-
 struct buckets {
-	GHashTable *set;
-	struct bucket
-		*recent[NR_RECENT_BUCKETS]; /* by hash: spares most hits a search of the set */
-	const struct op_visitor *observer;  /* also sees each hit, unless NULL */
+	GPtrArray *all;
+	struct op_pair_index index;	   /* of their keys */
+	const struct op_visitor *observer; /* also sees each hit, unless NULL */
 	bool functions;
 	bool by_application;	   /* some hit was filed under another image than its own */
 	bool has_dependent_images; /* some hit fell outside its task's executable */
@@ -32,5 +30,8 @@ struct buckets {
 
 void buckets_init(struct buckets *buckets, bool functions);
 void buckets_clear(struct buckets *buckets);
+
+/* Where in @all the bucket with @key is, or will be. */
+uint32_t buckets_number(struct buckets *buckets, struct bucket_key key);
 
 void buckets_add(struct buckets *buckets, const struct op_hit *hit);

@@ -1,179 +1,163 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/call_graph.h"
 
+#include "libop/pair_index.h"
 #include "libop/util.h"
 
-/* Arcs are numbered from 1, so that 0 is none. */
+#define NO_ARC UINT32_MAX
+
 struct arc {
-	uint32_t callee;
-	uint32_t next; /* the same caller's next, in the same column */
+	uint32_t next[NR_CALL_DIRECTIONS]; /* of the same callee, and of the same caller */
 	uint64_t last_sample;
 	double events;
 };
 
-/* One node in one column. */
-struct cell {
+struct node {
 	struct op_tally inclusive;
 	uint64_t last_sample;
-	GHashTable *arcs_in; /* their numbers, by caller */
-	uint32_t first_arc_out;
+	uint32_t first_arc[NR_CALL_DIRECTIONS];
 };
 
-struct call_graph {
-	GPtrArray *columns; /* each an array of cells, by node */
-	GArray *arcs;
-	GArray *tallies; /* lines up with the arcs; NULL without intervals */
+/* Each column has a graph of its own. */
+struct column {
+	GArray *nodes, *arcs;
+	GArray *tallies;	   /* lines up with the arcs; NULL without intervals */
+	struct op_pair_index ends; /* of the arcs: caller and callee */
 	uint64_t nr_samples;
 };
 
-static GArray *new_zeroed_array(guint element_size, guint length)
+struct call_graph {
+	GPtrArray *columns;
+	bool keeps_intervals;
+};
+
+static const struct node new_node = { .first_arc = { NO_ARC, NO_ARC } };
+
+static struct column *column_new(bool keeps_intervals)
 {
-	return g_array_set_size(g_array_new(false, true, element_size), length);
+	struct column *column = g_new0(struct column, 1);
+
+	column->nodes = g_array_new(false, false, sizeof(struct node));
+	column->arcs = g_array_new(false, false, sizeof(struct arc));
+	if (keeps_intervals)
+		column->tallies = g_array_new(false, true, sizeof(struct op_tally));
+	op_pair_index_init(&column->ends);
+	return column;
+}
+
+static void column_free(void *data)
+{
+	struct column *column = data;
+
+	g_array_unref(column->nodes);
+	g_array_unref(column->arcs);
+	g_clear_pointer(&column->tallies, g_array_unref);
+	op_pair_index_clear(&column->ends);
+	g_free(column);
 }
 
 call_graph *call_graph_new(bool keeps_intervals)
 {
-	call_graph *graph = g_new0(call_graph, 1);
+	call_graph *graph = g_new(call_graph, 1);
 
-	graph->columns = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-	graph->arcs = new_zeroed_array(sizeof(struct arc), 1);
-	if (keeps_intervals)
-		graph->tallies = new_zeroed_array(sizeof(struct op_tally), 1);
+	*graph = (call_graph){ g_ptr_array_new_with_free_func(column_free), keeps_intervals };
 	return graph;
 }
 
 void call_graph_free(call_graph *graph)
 {
 	g_ptr_array_unref(graph->columns);
-	g_array_unref(graph->arcs);
-	g_clear_pointer(&graph->tallies, g_array_unref);
 	g_free(graph);
 }
 
-static void clear_cell(void *data)
+static void add_to_node(struct column *column, uint32_t number, const struct op_weight *weight)
 {
-	struct cell *cell = data;
+	while (column->nodes->len <= number)
+		g_array_append_val(column->nodes, new_node);
 
-	g_clear_pointer(&cell->arcs_in, g_hash_table_unref);
+	struct node *node = &g_array_index(column->nodes, struct node, number);
+
+	if (node->last_sample != column->nr_samples)
+		op_tally_add(&node->inclusive, weight);
+	node->last_sample = column->nr_samples;
 }
 
-static struct cell *cells_up_to(call_graph *graph, uint32_t column, uint32_t last_node)
+static void append_arc(struct column *column, uint32_t caller, uint32_t callee)
 {
-	while (graph->columns->len <= column) {
-		GArray *added = new_zeroed_array(sizeof(struct cell), 0);
+	uint32_t *in = &g_array_index(column->nodes, struct node, callee).first_arc[CALLERS];
+	uint32_t *out = &g_array_index(column->nodes, struct node, caller).first_arc[CALLEES];
+	struct arc arc = { .next = { [CALLERS] = *in, [CALLEES] = *out } };
 
-		g_array_set_clear_func(added, clear_cell);
-		g_ptr_array_add(graph->columns, added);
-	}
-
-	GArray *cells = graph->columns->pdata[column];
-
-	if (cells->len <= last_node)
-		g_array_set_size(cells, last_node + 1);
-	return &g_array_index(cells, struct cell, 0);
+	*in = *out = column->arcs->len;
+	g_array_append_val(column->arcs, arc);
+	if (column->tallies)
+		g_array_set_size(column->tallies, column->arcs->len);
 }
 
-static uint32_t arc_between(call_graph *graph, struct cell *cells, uint32_t caller, uint32_t callee)
+static void add_to_arc(struct column *column, uint32_t caller, uint32_t callee,
+		       const struct op_weight *weight)
 {
-	if (!cells[callee].arcs_in)
-		cells[callee].arcs_in = g_hash_table_new(NULL, NULL);
+	uint32_t number = op_pair_number(&column->ends, caller, callee);
 
-	uint32_t number = GPOINTER_TO_UINT(
-		g_hash_table_lookup(cells[callee].arcs_in, GUINT_TO_POINTER(caller)));
+	if (number == column->arcs->len)
+		append_arc(column, caller, callee);
 
-	if (number)
-		return number;
+	struct arc *arc = &g_array_index(column->arcs, struct arc, number);
 
-	struct arc arc = { .callee = callee, .next = cells[caller].first_arc_out };
-
-	number = cells[caller].first_arc_out = graph->arcs->len;
-	g_array_append_val(graph->arcs, arc);
-	if (graph->tallies)
-		g_array_set_size(graph->tallies, graph->arcs->len);
-	g_hash_table_insert(cells[callee].arcs_in, GUINT_TO_POINTER(caller),
-			    GUINT_TO_POINTER(number));
-	return number;
-}
-
-static void add_to_arc(call_graph *graph, uint32_t number, const struct op_weight *weight)
-{
-	struct arc *arc = &g_array_index(graph->arcs, struct arc, number);
-
-	if (arc->last_sample == graph->nr_samples)
+	if (arc->last_sample == column->nr_samples)
 		return;
-	arc->last_sample = graph->nr_samples;
+	arc->last_sample = column->nr_samples;
 	arc->events += weight->events;
-	if (graph->tallies)
-		op_tally_add(&g_array_index(graph->tallies, struct op_tally, number), weight);
+	if (column->tallies)
+		op_tally_add(&g_array_index(column->tallies, struct op_tally, number), weight);
 }
 
 void call_graph_add(call_graph *graph, const uint32_t *nodes, uint32_t depth, uint32_t column,
 		    const struct op_weight *weight)
 {
-	uint32_t last_node = 0;
+	while (graph->columns->len <= column)
+		g_ptr_array_add(graph->columns, column_new(graph->keeps_intervals));
 
+	struct column *own = graph->columns->pdata[column];
+
+	own->nr_samples++;
 	for (uint32_t i = 0; i < depth; i++)
-		last_node = MAX(last_node, nodes[i]);
-
-	struct cell *cells = cells_up_to(graph, column, last_node);
-
-	graph->nr_samples++;
-	for (uint32_t i = 0; i < depth; i++) {
-		struct cell *cell = &cells[nodes[i]];
-
-		if (cell->last_sample != graph->nr_samples)
-			op_tally_add(&cell->inclusive, weight);
-		cell->last_sample = graph->nr_samples;
-		if (i)
-			add_to_arc(graph, arc_between(graph, cells, nodes[i], nodes[i - 1]),
-				   weight);
-	}
+		add_to_node(own, nodes[i], weight);
+	for (uint32_t i = 1; i < depth; i++)
+		add_to_arc(own, nodes[i], nodes[i - 1], weight);
 }
 
-static const struct cell *cell_at(const call_graph *graph, uint32_t node, uint32_t column)
+static const struct node *node_at(const call_graph *graph, uint32_t node, uint32_t column)
 {
-	static const struct cell empty;
-	const GArray *cells = column < graph->columns->len ? graph->columns->pdata[column] : NULL;
+	const struct column *own =
+		column < graph->columns->len ? graph->columns->pdata[column] : NULL;
 
-	return cells && node < cells->len ? &g_array_index(cells, struct cell, node) : &empty;
+	return own && node < own->nodes->len ? &g_array_index(own->nodes, struct node, node)
+					     : &new_node;
 }
 
 const struct op_tally *call_graph_inclusive(const call_graph *graph, uint32_t node, uint32_t column)
 {
-	return &cell_at(graph, node, column)->inclusive;
+	return &node_at(graph, node, column)->inclusive;
 }
 
-static void list_call(GArray *calls, const call_graph *graph, uint32_t arc, uint32_t neighbour,
-		      uint32_t column)
+static void list_calls(GArray *calls, const call_graph *graph, uint32_t node, uint32_t column,
+		       enum call_direction direction)
 {
-	struct call call = { neighbour,
-			     column,
-			     { .sum = g_array_index(graph->arcs, struct arc, arc).events } };
+	const struct column *own = graph->columns->pdata[column];
 
-	if (graph->tallies)
-		call.tally = g_array_index(graph->tallies, struct op_tally, arc);
-	g_array_append_val(calls, call);
-}
+	for (uint32_t i = node_at(graph, node, column)->first_arc[direction]; i != NO_ARC;) {
+		const struct arc *arc = &g_array_index(own->arcs, struct arc, i);
+		const struct op_pair *ends = &own->ends.pairs[i];
+		struct call call = { direction == CALLERS ? ends->major : ends->minor,
+				     column,
+				     { .sum = arc->events } };
 
-static void list_callers(GArray *calls, const call_graph *graph, uint32_t node, uint32_t column)
-{
-	GHashTable *arcs = cell_at(graph, node, column)->arcs_in;
-	GHashTableIter iter;
-	void *caller, *arc;
-
-	if (!arcs)
-		return;
-	g_hash_table_iter_init(&iter, arcs);
-	while (g_hash_table_iter_next(&iter, &caller, &arc))
-		list_call(calls, graph, GPOINTER_TO_UINT(arc), GPOINTER_TO_UINT(caller), column);
-}
-
-static void list_callees(GArray *calls, const call_graph *graph, uint32_t node, uint32_t column)
-{
-	const struct arc *arcs = &g_array_index(graph->arcs, struct arc, 0);
-
-	for (uint32_t arc = cell_at(graph, node, column)->first_arc_out; arc; arc = arcs[arc].next)
-		list_call(calls, graph, arc, arcs[arc].callee, column);
+		if (own->tallies)
+			call.tally = g_array_index(own->tallies, struct op_tally, i);
+		g_array_append_val(calls, call);
+		i = arc->next[direction];
+	}
 }
 
 static int compare_calls(const void *left, const void *right)
@@ -188,7 +172,7 @@ GArray *call_graph_calls(const call_graph *graph, uint32_t node, enum call_direc
 	GArray *calls = g_array_new(false, false, sizeof(struct call));
 
 	for (uint32_t column = 0; column < graph->columns->len; column++)
-		(direction == CALLERS ? list_callers : list_callees)(calls, graph, node, column);
+		list_calls(calls, graph, node, column, direction);
 	g_array_sort(calls, compare_calls);
 	return calls;
 }

@@ -10,6 +10,7 @@
 enum call_direction {
 	CALLERS,
 	CALLEES,
+	NR_CALL_DIRECTIONS
 };
 
 /* The samples of one column that passed between a node and its neighbour. */
@@ -20,7 +21,7 @@ struct call {
 
 typedef struct call_graph call_graph;
 
-/* Intervals make a call three times as large, and there can be millions of calls. */
+/* Intervals make a call twice as large, and there can be millions of calls. */
 call_graph *call_graph_new(bool keeps_intervals);
 void call_graph_free(call_graph *graph);
 

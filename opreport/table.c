@@ -56,7 +56,7 @@ static void add_parts(const table *t, struct table_row *row, GHashTable *buckets
 	qsort(row->parts, row->nr_parts, sizeof(*row->parts), compare_parts);
 }
 
-static struct table_row *add_row(table *t, const struct bucket *bucket, enum demangling demangling)
+static void add_row(table *t, const struct bucket *bucket, enum demangling demangling)
 {
 	const struct bucket_key *key = &bucket->key;
 	struct table_row *row = g_new0(struct table_row, 1);
@@ -74,7 +74,6 @@ static struct table_row *add_row(table *t, const struct bucket *bucket, enum dem
 	if (bucket->parts)
 		add_parts(t, row, bucket->parts);
 	g_ptr_array_add(t->rows, row);
-	return row;
 }
 
 static void add_columns(table *t)
@@ -93,37 +92,34 @@ static void add_columns(table *t)
 	}
 }
 
-static void add_share(GHashTable *rows, const struct buckets *buckets, struct bucket_key whole,
+static void add_share(table *t, struct buckets *buckets, struct bucket_key whole,
 		      struct table_row *share)
 {
-	struct table_row *row =
-		g_hash_table_lookup(rows, g_hash_table_lookup(buckets->set, &whole));
+	struct table_row *row = t->rows->pdata[buckets_number(buckets, whole)];
 
 	if (!row->shares)
 		row->shares = g_ptr_array_new();
 	g_ptr_array_add(row->shares, share);
 }
 
-static void add_rows(table *t, const struct buckets *buckets, enum demangling demangling)
+/* Rows line up with buckets. */
+static void add_rows(table *t, struct buckets *buckets, enum demangling demangling)
 {
-	g_autoptr(GList) all = g_hash_table_get_keys(buckets->set);
-	g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
-
-	for (const GList *at = all; at; at = at->next)
-		g_hash_table_insert(rows, at->data, add_row(t, at->data, demangling));
-	for (const GList *at = all; at; at = at->next) {
-		const struct bucket_key *key = at->data;
-		struct table_row *row = g_hash_table_lookup(rows, key);
+	for (guint i = 0; i < buckets->all->len; i++)
+		add_row(t, buckets->all->pdata[i], demangling);
+	for (guint i = 0; i < buckets->all->len; i++) {
+		const struct bucket_key *key = &((struct bucket *)buckets->all->pdata[i])->key;
+		struct table_row *row = t->rows->pdata[i];
 
 		if (!key->application) {
 			g_ptr_array_add(key->function ? t->symbols : t->images, row);
 		} else if (!key->binary) {
 			g_ptr_array_add(t->applications, row);
 		} else {
-			add_share(rows, buckets,
+			add_share(t, buckets,
 				  (struct bucket_key){ NULL, key->binary, key->function }, row);
 			if (!key->function)
-				add_share(rows, buckets,
+				add_share(t, buckets,
 					  (struct bucket_key){ .application = key->application },
 					  row);
 		}

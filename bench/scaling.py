@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""scaling.py [SAMPLES]: the cost of recording and reporting on a machine ten times the size.
+
+The samples grow tenfold along with the functions, processes or CPUs. With the same samples, their
+cost would hide that of the others.
+"""
+
+import sys
+from typing import NamedTuple
+
+from common import BUILD, OPREPORT, Bench, Cost, main
+
+SAMPLES = int(sys.argv[1]) if sys.argv[1:] else 2_000_000
+RUNS = 3
+BY_THREAD, BY_CPU = 4, 8
+REPORTS = ["-l", "-c", "--summary"]
+
+
+class Size(NamedTuple):
+    samples: int = SAMPLES // 10
+    functions: int = 2000
+    processes: int = 1000
+    cpus: int = 25
+    separate: int = 0
+
+
+LARGER = {
+    "samples": Size(SAMPLES),
+    "functions": Size(SAMPLES, functions=20_000),
+    "processes": Size(SAMPLES, processes=10_000),
+    "CPUs": Size(SAMPLES, cpus=256),
+}
+
+
+def record(bench: Bench, size: Size, runs: int) -> Cost:
+    return bench.median_cost(runs, str(BUILD / "bin" / "synthesize"), "session", *map(str, size))
+
+
+def report(bench: Bench, *options: str) -> Cost:
+    return bench.median_cost(RUNS, OPREPORT, "--session-dir=session", *options)
+
+
+def costs(bench: Bench, size: Size) -> dict[str, Cost]:
+    return {"recording": record(bench, size, RUNS),
+            **{f"opreport {option}": report(bench, option) for option in REPORTS}}
+
+
+def cost_in_parts(bench: Bench, size: Size, separate: int) -> Cost:
+    """Of images: a table of functions by parts has a hundred times the cells."""
+    record(bench, size._replace(separate=separate), 1)
+    return report(bench, "event:a")
+
+
+def compare(bench: Bench, label: str, small: Cost, large: Cost) -> None:
+    ratio = large.seconds / small.seconds
+    bench.judge(label, ratio, "times",
+                f"target 12 ({large.seconds:.2f} s, {large.megabytes:.0f} MB) ", ratio <= 12)
+
+
+def measure(bench: Bench) -> None:
+    small = costs(bench, Size())
+    for name, size in LARGER.items():
+        for step, large in costs(bench, size).items():
+            compare(bench, f"{name}: {step}", small[step], large)
+            if name == "samples":
+                bench.at_most(f"{name}: {step}, memory", large.megabytes / small[step].megabytes,
+                              1.25, "times")
+    for name, separate in ("processes", BY_THREAD), ("CPUs", BY_CPU):
+        compare(bench, f"{name}: opreport with a column for each",
+                cost_in_parts(bench, Size(), separate),
+                cost_in_parts(bench, LARGER[name], separate))
+
+
+if __name__ == "__main__":
+    main(f"Ten times the size, to {SAMPLES:,} samples (CPU time, median of {RUNS})", measure)
