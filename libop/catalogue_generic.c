@@ -69,7 +69,7 @@ static void complete_software_event(struct op_event *event)
 /* A PMU that lists one generic event in sysfs lists all that it has. */
 static bool pmu_lacks(const struct op_pmu *pmu, const struct generic_event *generic)
 {
-	g_autoptr(GPtrArray) names = op_list_directory("%s/events", pmu->path);
+	g_autoptr(GPtrArray) names = op_list_directory(AT_FDCWD, "%s/events", pmu->path);
 
 	return op_match_name(names, "cpu-cycles") && !op_match_name(names, generic->name) &&
 	       !(generic->alias && op_match_name(names, generic->alias));

@@ -49,7 +49,7 @@ const GArray *op_catalogue_pmus(struct op_catalogue *catalogue)
 		return catalogue->pmus;
 
 	catalogue->pmus = g_array_new(false, false, sizeof(pmu));
-	names = op_list_directory(DEVICES, catalogue->root);
+	names = op_list_directory(AT_FDCWD, DEVICES, catalogue->root);
 	for (unsigned int i = 0; i < names->len; i++)
 		if (read_pmu(catalogue->root, names->pdata[i], &pmu))
 			g_array_append_val(catalogue->pmus, pmu);

@@ -34,30 +34,6 @@ uint64_t op_hardware_count(const char *name)
 	return OP_COUNT_HARDWARE;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-	return strcmp(*(char *const *)a, *(char *const *)b);
-}
-
-GPtrArray *op_list_directory(const char *format, ...)
-{
-	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-	g_autofree char *path = NULL;
-	g_autoptr(GDir) directory = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	path = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-
-	directory = g_dir_open(path, 0, NULL);
-	for (const char *name; directory && (name = g_dir_read_name(directory));)
-		if (name[0] != '.')
-			g_ptr_array_add(names, g_strdup(name));
-	g_ptr_array_sort(names, compare_names);
-	return names;
-}
-
 const char *op_match_name(const GPtrArray *names, const char *name)
 {
 	const char *match = NULL;

@@ -73,9 +73,6 @@ bool op_check_fixed_mask(const struct op_event *event, const char *unit_mask, GE
 /* The automatic count of a hardware event, judged by its name. */
 uint64_t op_hardware_count(const char *name);
 
-/* The sorted entries of a directory, without hidden ones; empty if it cannot be read. */
-GPtrArray *op_list_directory(const char *format, ...) G_GNUC_PRINTF(1, 2);
-
 /* The interned member of @names that equals @name, exactly or else in another letter case. */
 const char *op_match_name(const GPtrArray *names, const char *name);
 

@@ -46,7 +46,7 @@ static bool encode(const struct op_pmu *pmu, const char *terms, struct op_event 
 /* Files such as energy-pkg.unit describe an event; they are none themselves. */
 static GPtrArray *events_of(const struct op_pmu *pmu)
 {
-	GPtrArray *names = op_list_directory("%s/events", pmu->path);
+	GPtrArray *names = op_list_directory(AT_FDCWD, "%s/events", pmu->path);
 
 	for (unsigned int i = names->len; i--;)
 		if (strchr(names->pdata[i], '.'))

@@ -36,7 +36,7 @@ static const char *events_directory(struct op_catalogue *catalogue)
 
 static const char *match_entry(const char *directory, const char *below, const char *name)
 {
-	g_autoptr(GPtrArray) entries = op_list_directory("%s/%s", directory, below);
+	g_autoptr(GPtrArray) entries = op_list_directory(AT_FDCWD, "%s/%s", directory, below);
 
 	return op_match_name(entries, name);
 }
@@ -77,11 +77,13 @@ static bool find(struct op_catalogue *catalogue, const char *name, const char *u
 static void add_names(struct op_catalogue *catalogue, GPtrArray *names)
 {
 	const char *directory = events_directory(catalogue);
-	g_autoptr(GPtrArray) systems = directory ? op_list_directory("%s", directory) : NULL;
+	g_autoptr(GPtrArray) systems =
+		directory ? op_list_directory(AT_FDCWD, "%s", directory) : NULL;
 
 	for (unsigned int i = 0; systems && i < systems->len; i++) {
 		const char *system = systems->pdata[i];
-		g_autoptr(GPtrArray) points = op_list_directory("%s/%s", directory, system);
+		g_autoptr(GPtrArray) points =
+			op_list_directory(AT_FDCWD, "%s/%s", directory, system);
 
 		for (unsigned int j = 0; j < points->len; j++)
 			g_ptr_array_add(names,

@@ -26,11 +26,9 @@ bfd *op_elf_open(int fd, GError **error)
 
 char *op_elf_build_id(const bfd *file)
 {
-	GString *hex = g_string_new(NULL);
+	const struct bfd_build_id *id = file->build_id;
 
-	for (size_t i = 0; file->build_id && i < MIN(file->build_id->size, OP_MAX_BUILD_ID); i++)
-		g_string_append_printf(hex, "%02x", file->build_id->data[i]);
-	return g_string_free(hex, false);
+	return id ? op_build_id_text(id->data, id->size) : g_strdup("");
 }
 
 /* The section holds a file name, padding and that file's CRC-32. */

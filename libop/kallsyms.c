@@ -177,13 +177,12 @@ char *op_kernel_build_id(const char *module)
 	g_autofree char *path =
 		module ? g_strdup_printf("/sys/module/%s/notes/.note.gnu.build-id", module)
 		       : g_strdup("/sys/kernel/notes");
-	GString *hex = g_string_new(NULL);
 	g_autofree char *notes = NULL;
 	size_t size = 0;
 	Elf32_Nhdr note; /* the same for both word sizes */
 
 	g_file_get_contents(path, &notes, &size, NULL);
-	for (size_t at = 0; at + sizeof(note) <= size && !hex->len;) {
+	for (size_t at = 0; at + sizeof(note) <= size;) {
 		memcpy(&note, notes + at, sizeof(note));
 
 		size_t name = at + sizeof(note), id = name + padded(note.n_namesz);
@@ -192,10 +191,9 @@ char *op_kernel_build_id(const char *module)
 		if (at > size || note.n_type != NT_GNU_BUILD_ID || note.n_namesz != sizeof("GNU") ||
 		    memcmp(notes + name, "GNU", sizeof("GNU")) != 0)
 			continue;
-		for (size_t i = 0; i < MIN(note.n_descsz, OP_MAX_BUILD_ID); i++)
-			g_string_append_printf(hex, "%02x", (unsigned char)notes[id + i]);
+		return op_build_id_text((const uint8_t *)notes + id, note.n_descsz);
 	}
-	return g_string_free(hex, false);
+	return g_strdup("");
 }
 
 char *op_kallsyms_modules(const char *path)

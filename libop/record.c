@@ -66,3 +66,31 @@ struct op_record *op_record_note(uint64_t time, uint32_t events, const char *tex
 	record->note = (struct op_note){ events, (char *)(record + 1) };
 	return record;
 }
+
+size_t op_record_size(const struct op_record *record)
+{
+	switch (record->type) {
+	case OP_RECORD_SLICE:
+		return sizeof(*record) + sizeof(*record->slice);
+	case OP_RECORD_SAMPLE:
+		return sizeof(*record) + record->sample.depth * sizeof(*record->sample.frames);
+	case OP_RECORD_MAPPING:
+		return sizeof(*record) + strlen(record->mapping.path) + 1;
+	case OP_RECORD_NOTE:
+		return sizeof(*record) + strlen(record->note.text) + 1;
+	default:
+		return sizeof(*record);
+	}
+}
+
+char *op_build_id_text(const uint8_t *id, size_t size)
+{
+	static const char digits[] = "0123456789abcdef";
+	char text[2 * OP_MAX_BUILD_ID + 1] = "";
+
+	for (size_t i = 0; i < MIN(size, OP_MAX_BUILD_ID); i++) {
+		text[2 * i] = digits[id[i] >> 4];
+		text[2 * i + 1] = digits[id[i] & 0xf];
+	}
+	return g_strdup(text);
+}

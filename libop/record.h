@@ -110,3 +110,9 @@ struct op_record *op_record_mapping(uint64_t time, const struct op_mapping *mapp
 struct op_record *op_record_task(uint64_t time, const struct op_task_event *task);
 struct op_record *op_record_loss(uint64_t time, enum op_loss_cause cause, uint64_t count);
 struct op_record *op_record_note(uint64_t time, uint32_t events, const char *text);
+
+/* The bytes of its allocation. */
+size_t op_record_size(const struct op_record *record);
+
+/* The first OP_MAX_BUILD_ID bytes at most, in hexadecimal. */
+char *op_build_id_text(const uint8_t *id, size_t size);

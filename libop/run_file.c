@@ -4,7 +4,6 @@
 #include "libop/session_access.h"
 #include "libop/util.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -36,31 +35,11 @@ bool op_run_file_is_draft(const char *name)
 	return g_str_has_prefix(name, DRAFT_PREFIX);
 }
 
-static int is_no_dot(const struct dirent *entry)
+int op_run_file_compare(const void *left, const void *right)
 {
-	return !g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, "..");
-}
+	const char *a = *(char *const *)left, *b = *(char *const *)right;
 
-/* Runs go by number, which outgrows its padding. */
-static int compare_entries(const struct dirent **a, const struct dirent **b)
-{
-	uint64_t left = op_run_file_number((*a)->d_name), right = op_run_file_number((*b)->d_name);
-
-	return OP_COMPARE(left, right) ?: strcmp((*a)->d_name, (*b)->d_name);
-}
-
-char **op_names_at(int directory_fd)
-{
-	struct dirent **entries = NULL;
-	int length = scandirat(directory_fd, ".", &entries, is_no_dot, compare_entries);
-	char **names = g_new0(char *, MAX(length, 0) + 1);
-
-	for (int i = 0; i < length; i++) {
-		names[i] = g_strdup(entries[i]->d_name);
-		free(entries[i]);
-	}
-	free(entries);
-	return names;
+	return OP_COMPARE(op_run_file_number(a), op_run_file_number(b)) ?: strcmp(a, b);
 }
 
 static bool set_lock(int fd, short type)
@@ -96,9 +75,11 @@ static bool move(int session_fd, const char *from, const char *to)
 
 static bool publish(int session_fd, const char *draft)
 {
-	g_auto(GStrv) names = op_names_at(session_fd);
-	uint64_t number = *names ? op_run_file_number(names[g_strv_length(names) - 1]) : 0;
+	g_autoptr(GPtrArray) names = op_list_directory(session_fd, ".");
+	uint64_t number = 0;
 
+	for (unsigned int i = 0; i < names->len; i++)
+		number = MAX(number, op_run_file_number(names->pdata[i]));
 	for (;;) {
 		g_autofree char *name = g_strdup_printf(PREFIX "%06" PRIu64 SUFFIX, ++number);
 

@@ -12,8 +12,8 @@ uint64_t op_run_file_number(const char *name);
 /* Whether it is what remains of a run that was killed while being created. */
 bool op_run_file_is_draft(const char *name);
 
-/* The sorted entries of a directory, NULL-terminated; none if it cannot be read. */
-char **op_names_at(int directory_fd);
+/* For sorting an array of names. Runs go by number, which outgrows its padding. */
+int op_run_file_compare(const void *left, const void *right);
 
 /* The session's next run, locked. It appears with @head already in it, or not at all. */
 int op_run_file_create(int session_fd, const GByteArray *head, GError **error);

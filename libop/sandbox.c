@@ -60,35 +60,79 @@ static bool transfer(int socket, short direction, void *data, size_t size, uint6
 {
 	for (size_t done = 0; done < size;) {
 		char *next = (char *)data + done;
-
-		if (!await(socket, direction, deadline))
-			return false;
-
 		ssize_t moved = direction == POLLIN ? recv(socket, next, size - done, MSG_DONTWAIT)
 						    : send(socket, next, size - done,
 							   MSG_DONTWAIT | MSG_NOSIGNAL);
 
-		if (moved <= 0)
+		if (moved > 0)
+			done += moved;
+		else if (!moved || errno != EAGAIN || !await(socket, direction, deadline))
 			return false;
-		done += moved;
 	}
 	return true;
 }
 
-static bool send_value(int socket, GVariant *value, uint64_t deadline)
+/* A message is a size, on which any files ride, and that many bytes. One call wakes the peer once.
+ */
+static bool send_message(int socket, const void *data, size_t size, const int *fds,
+			 unsigned int nr_fds, uint64_t deadline)
 {
-	g_autoptr(GVariant) boxed = g_variant_ref_sink(g_variant_new_variant(value));
-	size_t size = g_variant_get_size(boxed);
+	struct iovec parts[] = { { &size, sizeof(size) }, { (void *)data, size } };
+	struct msghdr message = { .msg_iov = parts, .msg_iovlen = G_N_ELEMENTS(parts) };
+	union file_control control = { .space = { 0 } };
 
-	return transfer(socket, POLLOUT, &size, sizeof(size), deadline) &&
-	       transfer(socket, POLLOUT, (void *)g_variant_get_data(boxed), size, deadline);
+	g_assert(nr_fds <= OP_SANDBOX_MAX_FILES);
+	if (nr_fds) {
+		control.header.cmsg_len = CMSG_LEN(nr_fds * sizeof(int));
+		control.header.cmsg_level = SOL_SOCKET;
+		control.header.cmsg_type = SCM_RIGHTS;
+		memcpy(CMSG_DATA(&control.header), fds, nr_fds * sizeof(int));
+		message.msg_control = &control;
+		message.msg_controllen = CMSG_SPACE(nr_fds * sizeof(int));
+	}
+
+	ssize_t sent = sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL);
+
+	sent -= (ssize_t)sizeof(size);
+	return sent >= 0 && transfer(socket, POLLOUT, (char *)data + sent, size - sent, deadline);
 }
 
-static GVariant *receive_value(int socket, uint64_t deadline)
+static bool send_files(int socket, const int *fds, unsigned int nr_fds)
 {
-	size_t size;
+	return send_message(socket, "", 0, fds, nr_fds, NO_DEADLINE);
+}
 
-	if (!transfer(socket, POLLIN, &size, sizeof(size), deadline) || size > MAX_MESSAGE_SIZE)
+static bool send_value(int socket, GVariant *value, const int *fds, unsigned int nr_fds,
+		       uint64_t deadline)
+{
+	g_autoptr(GVariant) boxed = g_variant_ref_sink(g_variant_new_variant(value));
+
+	return send_message(socket, g_variant_get_data(boxed), g_variant_get_size(boxed), fds,
+			    nr_fds, deadline);
+}
+
+/* Waits for the start of a message. Only the children take files. */
+static bool receive_head(int socket, size_t *size, struct files *files)
+{
+	union file_control control;
+	struct msghdr message = { .msg_iov = &(struct iovec){ size, sizeof(*size) },
+				  .msg_iovlen = 1,
+				  .msg_control = &control,
+				  .msg_controllen = sizeof(control) };
+
+	if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, 0)) != sizeof(*size) ||
+	    (message.msg_flags & MSG_CTRUNC))
+		return false;
+	files->count = 0;
+	if (message.msg_controllen)
+		files->count = (control.header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
+	memcpy(files->fds, CMSG_DATA(&control.header), files->count * sizeof(int));
+	return true;
+}
+
+static GVariant *receive_value(int socket, size_t size, uint64_t deadline)
+{
+	if (size > MAX_MESSAGE_SIZE)
 		return NULL;
 
 	void *data = g_malloc(size);
@@ -101,44 +145,6 @@ static GVariant *receive_value(int socket, uint64_t deadline)
 		g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE_VARIANT, bytes, false));
 
 	return g_variant_get_variant(boxed);
-}
-
-/* Descriptors ride on one byte of their own. */
-static bool send_files(int socket, const int *fds, unsigned int nr_fds)
-{
-	size_t size = nr_fds * sizeof(int);
-	union file_control control = { .space = { 0 } };
-	struct msghdr message = { .msg_iov = &(struct iovec){ "", 1 }, .msg_iovlen = 1 };
-
-	g_assert(nr_fds <= OP_SANDBOX_MAX_FILES);
-	if (nr_fds) {
-		control.header.cmsg_len = CMSG_LEN(size);
-		control.header.cmsg_level = SOL_SOCKET;
-		control.header.cmsg_type = SCM_RIGHTS;
-		memcpy(CMSG_DATA(&control.header), fds, size);
-		message.msg_control = &control;
-		message.msg_controllen = CMSG_SPACE(size);
-	}
-	return sendmsg(socket, &message, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
-}
-
-static bool receive_files(int socket, struct files *files)
-{
-	union file_control control;
-	char byte;
-	struct msghdr message = { .msg_iov = &(struct iovec){ &byte, 1 },
-				  .msg_iovlen = 1,
-				  .msg_control = &control,
-				  .msg_controllen = sizeof(control) };
-
-	if (TEMP_FAILURE_RETRY(recvmsg(socket, &message, 0)) != 1 ||
-	    (message.msg_flags & MSG_CTRUNC))
-		return false;
-	files->count = 0;
-	if (message.msg_controllen)
-		files->count = (control.header.cmsg_len - CMSG_LEN(0)) / sizeof(int);
-	memcpy(files->fds, CMSG_DATA(&control.header), files->count * sizeof(int));
-	return true;
 }
 
 static void close_files(struct files *files)
@@ -161,13 +167,14 @@ static void set_limit(int resource, uint64_t value)
 static G_NORETURN void run_child(int channel, op_sandbox_function *function, pid_t server)
 {
 	struct files files;
+	size_t size;
 
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != server)
 		_exit(EXIT_FAILURE);
 	close(CONTROL_FD);
 	set_limit(RLIMIT_NPROC, 0);
-	while (receive_files(channel, &files)) {
-		g_autoptr(GVariant) request = receive_value(channel, NO_DEADLINE);
+	while (receive_head(channel, &size, &files)) {
+		g_autoptr(GVariant) request = receive_value(channel, size, NO_DEADLINE);
 		g_autoptr(GError) error = NULL;
 
 		if (!request)
@@ -177,8 +184,8 @@ static G_NORETURN void run_child(int channel, op_sandbox_function *function, pid
 
 		close_files(&files);
 		if (!send_value(channel,
-				g_variant_new("(^aymv)", error ? error->message : "", value),
-				NO_DEADLINE))
+				g_variant_new("(^aymv)", error ? error->message : "", value), NULL,
+				0, NO_DEADLINE))
 			break;
 	}
 	_exit(EXIT_SUCCESS);
@@ -241,10 +248,11 @@ static G_NORETURN void run_server(int control, op_sandbox_function *function)
 {
 	pid_t server = getpid(), child = -1;
 	struct files files;
+	size_t size;
 
 	if (!confine(control))
 		_exit(EXIT_FAILURE);
-	while (receive_files(CONTROL_FD, &files)) {
+	while (receive_head(CONTROL_FD, &size, &files)) {
 		end_process(child);
 		child = files.count ? fork() : -1;
 		if (!child)
@@ -327,14 +335,16 @@ GVariant *op_sandbox_call(op_sandbox *sandbox, GVariant *request, const int *fds
 	uint64_t deadline = op_now() + sandbox->timeout_ms * OP_NS_PER_MS;
 	g_autoptr(GVariant) owned = g_variant_ref_sink(request);
 	g_autoptr(GVariant) answer = NULL;
+	size_t size;
 
 	if (sandbox->channel < 0 && !start_child(sandbox)) {
 		op_set_errno_error(error, "cannot start an unprivileged process to read it");
 		return NULL;
 	}
-	if (send_files(sandbox->channel, fds, nr_fds) &&
-	    send_value(sandbox->channel, owned, deadline))
-		answer = receive_value(sandbox->channel, deadline);
+	if (send_value(sandbox->channel, owned, fds, nr_fds, deadline) &&
+	    await(sandbox->channel, POLLIN, deadline) &&
+	    transfer(sandbox->channel, POLLIN, &size, sizeof(size), deadline))
+		answer = receive_value(sandbox->channel, size, deadline);
 	if (answer)
 		return unpack(answer, type, error);
 	end_child(sandbox);

@@ -213,16 +213,14 @@ int op_session_create(const struct op_session_dir *dir, const char *name, GError
 
 static char **list_matching(int directory_fd, bool (*matches)(int directory_fd, const char *name))
 {
-	char **names = op_names_at(directory_fd), **kept = names;
+	g_autoptr(GPtrArray) names = op_list_directory(directory_fd, ".");
+	g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
 
-	for (char **name = names; *name; name++) {
-		if (matches(directory_fd, *name))
-			*kept++ = *name;
-		else
-			g_free(*name);
-	}
-	*kept = NULL;
-	return names;
+	g_ptr_array_sort(names, op_run_file_compare);
+	for (unsigned int i = 0; i < names->len; i++)
+		if (matches(directory_fd, names->pdata[i]))
+			g_strv_builder_add(kept, names->pdata[i]);
+	return g_strv_builder_end(kept);
 }
 
 static bool is_directory(int directory_fd, const char *name)

@@ -2,12 +2,12 @@
 #include "libop/symbol_helper.h"
 
 #include "libop/elf_symbols.h"
+#include "libop/symbol_cache.h"
+#include "libop/util.h"
 
 #include <string.h>
 
 #define TIMEOUT_MS 20000
-#define MAX_CACHED_TABLES 512
-#define MAX_CACHED_SYMBOLS 2000000
 #define MAX_NAME_LENGTH 16384
 
 enum request {
@@ -18,42 +18,7 @@ enum request {
 	REQUEST_VARIABLE,
 };
 
-struct cached_table {
-	uint32_t key;
-	op_symbol_table *table;
-};
-
-/* The child's tables, the most recently used first. */
-static GQueue cache = G_QUEUE_INIT;
-static size_t nr_cached_symbols;
-
-static void cache_table(uint32_t key, op_symbol_table *table)
-{
-	nr_cached_symbols += op_symbol_table_size(table);
-	while (cache.length >= MAX_CACHED_TABLES ||
-	       (cache.length && nr_cached_symbols > MAX_CACHED_SYMBOLS)) {
-		g_autofree struct cached_table *oldest = g_queue_pop_tail(&cache);
-
-		nr_cached_symbols -= op_symbol_table_size(oldest->table);
-		op_symbol_table_unref(oldest->table);
-	}
-	g_queue_push_head(&cache, g_memdup2(&(struct cached_table){ key, table },
-					    sizeof(struct cached_table)));
-}
-
-static const op_symbol_table *use_table(uint32_t key)
-{
-	for (GList *link = cache.head; link; link = link->next) {
-		const struct cached_table *cached = link->data;
-
-		if (cached->key == key) {
-			g_queue_unlink(&cache, link);
-			g_queue_push_head_link(&cache, link);
-			return cached->table;
-		}
-	}
-	return NULL;
-}
+static struct op_symbol_cache cache; /* the child's */
 
 static GVariant *answer_identify(int fd, GError **error)
 {
@@ -69,14 +34,14 @@ static GVariant *answer_load(uint32_t key, op_symbol_table *table)
 {
 	if (!table)
 		return NULL;
-	cache_table(key, table);
+	op_symbol_cache_add(&cache, key, table, op_now());
 	return g_variant_new("()");
 }
 
 static GVariant *answer_find(uint32_t key, GVariant *argument)
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	const op_symbol_table *table = use_table(key);
+	const op_symbol_table *table = op_symbol_cache_use(&cache, key, op_now());
 	struct op_symbol symbol;
 	GVariantBuilder found;
 	size_t count;

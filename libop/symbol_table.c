@@ -16,6 +16,7 @@ struct entry {
 struct op_symbol_table {
 	GArray *entries;
 	GStringChunk *names;
+	size_t bytes;
 };
 
 op_symbol_table *op_symbol_table_new(void)
@@ -24,6 +25,7 @@ op_symbol_table *op_symbol_table_new(void)
 
 	table->entries = g_array_new(false, false, sizeof(struct entry));
 	table->names = g_string_chunk_new(NAME_CHUNK_SIZE);
+	table->bytes = NAME_CHUNK_SIZE;
 	return table;
 }
 
@@ -60,6 +62,7 @@ void op_symbol_table_add(op_symbol_table *table, const struct op_symbol *symbol,
 	};
 
 	g_array_append_val(table->entries, entry);
+	table->bytes += sizeof(entry) + strlen(entry.name) + 1;
 }
 
 /* The name that a programmer would have called comes first: "read", not "__libc_read". */
@@ -107,6 +110,11 @@ void op_symbol_table_seal(op_symbol_table *table)
 size_t op_symbol_table_size(const op_symbol_table *table)
 {
 	return table->entries->len;
+}
+
+size_t op_symbol_table_bytes(const op_symbol_table *table)
+{
+	return table->bytes;
 }
 
 static int compare_offset(const void *key, const void *element)

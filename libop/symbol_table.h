@@ -26,5 +26,8 @@ void op_symbol_table_seal(op_symbol_table *table);
 
 size_t op_symbol_table_size(const op_symbol_table *table);
 
+/* About how much memory it takes. */
+size_t op_symbol_table_bytes(const op_symbol_table *table);
+
 /* False if no symbol covers @offset. The name lives as long as the table. */
 bool op_symbol_table_find(const op_symbol_table *table, uint64_t offset, struct op_symbol *symbol);

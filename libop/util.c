@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/util.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -47,6 +49,37 @@ char *op_read_text(const char *format, ...)
 	va_end(arguments);
 
 	return g_file_get_contents(path, &text, NULL, NULL) ? g_strstrip(text) : NULL;
+}
+
+static int is_no_dot(const struct dirent *entry)
+{
+	return !g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, "..");
+}
+
+/* Unlike alphasort(), the same in every locale. */
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+	return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+GPtrArray *op_list_directory(int base_fd, const char *format, ...)
+{
+	GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+	struct dirent **entries = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *path = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	int length = scandirat(base_fd, path, &entries, is_no_dot, compare_entries);
+
+	for (int i = 0; i < length; i++) {
+		g_ptr_array_add(names, g_strdup(entries[i]->d_name));
+		free(entries[i]);
+	}
+	free(entries);
+	return names;
 }
 
 bool op_write_all(int fd, const void *data, size_t size)

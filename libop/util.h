@@ -2,6 +2,7 @@
 /* Small things that every part needs: bits, time, descriptors, numbers and safe text. */
 #pragma once
 
+#include <fcntl.h>
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -36,6 +37,9 @@ bool op_parse_u64(const char *text, uint64_t *value);
 
 /* The stripped contents of a small file in /proc or /sys, or NULL. */
 char *op_read_text(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The sorted entries of a directory, found as by openat(); none if it cannot be read. */
+GPtrArray *op_list_directory(int base_fd, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* Writes all of @data, resuming after signals; leaves errno on failure. */
 bool op_write_all(int fd, const void *data, size_t size);

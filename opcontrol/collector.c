@@ -29,6 +29,7 @@ struct collector {
 	GHashTable *filter; /* NULL to keep all samples */
 	struct collector_progress progress;
 	bool names_in_doubt;
+	bool missed_exits; /* perhaps, since the last flush */
 };
 
 static void free_lane(void *data)
@@ -144,6 +145,7 @@ static void add_loss(collector *self, const struct op_loss *loss)
 	if (!loss->count)
 		return;
 	op_run_writer_add_loss(self->writer, loss);
+	self->missed_exits |= loss->cause == OP_LOSS_TASK_RECORDS;
 	if (loss->cause != OP_LOSS_TASK_RECORDS) {
 		self->progress.lost += loss->count;
 	} else if (!self->names_in_doubt) {
@@ -309,6 +311,10 @@ bool collector_add_mark(collector *self, const struct op_mark *mark, GError **er
 bool collector_flush(collector *self, GError **error)
 {
 	self->flushed = self->time;
+	/* Their last samples may still be on the way. */
+	if (self->missed_exits)
+		processes_find_ended(self->processes, MAX(self->time, op_now()));
+	self->missed_exits = false;
 	processes_expire(self->processes, self->time);
 	processes_write(self->processes, self->writer);
 	images_write(self->images, self->writer);

@@ -13,7 +13,7 @@ void images_free(images *self);
 
 /*
  * Each of these returns a reference. An image that nobody holds loses its descriptor at the next
- * images_write(), and is forgotten once many others have followed it.
+ * images_write(). One of images_add() is forgotten then, and others once many have followed them.
  */
 struct image *images_get_mapped(images *self, const struct op_mapping *mapping, uint64_t time);
 struct image *images_add(images *self, enum op_image_kind kind, const char *path,

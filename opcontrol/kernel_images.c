@@ -4,6 +4,7 @@
 #include "libop/kallsyms.h"
 #include "libop/util.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -121,8 +122,11 @@ static void refresh(kernel_images *self)
 
 	self->checked = op_now();
 	self->module_list = op_kallsyms_modules(self->modules_path);
-	if (g_strcmp0(before, self->module_list))
-		read_texts(self);
+	if (!g_strcmp0(before, self->module_list))
+		return;
+	read_texts(self);
+	/* The whole list was in memory for a moment, and malloc() would keep that. */
+	malloc_trim(0);
 }
 
 static int compare_address(const void *key, const void *element)

@@ -28,11 +28,7 @@ char *mapping_path(const struct op_mapping *mapping)
 
 char *mapping_build_id(const struct op_mapping *mapping)
 {
-	GString *hex = g_string_new(NULL);
-
-	for (uint32_t i = 0; i < MIN(mapping->build_id_size, OP_MAX_BUILD_ID); i++)
-		g_string_append_printf(hex, "%02x", mapping->build_id[i]);
-	return g_string_free(hex, false);
+	return op_build_id_text(mapping->build_id, mapping->build_id_size);
 }
 
 bool mapping_is_anonymous(const struct op_mapping *mapping)

@@ -70,8 +70,7 @@ static void *run(void *data)
 		end = perf_lane_end_slice(pacer->lane, step, on_own_cpu ? own_ns : 0);
 		queue_push(pacer->queue, pacer->producer, pacer->records, end);
 		if (step == LANE_ROTATE)
-			turn_end =
-				end + MAX(interval, MIN_TURN_IN_SWITCHES * (thread_time() - used));
+			turn_end = end + MAX(interval, MIN_TURN_IN_SWITCHES * own_ns);
 	}
 	return NULL;
 }

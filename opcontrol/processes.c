@@ -265,12 +265,10 @@ void processes_expire(processes *self, uint64_t time)
 	g_hash_table_foreach_remove(self->by_pid, has_expired, &time);
 }
 
-static void begin_run(void *pid, void *value, void *time)
+static void end_if_gone(void *pid, void *value, void *time)
 {
 	struct process *process = value;
 
-	if (process->anon)
-		anon_code_begin_run(process->anon);
 	if (g_hash_table_size(process->threads) && kill(GPOINTER_TO_INT(pid), 0) &&
 	    errno == ESRCH) {
 		g_hash_table_remove_all(process->threads);
@@ -278,10 +276,24 @@ static void begin_run(void *pid, void *value, void *time)
 	}
 }
 
+void processes_find_ended(processes *self, uint64_t time)
+{
+	g_hash_table_foreach(self->by_pid, end_if_gone, &time);
+}
+
+static void begin_run(void *pid, void *value, void *unused)
+{
+	const struct process *process = value;
+
+	if (process->anon)
+		anon_code_begin_run(process->anon);
+}
+
 void processes_begin_run(processes *self, uint64_t time)
 {
 	g_ptr_array_set_size(self->retired, 0);
-	g_hash_table_foreach(self->by_pid, begin_run, &time);
+	g_hash_table_foreach(self->by_pid, begin_run, NULL);
+	processes_find_ended(self, time);
 }
 
 static void write_anon(void *pid, void *value, void *writer)

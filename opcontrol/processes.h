@@ -19,7 +19,10 @@ void processes_map(processes *self, const struct op_mapping *mapping, struct ima
 /* Forgets those that ended well before @time. */
 void processes_expire(processes *self, uint64_t time);
 
-/* Treats those that no longer exist as ended at @time: between runs no exit is reported. */
+/* For when exits have gone unreported: treats those that no longer exist as ended at @time. */
+void processes_find_ended(processes *self, uint64_t time);
+
+/* Does that too, since between runs no exit is reported. */
 void processes_begin_run(processes *self, uint64_t time);
 
 /* Adds the names of anonymous code. Call it before images_write(). Between runs @writer is NULL. */

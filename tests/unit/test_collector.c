@@ -144,25 +144,35 @@ START_TEST(a_second_of_records_becomes_readable_by_itself)
 	ck_assert_str_eq(text, "[unknown]+0!");
 }
 
-static size_t memory_after_processes(uint32_t first, uint32_t count)
+/* Each has a binary of its own, a second thread, and a sample in anonymous code. */
+static size_t memory_after_processes(uint32_t first, uint32_t count, bool exits_are_lost)
 {
-	for (uint32_t pid = first; pid < first + count; pid++) {
+	for (uint32_t pid = first; pid < first + 2 * count; pid += 2) {
 		g_autofree char *path = g_strdup_printf("/none/%u", pid);
 
 		now += 2 * OP_NS_PER_MS;
 		change(OP_TASK_FORK, pid, pid, 10);
+		change(OP_TASK_FORK, pid, pid + 1, pid);
 		map(pid, 0x1000, 0x1000, path);
+		map(pid, 0x2000, 0x1000, "//anon");
+		add_sample(pid, 0x1000);
+		add_sample(pid, 0x2000);
+		add_slice(0, 1);
 		change(OP_TASK_EXIT, pid, pid, 10);
+		if (exits_are_lost)
+			add(op_record_loss(now, OP_LOSS_TASK_RECORDS, 1));
+		else
+			change(OP_TASK_EXIT, pid, pid + 1, 10);
 	}
-	pass_seconds(2);
+	pass_seconds(3);
 	return mallinfo2().uordblks;
 }
 
 START_TEST(memory_stays_flat_as_processes_come_and_go)
 {
-	size_t settled = memory_after_processes(5000000, 3000);
+	size_t settled = memory_after_processes(5000000, 3000, _i);
 
-	ck_assert_uint_lt(memory_after_processes(6000000, 9000), settled + 400000);
+	ck_assert_uint_lt(memory_after_processes(6000000, 9000, _i), settled + 200000);
 }
 
 void add_tests(TCase *tests)
@@ -176,5 +186,5 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, the_application_is_the_first_file_after_exec, 0, 3);
 	tcase_add_test(tests, lost_task_records_put_names_in_doubt);
 	tcase_add_test(tests, a_second_of_records_becomes_readable_by_itself);
-	tcase_add_test(tests, memory_stays_flat_as_processes_come_and_go);
+	tcase_add_loop_test(tests, memory_stays_flat_as_processes_come_and_go, 0, 2);
 }

@@ -67,8 +67,45 @@ START_TEST(a_stalled_collector_loses_samples_and_counts_them)
 }
 END_TEST
 
+START_TEST(a_long_stall_takes_bounded_memory_and_is_reported)
+{
+	struct queue *queue = queue_new();
+	unsigned int producer = queue_add_producer(queue), seen[OP_RECORD_NOTE + 1] = { 0 };
+	size_t bytes = 0;
+
+	/* The second producer never delivers, so popping frees nothing. */
+	queue_add_producer(queue);
+	for (unsigned int i = 1; i <= 100000; i++) {
+		push(queue, producer, op_record_slice(&(struct op_slice){ .end = i }), i);
+		push(queue, producer, op_record_task(i, &(struct op_task_event){ 0 }), i);
+		if (i == 20000)
+			g_ptr_array_unref(queue_pop(queue));
+	}
+	queue_remove_producers(queue);
+
+	g_autoptr(GPtrArray) records = queue_pop(queue);
+	const struct op_record *last = records->pdata[records->len - 1];
+
+	for (unsigned int i = 0; i < records->len; i++) {
+		bytes += op_record_size(records->pdata[i]);
+		seen[((struct op_record *)records->pdata[i])->type]++;
+	}
+	ck_assert_uint_lt(bytes, 21 << 20);
+	ck_assert_uint_eq(seen[OP_RECORD_NOTE], 1);
+	ck_assert_int_eq(last->loss.cause, OP_LOSS_TASK_RECORDS);
+	ck_assert_uint_eq(seen[OP_RECORD_TASK] + last->loss.count, 100000);
+
+	push(queue, queue_add_producer(queue), op_record_slice(&(struct op_slice){ .end = 7 }), 7);
+	g_autofree char *afterwards = pop_times(queue);
+
+	ck_assert_str_eq(afterwards, "7 ");
+	queue_free(queue);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, records_wait_for_the_slowest_producer);
 	tcase_add_test(tests, a_stalled_collector_loses_samples_and_counts_them);
+	tcase_add_test(tests, a_long_stall_takes_bounded_memory_and_is_reported);
 }
