@@ -302,7 +302,7 @@ lint-format:
 
 lint-shell:
 	$(Q)shellcheck -x .ci/run $(wildcard scripts/*) tests/fuzz/run tests/vm/lint
-	$(Q)shellcheck -x $(wildcard tests/install/* debian/*.post*)
+	$(Q)shellcheck -x $(wildcard tests/install/* debian/*.post* debian/*.prerm)
 	$(Q)shellcheck opcontrol/opcontrol.sh completion/opmux.bash
 	$(Q)shellcheck -x --check-sourced $(addprefix tests/vm/,run lib/as-user lib/enter lib/init)
 
