@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/recorder.h"
 
+#include "opcontrol/cpu_audit.h"
 #include "opcontrol/engine.h"
 #include "opcontrol/mark_server.h"
 #include "opcontrol/run_info.h"
@@ -22,6 +23,7 @@ struct recorder {
 	mark_server *marks; /* NULL for --marks=none */
 	bool running;
 	struct slice_audit audit;
+	struct cpu_audit cpus;
 	struct op_event_list costed; /* the plan's events, with the costs of their traps */
 	uint64_t opened_at;
 	struct watch_guard guard;
@@ -90,6 +92,7 @@ void recorder_free(recorder *self)
 	if (self->collector)
 		collector_free(self->collector);
 	queue_free(self->queue);
+	cpu_audit_clear(&self->cpus);
 	g_free(self);
 }
 
@@ -115,13 +118,21 @@ static bool warn_of_exec(recorder *self, const struct op_record *record, GError 
 	return !note || collector_add(self->collector, note, error);
 }
 
+static bool audit_slice(recorder *self, const struct op_slice *slice, GError **error)
+{
+	g_autofree struct op_record *note = cpu_audit_add(&self->cpus, slice, op_now());
+
+	slice_audit_add(&self->audit, slice);
+	return !note || collector_add(self->collector, note, error);
+}
+
 static bool add_records(recorder *self, const GPtrArray *records, GError **error)
 {
 	for (unsigned int i = 0; i < records->len; i++) {
 		const struct op_record *record = records->pdata[i];
 
-		if (record->type == OP_RECORD_SLICE)
-			slice_audit_add(&self->audit, record->slice);
+		if (record->type == OP_RECORD_SLICE && !audit_slice(self, record->slice, error))
+			return false;
 		if (!collector_add(self->collector, record, error) ||
 		    !warn_of_exec(self, record, error))
 			return false;
@@ -215,6 +226,8 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 	run_info_init(&info, self->recording, recorder_engine_name(self), start);
 	info.events = self->costed;
 	slice_audit_init(&self->audit, self->recording->plan->nr_turns > 1, info.interval_ns);
+	if (self->recording->scope == OP_SCOPE_SYSTEM)
+		cpu_audit_begin(&self->cpus, op_online_cpus);
 	self->running = self->engine->ops->start(self->engine, error);
 
 	bool started =
