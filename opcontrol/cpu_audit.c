@@ -9,7 +9,8 @@
 void cpu_audit_begin(struct cpu_audit *self, GArray *(*online_cpus)(void))
 {
 	cpu_audit_clear(self);
-	*self = (struct cpu_audit){ online_cpus, g_hash_table_new(NULL, NULL) };
+	*self = (struct cpu_audit){ .online_cpus = online_cpus,
+				    .silent = g_hash_table_new(NULL, NULL) };
 }
 
 void cpu_audit_clear(struct cpu_audit *self)
