@@ -104,8 +104,11 @@ def watch_daemon(bench: Bench, seconds: int) -> tuple[list[Usage], Any]:
 
 
 def watch_perf(bench: Bench, report: Any, seconds: int) -> list[Usage]:
-    events = [f"--event={event['name'].removeprefix('trace.').replace('.', ':')}"
-              f"/period={event['count'] * report['sets']}/" for event in report["events"]]
+    periods = {event["name"]: event["count"] * report["sets"] for event in report["events"]}
+    # perf gives tracepoints no period of their own, only that of --count.
+    events = [f"--count={periods[EVENTS[-1]]}"]
+    events += [f"--event={name}/period={periods[name]}/" for name in SOFTWARE.split()]
+    events += ["--event=" + ":".join(name.split(".")[1:]) for name in EVENTS if "." in name]
     with subprocess.Popen(["perf", "record", "-q", "-a", "-N", "-B", "--no-bpf-event", "-o",
                            "perf.data", *events], cwd=bench.directory) as perf:
         try:
