@@ -6,7 +6,7 @@
 struct entry {
 	uint64_t start, end;
 	struct op_phase_sums *phase;
-	uint32_t parent; /* the innermost that was open at its start */
+	uint32_t parent;       /* the innermost that was open at its start */
 	uint32_t outlasted_by; /* the first in the chain of parents that ends later */
 	uint32_t match;
 };
@@ -18,6 +18,7 @@ struct track {
 	uint64_t time;
 	GArray *entries; /* in order of start */
 	GArray *open;	 /* indexes, the innermost last */
+	uint64_t cuts;	 /* those that concern it and have been applied */
 	struct track *next_of_tid;
 };
 
@@ -26,6 +27,7 @@ struct op_activities {
 	GPtrArray *tracks;
 	GHashTable *by_task; /* those of the present source */
 	GHashTable *by_tid;
+	GHashTable *cuts; /* the number of losses and resets of each process; 0 means all */
 };
 
 static void free_track(void *data)
@@ -37,19 +39,29 @@ static void free_track(void *data)
 	g_free(track);
 }
 
+/* g_int64_hash() may fold the halves together, and a main thread's tid equals its pid. */
+static guint hash_task(const void *key)
+{
+	uint64_t task = *(const uint64_t *)key;
+
+	return (task >> 32) * 31 + task;
+}
+
 op_activities *op_activities_new(op_phase_set *phases)
 {
 	op_activities *all = g_new0(op_activities, 1);
 
 	all->phases = phases;
 	all->tracks = g_ptr_array_new_with_free_func(free_track);
-	all->by_task = g_hash_table_new(g_int64_hash, g_int64_equal);
+	all->by_task = g_hash_table_new(hash_task, g_int64_equal);
 	all->by_tid = g_hash_table_new(NULL, NULL);
+	all->cuts = g_hash_table_new(NULL, NULL);
 	return all;
 }
 
 void op_activities_free(op_activities *all)
 {
+	g_hash_table_unref(all->cuts);
 	g_hash_table_unref(all->by_tid);
 	g_hash_table_unref(all->by_task);
 	g_ptr_array_unref(all->tracks);
@@ -123,34 +135,47 @@ static void end(struct track *track, struct op_phase_sums *phase)
 	append_entry(track, phase, OP_SPAN_ONLY_END);
 }
 
-static void add_bracket(op_activities *all, const struct op_mark *mark)
-{
-	struct op_phase_sums *phase = op_phase_set_get(all->phases, mark->name);
-	struct track *track = get_track(all, mark->pid, mark->tid);
-
-	track->time = MAX(track->time, mark->time);
-	if (phase)
-		(mark->kind == OP_MARK_BEGIN ? begin : end)(track, phase);
-}
-
 static void end_segment(struct track *track)
 {
 	g_array_set_size(track->open, 0);
 }
 
+static size_t cuts_of(const op_activities *all, uint32_t pid)
+{
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(all->cuts, GUINT_TO_POINTER(pid)));
+}
+
+/* Late, since visiting every track at each cut would take quadratic time. */
+static void apply_cuts(const op_activities *all, struct track *track)
+{
+	if (!g_hash_table_size(all->cuts))
+		return;
+
+	uint64_t cuts = cuts_of(all, 0) + cuts_of(all, track->pid);
+
+	if (cuts != track->cuts)
+		end_segment(track);
+	track->cuts = cuts;
+}
+
+static void add_bracket(op_activities *all, const struct op_mark *mark)
+{
+	struct op_phase_sums *phase = op_phase_set_get(all->phases, mark->name);
+	struct track *track = get_track(all, mark->pid, mark->tid);
+
+	apply_cuts(all, track);
+	track->time = MAX(track->time, mark->time);
+	if (phase)
+		(mark->kind == OP_MARK_BEGIN ? begin : end)(track, phase);
+}
+
 static void end_segments(op_activities *all, const struct op_mark *mark)
 {
-	GHashTableIter tracks;
-	void *value;
-
-	if (mark->tid) {
+	if (mark->tid)
 		end_segment(get_track(all, mark->pid, mark->tid));
-		return;
-	}
-	g_hash_table_iter_init(&tracks, all->by_task);
-	while (g_hash_table_iter_next(&tracks, NULL, &value))
-		if (!mark->pid || ((struct track *)value)->pid == mark->pid)
-			end_segment(value);
+	else
+		g_hash_table_insert(all->cuts, GUINT_TO_POINTER(mark->pid),
+				    GSIZE_TO_POINTER(cuts_of(all, mark->pid) + 1));
 }
 
 void op_activities_add(op_activities *all, const struct op_mark *mark)

@@ -3,6 +3,9 @@
 
 #include <errno.h>
 
+/* Looking further for a repeat would make a flood of warnings take quadratic time. */
+#define MAX_WARNINGS_COMPARED 1024
+
 GQuark op_error_quark(void)
 {
 	return g_quark_from_static_string("opmux");
@@ -30,6 +33,8 @@ void op_warn(GPtrArray *warnings, const char *format, ...)
 	g_autofree char *text = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 
-	if (!g_ptr_array_find_with_equal_func(warnings, text, g_str_equal, NULL))
-		g_ptr_array_add(warnings, g_steal_pointer(&text));
+	for (guint i = 0; i < MIN(warnings->len, MAX_WARNINGS_COMPARED); i++)
+		if (g_str_equal(warnings->pdata[i], text))
+			return;
+	g_ptr_array_add(warnings, g_steal_pointer(&text));
 }

@@ -7,6 +7,9 @@
 
 #include "libop/record.h"
 
+#define OP_MAX_LANES 8192		   /* Linux's most CPUs */
+#define OP_END_OF_TIME (UINT64_C(1) << 62) /* two earlier times add up without overflow */
+
 enum op_scope {
 	OP_SCOPE_COMMAND,
 	OP_SCOPE_PROCESS,

@@ -212,5 +212,7 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 	for (unsigned int i = 0; i < info->events.length; i++)
 		if (!decode_event(json_array_get(events, i), &info->events.at[i], &info->sets[i]))
 			return false;
-	return info->scope <= OP_SCOPE_SYSTEM && info->nr_sets <= OP_MAX_EVENTS;
+	return info->scope <= OP_SCOPE_SYSTEM && info->nr_sets <= OP_MAX_EVENTS &&
+	       MAX(info->start, info->wall_start) < OP_END_OF_TIME &&
+	       info->interval_ns < OP_END_OF_TIME;
 }

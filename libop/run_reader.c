@@ -17,6 +17,9 @@ enum damage {
 	DAMAGE_BYTES,
 	DAMAGE_SEQUENCE,
 	DAMAGE_CONTENT,
+	DAMAGE_SIZE,
+	DAMAGE_LANE,
+	DAMAGE_TIME,
 	DAMAGE_NO_END
 };
 
@@ -24,6 +27,9 @@ static const char *const damage_texts[] = {
 	[DAMAGE_BYTES] = "is damaged; only its intact blocks are reported",
 	[DAMAGE_SEQUENCE] = "has blocks that are missing or out of order",
 	[DAMAGE_CONTENT] = "has malformed or oversized data, which was left out",
+	[DAMAGE_SIZE] = "has blocks beyond the limit of 64 MiB decompressed, which were left out",
+	[DAMAGE_LANE] = "has slices beyond the limit of 8,192 lanes, whose blocks were left out",
+	[DAMAGE_TIME] = "has times beyond the limit of 146 years, whose blocks were left out",
 	[DAMAGE_NO_END] = "was cut short; the end of the recording is missing",
 };
 
@@ -59,6 +65,19 @@ static void note_damage(op_run_reader *reader, enum damage kind)
 	g_array_append_val(reader->status.notes, note);
 	reader->damage |= OP_BIT(kind);
 	reader->status.complete = false;
+}
+
+/* Notes the damage, and returns false. */
+static bool reject(op_run_reader *reader, enum damage kind)
+{
+	note_damage(reader, kind);
+	return false;
+}
+
+static bool reject_content(op_run_reader *reader)
+{
+	return reject(reader,
+		      reader->block.raw_size > OP_MAX_BLOCK_SIZE ? DAMAGE_SIZE : DAMAGE_CONTENT);
 }
 
 static bool read_description(op_run_reader *reader)
@@ -149,7 +168,7 @@ static void take_block(op_run_reader *reader, uint64_t offset)
 		g_array_append_vals(reader->mark_offsets, &(uint64_t){ GAP }, 1);
 	reader->next_sequence = sequence + 1;
 	if (!read_content(reader, offset))
-		note_damage(reader, DAMAGE_CONTENT);
+		reject_content(reader);
 }
 
 /* Reads the first intact block at or after *@offset. */
@@ -261,13 +280,28 @@ const struct op_symbol *op_run_reader_symbol(const op_run_reader *reader,
 	return op_names_symbol(&reader->names, location);
 }
 
+static bool check_slices(op_run_reader *reader, const struct op_chunk *chunk)
+{
+	for (uint32_t i = 0; i < chunk->nr_slices; i++) {
+		const struct op_stored_slice *slice = &chunk->slices[i];
+
+		if (slice->lane >= OP_MAX_LANES)
+			return reject(reader, DAMAGE_LANE);
+		if (MAX(slice->end, slice->ns) >= OP_END_OF_TIME)
+			return reject(reader, DAMAGE_TIME);
+	}
+	return true;
+}
+
 static bool read_slices(op_run_reader *reader, uint64_t offset)
 {
 	struct op_cursor columns[OP_NR_SLICE_COLUMNS];
 
-	return op_block_read(&reader->block, offset) == OP_BLOCK_INTACT &&
-	       op_block_unpack(&reader->block, columns, OP_NR_SLICE_COLUMNS) &&
-	       op_chunk_decode_slices(&reader->decoder, columns, reader->info.events.length);
+	if (op_block_read(&reader->block, offset) == OP_BLOCK_INTACT &&
+	    op_block_unpack(&reader->block, columns, OP_NR_SLICE_COLUMNS) &&
+	    op_chunk_decode_slices(&reader->decoder, columns, reader->info.events.length))
+		return check_slices(reader, &reader->decoder.chunk);
+	return reject_content(reader);
 }
 
 static bool read_samples(op_run_reader *reader)
@@ -284,10 +318,8 @@ const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_sampl
 		uint64_t offset =
 			g_array_index(reader->chunk_offsets, uint64_t, reader->next_chunk++);
 
-		if (!read_slices(reader, offset)) {
-			note_damage(reader, DAMAGE_CONTENT);
+		if (!read_slices(reader, offset))
 			continue;
-		}
 		/* The slices stay, since a pass without samples has seen them. */
 		if (with_samples && !read_samples(reader)) {
 			note_damage(reader, DAMAGE_CONTENT);
@@ -298,6 +330,14 @@ const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_sampl
 	return NULL;
 }
 
+static bool check_marks(op_run_reader *reader, const GArray *marks)
+{
+	for (guint i = 0; i < marks->len; i++)
+		if (g_array_index(marks, struct op_mark, i).time >= OP_END_OF_TIME)
+			return reject(reader, DAMAGE_TIME);
+	return true;
+}
+
 static bool read_marks(op_run_reader *reader, uint64_t offset)
 {
 	struct op_cursor columns[OP_NR_MARKS_COLUMNS];
@@ -305,9 +345,8 @@ static bool read_marks(op_run_reader *reader, uint64_t offset)
 	if (op_block_read(&reader->block, offset) == OP_BLOCK_INTACT &&
 	    op_block_unpack(&reader->block, columns, OP_NR_MARKS_COLUMNS) &&
 	    op_marks_decode(columns, reader->marks))
-		return true;
-	note_damage(reader, DAMAGE_CONTENT);
-	return false;
+		return check_marks(reader, reader->marks);
+	return reject_content(reader);
 }
 
 const GArray *op_run_reader_next_marks(op_run_reader *reader)

@@ -102,6 +102,8 @@ static bool run(const struct annotate_options *options, GError **error)
 
 int main(int argc, const char **argv)
 {
+	report_watch_memory("opannotate");
+
 	struct annotate_options options = { 0 };
 	g_autoptr(GError) error = NULL;
 	bool ok = annotate_options_parse(&options, argc, argv, &error) &&

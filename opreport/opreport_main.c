@@ -189,6 +189,8 @@ static bool compare(const struct report_options *options, bool *regressed, GErro
 
 int main(int argc, const char **argv)
 {
+	report_watch_memory("opreport");
+
 	struct report_options options = { 0 };
 	g_autoptr(GError) error = NULL;
 	bool regressed = false;

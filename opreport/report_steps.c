@@ -5,7 +5,30 @@
 #include "libop/util.h"
 #include "opreport/figures.h"
 
+#include <jansson.h>
+#include <unistd.h>
+
 #define MAX_EVENTS_IN_ERROR 4
+
+/* GLib's own way is a line about its source code, and a core dump. */
+static void explain_lack_of_memory(const char *domain, GLogLevelFlags level, const char *message,
+				   void *program)
+{
+	if (level & G_LOG_LEVEL_ERROR && strstr(message, "failed to allocate")) {
+		fprintf(stderr,
+			"%s error: out of memory; raise ulimit -v, or select less with time: or event:\n",
+			(char *)program);
+		_exit(EXIT_FAILURE);
+	}
+	g_log_default_handler(domain, level, message, NULL);
+}
+
+void report_watch_memory(const char *program)
+{
+	g_log_set_default_handler(explain_lack_of_memory, (void *)program);
+	/* Jansson would carry on without the value, and the report would lack it. */
+	json_set_alloc_funcs(g_malloc, g_free);
+}
 
 static char *default_dir(void)
 {

@@ -6,6 +6,9 @@
 
 #include <stdio.h>
 
+/* From now on, a lack of memory ends @program with an error like any other. */
+void report_watch_memory(const char *program);
+
 /* A new list of the session directories: those @given, or else the default one. */
 char **report_dirs(const GPtrArray *given);
 void report_say_which_dir(const char *dir);

@@ -9,8 +9,7 @@ static void add_once(GPtrArray *sentences, const char *text)
 {
 	g_autofree char *safe = op_printable(text);
 
-	if (!g_ptr_array_find_with_equal_func(sentences, safe, g_str_equal, NULL))
-		g_ptr_array_add(sentences, g_steal_pointer(&safe));
+	op_warn(sentences, "%s", safe);
 }
 
 static void add_each_once(GPtrArray *sentences, const GPtrArray *texts)

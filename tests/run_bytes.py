@@ -18,7 +18,7 @@ def convert(function, source, room, *arguments):
     out = ctypes.create_string_buffer(room)
     size = function(out, ctypes.c_size_t(room), source, ctypes.c_size_t(len(source)), *arguments)
     assert size >= 0
-    return out[:size]
+    return ctypes.string_at(out, size)
 
 
 def plain(*numbers):
@@ -37,7 +37,8 @@ def deltas(*differences):
 
 def block(kind, *columns):
     """Its type, raw size and payload."""
-    frames = [convert(zstd.ZSTD_compress, column, len(column) * 2 + 64, 1) for column in columns]
+    frames = [convert(zstd.ZSTD_compress, column, len(column) * 101 // 100 + 64, 1)
+              for column in columns]
     return kind, sum(map(len, columns)), b"".join(frames)
 
 
@@ -49,12 +50,26 @@ def join(blocks, version=1):
     return bytes(out)
 
 
+def write_session(directory, runs):
+    session = directory / "samples" / "current"
+    session.mkdir(parents=True)
+    for number, run in enumerate(runs, 1):
+        (session / f"run-{number:06}.opmux").write_bytes(run)
+
+
+def stored_blocks(run):
+    """Yields each block's bytes."""
+    while run:
+        size = HEADER_SIZE + HEADER.unpack_from(run)[-1]
+        yield run[:size]
+        run = run[size:]
+
+
 def split(run):
     """Yields each block's type and columns."""
-    while run:
-        _, _, kind, _, raw_size, size = HEADER.unpack_from(run)
-        payload, run = run[HEADER_SIZE:HEADER_SIZE + size], run[HEADER_SIZE + size:]
-        columns = []
+    for stored in stored_blocks(run):
+        _, _, kind, _, raw_size, _ = HEADER.unpack_from(stored)
+        payload, columns = stored[HEADER_SIZE:], []
         while payload:
             size = zstd.ZSTD_findFrameCompressedSize(payload, ctypes.c_size_t(len(payload)))
             columns.append(convert(zstd.ZSTD_decompress, payload[:size], raw_size))

@@ -9,6 +9,8 @@ import pytest
 
 from harness import BUILD, ROOT
 
+pytestmark = pytest.mark.unsanitized("it installs the ordinary build")
+
 
 @pytest.fixture
 def make(sh):

@@ -11,7 +11,7 @@ START_TEST(the_description_survives)
 {
 	info.command = "xz \xff\xfe 100% \"é\"\n";
 	info.scope = OP_SCOPE_SYSTEM;
-	info.start = UINT64_MAX;
+	info.start = OP_END_OF_TIME - 1;
 	info.sets[1] = 3;
 	info.events.at[1].user = true;
 	info.events.at[1].unit_mask = UINT64_C(1) << 63;
@@ -21,7 +21,7 @@ START_TEST(the_description_survives)
 	const struct op_run_info *got = op_run_reader_info(reader);
 
 	ck_assert_str_eq(got->command, info.command);
-	ck_assert(got->scope == OP_SCOPE_SYSTEM && got->start == UINT64_MAX && got->sets[1] == 3);
+	ck_assert(got->scope == OP_SCOPE_SYSTEM && got->start == info.start && got->sets[1] == 3);
 	ck_assert_ptr_eq(got->events.at[1].name, g_intern_string("page-faults"));
 	ck_assert(got->events.at[1].user && !got->events.at[1].kernel);
 	ck_assert_uint_eq(got->events.at[1].unit_mask, UINT64_C(1) << 63);
