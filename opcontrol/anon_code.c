@@ -99,8 +99,7 @@ struct op_location anon_code_locate(anon_code *self, const char *label, uint64_t
 	}
 	if (!g_hash_table_contains(area->unnamed, &address))
 		g_hash_table_add(area->unnamed, g_memdup2(&address, sizeof(address)));
-	return (struct op_location){ images_mention(self->all, area->image),
-				     address - area->start };
+	return (struct op_location){ image_mention(area->image), address - area->start };
 }
 
 void anon_code_finish(anon_code *self)
@@ -138,12 +137,11 @@ static void write_functions(const anon_code *self, struct area *area, op_run_wri
 		if (written == function->name)
 			continue;
 		op_run_writer_add_symbol(
-			writer,
-			&(struct op_symbol){ .image = images_mention(self->all, area->image),
-					     .offset = start - area->start,
-					     .size = MIN(function->end, area->end) - start,
-					     .address = start - area->start,
-					     .name = function->name });
+			writer, &(struct op_symbol){ .image = image_mention(area->image),
+						     .offset = start - area->start,
+						     .size = MIN(function->end, area->end) - start,
+						     .address = start - area->start,
+						     .name = function->name });
 		g_hash_table_iter_replace(&named, (void *)function->name);
 	}
 }
@@ -156,7 +154,7 @@ void anon_code_write(anon_code *self, op_run_writer *writer)
 
 		if (g_strcmp0(image_problem(area->image), jit_map_problem(self->map))) {
 			image_set_problem(area->image, jit_map_problem(self->map));
-			images_mention(self->all, area->image);
+			image_mention(area->image);
 		}
 		find_functions(self, area);
 		write_functions(self, area, writer);

@@ -213,8 +213,7 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 		.period = raw->period,
 		.event = raw->event,
 		.cpu = raw->cpu,
-		.task = { raw->pid, raw->tid,
-			  images_mention(self->images, application_of(self, process, raw)) },
+		.task = { raw->pid, raw->tid, image_mention(application_of(self, process, raw)) },
 		.depth = raw->depth,
 	};
 

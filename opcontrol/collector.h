@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turns an engine's records into a run: gives samples to their slices, and addresses their names.
- */
+/* Turns an engine's records into a run: puts samples in slices, and names addresses. */
 #pragma once
 
 #include "libop/mark.h"

@@ -18,6 +18,5 @@ struct cpu_audit {
 void cpu_audit_begin(struct cpu_audit *self, GArray *(*online_cpus)(void));
 void cpu_audit_clear(struct cpu_audit *self);
 
-/* Returns a note, at most once in a run, or NULL. Before cpu_audit_begin() it ignores everything.
- */
+/* Returns a note, at most once in a run, or NULL. It does nothing before cpu_audit_begin(). */
 struct op_record *cpu_audit_add(struct cpu_audit *self, const struct op_slice *slice, uint64_t now);

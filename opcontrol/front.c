@@ -2,6 +2,7 @@
 #include "opcontrol/front.h"
 
 #include "libop/util.h"
+#include "opcontrol/program.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -64,8 +65,7 @@ static bool take_options(struct front *self, poptContext context, GError **error
 
 		self->answered = answer(context, option);
 		if (self->answered)
-			return fflush(stdout) == 0 ||
-			       op_fail_errno(error, "cannot write to standard output");
+			return program_flush_output(error);
 		if (value && g_str_has_prefix(value, "--"))
 			return op_fail(error, OP_ERROR_INPUT,
 				       "the option before %s needs a value; see %s --help", value,

@@ -37,7 +37,7 @@ static bool load(images *self, struct image *image)
 	return image->loaded;
 }
 
-uint32_t images_mention(images *self, struct image *image)
+uint32_t image_mention(struct image *image)
 {
 	image->mentioned = true;
 	return image->id;
@@ -63,7 +63,7 @@ struct op_location images_locate(images *self, struct image *image, uint64_t off
 		load(self, image);
 	if (!image->problem)
 		want(image, offset);
-	return (struct op_location){ images_mention(self, image), offset };
+	return (struct op_location){ image_mention(image), offset };
 }
 
 static op_symbol_table *find_symbols(images *self, struct image *image, const uint64_t *offsets,

@@ -39,7 +39,7 @@ void image_set_build_id(struct image *image, const char *build_id);
 bool images_load_kernel(images *self, struct image *image, GError **error);
 
 /* Has the run describe @image, and returns its id. */
-uint32_t images_mention(images *self, struct image *image);
+uint32_t image_mention(struct image *image);
 
 /* Has the run describe @image and name @offset in it. */
 struct op_location images_locate(images *self, struct image *image, uint64_t offset);

@@ -8,8 +8,7 @@
 
 typedef struct launch {
 	char **argv;
-	char **environment; /* ours if NULL; the caller may set it before the fork, and we free it
-			     */
+	char **environment; /* ours if NULL; set before the fork, and freed by us */
 	pid_t pid;	    /* 0 before the fork, and once it is reaped */
 	int channel;	    /* carries the go-ahead down, and a failed exec's errno up */
 	bool held;	    /* stopped just after its exec */

@@ -21,8 +21,7 @@ void mark_ring_skip(struct mark_ring *self);
 
 bool mark_ring_has_news(const struct mark_ring *self);
 
-/* Adds the records, unless the inbox is full. Nonsense is a loss and a note, and breaks the ring.
- */
+/* Adds the records, unless the inbox is full. Nonsense breaks the ring. */
 void mark_ring_read(struct mark_ring *self, struct mark_inbox *inbox);
 
 /* Both add a loss and end the reading for good. The first also adds a note. */

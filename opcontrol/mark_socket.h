@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The sockets on which marks are taken, and what scripts say there. Names are as in the variable.
- */
+/* The sockets that take marks, and what scripts say there. Names are as in OPMARK_SOCKET. */
 #pragma once
 
 #include "libop/error.h"
@@ -30,6 +29,5 @@ unsigned int mark_socket_backlog(void);
 /* Turns new callers away. Those who already wait can still be accepted. */
 void mark_socket_withdraw(int listener, const char *name);
 
-/* Returns once the mark has its time. That nobody records is no failure, but leaves @taken false.
- */
+/* Returns once the mark has its time. If nobody records, it succeeds with @taken false. */
 bool mark_socket_send(enum op_mark_kind kind, const char *name, bool *taken, GError **error);

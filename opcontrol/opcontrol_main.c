@@ -77,13 +77,7 @@ static int run(int argc, char **argv, GError **error)
 	if (options.action == ACTION_PROFILE)
 		return foreground_profile(&options.settings, &options.target,
 					  (struct foreground_manner){ 0 }, error);
-	if (!act(&options, error))
-		return EXIT_FAILURE;
-	if (fflush(stdout) != 0 || ferror(stdout)) {
-		op_set_errno_error(error, "cannot write to standard output");
-		return EXIT_FAILURE;
-	}
-	return EXIT_SUCCESS;
+	return act(&options, error) && program_flush_output(error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)

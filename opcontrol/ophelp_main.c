@@ -3,6 +3,7 @@
 #include "libop/event_spec.h"
 #include "opcontrol/event_code.h"
 #include "opcontrol/event_listing.h"
+#include "opcontrol/program.h"
 #include "opcontrol/setup.h"
 
 #include <inttypes.h>
@@ -204,21 +205,22 @@ static bool answer(const struct request *request, poptContext context, GError **
 	}
 }
 
-int main(int argc, const char **argv)
+static int run(int argc, char **argv, GError **error)
 {
-	poptContext context = poptGetContext(NULL, argc, argv, option_table, POPT_CONTEXT_NO_EXEC);
-	g_autoptr(GError) error = NULL;
+	poptContext context =
+		poptGetContext(NULL, argc, (const char **)argv, option_table, POPT_CONTEXT_NO_EXEC);
 	struct request request = { 0 };
 
 	poptSetOtherOptionHelp(context, "[OPTION...] [EVENT...]");
-	if (parse(&request, context, &error) && answer(&request, context, &error) &&
-	    (fflush(stdout) != 0 || ferror(stdout)))
-		op_set_errno_error(&error, "cannot write to standard output");
-	poptFreeContext(context);
-	if (error) {
-		g_autofree char *message = op_printable(error->message);
 
-		fprintf(stderr, "ophelp: %s\n", message);
-	}
-	return error ? EXIT_FAILURE : EXIT_SUCCESS;
+	bool ok = parse(&request, context, error) && answer(&request, context, error) &&
+		  program_flush_output(error);
+
+	poptFreeContext(context);
+	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+	return program_main("ophelp", run, argc, argv);
 }

@@ -77,8 +77,7 @@ void perf_throttle_apply(struct perf_sampler *sampler, struct op_slice *slice, u
 		struct sample_source *source = sampler->throttled_sources->pdata[i];
 
 		charge_throttle(sampler, source, slice->end);
-		/* A tick ends every throttle; one that seems to last longer is a sleeping task's.
-		 */
+		/* A tick ends every throttle, so a longer one is a sleeping task's. */
 		source->throttled &= slice->end - source->changed_at < MAX_TICK_NS ? staying : 0;
 	}
 	op_for_each_bit(event, slice->active) {
@@ -90,8 +89,7 @@ void perf_throttle_apply(struct perf_sampler *sampler, struct op_slice *slice, u
 		reading->running_ns =
 			unthrottled_ns(reading->running_ns, sampler->throttles[event].stopped_ns,
 				       sampler->throttles[event].sampling_ns);
-		/* Whether a throttled clock goes on counting depends on the kernel; its rate does
-		 * not. */
+		/* Only some kernels let a throttled clock count on, but its rate is known. */
 		if (sampler->recording->plan->events.at[event].clock)
 			reading->count = reading->running_ns;
 	}

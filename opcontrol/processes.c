@@ -133,8 +133,7 @@ static void fork_process(processes *self, const struct op_task_event *task, uint
 		image_ref(g_array_index(child->regions, struct region, i).image);
 }
 
-/* Until the new executable is mapped, the work of the exec goes to the program that asked for it.
- */
+/* Until the new executable is mapped, the work of the exec goes to the old program. */
 static void exec_process(processes *self, const struct op_task_event *task, uint64_t time)
 {
 	struct process *process = get_process(self, task->pid, task->tid);

@@ -33,6 +33,12 @@ int program_main(const char *name, program_body *body, int argc, char **argv)
 	return status;
 }
 
+bool program_flush_output(GError **error)
+{
+	return (fflush(stdout) == 0 && !ferror(stdout)) ||
+	       op_fail_errno(error, "cannot write to standard output");
+}
+
 void program_say(const char *format, ...)
 {
 	va_list arguments;
