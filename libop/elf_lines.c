@@ -1,10 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/elf_lines.h"
 
+#include "libop/dwarf_lines.h"
 #include "libop/elf_file.h"
 #include "libop/elf_symbols.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+/* All of a module's sections start at 0, so its text is moved clear of the others' lines. */
+#define MODULE_TEXT_SHIFT (UINT64_C(1) << 30)
+#define NOWHERE UINT64_MAX
 
 /* What it takes to turn recorded offsets into places in a file. */
 struct layout {
@@ -104,34 +110,79 @@ bool op_elf_has_functions(const struct op_elf_files *files, GVariant *functions)
 					    : has_kernel_functions(files, &iter);
 }
 
+/* Old toolchains mark a compressed section by a "z" in its name. */
+static asection *dwarf_section(bfd *file, enum op_dwarf_section which)
+{
+	static const char *const names[OP_NR_DWARF_SECTIONS] = {
+		[OP_DWARF_LINE] = "line", [OP_DWARF_LINE_STR] = "line_str", [OP_DWARF_STR] = "str",
+		[OP_DWARF_INFO] = "info", [OP_DWARF_ABBREV] = "abbrev",
+	};
+	g_autofree char *plain = g_strconcat(".debug_", names[which], NULL);
+	g_autofree char *compressed = g_strconcat(".zdebug_", names[which], NULL);
+
+	return bfd_get_section_by_name(file, plain) ?: bfd_get_section_by_name(file, compressed);
+}
+
 static bfd *open_debug_file(const struct op_elf_files *files, bfd *file)
 {
-	if (bfd_get_section_by_name(file, ".debug_line"))
+	if (dwarf_section(file, OP_DWARF_LINE))
 		return NULL;
 	for (unsigned int i = 1; i < files->nr_fds; i++) {
 		g_autoptr(bfd) debug = op_elf_open(files->fds[i], NULL);
 
-		if (debug && bfd_get_section_by_name(debug, ".debug_line") &&
+		if (debug && dwarf_section(debug, OP_DWARF_LINE) &&
 		    op_elf_is_debug_file_of(file, debug, files->fds[i]))
 			return g_steal_pointer(&debug);
 	}
 	return NULL;
 }
 
-static void add_line(GVariantBuilder *found, const struct layout *binary,
-		     const struct layout *debug, uint64_t offset)
-{
-	const char *source = NULL, *function;
-	unsigned int line = 0;
-	uint64_t within;
-	const asection *section = locate(binary, offset, &within);
-	asection *twin = section ? bfd_get_section_by_name(debug->file, section->name) : NULL;
-	uint64_t address = section ? section->vma + within : 0;
-	bool known = twin && bfd_find_nearest_line(debug->file, twin, debug->symbols.all, within,
-						   &source, &function, &line);
+/* The sections that have been read, which are decompressed and, of a module, relocated. */
+struct sections {
+	bfd *file;
+	bfd_byte *bytes[OP_NR_DWARF_SECTIONS];
+	struct op_cursor cursors[OP_NR_DWARF_SECTIONS];
+};
 
-	g_variant_builder_add(found, "(tu^ay)", address, line,
-			      known && line && source ? source : "");
+static struct op_cursor read_section(void *context, enum op_dwarf_section which)
+{
+	static const uint8_t nothing;
+	struct sections *sections = context;
+	struct op_cursor *cursor = &sections->cursors[which];
+
+	if (cursor->next)
+		return *cursor;
+
+	asection *section = dwarf_section(sections->file, which);
+	bfd_byte *bytes = section ? bfd_simple_get_relocated_section_contents(sections->file,
+									      section, NULL, NULL)
+				  : NULL;
+
+	sections->bytes[which] = bytes;
+	*cursor = bytes ? (struct op_cursor){ .next = bytes, .end = bytes + section->size }
+			: (struct op_cursor){ .next = &nothing, .end = &nothing };
+	return *cursor;
+}
+
+/* With .text taken to lie @shift above its address. */
+static void find_lines(bfd *file, uint64_t shift, struct op_line_query *queries, size_t count)
+{
+	asection *text = bfd_get_section_by_name(file, ".text");
+	struct sections sections = { .file = file };
+	uint64_t start = UINT64_MAX, end = 0;
+
+	if (text)
+		text->vma += shift;
+	for (const asection *section = file->sections; section; section = section->next) {
+		if ((section->flags & SEC_CODE) && section->size) {
+			start = MIN(start, section->vma);
+			end = MAX(end, section->vma + section->size);
+		}
+	}
+	op_dwarf_find_lines(&(struct op_dwarf){ read_section, &sections }, start, end, queries,
+			    count);
+	for (int i = 0; i < OP_NR_DWARF_SECTIONS; i++)
+		free(sections.bytes[i]);
 }
 
 GVariant *op_elf_lines(const struct op_elf_files *files, GVariant *offsets, GError **error)
@@ -142,14 +193,25 @@ GVariant *op_elf_lines(const struct op_elf_files *files, GVariant *offsets, GErr
 		return NULL;
 
 	g_autoptr(bfd) debug_file = open_debug_file(files, file);
-	struct layout binary = read_layout(files->kind, file);
-	struct layout debug = debug_file ? read_layout(files->kind, debug_file) : binary;
+	struct layout layout = read_layout(files->kind, file);
 	size_t count;
 	const uint64_t *at = g_variant_get_fixed_array(offsets, &count, sizeof(*at));
+	g_autofree struct op_line_query *queries = g_new0(struct op_line_query, count);
+	uint64_t shift = files->kind == OP_IMAGE_MODULE ? MODULE_TEXT_SHIFT : 0, within;
 	GVariantBuilder found;
 
+	for (size_t i = 0; i < count; i++) {
+		const asection *section = locate(&layout, at[i], &within);
+
+		queries[i].address = section ? section->vma + within + shift : NOWHERE;
+	}
+	find_lines(debug_file ?: file, shift, queries, count);
 	g_variant_builder_init(&found, G_VARIANT_TYPE("a(tuay)"));
-	for (size_t i = 0; i < count; i++)
-		add_line(&found, &binary, &debug, at[i]);
+	for (const struct op_line_query *query = queries; query < queries + count; query++) {
+		g_variant_builder_add(&found, "(tu^ay)",
+				      query->address == NOWHERE ? 0 : query->address - shift,
+				      query->line, query->file ?: "");
+		g_free(query->file);
+	}
 	return g_variant_builder_end(&found);
 }

@@ -84,3 +84,37 @@ def test_a_stripped_program_has_its_linked_addresses(sh):
     sh.run("strip", "tree")
     record(sh)
     assert address in [row["address"] for row in records(sh, "-d")]
+
+
+def busiest_line(sh, *flags):
+    """The file and line of the store that makes 100 page faults in main.c's program."""
+    sh.run("cc", "-O1", "-o", "program", "main.c", *flags)
+    sh.run("opcontrol", "--event=page-faults:1:0:0:1", "--", "./program")
+    details = touch(sh, "-dg")["details"]
+    row = max(details, key=lambda row: row["events"][0]["samples"])
+    return row["file"], row["line"]
+
+
+TOUCH = """static volatile char pages[100][1 << 16];
+__attribute__((noinline)) void touch(void) {
+    for (int i = 0; i < 100; i++)
+        pages[i][0] = 1;
+}
+"""
+MAIN = "int main(void) { touch(); }\n"
+
+
+@pytest.mark.parametrize("version", [2, 4, 5])
+def test_a_function_in_a_header_has_the_header_as_its_file(sh, version):
+    (sh.directory / "include").mkdir()
+    (sh.directory / "include" / "touch.h").write_text(TOUCH)
+    (sh.directory / "main.c").write_text('#include "include/touch.h"\n' + MAIN)
+    assert busiest_line(sh, f"-gdwarf-{version}") == (f"{sh.directory}/include/touch.h", 4)
+
+
+def test_discarded_code_lends_no_lines(sh):
+    # From address 0, where the linker leaves its lines, this reaches over all the live code.
+    unused = 'void unused(void) { __asm__(".skip 1 << 18"); }\n'
+    (sh.directory / "main.c").write_text(unused + TOUCH + MAIN)
+    assert busiest_line(sh, "-g", "-fPIE", "-pie", "-ffunction-sections",
+                        "-Wl,--gc-sections") == (f"{sh.directory}/main.c", 5)

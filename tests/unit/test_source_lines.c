@@ -6,9 +6,10 @@
 
 #include <glib/gstdio.h>
 
-/* The function "second" is at offset 16, and at line 42 of code.c. */
+/* The function "second" is at offset 16 of .text, and at line 42. Another section has line 7. */
 #define SOURCE                                                                                     \
-	".text\n.globl _stext\n_stext:\nfirst:\n.rept 16\n.byte 0\n.endr\n.file 1 \"code.c\"\n.loc 1 42\nsecond: nop\n"
+	".file 1 \"code.c\"\n.section .init.text, \"ax\"\n.loc 1 7\n.rept 32\nnop\n.endr\n"        \
+	".text\n.globl _stext\n_stext:\nfirst:\n.rept 16\n.byte 0\n.endr\n.loc 1 42\nsecond: nop\n"
 
 static const struct {
 	enum op_image_kind kind;
