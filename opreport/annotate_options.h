@@ -3,10 +3,13 @@
 #pragma once
 
 #include "opreport/annotate_files.h"
-#include "opreport/report_options.h"
+#include "opreport/input_options.h"
 
 struct annotate_options {
-	struct report_options report; /* what it has in common with opreport -l */
+	bool answered; /* --help or --version was printed, and there is no more to do */
+	struct input_options input;
+	op_selection *selection;
+	double threshold;
 	bool source, assembly;
 	char *output_dir; /* NULL for standard output */
 	struct source_search search;

@@ -221,7 +221,7 @@ static bool is_shown(const struct lister *lister, const struct hot_file *file)
 {
 	return file->cost && source_is_wanted(&lister->options->search, file->name) &&
 	       cost_leading_percent(lister->annotation->view, file->cost) >=
-		       lister->options->report.style.threshold;
+		       lister->options->threshold;
 }
 
 static bool all_filtered_out(const struct lister *lister)

@@ -9,16 +9,9 @@
 
 #define COST_WIDTH 15
 
-static double percent_of(const struct table_column *column, double events)
-{
-	double total = column->total->figure.estimate;
-
-	return total > 0 ? 100 * events / total : 0;
-}
-
 double cost_leading_percent(const view *v, const cost *c)
 {
-	return percent_of(&v->table->columns[v->columns[0]], cost_events(c, v->columns[0]));
+	return column_percent(&v->table->columns[v->columns[0]], cost_events(c, v->columns[0]));
 }
 
 void put_cost(FILE *out, const view *v, const cost *c)
@@ -29,7 +22,7 @@ void put_cost(FILE *out, const view *v, const cost *c)
 		const struct table_column *column = &v->table->columns[v->columns[i]];
 		double events = cost_events(c, v->columns[i]);
 
-		format_percent(percent, percent_of(column, events));
+		format_percent(percent, column_percent(column, events));
 		fprintf(out, "%6.0f %s ", round(events / (double)column->event->count), percent);
 	}
 }
@@ -76,7 +69,7 @@ static void put_patterns(FILE *out, const char *heading, const GPtrArray *patter
 static void put_interpretation(FILE *out, const struct annotate_options *options)
 {
 	const struct source_search *search = &options->search;
-	double threshold = options->report.style.threshold;
+	double threshold = options->threshold;
 
 	fprintf(out, "Interpretation of command line:\nOutput annotated %s with samples\n",
 		options->assembly ? "assembly listing" : "source file");

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/bin_values.h"
 
+#include "libop/util.h"
+
 #include <math.h>
 
 struct op_figure bin_rate(const struct op_bin *bin, unsigned int column)
@@ -12,16 +14,6 @@ struct op_figure bin_rate(const struct op_bin *bin, unsigned int column)
 	rate.low /= seconds;
 	rate.high /= seconds;
 	return rate;
-}
-
-/* Unlike a row, a bin has figures even for events without samples. */
-struct op_metric_value bin_metric(const struct op_bin *bin, const op_metric *metric)
-{
-	struct op_figure figures[OP_MAX_EVENTS];
-
-	for (unsigned int i = 0; i < metric->nr_operands; i++)
-		figures[i] = bin->figures[metric->operands[i]];
-	return op_metric_evaluate(metric, figures);
 }
 
 char *format_rate(double rate, double (*rounding)(double))

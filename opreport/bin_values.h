@@ -2,12 +2,10 @@
 /* What every format derives from a bin of the timeline. */
 #pragma once
 
-#include "opreport/table_metrics.h"
+#include "libop/timeline.h"
 
 /* A column's figure, per second of recording. */
 struct op_figure bin_rate(const struct op_bin *bin, unsigned int column);
-
-struct op_metric_value bin_metric(const struct op_bin *bin, const op_metric *metric);
 
 /* Three digits, as in "1.25M". @rounding is round, floor or ceil. */
 char *format_rate(double rate, double (*rounding)(double));

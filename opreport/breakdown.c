@@ -25,7 +25,7 @@ static void entry_free(void *data)
 
 	g_clear_pointer(&entry->addresses, g_hash_table_unref);
 	g_array_unref(entry->tallies);
-	g_free(entry->application);
+	g_free(entry->row.application);
 	g_free(entry->row.image);
 	g_free(entry->row.symbol);
 	g_free(entry->row.figures);
@@ -50,8 +50,7 @@ static void add_entry(breakdown *b, const struct op_binary *owner,
 	struct entry *entry = g_new(struct entry, 1);
 
 	*entry = (struct entry){
-		.row = { .binary = function->binary, .function = function },
-		.owner = owner,
+		.row = { .binary = function->binary, .function = function, .owner = owner },
 		.number = b->entries->len,
 		.tallies = tallies_new(),
 	};
@@ -151,7 +150,7 @@ static struct op_figure *figures_of(const table *t, const GArray *tallies)
 	return figures;
 }
 
-void breakdown_finish(breakdown *b, const table *t, enum demangling demangling)
+bool breakdown_finish(breakdown *b, const table *t, enum demangling demangling, GError **error)
 {
 	b->shown = *t;
 	b->shown.symbols = g_ptr_array_new();
@@ -159,7 +158,7 @@ void breakdown_finish(breakdown *b, const table *t, enum demangling demangling)
 		struct entry *entry = b->entries->pdata[i];
 		struct table_row *row = &entry->row;
 
-		entry->application = op_printable(entry->owner->path);
+		row->application = op_printable(row->owner->path);
 		row->image = op_printable(row->binary->path);
 		row->symbol = name_of_function(row->function, demangling);
 		row->figures = figures_of(t, entry->tallies);
@@ -167,8 +166,13 @@ void breakdown_finish(breakdown *b, const table *t, enum demangling demangling)
 		if (!b->keeps_function || b->keeps_function(b->filter, row->function))
 			g_ptr_array_add(b->shown.symbols, row);
 	}
-	if (b->graph)
-		stack_audit_warn(&b->audit, t->profile);
+	if (b->graph && !stack_audit_warn(&b->audit, t->profile))
+		op_warn(t->profile->warnings,
+			"no call stacks were recorded, so no function has callers or callees; record with --callgraph=DEPTH");
+	if (b->keeps_function && !b->shown.symbols->len)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "no function passes -i and -e; see what is there with opreport -c");
+	return true;
 }
 
 void breakdown_want_locations(const breakdown *b, locations *all, bool lines)

@@ -15,8 +15,6 @@ enum breakdown_kind {
 /* A function, as filed under one application. It has an entry even if it only ever called. */
 struct entry {
 	struct table_row row; /* its own samples */
-	const struct op_binary *owner;
-	char *application;
 	uint32_t number;
 	GArray *tallies;
 	GHashTable *addresses; /* arrays of tallies, by offset; or NULL */
@@ -41,7 +39,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(breakdown, breakdown_free)
 
 /* To be given to table_load(), whose result then goes to breakdown_finish(). */
 const struct op_visitor *breakdown_observer(const breakdown *b);
-void breakdown_finish(breakdown *b, const table *t, enum demangling demangling);
+bool breakdown_finish(breakdown *b, const table *t, enum demangling demangling, GError **error);
 
 /* All that has a line; or, without @lines, just the addresses that no symbol accounts for. */
 void breakdown_want_locations(const breakdown *b, locations *all, bool lines);

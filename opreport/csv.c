@@ -72,14 +72,8 @@ static void put_figures(FILE *out, const table *t, const struct table_row *row,
 			const struct row_part *part, bool symbols)
 {
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
-		const struct op_figure *figure = &part->figures[i];
-		double total = t->columns[i].total->figure.estimate;
-
 		put_names(out, row, symbols);
-		csv_put_event(out, &t->columns[i]);
-		csv_put_figure(out, figure);
-		if (figure->measured)
-			fprintf(out, "%.4f", total > 0 ? 100 * figure->estimate / total : 0);
+		csv_put_part(out, &t->columns[i], &part->figures[i]);
 		end_record(out, t, row, part->part);
 	}
 }
@@ -124,34 +118,42 @@ struct subject {
 	struct op_source_line line;
 };
 
+static void put_subject(FILE *out, const struct report_style *style, const struct subject *subject)
+{
+	put_names(out, subject->row, true);
+	if (style->breakdown) {
+		csv_put_text(out, subject->row->application ?: "");
+		csv_put_text(out, subject->relation);
+	}
+	if (style->breakdown_kind == BREAKDOWN_CALLS) {
+		csv_put_text(out, subject->other ? subject->other->image : "");
+		csv_put_text(out, subject->other ? subject->other->symbol : "");
+	} else {
+		fprintf(out, "0x%" PRIx64 ",", subject->line.address);
+	}
+	if (style->debug_info) {
+		g_autofree char *location = format_location(subject->line, true);
+
+		csv_put_text(out, subject->line.file ? location : "");
+	}
+}
+
 static void put_records(FILE *out, const table *t, const struct report_style *style,
 			const struct subject *subject, const struct op_figure *figures)
 {
-	const struct entry *entry = style->breakdown ? entry_of(subject->row) : NULL;
-
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
-		put_names(out, subject->row, true);
-		if (style->breakdown) {
-			csv_put_text(out, entry ? entry->application : "");
-			csv_put_text(out, subject->relation);
-		}
-		if (style->breakdown_kind == BREAKDOWN_CALLS) {
-			csv_put_text(out, subject->other ? subject->other->image : "");
-			csv_put_text(out, subject->other ? subject->other->symbol : "");
-		} else {
-			fprintf(out, "0x%" PRIx64 ",", subject->line.address);
-		}
-		if (style->debug_info) {
-			g_autofree char *location = format_location(subject->line, true);
+		put_subject(out, style, subject);
+		csv_put_part(out, &t->columns[i], &figures[i]);
+		fputs(END_OF_RECORD, out);
+	}
+}
 
-			csv_put_text(out, subject->line.file ? location : "");
-		}
-		csv_put_event(out, &t->columns[i]);
-		csv_put_figure(out, &figures[i]);
-		if (figures[i].measured)
-			fprintf(out, "%.4f",
-				table_percent(t, &(struct table_row){ .figures = (void *)figures },
-					      i));
+static void put_metrics(FILE *out, const table *t, const struct report_style *style,
+			const struct subject *subject)
+{
+	for (unsigned int i = 0; i < t->metrics->len; i++) {
+		put_subject(out, style, subject);
+		csv_put_metric(out, t, subject->row, t->metrics->pdata[i]);
 		fputs(END_OF_RECORD, out);
 	}
 }
@@ -217,6 +219,8 @@ static void put_subjects(FILE *out, const table *t, const struct report_style *s
 					   locations_of_function(style->locations, row->function) };
 
 		put_records(out, t, style, &subject, row->figures);
+		if (style->metrics && row != t->unattributed)
+			put_metrics(out, t, style, &subject);
 		if (style->breakdown && entry_of(row))
 			(calls ? put_calls : put_addresses)(out, t, style, subject);
 	}

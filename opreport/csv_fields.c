@@ -37,6 +37,14 @@ void csv_put_figure(FILE *out, const struct op_figure *figure)
 		fputs(",,,", out);
 }
 
+void csv_put_part(FILE *out, const struct table_column *column, const struct op_figure *figure)
+{
+	csv_put_event(out, column);
+	csv_put_figure(out, figure);
+	if (figure->measured)
+		fprintf(out, "%.4f", column_percent(column, figure->estimate));
+}
+
 void csv_put_metric_value(FILE *out, const op_metric *metric, const struct op_metric_value *value)
 {
 	const double numbers[] = { value->estimate, value->low, value->high };

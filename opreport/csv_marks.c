@@ -49,10 +49,7 @@ static void put_phase(FILE *out, const table *t, const struct op_phase *phase)
 
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
 		start_record(out, phase);
-		csv_put_event(out, &t->columns[i]);
-		csv_put_figure(out, &row.figures[i]);
-		if (row.figures[i].measured)
-			fprintf(out, "%.4f", table_percent(t, &row, i));
+		csv_put_part(out, &t->columns[i], &phase->figures[i]);
 		fputs(END_OF_RECORD, out);
 	}
 	for (unsigned int i = 0; i < t->metrics->len; i++) {

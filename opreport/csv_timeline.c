@@ -19,9 +19,9 @@ static void put_cell(FILE *out, const table *t, const struct op_bin *bin, unsign
 		bin->patchy[column] ? "true" : "false");
 }
 
-static void put_metric(FILE *out, const struct op_bin *bin, const op_metric *metric)
+static void put_metric(FILE *out, const table *t, const struct op_bin *bin, const op_metric *metric)
 {
-	struct op_metric_value value = bin_metric(bin, metric);
+	struct op_metric_value value = bin_metric(t, bin, metric);
 
 	csv_put_metric_value(out, metric, &value);
 	fprintf(out, ",%s," END_OF_RECORD, value.exact ? "true" : "false");
@@ -38,7 +38,7 @@ static void put_bin(FILE *out, const table *t, const struct op_bin *bin)
 		if (i < t->nr_columns)
 			put_cell(out, t, bin, i);
 		else
-			put_metric(out, bin, t->metrics->pdata[i - t->nr_columns]);
+			put_metric(out, t, bin, t->metrics->pdata[i - t->nr_columns]);
 	}
 }
 

@@ -34,14 +34,34 @@ static double change_of_share(const pairing *p, unsigned int pair,
 	return 100 * (shares[AFTER] - shares[BEFORE]) / shares[BEFORE];
 }
 
+static bool has_vanished(const pairing *p, const struct row_pair *row)
+{
+	uint64_t samples[NR_SIDES] = { 0 };
+
+	for (guint i = 0; i < p->columns->len; i++)
+		for (int side = 0; is_sampled_on_both(p, i) && side < NR_SIDES; side++)
+			samples[side] += pairing_figure(p, row, i, side).samples;
+	return !row->rows[AFTER]->len || (samples[BEFORE] && !samples[AFTER]);
+}
+
+static bool are_of_one_image(const GPtrArray *rows)
+{
+	const struct table_row *first = rows->pdata[0];
+
+	for (guint i = 1; i < rows->len; i++)
+		if (!g_str_equal(first->image, ((struct table_row *)rows->pdata[i])->image))
+			return false;
+	return true;
+}
+
 static struct differential_row *row_new(const pairing *p, const struct row_pair *pair)
 {
 	struct differential_row *row = g_new(struct differential_row, 1);
-	int shown = pair->rows[AFTER]->len ? AFTER : BEFORE;
+	int shown = has_vanished(p, pair) ? BEFORE : AFTER;
 
 	row->row = *(struct table_row *)pair->rows[shown]->pdata[0];
 	row->row.figures = g_new0(struct op_figure, p->tables[AFTER]->nr_columns);
-	if (pair->rows[shown]->len > 1 && row->row.binary->kind == OP_IMAGE_MEMORY)
+	if (!are_of_one_image(pair->rows[shown]))
 		row->row.image = pair->image;
 	row->vanished = shown == BEFORE;
 	row->changes = g_new0(double, p->tables[AFTER]->nr_columns);

@@ -52,9 +52,9 @@ static const struct format formats[] = {
 	{ "csv", REPORT_DIFF | REPORT_SYMBOLS, diff_write_csv, .needs = NEEDS_SYMBOLS },
 
 	{ "html", REPORT_IMAGES, html_write, NEEDS_FOR_PAGE, .holds_warnings = true,
-	  .output = OUTPUT_ATOMIC, .check = html_check },
+	  .output = OUTPUT_ATOMIC },
 	{ "html", REPORT_SYMBOLS, html_write, NEEDS_FOR_PAGE, .holds_warnings = true,
-	  .output = OUTPUT_ATOMIC, .check = html_check },
+	  .output = OUTPUT_ATOMIC },
 
 	{ "trace", REPORT_IMAGES, trace_write, .needs = NEEDS_ACTIVITIES | NEEDS_MARKS },
 	{ "trace", REPORT_PHASES, trace_write, .needs = NEEDS_ACTIVITIES },

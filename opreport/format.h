@@ -67,7 +67,6 @@ report_writer csv_write, csv_write_phases, csv_write_marks;
 report_writer text_write_timeline, csv_write_timeline;
 report_writer trace_write;
 report_writer html_write;
-report_check html_check;
 report_writer pprof_write, folded_write, prometheus_write;
 report_check pprof_check, folded_check, prometheus_check;
 

@@ -88,15 +88,3 @@ void html_write(FILE *out, const table *t, const struct report_style *style)
 	put_report(out, t, style);
 	fprintf(out, "<script>%s</script>%s", html_scripts, rest);
 }
-
-bool html_check(const table *t, const struct report_style *style, GError **error)
-{
-	if (style->threshold || style->order.nr_keys || style->order.reversed)
-		return op_fail(error, OP_ERROR_INPUT,
-			       "the page sorts and searches by itself; leave out -t, -s and -r");
-	if (style->breakdown_kind || style->debug_info)
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"the page has a flame graph, but no addresses or lines; leave out -c, -d and -g");
-	return true;
-}

@@ -28,6 +28,9 @@ static json_t *from_facts(const op_profile *profile, const struct report_style *
 
 	if (style->specification)
 		add_fact(facts, "Only %s", style->specification);
+	/* The title is then a command that only set the time. */
+	if (info->scope == OP_SCOPE_SYSTEM && info->command && *info->command)
+		add_fact(facts, "The whole system");
 	if (profile->from_samples)
 		add_fact(facts, "Part of the recording, with totals from its samples");
 	if (profile->nr_runs > 1)

@@ -51,12 +51,8 @@ static json_t *from_column(const struct table_column *column)
 static json_t *from_metric(const table *t, const struct table_row *row, const op_metric *metric)
 {
 	struct op_metric_value value = table_metric(t, row, metric);
-	json_t *object = json_object();
+	json_t *object = from_metric_value(metric, value);
 
-	json_object_set_new(object, "name", json_string(metric->name));
-	json_object_set_new(object, "estimate", from_number(value.known ? value.estimate : NAN));
-	json_object_set_new(object, "low", from_number(value.known ? value.low : NAN));
-	json_object_set_new(object, "high", from_number(value.known ? value.high : NAN));
 	if (!row) {
 		g_autoptr(GPtrArray) warnings = warnings_of_metric(t, metric);
 
@@ -222,8 +218,8 @@ static json_t *from_symbol(const table *t, const struct table_row *row,
 		add_location(object, locations_of_function(style->locations, row->function), style);
 	if (!entry)
 		return object;
-	if (entry->owner != row->binary)
-		json_object_set_new(object, "application", json_string(entry->application));
+	if (row->owner != row->binary)
+		json_object_set_new(object, "application", json_string(row->application));
 	if (style->breakdown_kind == BREAKDOWN_CALLS)
 		add_calls(object, t, style->breakdown, entry);
 	else

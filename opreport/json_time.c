@@ -41,17 +41,6 @@ static json_t *from_cell(const struct op_bin *bin, unsigned int column)
 	return object;
 }
 
-static json_t *from_bin_metric(const struct op_bin *bin, const op_metric *metric)
-{
-	struct op_metric_value value = bin_metric(bin, metric);
-
-	if (!value.known)
-		value.estimate = value.low = value.high = NAN;
-	return json_pack("{ss so so so}", "name", metric->name, "estimate",
-			 from_number(value.estimate), "low", from_number(value.low), "high",
-			 from_number(value.high));
-}
-
 static json_t *from_bin(const table *t, const struct op_bin *bin)
 {
 	json_t *object = from_stretch(t->profile, (struct op_stretch){ bin->start, bin->end });
@@ -59,8 +48,12 @@ static json_t *from_bin(const table *t, const struct op_bin *bin)
 
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		json_array_append_new(events, from_cell(bin, i));
-	for (unsigned int i = 0; i < t->metrics->len; i++)
-		json_array_append_new(metrics, from_bin_metric(bin, t->metrics->pdata[i]));
+	for (unsigned int i = 0; i < t->metrics->len; i++) {
+		const op_metric *metric = t->metrics->pdata[i];
+
+		json_array_append_new(metrics,
+				      from_metric_value(metric, bin_metric(t, bin, metric)));
+	}
 	json_object_set_new(object, "recorded_ns", from_count(bin->recorded_ns));
 	json_object_set_new(object, "events", events);
 	json_object_set_new(object, "metrics", metrics);

@@ -61,6 +61,15 @@ json_t *from_figures(const table *t, const struct op_figure *figures)
 	return array;
 }
 
+json_t *from_metric_value(const op_metric *metric, struct op_metric_value value)
+{
+	if (!value.known)
+		value.estimate = value.low = value.high = NAN;
+	return json_pack("{ss so so so}", "name", metric->name, "estimate",
+			 from_number(value.estimate), "low", from_number(value.low), "high",
+			 from_number(value.high));
+}
+
 void put_value(FILE *out, json_t *value)
 {
 	json_dumpf(value, out, DUMP_FLAGS);

@@ -2,7 +2,7 @@
 /* The pieces of every format that is JSON. */
 #pragma once
 
-#include "opreport/table.h"
+#include "opreport/table_metrics.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -18,6 +18,7 @@ json_t *from_texts(const GPtrArray *texts);
 json_t *from_events(const struct op_figure *figure, double events);
 json_t *from_figure(const struct op_figure *figure);
 json_t *from_figures(const table *t, const struct op_figure *figures);
+json_t *from_metric_value(const op_metric *metric, struct op_metric_value value);
 
 /* These take over @value. A member is never its object's first. */
 void put_value(FILE *out, json_t *value);

@@ -55,9 +55,9 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 		return false;
 	if (!any)
 		return fail_empty(a->omissions, error);
-	if (!options->report.dirs)
+	if (!options->input.dirs)
 		report_say_which_dir(dir);
-	if (options->report.verbose)
+	if (options->input.verbose)
 		say_which_binaries(a);
 	print_warnings(a);
 	fwrite(text, 1, size, stdout);
@@ -66,14 +66,13 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 
 static bool annotate(const struct annotate_options *options, op_source_lines *lines, GError **error)
 {
-	const struct report_options *report = &options->report;
-	g_auto(GStrv) dirs = report_dirs(report->dirs);
+	g_auto(GStrv) dirs = report_dirs(options->input.dirs);
 	g_autoptr(annotation) a = annotation_new(lines);
 	struct table_query query = {
 		.dirs = (const char *const *)dirs,
-		.selection = report->selection,
+		.selection = options->selection,
 		.needs = NEEDS_SYMBOLS,
-		.demangling = report->demangling,
+		.demangling = options->input.demangling,
 		.observer = &(struct op_visitor){ .hit = annotation_add_hit, .context = a },
 	};
 	g_autoptr(table) t = table_load(&query, error);
@@ -85,7 +84,7 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 	struct view_options choice = {
 		.symbols = true,
 		.oprofile_order = true,
-		.threshold = options->assembly ? report->style.threshold : 0,
+		.threshold = options->assembly ? options->threshold : 0,
 	};
 	g_autoptr(view) v = view_new(t, &choice);
 
@@ -95,7 +94,7 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 
 static bool run(const struct annotate_options *options, GError **error)
 {
-	g_autoptr(op_source_lines) lines = place_options_open(&options->report.places, error);
+	g_autoptr(op_source_lines) lines = input_options_open_lines(&options->input, error);
 
 	return lines && annotate(options, lines, error);
 }
@@ -107,7 +106,7 @@ int main(int argc, const char **argv)
 	struct annotate_options options = { 0 };
 	g_autoptr(GError) error = NULL;
 	bool ok = annotate_options_parse(&options, argc, argv, &error) &&
-		  (options.report.answered || run(&options, &error)) &&
+		  (options.answered || run(&options, &error)) &&
 		  report_close_output(stdout, "standard output", &error);
 
 	annotate_options_clear(&options);

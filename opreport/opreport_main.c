@@ -24,7 +24,7 @@ static bool find_locations(locations *all, const table *t, const breakdown *part
 	if (!needs_lines && options->style.breakdown_kind != BREAKDOWN_ADDRESSES)
 		return true;
 
-	g_autoptr(op_source_lines) lines = place_options_open(&options->places, error);
+	g_autoptr(op_source_lines) lines = input_options_open_lines(&options->input, error);
 
 	if (!lines)
 		return false;
@@ -63,7 +63,7 @@ static void say_which_window(const table *t, const struct format *format)
 /* The output is opened last, so that a refusal leaves an earlier report as it was. */
 static bool report(const struct report_options *options, GError **error)
 {
-	g_auto(GStrv) dirs = report_dirs(options->dirs);
+	g_auto(GStrv) dirs = report_dirs(options->input.dirs);
 	struct report_style style = options->style;
 	g_autoptr(breakdown) parts =
 		style.breakdown_kind
@@ -79,15 +79,15 @@ static bool report(const struct report_options *options, GError **error)
 		.parts = !parts,
 		.timeline_bins = style.kind & REPORT_TIMELINE ? TIMELINE_ROWS : 0,
 		.timeline_step_ns = options->timeline_step_ns,
-		.demangling = options->demangling,
+		.demangling = options->input.demangling,
 		.observer = parts ? breakdown_observer(parts) : NULL,
 	};
 	g_autoptr(table) t = table_load(&query, error);
 
 	if (!t || (options->format->oprofile_layout && !report_check_has_samples(t, dirs, error)))
 		return false;
-	if (parts)
-		breakdown_finish(parts, t, options->demangling);
+	if (parts && !breakdown_finish(parts, t, options->input.demangling, error))
+		return false;
 	if (!find_locations(places, t, parts, options, error))
 		return false;
 	style.breakdown = parts;
@@ -95,14 +95,14 @@ static bool report(const struct report_options *options, GError **error)
 	style.order.locations = style.debug_info ? places : NULL;
 	if (options->format->oprofile_layout && !table_choose_axis(t, error))
 		return false;
-	if (!options->dirs)
+	if (!options->input.dirs)
 		report_say_which_dir(dirs[0]);
 	say_which_window(t, options->format);
-	if (options->verbose)
+	if (options->input.verbose)
 		fprintf(stderr, "Read %u runs, with %u events and %u sampled images.\n",
 			t->profile->nr_runs, t->profile->nr_columns, t->images->len);
 	if (options->style.metrics && !t->metrics->len)
-		fputs("No built-in metric fits these events; define one with --metric.\n", stderr);
+		fprintf(stderr, "%s\n", note_on_missing_metrics(t));
 	/* Before the report: a reader such as head(1) may end us in the middle of it. */
 	if (!options->format->holds_warnings)
 		warnings_print(stderr, t);
@@ -112,19 +112,19 @@ static bool report(const struct report_options *options, GError **error)
 static table *load_side(const struct report_options *options, const struct side *side,
 			GError **error)
 {
-	g_auto(GStrv) dirs =
-		side->dir ? g_strdupv((char *[]){ side->dir, NULL }) : report_dirs(options->dirs);
+	g_auto(GStrv) dirs = side->dir ? g_strdupv((char *[]){ side->dir, NULL })
+				       : report_dirs(options->input.dirs);
 	struct table_query query = {
 		.dirs = (const char *const *)dirs,
 		.selection = side->selection,
 		.needs = options->format->needs,
-		.demangling = options->demangling,
+		.demangling = options->input.demangling,
 	};
 	table *t = table_load(&query, error);
 
 	if (!t)
 		g_prefix_error(error, "%s: ", side->label);
-	else if (!side->dir && !options->dirs && side == &options->sides[AFTER])
+	else if (!side->dir && !options->input.dirs && side == &options->sides[AFTER])
 		report_say_which_dir(dirs[0]);
 	return t;
 }
@@ -182,6 +182,12 @@ static bool compare(const struct report_options *options, bool *regressed, GErro
 
 	if (!p)
 		return false;
+	for (int side = 0; side < NR_SIDES; side++) {
+		g_autofree char *note = note_on_window(p->tables[side]->profile);
+
+		if (note)
+			fprintf(stderr, "%s: %s\n", p->labels[side], note);
+	}
 	if (options->style.kind & REPORT_DIFF)
 		return report_comparison(p, options, regressed, error);
 	return report_differential(p, options, error);

@@ -22,7 +22,9 @@ bool option_loop_run(const struct option_loop *loop, bool *answered, GError **er
 			return true;
 
 		char *value = poptGetOptArg(loop->popt);
-		bool applied = loop->apply(loop->context, option, value, error);
+		bool applied = option & INPUT_OPTION
+				       ? input_options_apply(loop->input, option, value, error)
+				       : loop->apply(loop->context, option, value, error);
 
 		free(value);
 		if (!applied)

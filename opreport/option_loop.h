@@ -2,15 +2,15 @@
 /* The walk over a command line that opreport and opannotate share. */
 #pragma once
 
-#include "libop/error.h"
-
-#include <popt.h>
+#include "opreport/input_options.h"
 
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
 
 struct option_loop {
 	const char *program;
 	poptContext popt;
+	struct input_options *input;
+	/* Gets the program's own options. */
 	bool (*apply)(void *context, int option, const char *value, GError **error);
 	void *context;
 };

@@ -1,6 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/option_rules.h"
 
+/* -t, -s or -r */
+static bool arranges_rows(const struct report_style *style)
+{
+	return style->threshold || style->order.nr_keys || style->order.reversed;
+}
+
 static bool check_breakdown(const struct report_options *options, GError **error)
 {
 	const struct report_style *style = &options->style;
@@ -25,7 +31,7 @@ static bool check_combination(const struct report_options *options, GError **err
 	bool extra_fields = style->accumulated || style->addresses;
 
 	if (style->kind == REPORT_IMAGES &&
-	    (options->symbols.included || options->symbols.excluded))
+	    (options->input.symbols.included || options->input.symbols.excluded))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"--include-symbols and --exclude-symbols choose functions; add --symbols");
@@ -51,10 +57,10 @@ static bool check_combination(const struct report_options *options, GError **err
 static bool check_marks(const struct report_options *options, GError **error)
 {
 	const struct report_style *style = &options->style;
-	bool has_rows = (style->kind & REPORT_SYMBOLS) ||
-			!(options->format->needs & (NEEDS_PHASES | NEEDS_MARKS));
+	bool has_rows = (options->format->needs & NEEDS_SYMBOLS) ||
+			!(options->format->needs & (NEEDS_PHASES | NEEDS_MARKS | NEEDS_ACTIVITIES));
 
-	if (!has_rows && (style->threshold || style->order.nr_keys || style->order.reversed))
+	if (!has_rows && arranges_rows(style))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"-t, -s and -r arrange images and functions; choose phases with phase:NAME");
@@ -69,12 +75,27 @@ static bool check_export(const struct report_options *options, GError **error)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--max-series caps metrics; add --format=prometheus");
 	if (options->format->is_export &&
-	    (style->breakdown_kind || style->debug_info || style->metrics || style->threshold ||
-	     style->order.nr_keys || style->order.reversed))
+	    (style->breakdown_kind || style->debug_info || style->metrics || arranges_rows(style)))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"the %s format takes none of -c, -d, -g, -t, -s, -r and --metric; leave them out",
 			options->format->name);
+	return true;
+}
+
+static bool check_page(const struct report_options *options, GError **error)
+{
+	const struct report_style *style = &options->style;
+
+	if (options->format->write != html_write)
+		return true;
+	if (arranges_rows(style))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "the page sorts and searches by itself; leave out -t, -s and -r");
+	if (style->breakdown_kind || style->debug_info)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"the page has a flame graph, but no addresses or lines; leave out -c, -d and -g");
 	return true;
 }
 
@@ -105,8 +126,7 @@ static bool check_sides(const struct report_options *options, GError **error)
 
 static bool check_timeline(const struct report_style *style, GError **error)
 {
-	if (style->kind & REPORT_TIMELINE &&
-	    (style->threshold || style->order.nr_keys || style->order.reversed))
+	if (style->kind & REPORT_TIMELINE && arranges_rows(style))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"-t, -s and -r arrange images and functions; narrow a timeline with time:FROM-TO or event:NAME");
@@ -115,7 +135,8 @@ static bool check_timeline(const struct report_style *style, GError **error)
 
 bool option_rules_check(const struct report_options *options, GError **error)
 {
-	return check_export(options, error) && check_sides(options, error) &&
-	       check_breakdown(options, error) && check_combination(options, error) &&
-	       check_marks(options, error) && check_timeline(&options->style, error);
+	return check_export(options, error) && check_page(options, error) &&
+	       check_sides(options, error) && check_breakdown(options, error) &&
+	       check_combination(options, error) && check_marks(options, error) &&
+	       check_timeline(&options->style, error);
 }

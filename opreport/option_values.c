@@ -6,16 +6,26 @@
 
 #include <sys/stat.h>
 
-bool option_set_threshold(double *threshold, const char *text, GError **error)
+static bool parse_percent(const char *text, double most, double *percent)
 {
 	char *end;
-	double percent = g_ascii_strtod(text, &end);
 
-	if (end == text || (*end && !g_str_equal(end, "%")) || !(percent >= 0 && percent <= 100))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "bad threshold \"%s\"; give a percentage from 0 to 100", text);
-	*threshold = percent;
-	return true;
+	*percent = g_ascii_strtod(text, &end);
+	return end != text && (!*end || g_str_equal(end, "%")) && *percent >= 0 && *percent <= most;
+}
+
+bool option_set_threshold(double *threshold, const char *text, GError **error)
+{
+	return parse_percent(text, 100, threshold) ||
+	       op_fail(error, OP_ERROR_INPUT,
+		       "bad threshold \"%s\"; give a percentage from 0 to 100", text);
+}
+
+bool option_set_fail_over(double *percent, const char *text, GError **error)
+{
+	return parse_percent(text, G_MAXDOUBLE, percent) ||
+	       op_fail(error, OP_ERROR_INPUT,
+		       "bad --fail-over \"%s\"; give a percentage of 0 or more", text);
 }
 
 bool option_set_max_series(unsigned int *max_series, const char *text, GError **error)

@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads the values of opreport's options. */
+/* Reads the values of opreport's and opannotate's options. */
 #pragma once
 
 #include "opreport/view.h"
 
 bool option_set_threshold(double *threshold, const char *text, GError **error);
+bool option_set_fail_over(double *percent, const char *text, GError **error);
 bool option_set_max_series(unsigned int *max_series, const char *text, GError **error);
 bool option_set_step(uint64_t *step_ns, const char *text, GError **error);
 bool option_set_demangling(enum demangling *demangling, const char *text, GError **error);

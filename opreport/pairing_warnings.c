@@ -58,14 +58,16 @@ static void compare_extents(GPtrArray *warnings, const op_profile *a, const op_p
 	};
 	g_autofree char *first = format_duration(a->elapsed_ns);
 	g_autofree char *second = format_duration(b->elapsed_ns);
+	/* A command takes as long as it takes; any other length was chosen. */
+	bool chosen = a->info.scope != OP_SCOPE_COMMAND || a->window || b->window;
 	double ratio = (double)b->elapsed_ns / (double)a->elapsed_ns;
 
 	if (a->info.scope != b->info.scope)
 		op_warn(warnings, "the sides differ in scope: %s, then %s", scopes[a->info.scope],
 			scopes[b->info.scope]);
-	else if (a->info.scope != OP_SCOPE_COMMAND && fabs(ratio - 1) > NOTABLE_LENGTH)
+	else if (chosen && fabs(ratio - 1) > NOTABLE_LENGTH)
 		op_warn(warnings,
-			"the sides differ in length (%s and %s), and counts are compared, not rates; record both for as long",
+			"the sides differ in length (%s and %s), and counts are compared, not rates; make both as long",
 			first, second);
 	if (a->nr_runs != b->nr_runs)
 		op_warn(warnings, "the sides add up different numbers of runs (%u and %u)",

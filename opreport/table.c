@@ -194,15 +194,17 @@ static struct op_visitor visitor_for(const struct table_query *query, struct sin
 
 static void warn_if_unmarked(table *t, const struct op_visitor *visitor)
 {
+	const char *what = visitor->mark ? "marks" : "phases";
+
 	if ((!visitor->mark && !visitor->wants_phases) || t->log.marks->len ||
 	    t->profile->phases->len)
 		return;
-	g_ptr_array_add(
-		t->profile->warnings,
-		g_strdup_printf(
-			"no %s were found; call opmark_begin() and opmark_end() in the program, or "
-			"run opcontrol --mark-begin=NAME and --mark-end=NAME in a script",
-			visitor->mark ? "marks" : "phases"));
+	if (t->profile->window)
+		op_warn(t->profile->warnings, "no %s were found in that time; widen time:", what);
+	else
+		op_warn(t->profile->warnings,
+			"no %s were found; call opmark_begin() and opmark_end() in the program, or run opcontrol --mark-begin=NAME and --mark-end=NAME in a script",
+			what);
 }
 
 static bool fill_table(table *t, const struct table_query *query, struct buckets *buckets,
@@ -215,11 +217,12 @@ static bool fill_table(table *t, const struct table_query *query, struct buckets
 	if (!t->profile)
 		return false;
 	t->has_dependent_images = buckets->has_dependent_images;
+	t->selects_phases = op_selection_needs_phases(query->selection);
 	mark_log_sort(&t->log);
 	/* A timeline shows phases if there are any, but is not about them. */
 	if (!(query->needs & NEEDS_TIMELINE))
 		warn_if_unmarked(t, &visitor);
-	if (t->stacks && t->profile->info.stack_depth)
+	if (t->stacks)
 		stack_audit_warn(&sinks.audit, t->profile);
 	add_columns(t);
 	add_rows(t, buckets, query->demangling);
@@ -268,14 +271,26 @@ bool column_has_samples(const struct table_column *column)
 	return column->total->figure.measured && column->total->figure.samples;
 }
 
+bool column_is_only_counted(const struct table_column *column)
+{
+	const struct op_total *whole = column->total->whole ?: column->total;
+
+	return whole->figure.estimate > 0 && !whole->figure.samples;
+}
+
 double table_scaled_samples(const table *t, const struct table_row *row, unsigned int column)
 {
 	return row->figures[column].estimate / (double)t->columns[column].event->count;
 }
 
+double column_percent(const struct table_column *column, double events)
+{
+	double total = column->total->figure.estimate;
+
+	return total > 0 ? 100 * events / total : 0;
+}
+
 double table_percent(const table *t, const struct table_row *row, unsigned int column)
 {
-	double total = t->columns[column].total->figure.estimate;
-
-	return total > 0 ? 100 * row->figures[column].estimate / total : 0;
+	return column_percent(&t->columns[column], row->figures[column].estimate);
 }

@@ -73,6 +73,7 @@ typedef struct table {
 	GPtrArray *metrics;	   /* of op_metric, whose operands are columns */
 	struct mark_log log;	   /* empty unless the query needs marks or activities */
 	bool has_dependent_images; /* some sample fell outside its task's executable */
+	bool selects_phases;	   /* it has only what fell within some */
 } table;
 
 table *table_load(const struct table_query *query, GError **error);
@@ -87,8 +88,12 @@ static inline uint64_t row_address(const struct table_row *row)
 
 bool column_has_samples(const struct table_column *column);
 
+/* Whether the event happened, but no sample, selected or not, says where. */
+bool column_is_only_counted(const struct table_column *column);
+
 /* The row's estimate over the event's count: what OProfile would have sampled, unmultiplexed. */
 double table_scaled_samples(const table *t, const struct table_row *row, unsigned int column);
 
-/* The row's part of the event's total. */
+/* So many @events, or the row's, as a part of the event's total. */
+double column_percent(const struct table_column *column, double events);
 double table_percent(const table *t, const struct table_row *row, unsigned int column);

@@ -324,10 +324,12 @@ static void put_differential(FILE *out, const struct report_style *style)
 
 void text_write(FILE *out, const table *t, const struct report_style *style)
 {
-	/* Only OProfile's layout has running totals, addresses and nested images. */
+	/* Only OProfile's layout has running totals, addresses, lines and nested images. */
 	bool symbols = style->kind == REPORT_SYMBOLS;
 	bool nested = !symbols && t->applications->len && !style->intervals;
-	int width = nested || style->accumulated || style->addresses ? 0 : terminal_width(out);
+	bool needs_oprofile_layout =
+		nested || style->accumulated || style->addresses || style->debug_info;
+	int width = needs_oprofile_layout ? 0 : terminal_width(out);
 	struct view_options options = {
 		.rows = nested ? t->applications : NULL,
 		.by_application = !nested,
@@ -354,7 +356,7 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 
 	if (!style->no_header)
 		text_write_header(out, v, width);
-	if ((width && !style->debug_info) || style->intervals)
+	if (width || style->intervals)
 		text_write_blocks(out, v, metrics, style, width);
 	else if (symbols)
 		put_symbols(&sheet, v);

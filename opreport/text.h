@@ -5,7 +5,10 @@
 #include "opreport/format.h"
 #include "opreport/view.h"
 
-/* What stands above the headings. @width is the terminal's, or 0 for OProfile's layout. */
+/*
+ * What stands above the headings. @width is the terminal's, for blocks. It must be 0 for OProfile's
+ * layout, in which only the header says which event a column is.
+ */
 void text_write_header(FILE *out, const view *v, int width);
 
 /* A @width of 0 has room for all events in one block. @metrics, if not NULL, follow in others. */

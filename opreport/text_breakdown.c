@@ -30,8 +30,8 @@ static void choose_name_fields(struct page *page, const table *t)
 	for (guint i = 0; i < entries->len; i++) {
 		const struct entry *entry = entries->pdata[i], *first = entries->pdata[0];
 
-		page->images |= entry->owner != entry->row.binary;
-		page->applications |= entry->owner != first->owner;
+		page->images |= entry->row.owner != entry->row.binary;
+		page->applications |= entry->row.owner != first->row.owner;
 	}
 	if (!page->images && t->profile->info.scope != OP_SCOPE_SYSTEM) {
 		page->images = page->applications || t->has_dependent_images;
@@ -106,7 +106,7 @@ static void put_row(const struct page *page, const struct table_row *row,
 	if (page->images)
 		put_path(page, row->image);
 	if (page->applications)
-		put_path(page, entry_of(row) ? entry_of(row)->application : row->image);
+		put_path(page, row->application ?: row->image);
 	fprintf(page->out, "%s%s\n", row->symbol, suffix);
 }
 
@@ -219,7 +219,7 @@ void text_write_breakdown(FILE *out, const table *t, const struct report_style *
 
 	choose_name_fields(&page, t);
 	if (!style->no_header) {
-		text_write_header(out, v, terminal_width(out));
+		text_write_header(out, v, 0);
 		put_headings(&page);
 	}
 	if (calls)

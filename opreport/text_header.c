@@ -9,6 +9,7 @@
 #include "opreport/warnings.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static char *printable_or(const char *text, const char *fallback)
 {
@@ -39,15 +40,22 @@ static void put_counted(FILE *out, const struct op_event *event)
 		name, description, event->unit_mask, mask, event->count);
 }
 
-static void put_scaling(FILE *out, const struct table_column *column)
+/* What samples are scaled to. */
+static const char *extent_of(const table *t)
+{
+	if (t->selects_phases)
+		return "phase";
+	return t->profile->window ? "window" : "run";
+}
+
+static void put_scaling(FILE *out, const table *t, const struct table_column *column)
 {
 	g_autofree char *share = format_share(column->total->share);
 
 	if (column->total->share < 1)
 		fprintf(out,
-			"Multiplexed %s: on a counter %s of the time; "
-			"its samples are scaled to the whole run\n",
-			column->name, share);
+			"Multiplexed %s: on a counter %s of the time; its samples are scaled to the whole %s\n",
+			column->name, share, extent_of(t));
 }
 
 static void put_part(FILE *out, enum op_axis axis, const struct op_part *part)
@@ -72,19 +80,38 @@ static void put_events(FILE *out, const view *v)
 			put_part(out, v->table->axis, column->part);
 	}
 	for (unsigned int i = 0; i < v->nr_columns; i++)
-		put_scaling(out, &v->table->columns[v->columns[i]]);
+		put_scaling(out, v->table, &v->table->columns[v->columns[i]]);
 }
 
 /* A terminal has each event's count and share above its column instead. */
 static void put_scaling_in_brief(FILE *out, const view *v, int width)
 {
-	for (unsigned int i = 0; i < v->nr_columns; i++) {
-		if (v->table->columns[v->columns[i]].total->share == 1)
-			continue;
-		put_wrapped(out,
-			    "Samples are scaled to the whole run: samples x count estimates events",
-			    width);
-		return;
+	g_autofree char *line = g_strdup_printf(
+		"Samples are scaled to the whole %s: samples x count estimates events",
+		extent_of(v->table));
+	bool multiplexed = false;
+
+	for (unsigned int i = 0; i < v->nr_columns; i++)
+		multiplexed |= v->table->columns[v->columns[i]].total->share < 1;
+	if (multiplexed)
+		put_wrapped(out, line, width);
+}
+
+static void append_total(GString *line, const struct table_column *column)
+{
+	const struct op_total *total = column->total;
+
+	/* Samples give a selection's total, and without any their 0 says nothing. */
+	if (total->whole && column_is_only_counted(column)) {
+		g_autofree char *most =
+			format_count((uint64_t)fmin(ceil(total->figure.high), 0x1p63));
+
+		g_string_append_printf(line, " (at most %s)", most);
+	} else if (total->figure.measured) {
+		g_autofree char *events = format_total(total);
+
+		g_string_append_printf(line, " (%s %s)", events,
+				       total->figure.exact ? "counted" : "estimated");
 	}
 }
 
@@ -95,18 +122,12 @@ static void put_events_without_columns(FILE *out, const table *t, int width)
 
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
 		const struct table_column *column = &t->columns[i];
-		const struct op_figure *figure = &column->total->figure;
-		GString *line = figure->measured ? unsampled : unmeasured;
+		GString *line = column->total->figure.measured ? unsampled : unmeasured;
 
 		if (column_has_samples(column) || (column->part && column->part->from_samples))
 			continue;
-
-		g_autofree char *total = format_total(column->total);
-
 		g_string_append_printf(line, "%s%s", line->len ? ", " : "", column->name);
-		if (figure->measured)
-			g_string_append_printf(line, " (%s %s)", total,
-					       figure->exact ? "counted" : "estimated");
+		append_total(line, column);
 	}
 	if (unsampled->len)
 		put_wrapped(out, g_string_prepend(unsampled, "Events with no samples: ")->str,

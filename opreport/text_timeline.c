@@ -57,7 +57,7 @@ static char *interval_cell(struct sheet *sheet, const struct op_bin *bin, unsign
 
 static char *metric_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int metric)
 {
-	struct op_metric_value value = bin_metric(bin, sheet->t->metrics->pdata[metric]);
+	struct op_metric_value value = bin_metric(sheet->t, bin, sheet->t->metrics->pdata[metric]);
 
 	return format_metric(&value);
 }
@@ -65,7 +65,7 @@ static char *metric_cell(struct sheet *sheet, const struct op_bin *bin, unsigned
 static char *metric_interval_cell(struct sheet *sheet, const struct op_bin *bin,
 				  unsigned int metric)
 {
-	struct op_metric_value value = bin_metric(bin, sheet->t->metrics->pdata[metric]);
+	struct op_metric_value value = bin_metric(sheet->t, bin, sheet->t->metrics->pdata[metric]);
 
 	return format_metric_interval(&value, " to ");
 }
@@ -192,7 +192,9 @@ static void add_overview_row(struct sheet *sheet, GPtrArray *grid, unsigned int 
 	const char *name = sheet->t->columns[column].name;
 	g_autofree char *label =
 		numbered ? g_strdup_printf("[%u] %s", column + 1, name) : g_strdup(name);
-	g_autofree char *rate = peak ? rate_cell(sheet, peak, column) : g_strdup("- ");
+	bool measured = sheet->t->columns[column].total->figure.measured;
+	g_autofree char *rate =
+		peak ? rate_cell(sheet, peak, column) : g_strdup(measured ? "0 " : "- ");
 	g_autofree char *window = peak ? window_of(sheet, peak) : g_strdup("-");
 
 	grid_add(grid, (const char *[]){ label, rate, window, NULL });

@@ -119,6 +119,14 @@ char *note_on_window(const op_profile *profile)
 	return g_strconcat("Showing only ", stretches, NULL);
 }
 
+const char *note_on_missing_metrics(const table *t)
+{
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		if (t->columns[i].part)
+			return "The columns are parts of one event, so metrics are left out; add --merge=cpu,tgid.";
+	return "No built-in metric fits these events; define one with --metric.";
+}
+
 GPtrArray *notes_on_modes(const table *t)
 {
 	static const char *const modes[] = { "user", "kernel" };

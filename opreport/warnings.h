@@ -17,6 +17,9 @@ bool column_has_warning(const struct table_column *column, const char *warning);
 /* Both kinds, a line each. */
 void warnings_print(FILE *out, const table *t);
 
+/* Why a table has none. */
+const char *note_on_missing_metrics(const table *t);
+
 /* Which window of time is shown, or NULL if all is. */
 char *note_on_window(const op_profile *profile);
 

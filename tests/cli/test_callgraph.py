@@ -94,6 +94,28 @@ def test_short_stacks_are_pointed_out(sh, depth, stack, warned):
     assert ("frame-pointer" in sh.run("opreport", "-c").stderr) == warned
 
 
+@pytest.mark.parametrize("argv", [["-c"], ["--format=folded"]])
+@pytest.mark.parametrize("depth, warned", [(2, True), (3, False)])
+def test_stacks_that_fill_the_depth_are_pointed_out(sh, argv, depth, warned):
+    record(sh, [*ONE_EVENT, ("depth", depth), ("stack", "exp,walk,work", 10),
+                ("stack", "work,main", 30)])
+    assert ("25% of the stacks fill" in sh.run("opreport", *argv).stderr) == warned
+
+
+@pytest.mark.parametrize("argv", [["-c"], ["--format=folded"]])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_run_without_stacks_among_others_is_pointed_out(sh, argv, order):
+    for run in [[*ONE_EVENT, ("stack", "work,main", 30)],
+                [*ONE_EVENT, ("depth", 0), ("stack", "work", 10)]][::order]:
+        record(sh, run)
+    assert "25% of the samples have no callers" in sh.run("opreport", *argv).stderr
+
+
+def test_choosing_no_function_is_an_error(sh):
+    record(sh, [*ONE_EVENT, ("stack", "work,main", 10)])
+    assert "no function passes" in sh.refused("opreport", "-c", "-i", "wrok")
+
+
 def test_without_stacks_there_are_only_self_rows(sh):
     record(sh, [("event", "e", 10, -1), ("image", "/bin/app"), ("symbol", "main", 10)])
     result = sh.run("opreport", "-cn")

@@ -235,3 +235,33 @@ def test_two_windows_of_one_session(sh):
     report = sh.report("--diff", "{", "time:0-0.04", "}", "{", "time:0.06-0.1", "}")
 
     assert list(found(report)) == [None, "late"]
+    assert report["warnings"] == []
+
+
+def test_windows_should_be_as_long_even_in_a_command(sh):
+    record(sh, [SAMPLED, APP, *functions(f=1000)])
+    report = sh.report("--diff", "{", "time:0-0.01", "}", "{", "time:0.05-0.1", "}")
+
+    assert "differ in length (10.0 ms and 50.0 ms)" in report["warnings"][0]
+
+
+def test_each_side_names_its_window(sh):
+    sides(sh, *[[SAMPLED, APP, *functions(f=1000)]] * 2)
+    said = sh.run("opreport", "--diff", "a", "b", "time:10ms-").stderr
+
+    assert "a: Showing only time:0.01-0.1" in said and "b: Showing only time:0.01-0.1" in said
+
+
+def test_a_sum_of_images_is_not_named_after_one(sh):
+    record(sh, [SAMPLED, ("image", "/lib/libz.so.1"), *functions(f=10),
+                ("image", "/opt/libz.so.2"), *functions(f=30)])
+
+    assert text(sh, "-nf", "{}", "{}").split() == ["400", "100.000", "0", "libz.so"]
+
+
+def test_a_row_vanishes_whatever_it_has_of_an_unshared_event(sh):
+    record(sh, [SAMPLED, APP, *functions(f=10, gone=10)], name="old")
+    record(sh, [SAMPLED, ("event", "y", 10, -1), APP, ("symbol", "f", 10, 0),
+                ("symbol", "gone", 0, 10)])
+
+    assert "100 --- --- gone" in " ".join(text(sh, "-ln", "{", "session:old", "}", "{}").split())

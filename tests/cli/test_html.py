@@ -261,10 +261,11 @@ def test_timeline_and_phases(page):
 
 
 def test_the_head_says_what_is_missing(page):
-    page.open([*APP, ("unfinished",), ("note", 2, "beware")], "event:misses")
+    page.open([*APP, ("unfinished",), ("system",), ("note", 2, "beware")], "event:misses")
 
     assert "incomplete" in page.find(".alert.grave").text
     assert "Only event:misses" in page.find("#facts").text
+    assert "The whole system" in page.find("#facts").text
     assert "beware" in page.find("#event-warnings").text
 
 

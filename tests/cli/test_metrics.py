@@ -106,6 +106,14 @@ def test_intervals_of_repeated_operands_and_doubtful_denominators(sh):
         assert fast["same"][end] == pytest.approx(row["events"][0][end], abs=1)
 
 
+@pytest.mark.parametrize("option", ["-lg", "-c", "-d"])
+def test_csv_of_lines_and_calls_has_the_metrics_that_are_asked_for(sh, option):
+    record(sh, SESSION)
+    rows = records(sh, option, "--metric=x=cycles")
+    assert [(row["symbol"], row["estimate"], row["percent"]) for row in rows
+            if row["event"] == "x"] == [("slow", "300000", ""), ("fast", "100000", "")]
+
+
 def test_text_has_metrics_only_when_asked(sh):
     record(sh, SESSION)
     assert "IPC" not in text(sh, "-l") + text(sh)

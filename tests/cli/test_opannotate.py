@@ -231,6 +231,7 @@ def test_a_binary_without_lines_among_others_is_a_warning(sh):
     (["-a", "--objdump-params='"], "quotes"),
     (["-s", "-t", "x"], "threshold"),
     (["-s", "-t", "99", "hot"], "threshold"),
+    (["-s", "{", "}", "{", "}"], "only opreport compares"),
     (["-s", "-l"], "opannotate --help"),
 ])
 def test_refusals(sh, source, options, complaint):

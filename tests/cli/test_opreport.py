@@ -211,6 +211,20 @@ def test_32_events_fit_a_terminal(sh, width):
         assert [row[2 * i] for i, row in enumerate(rows)] == ["800"] * len(events)
 
 
+@pytest.mark.parametrize("option", ["-c", "-d", "-lg"])
+def test_oprofiles_layout_names_its_columns_on_a_terminal_too(sh, option):
+    record(sh, TWO_EVENTS)
+    assert on_terminal(sh, 200, option) == text(sh, option).splitlines()
+
+
+@pytest.mark.parametrize("word, whole", [
+    ("app", "run"), ("time:-50ms", "window"), ("phase:p", "phase")])
+def test_the_header_says_what_samples_are_scaled_to(sh, word, whole):
+    record(sh, [*TWO_EVENTS, ("mark", "begin", 0, 1, 1, "p"), ("mark", "end", 10**7, 1, 1, "p")])
+    for report in text(sh, word), "\n".join(on_terminal(sh, 200, word)):
+        assert set(re.findall(r"scaled to the whole (\w+)", report)) == {whole}
+
+
 def test_threshold_paths_and_sessions(sh):
     record(sh, TWO_EVENTS)
     record(sh, ONE_EVENT + [("symbol", "old", 10)], "saved")

@@ -48,6 +48,18 @@ def test_events_are_selected_and_stay_scaled(sh):
         assert text(sh, "-n", word) == "      400 100.000 libm.so.6\n"
 
 
+def test_a_selection_of_what_was_never_sampled_is_not_said_to_be_zero(sh):
+    record(sh, [("event", "busy", 10, -1), ("event", "rare", 1000, -1), ("image", "/bin/app"),
+                ("symbol", "main", 100, 7)])
+    words = "app", "--metric=x=rare/busy"
+    report = sh.report("-l", *words)
+    bins = sh.report("--timeline", *words)["timeline"]["bins"]
+
+    assert "Events with no samples: rare (at most 700)\n" in text(sh, "app")
+    for holder in report, report["symbols"][0], bins[0]:
+        assert holder["metrics"][0]["estimate"] is None
+
+
 def test_unit_masks_merge(sh):
     record(sh, [("event", "e", 10, 0, 1), ("event", "e", 10, 1, 2), ("image", "/bin/app"),
                 ("symbol", "main", 10, 30)])
@@ -81,12 +93,24 @@ def test_a_column_for_each_cpu(sh):
     assert [(r["cpu"], r["estimate"]) for r in records(sh)[:2]] == [("0", "5000"), ("1", "2500")]
 
 
+def test_columns_of_cpus_own_up_to_having_no_metrics(sh):
+    machine(sh, CPU)
+    result = sh.run("opreport", "--metric=twice=2*e")
+    assert "metrics are left out" in result.stderr and "define one" not in result.stderr
+    assert "twice" in text(sh, "--metric=twice=2*e", "--merge=cpu")
+
+
 def test_columns_vary_along_one_axis(sh):
     machine(sh, THREAD, [("event", "e", 10, 0), ("event", "f", 10, 1)])
     assert "differ in event and tid" in sh.refused("opreport")
     assert "           tid:10|           tid:20|" in text(sh, "event:f")
     assert "Processes with a thread group ID of 20" in text(sh, "event:f", "-mtid")
     assert "             e:10|             f:10|" in text(sh, "--merge=tgid")
+
+
+def test_addresses_sort_by_application(sh):
+    machine(sh, KERNEL)
+    assert symbols(sh, "-d", "-s", "app-name") == ["exp", "main", "work", "schedule"]
 
 
 def test_running_totals_and_addresses(sh):

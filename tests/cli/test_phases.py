@@ -211,6 +211,7 @@ def test_32_events_fit_a_terminal(sh):
     (["--phases", "--marks"], ["--phases and --marks are different reports"]),
     (["--summary", "--format=trace"], ["cannot show --summary", "text, json, csv"]),
     (["--marks", "-t", "5"], ["-t"]),
+    (["--phases", "--format=trace", "-t", "5"], ["-t"]),
     (["--marks", "--legend=absent.txt"], ["absent.txt"]),
     (["--capture=absent.csv"], ["absent.csv"]),
 ])

@@ -90,6 +90,12 @@ def test_a_bin_without_a_turn_is_not_measured(sh):
     assert "not measured" in text(sh, "--timeline=1ms", "time:-6ms")
 
 
+def test_the_peak_of_an_event_that_never_happened_is_zero(sh):
+    record(sh, [*STEADY, ("event", "never", 100, -1)])
+
+    assert re.search(r"^never +0 ", text(sh, "--timeline"), re.M)
+
+
 def test_a_blind_lane_does_not_make_a_bin_low(sh):
     events = [("event", "x", 100, 0), ("event", "y", 100, 1), APP]
     record(sh, [*events, ("symbol", "f", 1000, 1)], directory="a")
@@ -231,6 +237,7 @@ def test_phases_and_marks_follow_the_window(sh):
     assert [mark["time_ns"] // MS for mark in sh.report("--marks", "time:30ms-50ms")["marks"]] == [
         35, 40, 44]
     assert "in that time" in sh.refused("opreport", "phase:work", "time:50ms-60ms")
+    assert "in that time" in sh.run("opreport", "--phases", "time:50ms-60ms").stderr
 
 
 @pytest.mark.parametrize("argv", [[], ["--summary"], ["--timeline"], ["--marks"], ["--format=csv"]])
