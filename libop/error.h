@@ -16,6 +16,7 @@ enum op_error_code {
 	OP_ERROR_UNSUPPORTED,
 	OP_ERROR_BUSY,
 	OP_ERROR_SYSTEM,
+	OP_ERROR_FULL,
 };
 
 GQuark op_error_quark(void);

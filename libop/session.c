@@ -3,6 +3,7 @@
 
 #include "libop/run_file.h"
 #include "libop/session_access.h"
+#include "libop/session_path.h"
 #include "libop/util.h"
 
 #include <errno.h>
@@ -43,6 +44,10 @@ static void explain_open_failure(const char *shown, GError **error)
 	else if (errno == EACCES)
 		g_set_error(error, OP_ERROR, OP_ERROR_PERMISSION,
 			    "no permission to read %s; use sudo, or join group oprofile", shown);
+	else if (errno == OP_ERRNO_PLANTED)
+		g_set_error(error, OP_ERROR, OP_ERROR_PERMISSION,
+			    "cannot open %s: %s; give --session-dir the real path", shown,
+			    op_path_strerror(errno));
 	else
 		op_set_errno_error(error, "cannot open %s", shown);
 }
@@ -64,32 +69,7 @@ static bool fail_to_write(const char *shown, GError **error)
 	return op_fail(error,
 		       errno == EACCES || errno == EPERM ? OP_ERROR_PERMISSION : OP_ERROR_SYSTEM,
 		       "cannot write to %s: %s; choose another directory with --session-dir", shown,
-		       g_strerror(errno));
-}
-
-/* With @for_all, a new directory can be passed through whatever the umask. */
-static bool make_directory(int parent_fd, const char *name, mode_t mode, bool for_all)
-{
-	if (mkdirat(parent_fd, name, mode))
-		return errno == EEXIST;
-
-	op_autoclose int fd = openat(parent_fd, name, DIRECTORY_FLAGS | O_NOFOLLOW);
-
-	return fd >= 0 && (!for_all || !fchmod(fd, mode)) && op_access_adopt(fd);
-}
-
-static bool make_top(const char *path, bool for_all)
-{
-	if (make_directory(AT_FDCWD, path, 0755, for_all))
-		return true;
-
-	if (errno != ENOENT)
-		return false;
-
-	g_autofree char *parent = g_path_get_dirname(path);
-
-	return !g_str_equal(parent, path) && make_top(parent, for_all) &&
-	       make_directory(AT_FDCWD, path, 0755, for_all);
+		       op_path_strerror(errno));
 }
 
 static bool is_writable(int fd)
@@ -97,20 +77,31 @@ static bool is_writable(int fd)
 	return !faccessat(fd, ".", W_OK | X_OK, AT_EACCESS);
 }
 
+static bool open_top(struct op_session_dir *dir, bool create, const char *shown, GError **error)
+{
+	op_autoclose int place = create ? op_path_make(dir->path, dir->restricted)
+					: op_path_open(AT_FDCWD, dir->path);
+
+	if (place < 0 && create)
+		return fail_to_write(shown, error);
+	dir->fd = place < 0 ? -1 : openat(place, ".", DIRECTORY_FLAGS);
+	if (dir->fd < 0) {
+		explain_open_failure(shown, error);
+		return false;
+	}
+	/* Root may record below a user's directory, but not one that was left for it in /tmp. */
+	return !create || op_access_check_directory(dir->fd, false, dir->path, error);
+}
+
 static bool open_directories(struct op_session_dir *dir, bool create, GError **error)
 {
 	g_autofree char *top = op_printable(dir->path);
 	g_autofree char *samples = shown_path(dir, NULL);
 
-	if (create && !make_top(dir->path, dir->restricted))
-		return fail_to_write(top, error);
-	dir->fd = open(dir->path, DIRECTORY_FLAGS);
-	if (dir->fd < 0) {
-		explain_open_failure(top, error);
+	if (!open_top(dir, create, top, error))
 		return false;
-	}
 	if (create &&
-	    (!is_writable(dir->fd) || !make_directory(dir->fd, SAMPLES, 0755, dir->restricted)))
+	    (!is_writable(dir->fd) || !op_path_make_at(dir->fd, SAMPLES, 0755, dir->restricted)))
 		return fail_to_write(top, error);
 	dir->samples_fd = open_below(dir->fd, SAMPLES, create, samples, error);
 	if (dir->samples_fd < 0)
@@ -197,7 +188,7 @@ int op_session_create(const struct op_session_dir *dir, const char *name, GError
 
 	if (!check_name(name, error))
 		return -1;
-	if (!make_directory(dir->samples_fd, name, dir->restricted ? 0700 : 0755, false)) {
+	if (!op_path_make_at(dir->samples_fd, name, dir->restricted ? 0700 : 0755, false)) {
 		fail_to_write(shown, error);
 		return -1;
 	}
@@ -270,6 +261,40 @@ char **op_session_names(const struct op_session_dir *dir)
 char **op_session_runs(int session_fd)
 {
 	return list_matching(session_fd, is_run);
+}
+
+uint64_t op_session_size(int session_fd)
+{
+	g_auto(GStrv) runs = op_session_runs(session_fd);
+	uint64_t size = 0;
+	struct stat status;
+
+	for (char **run = runs; *run; run++) {
+		op_autoclose int fd = op_run_file_open(session_fd, *run, NULL);
+
+		if (fd >= 0 && !fstat(fd, &status))
+			size += status.st_size;
+	}
+	return size;
+}
+
+/* Some file systems cannot do it, at least for a directory. */
+static bool sync_file(int fd)
+{
+	return !fdatasync(fd) || errno == EINVAL;
+}
+
+bool op_session_sync(const struct op_session_dir *dir, int session_fd, GError **error)
+{
+	g_auto(GStrv) runs = op_session_runs(session_fd);
+	op_autoclose int fd =
+		*runs ? op_run_file_open(session_fd, runs[g_strv_length(runs) - 1], NULL) : -1;
+
+	if (fd < 0 || (sync_file(fd) && sync_file(session_fd) && sync_file(dir->samples_fd)))
+		return true;
+	return op_fail(error, OP_ERROR_SYSTEM,
+		       "cannot write the recording to the disk: %s; use another --session-dir",
+		       g_strerror(errno));
 }
 
 /* Leaves *@fd negative if there is no such session. */

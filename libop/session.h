@@ -7,6 +7,8 @@
 
 #include "libop/error.h"
 
+#include <stdint.h>
+
 #define OP_DAEMON_DIR "/var/lib/oprofile"
 #define OP_COMMAND_DIR "oprofile_data"
 #define OP_CURRENT_SESSION "current"
@@ -31,6 +33,12 @@ int op_session_open(const struct op_session_dir *dir, const char *name, GError *
 /* Sorted names, NULL-terminated. */
 char **op_session_names(const struct op_session_dir *dir);
 char **op_session_runs(int session_fd);
+
+/* The bytes in all its runs. */
+uint64_t op_session_size(int session_fd);
+
+/* Returns once the newest run, as far as it is written, would survive a loss of power. */
+bool op_session_sync(const struct op_session_dir *dir, int session_fd, GError **error);
 
 /* Makes "current" the "previous" session, if it has runs. */
 bool op_session_retire(const struct op_session_dir *dir, GError **error);

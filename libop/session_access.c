@@ -4,6 +4,7 @@
 #include "libop/util.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <grp.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -22,16 +23,33 @@ static uid_t client(void)
 	return geteuid();
 }
 
+bool op_access_is_stranger(uid_t uid)
+{
+	return uid != 0 && uid != client();
+}
+
 static bool is_ours(const struct stat *file)
 {
-	return file->st_uid == 0 || file->st_uid == client();
+	return !op_access_is_stranger(file->st_uid);
+}
+
+static bool is_shared(const struct stat *directory)
+{
+	return directory->st_mode & (S_IWGRP | S_IWOTH);
+}
+
+/* A hard link has the owner of its target, whoever made it. */
+static bool may_be_linked_in(const struct stat *file, const struct stat *parent)
+{
+	return !S_ISDIR(file->st_mode) && file->st_nlink > 1 &&
+	       (is_shared(parent) || (!is_ours(parent) && file->st_uid != parent->st_uid));
 }
 
 static bool may_be_planted(const struct stat *file, const struct stat *parent, bool writing)
 {
 	if (is_ours(file))
 		return false;
-	if (parent->st_mode & (S_IWGRP | S_IWOTH))
+	if (is_shared(parent))
 		return writing || file->st_uid != parent->st_uid;
 	return writing && !is_ours(parent);
 }
@@ -46,9 +64,21 @@ bool op_access_check_owner(int fd, int parent_fd, bool writing, const char *path
 	if (geteuid() == 0 && may_be_planted(&status, &parent, writing))
 		return op_fail(error, OP_ERROR_PERMISSION,
 			       "%s belongs to user %u, so root does not trust it; "
-			       "run as that user, change its owner or use another --session-dir",
+			       "run as that user, change its owner or use another directory",
 			       shown, status.st_uid);
+	if (geteuid() == 0 && may_be_linked_in(&status, &parent))
+		return op_fail(error, OP_ERROR_PERMISSION,
+			       "%s is a hard link that another user could have made, "
+			       "so root does not trust it; remove it, or replace it with a copy",
+			       shown);
 	return true;
+}
+
+bool op_access_check_directory(int fd, bool writing, const char *path, GError **error)
+{
+	op_autoclose int parent_fd = openat(fd, "..", O_PATH | O_CLOEXEC);
+
+	return geteuid() != 0 || op_access_check_owner(fd, parent_fd, writing, path, error);
 }
 
 bool op_access_adopt(int fd)

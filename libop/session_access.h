@@ -4,11 +4,19 @@
 
 #include "libop/error.h"
 
+#include <sys/types.h>
+
 /*
  * As root, refuses what another user could have planted in @parent_fd. A user's own directories may
  * be read, but written only if that user ran sudo.
  */
 bool op_access_check_owner(int fd, int parent_fd, bool writing, const char *path, GError **error);
+
+/* The same for a directory, wherever it is. */
+bool op_access_check_directory(int fd, bool writing, const char *path, GError **error);
+
+/* Whether @uid is neither root, nor we, nor the user who ran sudo. */
+bool op_access_is_stranger(uid_t uid);
 
 /* Leaves a new directory to the user who ran sudo, if it was made inside one of theirs. */
 bool op_access_adopt(int fd);

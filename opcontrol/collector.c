@@ -28,7 +28,7 @@ struct collector {
 	GHashTable *lanes;
 	GHashTable *filter; /* NULL to keep all samples */
 	struct collector_progress progress;
-	bool names_in_doubt;
+	bool names_in_doubt, cut_short;
 	bool missed_exits; /* perhaps, since the last flush */
 };
 
@@ -124,7 +124,7 @@ bool collector_begin_run(collector *self, int session_fd, const struct op_run_in
 	processes_begin_run(self->processes, MAX(self->time, info->start));
 	self->time = self->flushed = info->start;
 	self->progress = (struct collector_progress){ 0 };
-	self->names_in_doubt = false;
+	self->names_in_doubt = self->cut_short = false;
 	self->writer = op_run_writer_new(session_fd, info, error);
 	if (!self->writer)
 		return false;
@@ -327,6 +327,14 @@ static void drop_waiting(void *number, void *value, void *self)
 	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, lane->samples->len });
 }
 
+void collector_cut_short(collector *self, const char *why)
+{
+	g_autofree char *text = g_strconcat("recording stopped early: ", why, NULL);
+
+	op_run_writer_add_note(self->writer, &(struct op_note){ .text = text });
+	self->cut_short = true;
+}
+
 bool collector_end_run(collector *self, GError **error)
 {
 	if (!self->writer)
@@ -336,7 +344,8 @@ bool collector_end_run(collector *self, GError **error)
 	processes_write(self->processes, self->writer);
 	images_write(self->images, self->writer);
 
-	bool finished = op_run_writer_finish(self->writer, error);
+	bool finished = self->cut_short ? op_run_writer_flush(self->writer, error)
+					: op_run_writer_finish(self->writer, error);
 
 	self->progress = collector_progress(self);
 	g_clear_pointer(&self->writer, op_run_writer_free);

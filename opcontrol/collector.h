@@ -36,4 +36,7 @@ bool collector_add_mark(collector *self, const struct op_mark *mark, GError **er
 /* Makes every finished slice readable, with its names. */
 bool collector_flush(collector *self, GError **error);
 
+/* Notes @why in the run, which will end without the mark of a complete one. */
+void collector_cut_short(collector *self, const char *why);
+
 struct collector_progress collector_progress(const collector *self);

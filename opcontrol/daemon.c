@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/daemon.h"
 
+#include "libop/session_access.h"
 #include "opcontrol/daemon_server.h"
 #include "opcontrol/daemon_status.h"
 #include "opcontrol/session_lock.h"
@@ -69,6 +70,23 @@ static bool is_running(const struct daemon *self)
 	return self->session_fd >= 0;
 }
 
+static bool is_out_of_room(const struct daemon *self)
+{
+	return g_error_matches(self->failure, OP_ERROR, OP_ERROR_FULL);
+}
+
+static void add_remedy_if_full(GError *error)
+{
+	g_autofree char *start = NULL;
+
+	if (!g_error_matches(error, OP_ERROR, OP_ERROR_FULL))
+		return;
+	start = error->message;
+	error->message = g_strconcat(
+		start, " (after --shutdown), or begin anew with opcontrol --reset or --save=NAME",
+		NULL);
+}
+
 static bool start(struct daemon *self, GError **error)
 {
 	if (is_running(self))
@@ -76,6 +94,7 @@ static bool start(struct daemon *self, GError **error)
 	self->session_fd = op_session_create(&self->locked.dir, OP_CURRENT_SESSION, error);
 	if (self->session_fd < 0 || !recorder_start(self->recorder, self->session_fd, error)) {
 		op_close(&self->session_fd);
+		add_remedy_if_full(*error);
 		return false;
 	}
 	g_clear_error(&self->failure);
@@ -89,7 +108,8 @@ static bool stop(struct daemon *self, GError **error)
 
 	if (!is_running(self))
 		return true;
-	ok = recorder_stop(self->recorder, error);
+	ok = recorder_stop(self->recorder, error) &&
+	     op_session_sync(&self->locked.dir, self->session_fd, error);
 	op_close(&self->session_fd);
 	log_line("profiling stopped");
 	return ok;
@@ -97,9 +117,24 @@ static bool stop(struct daemon *self, GError **error)
 
 static void give_up_run(struct daemon *self)
 {
+	g_autoptr(GError) error = NULL;
+
+	/* Running out of room loses nothing that was recorded, unless the last write fails. */
+	if (!stop(self, &error) && is_out_of_room(self)) {
+		g_error_free(self->failure);
+		self->failure = g_steal_pointer(&error);
+	}
 	g_prefix_error(&self->failure, "profiling has stopped: ");
 	log_line(self->failure->message);
-	stop(self, NULL);
+}
+
+static void collect(struct daemon *self)
+{
+	if (recorder_collect(self->recorder, &self->failure) &&
+	    recorder_has_room(self->recorder, &self->failure))
+		return;
+	add_remedy_if_full(self->failure);
+	give_up_run(self);
 }
 
 static bool has_not_failed(const struct daemon *self, GError **error)
@@ -112,7 +147,9 @@ static bool dump(struct daemon *self, GError **error)
 	op_autoclose int mark = -1;
 
 	unlinkat(self->locked.dir.fd, DUMP_MARK_NAME, 0);
-	if (is_running(self) && !recorder_dump(self->recorder, &self->failure))
+	if (is_running(self) &&
+	    (!recorder_dump(self->recorder, &self->failure) ||
+	     !op_session_sync(&self->locked.dir, self->session_fd, &self->failure)))
 		give_up_run(self);
 	if (!has_not_failed(self, error))
 		return false;
@@ -126,13 +163,29 @@ static bool dump(struct daemon *self, GError **error)
 	return true;
 }
 
-/* Saves "current" as @name, or with no name erases it. Profiling goes on even if that fails. */
+/* A session that ran out of room has ended cleanly, so here that is only a warning. */
+static bool stop_and_dump(struct daemon *self, struct daemon_reply *reply, GError **error)
+{
+	if (is_out_of_room(self)) {
+		g_strlcpy(reply->text, self->failure->message, sizeof(reply->text));
+		g_clear_error(&self->failure);
+		return true;
+	}
+	return stop(self, error) && dump(self, error);
+}
+
+/*
+ * Saves "current" as @name, or with no name erases it. Profiling goes on even if that fails, and
+ * resumes if it was only waiting for room.
+ */
 static bool replace_session(struct daemon *self, const char *name, GError **error)
 {
 	const struct op_session_dir *dir = &self->locked.dir;
-	bool resume = is_running(self);
+	bool resume = is_running(self) || is_out_of_room(self);
 	bool ok;
 
+	if (resume)
+		g_clear_error(&self->failure);
 	if (name) {
 		ok = stop(self, error) && op_session_save(dir, name, error);
 	} else {
@@ -176,7 +229,7 @@ static bool handle(void *context, const struct daemon_request *request, struct d
 	case REQUEST_STOP:
 	case REQUEST_SHUTDOWN:
 		self->ending = request->kind == REQUEST_SHUTDOWN;
-		return stop(self, error) && dump(self, error);
+		return stop_and_dump(self, reply, error);
 	case REQUEST_RESET:
 		return replace_session(self, NULL, error);
 	case REQUEST_SAVE:
@@ -206,8 +259,8 @@ static void serve(struct daemon *self)
 	if (self->verbose)
 		log_settings(self);
 	while (!self->ending && !is_told_to_end(self) && locked_dir_is_intact(&self->locked)) {
-		if (is_running(self) && !recorder_collect(self->recorder, &self->failure))
-			give_up_run(self);
+		if (is_running(self))
+			collect(self);
 		daemon_server_serve(&self->server, self->signal_fd,
 				    is_running(self) ? RECORDER_TICK_MS : PAUSED_TICK_MS);
 	}
@@ -218,15 +271,16 @@ static void serve(struct daemon *self)
 
 static bool open_log(const struct op_session_dir *dir, GError **error)
 {
+	g_autofree char *path = g_build_filename(dir->path, "samples", DAEMON_LOG_NAME, NULL);
 	op_autoclose int fd = openat(dir->samples_fd, DAEMON_LOG_NAME,
 				     O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0644);
 	struct stat file;
 
 	if (fd < 0 || fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) || file.st_nlink != 1)
 		return op_fail(error, OP_ERROR_PERMISSION,
-			       "%s/samples/" DAEMON_LOG_NAME
-			       " is not a plain, writable file; remove it",
-			       dir->path);
+			       "%s is not a plain, writable file; remove it", path);
+	if (!op_access_check_owner(fd, dir->samples_fd, true, path, error))
+		return false;
 	dup2(fd, STDOUT_FILENO);
 	dup2(fd, STDERR_FILENO);
 	return true;

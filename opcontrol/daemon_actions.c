@@ -7,6 +7,7 @@
 #include "opcontrol/daemon_state.h"
 #include "opcontrol/daemon_status.h"
 #include "opcontrol/oprofilefs.h"
+#include "opcontrol/program.h"
 #include "opcontrol/session_lock.h"
 #include "opcontrol/watch_target.h"
 
@@ -211,6 +212,8 @@ static bool stop(struct call *call, bool shut_down, GError **error)
 	if (shut_down ? !daemon_client_shut_down(call->client, &call->reply, error)
 		      : !ask(call, REQUEST_STOP, error))
 		return false;
+	if (*call->reply.text)
+		program_say("%s", call->reply.text);
 	if (call->reply.was_running)
 		puts("Stopping profiling.");
 	if (shut_down)

@@ -9,6 +9,7 @@ typedef struct daemon_client {
 	int dir_fd;
 	bool found; /* a daemon lives in the directory */
 	pid_t pid;  /* 0 if none does, or it is outside our pid namespace */
+	uid_t uid;
 } daemon_client;
 
 #define DAEMON_CLIENT_INIT                                                                         \

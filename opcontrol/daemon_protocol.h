@@ -36,7 +36,7 @@ enum outcome {
 struct daemon_reply {
 	uint8_t outcome;
 	uint8_t was_running;
-	char text[16384]; /* the error, or the settings for REQUEST_STATUS */
+	char text[16384]; /* the error, a warning, or the settings for REQUEST_STATUS */
 };
 
 /* A socket's path is limited to 107 bytes; going through a descriptor lifts the limit. */

@@ -11,7 +11,7 @@
 
 typedef struct daemon_state {
 	char *path;
-	int lock_fd;
+	int dir_fd, lock_fd;	 /* either may be missing, unless there is something to store */
 	pid_t daemon;		 /* the live daemon started from here, or 0 */
 	const char *session_dir; /* where it records, or the next one would */
 	struct daemonrc next;	 /* what the next daemon starts with */
@@ -21,7 +21,7 @@ typedef struct daemon_state {
 
 #define DAEMON_STATE_INIT                                                                          \
 	{                                                                                          \
-		.lock_fd = -1                                                                      \
+		.dir_fd = -1, .lock_fd = -1                                                        \
 	}
 
 /* Waits for other opcontrol calls to finish. Creates the directory only if @to_store. */

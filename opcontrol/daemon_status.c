@@ -48,5 +48,7 @@ char *daemon_status_describe(const struct settings *settings, const char *engine
 		add_text(lines, "Metrics", settings->metrics);
 	if (settings->marks)
 		add_text(lines, "Marks", settings->marks);
+	if (settings->max_size)
+		add_text(lines, "Max size", settings->max_size);
 	return g_string_free(lines, false);
 }

@@ -4,9 +4,7 @@
 #include "libop/event.h"
 #include "libop/text_file.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 #define XEN_KEY "XENIMAGE"
 #define LENGTH_KEY "NR_CHOSEN"
@@ -120,15 +118,20 @@ static bool parse(struct daemonrc *self, char **lines, const char *path, GError 
 	return ok;
 }
 
-bool daemonrc_read(struct daemonrc *self, const char *path, GError **error)
+bool daemonrc_read(struct daemonrc *self, int fd, const char *path, GError **error)
 {
-	g_auto(GStrv) lines = NULL;
+	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autoptr(GError) failure = NULL;
+	g_auto(GStrv) lines = op_text_file_lines(same, "settings", &failure);
 
 	*self = (struct daemonrc){ 0 };
-	if (access(path, F_OK) < 0 && errno == ENOENT)
-		return true;
-	lines = op_text_file_lines(path, "settings", error);
-	return lines && parse(self, lines, path, error);
+	if (lines)
+		return parse(self, lines, path, error);
+
+	g_autoptr(GString) message = g_string_new(failure->message);
+
+	g_string_replace(message, same, path, 1);
+	return op_fail(error, failure->code, "%s", message->str);
 }
 
 static void append_list(GString *text, const char *key, const char *list)
@@ -166,21 +169,17 @@ static bool append_setting(GString *text, const struct settings *settings,
 	return true;
 }
 
-bool daemonrc_write(const struct daemonrc *self, const char *path, GError **error)
+char *daemonrc_format(const struct daemonrc *self, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autoptr(GError) failure = NULL;
 
 	for (unsigned int i = 0; i < nr_settings; i++)
 		if (setting_table[i].key &&
 		    !append_setting(text, &self->settings, &setting_table[i], error))
-			return false;
+			return NULL;
 	if (!self->foreign || !strstr(self->foreign, XEN_KEY "="))
 		g_string_append(text, XEN_KEY "=none\n");
 	if (self->foreign)
 		g_string_append(text, self->foreign);
-	return g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0644,
-					&failure) ||
-	       op_fail(error, OP_ERROR_SYSTEM, "%s; correct that, or set OPROFILE_STATE_DIR",
-		       failure->message);
+	return g_strdup(text->str);
 }

@@ -9,8 +9,7 @@ struct daemonrc {
 	const char *foreign; /* interned: the lines with keys that we do not know, to keep them */
 };
 
-/* A missing file is an empty one. After a bad line it fails, but has read all the others. */
-bool daemonrc_read(struct daemonrc *self, const char *path, GError **error);
+/* @path is for messages. After a bad line it fails, but has read all the others. */
+bool daemonrc_read(struct daemonrc *self, int fd, const char *path, GError **error);
 
-/* Replaces the file atomically. */
-bool daemonrc_write(const struct daemonrc *self, const char *path, GError **error);
+char *daemonrc_format(const struct daemonrc *self, GError **error);

@@ -99,18 +99,35 @@ static bool start(struct foreground *self, GError **error)
 	return true;
 }
 
+/* The command runs on without our counters. */
+static void let_finish(struct foreground *self, const char *why)
+{
+	g_clear_pointer(&self->recorder, recorder_free);
+	subject_let_finish(&self->subject, why);
+}
+
 static bool record(struct foreground *self, GError **error)
 {
+	g_autoptr(GError) failure = NULL;
 	struct status_line line;
 	bool ok = true;
 
 	status_line_init(&line);
 	while (ok && !subject_wait(&self->subject, RECORDER_TICK_MS)) {
-		ok = recorder_collect(self->recorder, error);
+		ok = recorder_collect(self->recorder, &failure) &&
+		     recorder_has_room(self->recorder, &failure);
 		status_line_update(&line, recorder_progress(self->recorder));
 	}
 	status_line_erase(&line);
-	return ok && recorder_stop(self->recorder, error);
+	if (!ok && !g_error_matches(failure, OP_ERROR, OP_ERROR_FULL)) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return false;
+	}
+	if (!recorder_stop(self->recorder, error))
+		return false;
+	if (failure)
+		let_finish(self, "there is no room to record more");
+	return true;
 }
 
 int foreground_profile(const struct settings *settings, const struct target *target,
@@ -128,8 +145,7 @@ int foreground_profile(const struct settings *settings, const struct target *tar
 	bool ok = prepare(&self, settings, error) && start(&self, error);
 
 	if (ok && !record(&self, error)) {
-		g_clear_pointer(&self.recorder, recorder_free);
-		subject_let_finish(&self.subject, "recording has failed");
+		let_finish(&self, "recording has failed");
 		ok = false;
 	}
 	if (ok && manner.announces)

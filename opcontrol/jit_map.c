@@ -24,7 +24,7 @@
 #define STALE "its /tmp/perf-PID.map is older than the process, and was ignored"
 #define UNTRUSTED                                                                                  \
 	"its /tmp/perf-PID.map was ignored; "                                                      \
-	"it must be a readable regular file, not a link, owned by the process's user or by root"
+	"it must be a readable regular file, not a link, owned by the process's user or by root and readable by all"
 #define TOO_LARGE                                                                                  \
 	"its /tmp/perf-PID.map is too large to read whole, so names may be wrong or missing"
 
@@ -236,13 +236,18 @@ static void read_lines(jit_map *self)
 		self->full = self->bytes_read >= MAX_BYTES_READ || self->memory >= MAX_MEMORY;
 }
 
+/* A user can mount a secret of root's at the map's name, in a namespace of their own. */
+static bool has_right_owner(const jit_map *self, const struct stat *status)
+{
+	return status->st_uid == self->user || (!status->st_uid && status->st_mode & S_IROTH);
+}
+
 static const char *fault_of(const jit_map *self, const struct stat *status)
 {
 	int64_t written_us = status->st_mtim.tv_sec * G_USEC_PER_SEC +
 			     status->st_mtim.tv_nsec / (int64_t)OP_NS_PER_US;
 
-	if (!S_ISREG(status->st_mode) || status->st_nlink > 1 ||
-	    (status->st_uid && status->st_uid != self->user))
+	if (!S_ISREG(status->st_mode) || status->st_nlink > 1 || !has_right_owner(self, status))
 		return UNTRUSTED;
 	return written_us + TICK_SLACK_US < self->born_us ? STALE : NULL;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/mark_arena.h"
 
+#include "libop/session_access.h"
 #include "opcontrol/mark_ring.h"
 
 #include <errno.h>
@@ -66,6 +67,7 @@ mark_arena *mark_arena_open(int fd, pid_t pid, uid_t uid, struct mark_inbox *inb
 
 	self->pid = pid;
 	self->uid = uid;
+	self->is_strangers = op_access_is_stranger(uid);
 	self->opened_at = op_now();
 	self->space = mark_process_namespace(pid);
 	self->pid_fd = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -107,12 +109,17 @@ static struct mark_ring *ring_at(const mark_arena *self, unsigned int i)
 	return &g_array_index(self->rings, struct mark_ring, i);
 }
 
-static void break_arena(mark_arena *self, struct mark_inbox *inbox)
+void mark_arena_abandon(mark_arena *self, struct mark_inbox *inbox)
 {
 	for (unsigned int i = 0; i < self->rings->len; i++)
 		mark_ring_abandon(ring_at(self, i), inbox);
 	self->broken = true;
 	mark_arena_shut_gate(self);
+}
+
+static void break_arena(mark_arena *self, struct mark_inbox *inbox)
+{
+	mark_arena_abandon(self, inbox);
 	mark_inbox_note(
 		inbox,
 		"process %d damaged the arena of its marks, and the rest of them are lost; look for a stray write in the program",

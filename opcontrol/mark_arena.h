@@ -10,8 +10,9 @@ typedef struct mark_arena {
 	uid_t uid;
 	ino_t inode;
 	uint64_t opened_at;
-	bool joined_late; /* the process has made marks that were not for us */
-	bool gone;	  /* the process has exited or called exec */
+	bool is_strangers; /* its marks come out of the inbox's strangers_room */
+	bool joined_late;  /* the process has made marks that were not for us */
+	bool gone;	   /* the process has exited or called exec */
 
 	int fd, pid_fd;
 	struct opmark_arena *shared; /* the header alone */
@@ -38,6 +39,9 @@ void mark_arena_shut_gate(mark_arena *self);
 
 /* Returns whether there was anything to read. */
 bool mark_arena_read(mark_arena *self, struct mark_inbox *inbox);
+
+/* Ends the reading for this run, with a loss for each thread. */
+void mark_arena_abandon(mark_arena *self, struct mark_inbox *inbox);
 
 /* Adds what has no record: refusals, and drops after the last mark. */
 void mark_arena_read_counts(mark_arena *self, struct mark_inbox *inbox);

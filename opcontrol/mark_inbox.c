@@ -9,6 +9,9 @@
 #define MAX_KEPT_NAMES 65536
 #define MAX_BATCH_BYTES (64 << 20)
 
+/* About the most that a mark takes in a run, apart from its name. */
+#define MARK_COST 16
+
 static const char *const refusal_texts[OPMARK_NR_REFUSALS] = {
 	[OPMARK_REFUSED_STREAM] = "for a bad stream; use streams 0 to 3",
 	[OPMARK_REFUSED_EVENT] = "for an event over 48 bits; mask it, or send it in two marks",
@@ -42,6 +45,7 @@ void mark_inbox_init(struct mark_inbox *self)
 	*self = (struct mark_inbox){
 		.told = g_hash_table_new(NULL, NULL),
 		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+		.strangers_room = UINT64_MAX,
 	};
 	mark_clock_add(&self->clock, mark_clock_read());
 }
@@ -53,12 +57,15 @@ void mark_inbox_clear(struct mark_inbox *self)
 	g_clear_pointer(&self->names, g_hash_table_unref);
 }
 
-static void repeat_name(void *name, void *value, void *data)
+static void repeat_name(void *name, void *from_stranger, void *data)
 {
 	struct mark_inbox *self = data;
+	struct op_mark mark = { .time = self->start, .name = name, .kind = OP_MARK_NAME };
 
-	mark_inbox_add(
-		self, &(struct op_mark){ .time = self->start, .name = name, .kind = OP_MARK_NAME });
+	self->from_stranger = from_stranger;
+	if (!mark_inbox_is_full(self))
+		mark_inbox_add(self, &mark);
+	self->from_stranger = false;
 }
 
 void mark_inbox_begin_run(struct mark_inbox *self, uint64_t start)
@@ -74,22 +81,25 @@ void mark_inbox_begin_run(struct mark_inbox *self, uint64_t start)
 void mark_inbox_add(struct mark_inbox *self, const struct op_mark *mark)
 {
 	struct mark_batch *batch = open_batch(self);
+	size_t name_size = mark->name ? strlen(mark->name) : 0;
 	struct op_mark copy = *mark;
 
-	if (mark->name) {
+	if (mark->name)
 		copy.name = g_string_chunk_insert(batch->names, mark->name);
-		batch->bytes += strlen(mark->name);
-	}
 	if (mark->kind == OP_MARK_NAME && g_hash_table_size(self->names) < MAX_KEPT_NAMES &&
 	    !g_hash_table_contains(self->names, mark->name))
-		g_hash_table_add(self->names, g_strdup(mark->name));
+		g_hash_table_insert(self->names, g_strdup(mark->name),
+				    GINT_TO_POINTER(self->from_stranger));
 	g_array_append_val(batch->marks, copy);
-	batch->bytes += sizeof(copy);
+	batch->bytes += sizeof(copy) + name_size;
+	if (self->from_stranger)
+		self->strangers_room -= MIN(self->strangers_room, MARK_COST + name_size);
 }
 
 bool mark_inbox_is_full(const struct mark_inbox *self)
 {
-	return self->batch && self->batch->bytes >= MAX_BATCH_BYTES;
+	return (self->batch && self->batch->bytes >= MAX_BATCH_BYTES) ||
+	       (self->from_stranger && !self->strangers_room);
 }
 
 static void add_note(struct mark_inbox *self, char *text)

@@ -20,6 +20,8 @@ struct mark_inbox {
 	GHashTable *told; /* the formats of its notes */
 	GHashTable *
 		names; /* of tokens: a program tells each recorder once, however many runs it has */
+	uint64_t strangers_room; /* the bytes that other users' marks may still take in this run */
+	bool from_stranger;	 /* the marks now being added are such */
 	uint64_t refused[OPMARK_NR_REFUSALS];
 	uint32_t told_refused;
 	int adapter_errno;
@@ -30,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(mark_batch, mark_batch_free)
 
 void mark_inbox_init(struct mark_inbox *self);
 void mark_inbox_clear(struct mark_inbox *self);
+
+/* Set strangers_room first, if it is to be limited. */
 void mark_inbox_begin_run(struct mark_inbox *self, uint64_t start);
 
 void mark_inbox_add(struct mark_inbox *self, const struct op_mark *mark);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/mark_process.h"
 
+#include "opcontrol/process_status.h"
 #include "opmark/wire.h"
 
 #include <dirent.h>
@@ -20,30 +21,9 @@
 #define MAX_GENERATIONS 1024
 #define MAX_QUOTA 4096
 
-/* The values on one line of a task's status, or NULL. A task's name has its line breaks escaped. */
-static char **status_line(pid_t tid, const char *key)
-{
-	g_autofree char *text = op_read_text("/proc/%d/status", tid);
-	g_autofree char *label = g_strdup_printf("\n%s:\t", key);
-	char *line = text ? strstr(text, label) : NULL;
-
-	if (!line)
-		return NULL;
-	line += strlen(label);
-	line[strcspn(line, "\n")] = '\0';
-	return *line ? g_strsplit(line, "\t", -1) : NULL;
-}
-
-static long status_number(pid_t tid, const char *key)
-{
-	g_auto(GStrv) values = status_line(tid, key);
-
-	return values ? strtol(values[0], NULL, 10) : -1;
-}
-
 enum pid_namespace mark_process_namespace(pid_t pid)
 {
-	g_auto(GStrv) ids = status_line(pid, "NSpid");
+	g_auto(GStrv) ids = process_status_line(pid, "NSpid");
 
 	if (!ids)
 		return NAMESPACE_UNKNOWN;
@@ -58,7 +38,7 @@ static pid_t translate_thread(pid_t pid, pid_t inner)
 
 	while (threads && (name = g_dir_read_name(threads))) {
 		pid_t tid = (pid_t)strtol(name, NULL, 10);
-		g_auto(GStrv) ids = status_line(tid, "NSpid");
+		g_auto(GStrv) ids = process_status_line(tid, "NSpid");
 
 		if (ids && strtol(ids[g_strv_length(ids) - 1], NULL, 10) == inner)
 			return tid;
@@ -85,7 +65,7 @@ pid_t mark_process_thread(pid_t pid, enum pid_namespace space, pid_t tid)
 
 bool mark_process_lives(pid_t pid)
 {
-	g_auto(GStrv) state = status_line(pid, "State");
+	g_auto(GStrv) state = process_status_line(pid, "State");
 
 	if (!state)
 		return pid > 0 && exists(kill(pid, 0));
@@ -95,13 +75,13 @@ bool mark_process_lives(pid_t pid)
 bool mark_process_descends(pid_t pid, pid_t ancestor)
 {
 	for (int i = 0; i < MAX_GENERATIONS && pid > 0 && pid != ancestor; i++)
-		pid = (pid_t)status_number(pid, "PPid");
+		pid = (pid_t)process_status_number(pid, "PPid");
 	return pid == ancestor;
 }
 
 uid_t mark_process_user(pid_t pid)
 {
-	return (uid_t)status_number(pid, "Uid");
+	return (uid_t)process_status_number(pid, "Uid");
 }
 
 /* An arena takes two descriptors and a call one, which leaves some for samples and symbols. */
@@ -130,6 +110,37 @@ bool mark_process_maps(pid_t pid, ino_t inode)
 	return found;
 }
 
+static char *socket_variable(pid_t pid)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
+	g_autofree char *text = NULL;
+	gsize size;
+
+	if (!g_file_get_contents(path, &text, &size, NULL))
+		return NULL;
+	for (char *entry = text; entry < text + size; entry += strlen(entry) + 1)
+		if (g_str_has_prefix(entry, OPMARK_SOCKET_VARIABLE "="))
+			return g_strdup(strchr(entry, '=') + 1);
+	return NULL;
+}
+
+/* The name is the program's to choose, so we look it up rather than connect to it. */
+char *mark_process_live_socket(pid_t pid)
+{
+	g_autofree char *name = socket_variable(pid);
+
+	if (!name || *name != '@')
+		return NULL;
+
+	g_autofree char *path = g_strdup_printf("/proc/%d/net/unix", pid);
+	g_autofree char *line_end = g_strdup_printf(" %s\n", name);
+	g_autofree char *sockets = NULL;
+
+	if (!g_file_get_contents(path, &sockets, NULL, NULL) || !strstr(sockets, line_end))
+		return NULL;
+	return g_steal_pointer(&name);
+}
+
 /* All memfds but those of huge pages, which can raise SIGBUS, share a device that has no mount. */
 ino_t mark_memfd_inode(int fd)
 {
@@ -156,7 +167,7 @@ static int open_arena(pid_t pid, int dir_fd, const char *name)
 	ino_t inode = pinned < 0 ? 0 : mark_memfd_inode(pinned);
 
 	/* A child has its parent's arena for a moment after the fork. */
-	if (!inode || mark_process_maps((pid_t)status_number(pid, "PPid"), inode))
+	if (!inode || mark_process_maps((pid_t)process_status_number(pid, "PPid"), inode))
 		return -1;
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", pinned);
 	return open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);

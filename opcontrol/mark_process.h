@@ -32,6 +32,9 @@ unsigned int mark_process_quota(void);
 /* Whether the arena with this inode is still mapped: after an exec it is not. */
 bool mark_process_maps(pid_t pid, ino_t inode);
 
+/* The abstract address that it was told to send its marks to, if somebody listens there. */
+char *mark_process_live_socket(pid_t pid);
+
 /* The inode of @fd if it is a memfd, else 0. It never waits for a file system. */
 ino_t mark_memfd_inode(int fd);
 

@@ -18,6 +18,10 @@
 #define CALLS_IN_A_ROUND 64
 #define REST_US 200
 #define NEVER UINT64_MAX
+#define STRANGERS_PARTS 4
+
+/* Any user may ask for dumps, and must not crowd out a run's other notes that way. */
+#define MAX_REFUSAL_REPORTS 64
 
 struct mark_server {
 	const struct recording *recording;
@@ -30,6 +34,7 @@ struct mark_server {
 	struct mark_door door;
 	struct mark_sync sync;
 	uint64_t read_due, read_interval, search_due;
+	uint64_t nr_flushes; /* in this run */
 };
 
 mark_server *mark_server_new(const struct recording *recording, GError **error)
@@ -40,9 +45,11 @@ mark_server *mark_server_new(const struct recording *recording, GError **error)
 	self->recording = recording;
 	g_mutex_init(&self->lock);
 	mark_inbox_init(&self->inbox);
-	self->sources = (struct mark_sources){ .arenas = g_ptr_array_new(),
-					       .inbox = &self->inbox,
-					       .uses_stamps = !marking->adapter };
+	self->sources =
+		(struct mark_sources){ .arenas = g_ptr_array_new(),
+				       .inbox = &self->inbox,
+				       .is_system_wide = recording->scope == OP_SCOPE_SYSTEM,
+				       .uses_stamps = !marking->adapter };
 	mark_door_init(&self->door, &self->sources,
 		       recording->scope == OP_SCOPE_SYSTEM ? 0 : recording->pid);
 	self->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -179,8 +186,11 @@ static void find_running_programs(mark_server *self)
 		mark_sources_discover(&self->sources, g_array_index(pids, pid_t, i));
 }
 
-bool mark_server_start(mark_server *self, uint64_t start, GError **error)
+bool mark_server_start(mark_server *self, uint64_t start, uint64_t room, GError **error)
 {
+	self->inbox.strangers_room =
+		self->sources.is_system_wide ? room / STRANGERS_PARTS : UINT64_MAX;
+	self->nr_flushes = 0;
 	mark_inbox_begin_run(&self->inbox, start);
 	open_door(self);
 	if (self->recording->marking.adapter)
@@ -225,7 +235,8 @@ bool mark_server_flush(mark_server *self)
 	wake_for_newcomers(self, arenas);
 	mark_sources_read(&self->sources);
 	mark_sources_read_counts(&self->sources);
-	mark_inbox_report_refusals(&self->inbox);
+	if (self->nr_flushes++ < MAX_REFUSAL_REPORTS)
+		mark_inbox_report_refusals(&self->inbox);
 	return !mark_inbox_is_full(&self->inbox);
 }
 

@@ -12,7 +12,8 @@ mark_server *mark_server_new(const struct recording *recording, GError **error);
 void mark_server_free(mark_server *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mark_server, mark_server_free)
 
-bool mark_server_start(mark_server *self, uint64_t start, GError **error);
+/* Of the @room bytes that the run may take, other users' marks get a share if it is system-wide. */
+bool mark_server_start(mark_server *self, uint64_t start, uint64_t room, GError **error);
 
 /* Give it all of the engine's records: they tell who is profiled, and who has called exec. */
 void mark_server_learn(mark_server *self, const GPtrArray *records);

@@ -30,9 +30,35 @@ static bool has_room(const struct mark_sources *self, uid_t uid)
 	return held < MAX_ARENAS_OF_A_STRANGER && self->arenas->len < mark_process_quota();
 }
 
+static bool is_within_share(struct mark_sources *self, const mark_arena *arena)
+{
+	if (!arena->is_strangers || self->inbox->strangers_room)
+		return true;
+	mark_inbox_note(
+		self->inbox,
+		"the later marks of process %d and maybe others are missing: other users' marks have used up their share of the session; raise --max-size, or make room",
+		arena->pid);
+	return false;
+}
+
+/* Returns whether there was anything to read. */
+static bool read_arena(struct mark_sources *self, mark_arena *arena, bool with_counts)
+{
+	self->inbox->from_stranger = arena->is_strangers;
+
+	bool had_news = mark_arena_read(arena, self->inbox);
+
+	if (with_counts)
+		mark_arena_read_counts(arena, self->inbox);
+	if (!arena->broken && !is_within_share(self, arena))
+		mark_arena_abandon(arena, self->inbox);
+	self->inbox->from_stranger = false;
+	return had_news;
+}
+
 static void retire(struct mark_sources *self, unsigned int i)
 {
-	mark_arena_read(arena_at(self, i), self->inbox);
+	read_arena(self, arena_at(self, i), true);
 	mark_arena_finish(arena_at(self, i), self->inbox);
 	mark_arena_free(g_ptr_array_steal_index(self->arenas, i));
 }
@@ -68,7 +94,7 @@ bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
 
 	g_autoptr(mark_arena) arena = mark_arena_open(fd, pid, uid, self->inbox);
 
-	if (!arena)
+	if (!arena || !is_within_share(self, arena))
 		return false;
 	retire_predecessors(self, pid);
 	if (!has_room(self, uid))
@@ -87,8 +113,22 @@ bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
 			self->inbox,
 			"the kernel does not trust this machine's cycle counter, so the times of marks may be wrong; keep the program on one CPU at a fixed frequency");
 	/* At once, while the thread that made the arena can still be identified. */
-	mark_arena_read(arena, self->inbox);
+	read_arena(self, arena, false);
 	g_ptr_array_add(self->arenas, g_steal_pointer(&arena));
+	return true;
+}
+
+/* Its arena is on the way to that recorder, or there already. */
+static bool has_another_recorder(struct mark_sources *self, pid_t pid)
+{
+	g_autofree char *socket = self->is_system_wide ? mark_process_live_socket(pid) : NULL;
+
+	if (!socket || g_strcmp0(socket, self->socket) == 0)
+		return false;
+	mark_inbox_note(
+		self->inbox,
+		"the marks of process %d go to another recorder, which started it; end that one first",
+		pid);
 	return true;
 }
 
@@ -97,6 +137,10 @@ bool mark_sources_discover(struct mark_sources *self, pid_t pid)
 	g_autoptr(GArray) fds = mark_process_open_arenas(pid);
 	bool missed = false;
 
+	if (fds->len && has_another_recorder(self, pid)) {
+		g_array_set_clear_func(fds, (GDestroyNotify)op_close);
+		return false;
+	}
 	for (unsigned int i = 0; i < fds->len; i++)
 		if (mark_sources_add(self, g_array_index(fds, int, i), pid, mark_process_user(pid)))
 			missed |= arena_at(self, self->arenas->len - 1)->joined_late;
@@ -111,7 +155,7 @@ bool mark_sources_read(struct mark_sources *self)
 		mark_arena *arena = arena_at(self, i);
 
 		arena->gone = arena->gone || mark_arena_has_exited(arena);
-		had_news |= mark_arena_read(arena, self->inbox);
+		had_news |= read_arena(self, arena, false);
 		if (arena->gone && !mark_inbox_is_full(self->inbox))
 			retire(self, i);
 		else
@@ -123,7 +167,7 @@ bool mark_sources_read(struct mark_sources *self)
 void mark_sources_read_counts(struct mark_sources *self)
 {
 	for (unsigned int i = 0; i < self->arenas->len; i++)
-		mark_arena_read_counts(arena_at(self, i), self->inbox);
+		read_arena(self, arena_at(self, i), true);
 }
 
 void mark_sources_shut_gates(struct mark_sources *self)

@@ -7,7 +7,8 @@
 struct mark_sources {
 	GPtrArray *arenas;
 	struct mark_inbox *inbox;
-	bool uses_stamps;   /* with a hardware adapter, rings carry only names */
+	bool uses_stamps; /* with a hardware adapter, rings carry only names */
+	bool is_system_wide;
 	const char *socket; /* where their children should connect, or NULL */
 };
 

@@ -5,6 +5,7 @@
 #include "opcontrol/engine.h"
 #include "opcontrol/mark_server.h"
 #include "opcontrol/run_info.h"
+#include "opcontrol/size_limit.h"
 #include "opcontrol/slice_audit.h"
 #include "opcontrol/snapshot.h"
 #include "opcontrol/trap_cost.h"
@@ -22,6 +23,7 @@ struct recorder {
 	struct engine *engine;
 	mark_server *marks; /* NULL for --marks=none */
 	bool running;
+	struct size_limit limit;
 	struct slice_audit audit;
 	struct cpu_audit cpus;
 	struct op_event_list costed; /* the plan's events, with the costs of their traps */
@@ -223,6 +225,8 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 	uint64_t start = self->recording->starts_at_exec ? self->opened_at : op_now();
 	struct op_run_info info;
 
+	if (!size_limit_begin_run(&self->limit, session_fd, self->recording->max_size, error))
+		return false;
 	run_info_init(&info, self->recording, recorder_engine_name(self), start);
 	info.events = self->costed;
 	slice_audit_init(&self->audit, self->recording->plan->nr_turns > 1, info.interval_ns);
@@ -232,7 +236,7 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 
 	bool started =
 		self->running && collector_begin_run(self->collector, session_fd, &info, error) &&
-		(!self->marks || mark_server_start(self->marks, start, error)) &&
+		(!self->marks || mark_server_start(self->marks, start, self->limit.room, error)) &&
 		add_running_processes(self, start, error) && warn_of_own_switches(self, error);
 
 	for (unsigned int i = 0; started && i < notes->len; i++)
@@ -261,6 +265,17 @@ bool recorder_collect(recorder *self, GError **error)
 	g_autoptr(GPtrArray) records = queue_pop(self->queue);
 
 	return add_engine_records(self, records, error) && add_marks(self, error);
+}
+
+bool recorder_has_room(recorder *self, GError **error)
+{
+	g_autoptr(GError) full = NULL;
+
+	if (size_limit_check(&self->limit, recorder_progress(self).bytes, &full))
+		return true;
+	collector_cut_short(self->collector, full->message);
+	g_propagate_error(error, g_steal_pointer(&full));
+	return false;
 }
 
 bool recorder_dump(recorder *self, GError **error)

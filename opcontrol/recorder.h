@@ -52,6 +52,7 @@ struct recording {
 	const char *vmlinux;	  /* a file, "none" for --no-vmlinux, or NULL for kallsyms */
 	bool caps_counters;	  /* the plan was made for --counters */
 	struct marking marking;
+	uint64_t max_size; /* of the whole session; 0 for no limit */
 	/* For the driver's files of these names; 0 for a size that suits the rest. */
 	unsigned int buffer_size, buffer_watershed, cpu_buffer_size;
 };
@@ -74,6 +75,9 @@ bool recorder_start(recorder *self, int session_fd, GError **error);
 bool recorder_stop(recorder *self, GError **error);
 
 bool recorder_collect(recorder *self, GError **error);
+
+/* Fails with OP_ERROR_FULL, and notes that in the run, when it is time for recorder_stop(). */
+bool recorder_has_room(recorder *self, GError **error);
 
 /* Returns once everything up to now is readable. */
 bool recorder_dump(recorder *self, GError **error);

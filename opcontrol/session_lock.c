@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/session_lock.h"
 
+#include "libop/session_access.h"
 #include "libop/util.h"
+#include "opcontrol/process_status.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,37 +14,64 @@
 
 #define LOCK_NAME "lock"
 #define LOCK_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
+#define MAX_DYING_NS (10 * OP_NS_PER_S)
+#define DYING_POLL_US 2000
+
+/* A new file stays private until it is locked, or a reader could lock it first. */
+static bool open_lock(const struct op_session_dir *dir, int *fd, GError **error)
+{
+	g_autofree char *path = g_build_filename(dir->path, LOCK_NAME, NULL);
+	struct stat file;
+
+	*fd = openat(dir->fd, LOCK_NAME, O_RDWR | O_CREAT | LOCK_FLAGS, 0600);
+	if (*fd < 0 || fstat(*fd, &file) < 0)
+		return op_fail(error, OP_ERROR_PERMISSION,
+			       "cannot write %s: %s; remove it, or choose another --session-dir",
+			       path, g_strerror(errno));
+	if (!S_ISREG(file.st_mode) || file.st_nlink > 1)
+		return op_fail(error, OP_ERROR_INPUT, "%s is not a plain file; remove it", path);
+	return op_access_check_owner(*fd, dir->fd, true, path, error);
+}
+
+static bool has_name(int fd)
+{
+	struct stat file;
+
+	return fstat(fd, &file) == 0 && file.st_nlink > 0;
+}
+
+/* Any user can put a read lock on a stale file. No recorder does, so that file can go. */
+static bool evict_readers(const struct op_session_dir *dir, int fd)
+{
+	struct flock lock = { .l_type = F_RDLCK };
+
+	return fcntl(fd, F_OFD_SETLK, &lock) == 0 &&
+	       (!has_name(fd) || unlinkat(dir->fd, LOCK_NAME, 0) == 0);
+}
 
 static bool take(struct locked_dir *self, GError **error)
 {
 	const struct op_session_dir *dir = &self->dir;
-	struct stat file = { 0 };
 
-	/* With no link left, its last holder removed the file after we had opened it. */
-	while (file.st_nlink == 0) {
-		op_autoclose int fd =
-			openat(dir->fd, LOCK_NAME, O_RDWR | O_CREAT | LOCK_FLAGS, 0644);
+	session_lock_outwait_killed(dir->fd);
+	while (self->lock_fd < 0) {
 		struct flock lock = { .l_type = F_WRLCK };
+		op_autoclose int fd = -1;
 
-		if (fd < 0)
-			return op_fail(error, OP_ERROR_PERMISSION,
-				       "cannot write %s/" LOCK_NAME
-				       ": %s; remove it, or choose another --session-dir",
-				       dir->path, g_strerror(errno));
-		if (fcntl(fd, F_OFD_SETLK, &lock) < 0 || fstat(fd, &file) < 0) {
-			if (errno != EAGAIN && errno != EACCES)
-				return op_fail_errno(error, "cannot lock %s", dir->path);
+		if (!open_lock(dir, &fd, error))
+			return false;
+		if (fcntl(fd, F_OFD_SETLK, &lock) == 0) {
+			/* Its last holder may have removed the file after we had opened it. */
+			if (has_name(fd))
+				self->lock_fd = g_steal_fd(&fd);
+		} else if (errno != EAGAIN && errno != EACCES) {
+			return op_fail_errno(error, "cannot lock %s", dir->path);
+		} else if (!evict_readers(dir, fd)) {
 			return op_fail(error, OP_ERROR_BUSY,
 				       "a daemon or another opcontrol is already recording into "
 				       "%s; end it, or choose another --session-dir",
 				       dir->path);
 		}
-		if (!S_ISREG(file.st_mode) || file.st_nlink > 1)
-			return op_fail(error, OP_ERROR_INPUT,
-				       "%s/" LOCK_NAME " is not a plain file; remove it",
-				       dir->path);
-		if (file.st_nlink == 1)
-			self->lock_fd = g_steal_fd(&fd);
 	}
 	return true;
 }
@@ -83,9 +112,7 @@ bool locked_dir_open(struct locked_dir *self, const char *path, GError **error)
 
 bool locked_dir_is_intact(const struct locked_dir *self)
 {
-	struct stat file;
-
-	return fstat(self->lock_fd, &file) == 0 && file.st_nlink > 0;
+	return has_name(self->lock_fd);
 }
 
 void locked_dir_close(struct locked_dir *self)
@@ -104,8 +131,17 @@ pid_t session_lock_holder(int dir_fd)
 	struct flock lock = { .l_type = F_RDLCK };
 	char text[16] = "";
 
-	if (fd < 0 || fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type == F_UNLCK ||
+	if (fd < 0 || !op_access_check_owner(fd, dir_fd, false, LOCK_NAME, NULL) ||
+	    fcntl(fd, F_OFD_GETLK, &lock) < 0 || lock.l_type == F_UNLCK ||
 	    read(fd, text, sizeof(text) - 1) < 0)
 		return 0;
 	return (pid_t)strtol(text, NULL, 10);
+}
+
+void session_lock_outwait_killed(int dir_fd)
+{
+	uint64_t deadline = op_now() + MAX_DYING_NS;
+
+	while (process_is_killed(session_lock_holder(dir_fd)) && op_now() < deadline)
+		g_usleep(DYING_POLL_US);
 }

@@ -31,3 +31,6 @@ bool locked_dir_is_intact(const struct locked_dir *self);
 
 /* The pid that the holder of the lock wrote into it, or 0 if nobody holds it. */
 pid_t session_lock_holder(int dir_fd);
+
+/* kill -9 returns before its victim has let go of the lock. This waits for that, within reason. */
+void session_lock_outwait_killed(int dir_fd);

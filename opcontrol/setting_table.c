@@ -3,6 +3,7 @@
 #include "opcontrol/settings.h"
 
 #include "libop/metric.h"
+#include "opcontrol/size_limit.h"
 
 #define MAX_CALLGRAPH_DEPTH 65535
 #define MAX_BUFFER_SIZE (1 << 24)
@@ -39,6 +40,9 @@ const struct setting setting_table[] = {
 	  FIELD(CHOICE, engine) },
 	{ "marks", 0, "ADAPTER", "memory, bus:FILE[@OFFSET], output:PORT, direct:PORT or none",
 	  "MARKS", FIELD(ADAPTER, marks) },
+	{ "max-size", 0, "SIZE",
+	  "stop when the session is this large (none; the daemon " DAEMON_MAX_SIZE ")", "MAX_SIZE",
+	  FIELD(SIZE, max_size) },
 	{ "buffer-size", 0, "WORDS", "the most that one read from the driver returns", "BUF_SIZE",
 	  FIELD(NUMBER, buffer_size), .min = 512, .max = MAX_BUFFER_SIZE, .or_zero = true },
 	{ "buffer-watershed", 0, "WORDS", "read when only this much of that is still free",

@@ -5,6 +5,7 @@
 #include "libop/util.h"
 #include "opcontrol/event_file.h"
 #include "opcontrol/marking.h"
+#include "opcontrol/size_limit.h"
 
 #include <errno.h>
 #include <string.h>
@@ -157,6 +158,13 @@ static char *absolute_paths(const char *text, GError **error)
 	return NULL;
 }
 
+static char *checked_size(const char *text, GError **error)
+{
+	uint64_t bytes;
+
+	return size_limit_parse(text, &bytes, error) ? size_limit_spell(bytes) : NULL;
+}
+
 static bool means_default(const struct setting *setting, const char *text)
 {
 	return (setting->type == SETTING_ITEMS && is_word(text, "none")) ||
@@ -178,6 +186,8 @@ static char *convert_text(const struct setting *setting, const char *text, GErro
 		return absolute_paths(text, error);
 	case SETTING_ADAPTER:
 		return marking_spell(text, error);
+	case SETTING_SIZE:
+		return checked_size(text, error);
 	case SETTING_LIST_FILE:
 		return event_file_read(text, error);
 	default:

@@ -19,7 +19,8 @@ struct settings {
 	const char *vmlinux;		      /* a file, or NO_VMLINUX */
 	const char *images;		      /* a comma list */
 	const char *kernel_range;
-	const char *marks; /* a hardware adapter, or NO_MARKS */
+	const char *marks;    /* a hardware adapter, or NO_MARKS */
+	const char *max_size; /* as size_limit_spell() gives it */
 	unsigned int callgraph;
 	unsigned int mux_interval_ms;
 	unsigned int counters;
@@ -36,6 +37,7 @@ enum setting_type {
 	SETTING_KERNEL,	    /* a path, NO_VMLINUX, or "kallsyms" for the default */
 	SETTING_PATHS,	    /* a comma list of paths, or "all" for the default */
 	SETTING_ADAPTER,    /* as marking_spell() takes it; "memory" is the default */
+	SETTING_SIZE,	    /* as size_limit_parse() takes it */
 	SETTING_LIST,	    /* each use adds to a comma list */
 	SETTING_LIST_FILE,  /* adds the events in a file to such a list */
 	SETTING_ITEMS,	    /* a list with its own separator; "none" empties it */

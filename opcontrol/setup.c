@@ -3,6 +3,7 @@
 
 #include "libop/event_spec.h"
 #include "opcontrol/program.h"
+#include "opcontrol/size_limit.h"
 #include "opmark/wire.h"
 
 #include <stdlib.h>
@@ -49,6 +50,7 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 		.system_wide = use != SETUP_PROCESS,
 	};
 	unsigned int interval_ms = use == SETUP_DAEMON ? DAEMON_INTERVAL_MS : COMMAND_INTERVAL_MS;
+	const char *max_size = use == SETUP_DAEMON ? DAEMON_MAX_SIZE : NO_MAX_SIZE;
 	struct op_event_list events;
 
 	if (!setup_check_buffers(settings, error) || !settings_check_vmlinux(settings, error) ||
@@ -84,7 +86,8 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 		.buffer_watershed = settings->buffer_watershed,
 		.cpu_buffer_size = settings->cpu_buffer_size,
 	};
-	return selection_check_metrics(&self->asked, &self->plan.events, error);
+	return size_limit_parse(settings->max_size ?: max_size, &self->recording.max_size, error) &&
+	       selection_check_metrics(&self->asked, &self->plan.events, error);
 }
 
 void setup_clear(struct setup *self)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from daemon_harness import EVENT, Daemon
 from harness import PRODUCT, Shell
 
 pytest_plugins = ["sanitizers"]
@@ -35,6 +36,16 @@ def nobody():
         shell = Unprivileged(directory)
         shell.env["PATH"] = f"{directory / 'bin'}:/usr/bin:/bin"
         yield shell
+
+
+@pytest.fixture
+def daemon(sh):
+    probe = sh.run("opcontrol", "--system-wide", EVENT, "--", "true", status=None)
+    if "perf_event_paranoid" in probe.stderr and probe.returncode:
+        pytest.skip("no permission to profile the whole system")
+    daemon = Daemon(sh)
+    yield daemon
+    daemon("--shutdown", f"--session-dir={daemon.dir}")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -64,7 +64,7 @@ static void jit(const char *how)
 	snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
 	snprintf(other, sizeof(other), "%s.link", path);
 
-	FILE *map = fopen(path, "w");
+	FILE *map = fopen(strcmp(how, "unlisted") ? path : "/dev/null", "w");
 
 	if (!strcmp(how, "linked") && link(path, other))
 		exit(1);
