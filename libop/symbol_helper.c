@@ -4,11 +4,11 @@
 #include "libop/elf_symbols.h"
 #include "libop/symbol_cache.h"
 #include "libop/util.h"
+#include "libop/varint.h"
 
 #include <string.h>
 
 #define TIMEOUT_MS 20000
-#define MAX_NAME_LENGTH 16384
 
 enum request {
 	REQUEST_IDENTIFY,
@@ -150,7 +150,8 @@ op_symbol_table *op_symbol_helper_find(op_sandbox *helper, uint32_t key, const u
 
 		g_variant_get_child(reply, i, "(ttt^ay)", &symbol.offset, &symbol.size,
 				    &symbol.address, &name);
-		name[strnlen(name, MAX_NAME_LENGTH)] = '\0';
+		/* One more than a session keeps, so that its writer sees that the name was cut. */
+		name[strnlen(name, OP_MAX_NAME_LENGTH + 1)] = '\0';
 		symbol.name = name;
 		if (symbol.size <= UINT64_MAX - symbol.offset)
 			op_symbol_table_add(table, &symbol, OP_BINDING_GLOBAL);

@@ -106,6 +106,13 @@ START_TEST(functions_are_named_and_nothing_else_is)
 	expect(builds[_i].names);
 }
 
+START_TEST(a_name_that_is_cut_short_says_so)
+{
+	shell("cc -DHIDDEN=long$(printf %020000d 0) p.c -o p");
+	run_and_sample();
+	expect("p:long0*0...");
+}
+
 START_TEST(a_binary_overwritten_in_place_keeps_each_run_its_names)
 {
 	shell(BUILD NO_ID "; " REBUILD NO_ID);
@@ -266,6 +273,7 @@ void add_tests(TCase *tests)
 	tcase_add_checked_fixture(tests, write_source, NULL);
 	tcase_add_loop_test(tests, functions_are_named_and_nothing_else_is, 0,
 			    G_N_ELEMENTS(builds));
+	tcase_add_test(tests, a_name_that_is_cut_short_says_so);
 	tcase_add_test(tests, a_binary_overwritten_in_place_keeps_each_run_its_names);
 	tcase_add_loop_test(tests, a_binary_overwritten_before_it_is_read_has_no_names, 0, 2);
 	tcase_add_loop_test(tests, a_build_id_decides_whether_a_file_is_believed, 0, 2);
