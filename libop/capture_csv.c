@@ -209,7 +209,7 @@ static void settle_base(struct op_csv *csv, enum op_csv_role role, const char *c
 		return;
 	nr_decimal = strspn(cell, "0123456789");
 	nr_hex = strspn(cell, "0123456789abcdefABCDEF");
-	if (op_has_hex_prefix(cell) || (nr_decimal > 16 && *cell != '0'))
+	if (op_has_hex_prefix(cell) || nr_decimal - strspn(cell, "0") > 16)
 		column->base = 10;
 	else if (nr_hex > nr_decimal && !cell[nr_hex])
 		reread_as_hex(csv, role, list);

@@ -74,6 +74,7 @@ static const char *const mistakes[][2] = {
 	{ "x1,2,3\n", "line 1: cannot read the time \"x1\"" },
 	{ "1,5,2,3\n", "there are 4 columns, not 3" },
 	{ "1,2,0x3\n2,2,ff\n", "line 2: cannot read the value \"ff\"" },
+	{ "1,2,010000000000000000\n2,2,ff\n", "line 2: cannot read the value \"ff\"" },
 	{ "1,2,0x10000000000000000\n", "up to 64 bits" },
 	{ "1,2,1.23E+14\n", "cannot read the value" },
 	{ "1;2;12.000\n", "cannot read the value" },
