@@ -218,8 +218,9 @@ static void warn_of_lost_marks(op_profile *profile)
 	g_ptr_array_add(
 		profile->warnings,
 		g_strdup_printf(
-			"%s marks were lost, and nothing is paired across a loss, so phases read low; mark less often",
-			number));
+			"%s marks were lost, and nothing is paired across a loss, so phases read low%s",
+			number,
+			profile->lost_marks || profile->complete ? "; mark less often" : ""));
 }
 
 void op_profile_finish(op_profile *profile)

@@ -90,6 +90,9 @@ struct op_visitor {
 op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
 			    const struct op_visitor *visitor, GError **error);
 
+/* For an @error which says that something is absent: adds that it may be lost. Returns false. */
+bool op_profile_blame_damage(const op_profile *profile, GError **error);
+
 /* Or step by step, with nothing left out. */
 op_profile *op_profile_new(void);
 void op_profile_free(op_profile *profile);

@@ -8,6 +8,15 @@
 /* Each takes some 10 KB with 32 events. */
 #define MAX_BINS 20000
 
+bool op_profile_blame_damage(const op_profile *profile, GError **error)
+{
+	const op_time_survey *survey = profile->state->survey;
+
+	if (!profile->complete || (survey && !survey->complete))
+		g_prefix_error(error, "the recording is incomplete, and in what could be read: ");
+	return false;
+}
+
 /* A run without slices or samples is not the selection's fault, unless that asked for some. */
 static bool selects_nothing(const op_profile *profile)
 {
@@ -73,7 +82,7 @@ static bool plan_window(op_profile *profile, GError **error)
 
 	state->window = op_window_resolve(state->selection->times, state->survey, error);
 	if (!state->window)
-		return false;
+		return op_profile_blame_damage(profile, error);
 	op_stretches_add(span, op_time_survey_span(state->survey));
 	profile->window = op_stretches_common(state->window, span);
 	return true;
@@ -131,6 +140,7 @@ op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
 		return NULL;
 	if (!profile->state->has_marks && selects_nothing(profile)) {
 		op_selection_fail_empty(selection, error);
+		op_profile_blame_damage(profile, error);
 		return NULL;
 	}
 	op_profile_finish(profile);

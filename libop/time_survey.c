@@ -35,6 +35,7 @@ static void note_run(void *context, op_run_reader *reader)
 	survey->round_ns = MAX(survey->round_ns, round_of(info, slices_ns / MAX(nr_slices, 1)));
 	op_stretches_add(survey->recorded, (struct op_stretch){ first, run.end });
 	g_array_append_val(survey->runs, run);
+	survey->complete &= op_run_reader_status(reader)->complete;
 }
 
 op_time_survey *op_time_survey_new(const char *const *dirs, op_selection *selection, GError **error)
@@ -45,11 +46,13 @@ op_time_survey *op_time_survey_new(const char *const *dirs, op_selection *select
 	struct op_run_walk walk = { .visit = note_run, .context = survey, .warnings = warnings };
 
 	survey->origin = UINT64_MAX;
+	survey->complete = true;
 	survey->recorded = op_stretches_new();
 	survey->runs = op_stretches_new();
 	for (; *dirs; dirs++)
 		if (!op_walk_dir(&walk, *dirs, selection, error))
 			return NULL;
+	survey->complete &= !walk.missed_runs;
 	return g_steal_pointer(&survey);
 }
 

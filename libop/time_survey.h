@@ -11,6 +11,7 @@ typedef struct op_time_survey {
 	GArray *recorded;  /* a set of stretches */
 	GArray *runs;	   /* the stretch of each, from its wall_start */
 	uint64_t round_ns; /* the longest of any run; without rotation, two slices */
+	bool complete;
 } op_time_survey;
 
 op_time_survey *op_time_survey_new(const char *const *dirs, op_selection *selection,

@@ -43,7 +43,7 @@ static bool write_report(const table *t, const struct report_options *options,
 	struct output out;
 
 	if (format->check && !format->check(t, style, error))
-		return false;
+		return op_profile_blame_damage(t->profile, error);
 	if (!output_open(&out, options->output, format->output, error))
 		return false;
 	format->write(out.stream, t, style);

@@ -60,10 +60,11 @@ bool report_check_has_samples(const table *t, char *const *dirs, GError **error)
 	if (t->nr_columns > MAX_EVENTS_IN_ERROR)
 		g_string_append_printf(totals, ", and %u more",
 				       t->nr_columns - MAX_EVENTS_IN_ERROR);
-	return op_fail(error, OP_ERROR_INPUT,
-		       "no samples in %s, only counts (%s); see opreport --summary, "
-		       "or record for longer or with a smaller count",
-		       dirs[1] ? "these sessions" : dirs[0], totals->str);
+	op_fail(error, OP_ERROR_INPUT,
+		"no samples in %s, only counts (%s); see opreport --summary, "
+		"or record for longer or with a smaller count",
+		dirs[1] ? "these sessions" : dirs[0], totals->str);
+	return op_profile_blame_damage(t->profile, error);
 }
 
 bool report_close_output(FILE *out, const char *name, GError **error)
