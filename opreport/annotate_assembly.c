@@ -57,7 +57,7 @@ static void put_source_line(struct lister *lister, const struct hot_function *ho
 	else if (source && source_is_newer(source, hot->file))
 		doubt = STALE_SOURCE;
 	if (doubt)
-		omit(lister->annotation->omissions, "%s %s", source->path, doubt);
+		op_warn(lister->annotation->omissions, "%s %s", source->path, doubt);
 	if (name_file || !has_line) {
 		put_margin(lister->out, lister->annotation->view, NULL);
 		fputs("/* ", lister->out);
@@ -96,7 +96,7 @@ static struct op_source_line *find_lines(struct lister *lister, const struct hot
 	if (op_source_lines_find(lister->annotation->lines, hot->file, places, code->len, found,
 				 &error))
 		return g_steal_pointer(&found);
-	omit(lister->annotation->omissions, "%s: %s", hot->file->path, error->message);
+	op_warn(lister->annotation->omissions, "%s: %s", hot->file->path, error->message);
 	return NULL;
 }
 
@@ -137,8 +137,8 @@ static void put_strays(struct lister *lister, const struct hot_function *hot, GH
 	if (!strays)
 		return;
 	put_code(lister, strays, "/* at none of the instructions above */");
-	omit(lister->annotation->omissions, "%s: some samples of %s match no instruction shown",
-	     hot->file->path, hot->name);
+	op_warn(lister->annotation->omissions, "%s: some samples of %s match no instruction shown",
+		hot->file->path, hot->name);
 	cost_free(strays);
 }
 
@@ -193,9 +193,9 @@ static void put_body(struct lister *lister, const struct hot_function *hot, cons
 	}
 	put_strays(lister, hot, placed);
 	if (where && !shown.file)
-		omit(lister->annotation->omissions,
-		     "%s: some functions have no debug information, and so no source",
-		     hot->file->path);
+		op_warn(lister->annotation->omissions,
+			"%s: some functions have no debug information, and so no source",
+			hot->file->path);
 }
 
 static bool disassemble(struct lister *lister, const struct hot_function *hot,
@@ -231,7 +231,7 @@ static void put_function(struct lister *lister, const struct hot_function *hot)
 		put_headings(lister, hot, &code);
 		put_body(lister, hot, code.lines);
 	} else {
-		omit(lister->annotation->omissions, "%s: %s", hot->file->path, error->message);
+		op_warn(lister->annotation->omissions, "%s: %s", hot->file->path, error->message);
 	}
 	disassembly_clear(&code);
 }

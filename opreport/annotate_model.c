@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/annotate_model.h"
 
-#include "libop/util.h"
-
 static void cost_add_events(cost **sum, unsigned int column, double events)
 {
 	if (!*sum)
@@ -27,20 +25,6 @@ void cost_free(cost *c)
 {
 	if (c)
 		g_array_unref(c);
-}
-
-void omit(omissions *list, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-
-	g_autofree char *text = g_strdup_vprintf(format, arguments);
-	g_autofree char *safe = op_printable(text);
-
-	va_end(arguments);
-	if (!g_ptr_array_find_with_equal_func(list, safe, g_str_equal, NULL))
-		g_ptr_array_add(list, g_steal_pointer(&safe));
 }
 
 static void spot_free(void *data)
@@ -174,7 +158,7 @@ static void locate_binary(annotation *a, const struct op_binary *binary)
 			g_ptr_array_add(functions, hot_function_for(a, row->function));
 	}
 	if (!file || !find_lines(a, file, functions, &error)) {
-		omit(a->omissions, "%s: %s", binary->path, error->message);
+		op_warn(a->omissions, "%s: %s", binary->path, error->message);
 		return;
 	}
 	for (unsigned int i = 0; i < functions->len; i++)

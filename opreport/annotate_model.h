@@ -27,16 +27,11 @@ struct hot_function {
 	struct op_source_line start;
 };
 
-/* Why something was left out. They are warnings, unless nothing else is left. */
-typedef GPtrArray omissions;
-
-void omit(omissions *list, const char *format, ...) G_GNUC_PRINTF(2, 3);
-
 typedef struct annotation {
 	GHashTable *sampled;  /* every hot_function, by its op_function */
 	GPtrArray *functions; /* those to annotate, hottest first */
 	GPtrArray *files;
-	omissions *omissions;
+	GPtrArray *omissions; /* why things were left out: warnings, unless nothing else is left */
 	op_source_lines *lines;
 	const view *view;
 } annotation;

@@ -2,7 +2,7 @@
 /* Source files with samples in the margin, on one stream or as copies in a directory. */
 #include "libop/util.h"
 #include "opreport/annotate_text.h"
-#include "opreport/report_steps.h"
+#include "opreport/output.h"
 
 #include <string.h>
 
@@ -12,8 +12,7 @@ struct hot_line {
 };
 
 struct hot_file {
-	const char
-		*name; /* interned: the real path if there is one, else as in debug information */
+	const char *name; /* interned: the real path if there is one, else the debug name */
 	cost *cost;
 	const char *debug_name;
 	GTree *lines; /* by number */
@@ -25,7 +24,7 @@ struct lister {
 	const struct annotate_options *options;
 	GHashTable *by_name; /* a file can have several, such as a/../x.h and b/../x.h */
 	GPtrArray *files;
-	omissions *details; /* worth telling only beside a listing */
+	GPtrArray *details; /* omissions worth telling only beside a listing */
 };
 
 static int compare_numbers(const void *a, const void *b, void *unused)
@@ -127,14 +126,14 @@ static void add_binary(struct lister *lister, const op_binary_file *binary)
 		has_lines = g_hash_table_contains(
 			((struct hot_file *)lister->files->pdata[i])->binaries, binary);
 	if (!has_lines)
-		omit(a->omissions,
-		     "%s: no debug information for its samples; "
-		     "build it with -g, install its debug file, or use --assembly",
-		     binary->path);
+		op_warn(a->omissions,
+			"%s: no debug information for its samples; "
+			"build it with -g, install its debug file, or use --assembly",
+			binary->path);
 	else if (lineless)
-		omit(lister->details, "%s: some samples (%.2g%% of %s) have no source line",
-		     binary->path, cost_leading_percent(a->view, lineless),
-		     a->view->table->columns[a->view->columns[0]].name);
+		op_warn(lister->details, "%s: some samples (%.2g%% of %s) have no source line",
+			binary->path, cost_leading_percent(a->view, lineless),
+			a->view->table->columns[a->view->columns[0]].name);
 	cost_free(lineless);
 }
 
@@ -214,7 +213,7 @@ static bool write_copy(const struct lister *lister, const struct hot_file *file,
 	put_lines(out, v, file, source);
 	put_file_total(out, v, file, doubt);
 	put_preamble(out, v, lister->options);
-	return report_close_output(out, lister->options->output_dir, error);
+	return output_close_stream(out, lister->options->output_dir, error);
 }
 
 static bool is_shown(const struct lister *lister, const struct hot_file *file)
@@ -256,7 +255,7 @@ static bool write_files(FILE *out, const struct lister *lister, GError **error)
 		const char *doubt = doubt_about(file, source);
 
 		if (doubt)
-			omit(a->omissions, "%s %s", source->path, doubt);
+			op_warn(a->omissions, "%s %s", source->path, doubt);
 		if (lister->options->output_dir) {
 			if (!write_copy(lister, file, source, doubt, error))
 				return false;

@@ -5,7 +5,6 @@
 #include "opreport/text.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 #define COST_WIDTH 15
 
@@ -120,9 +119,9 @@ source_file *load_source(annotation *a, const struct source_search *search, cons
 	source_file *file = path ? source_file_read(path, &error) : NULL;
 
 	if (!file)
-		omit(a->omissions, "%s: %s", path ? path : name,
-		     path ? error->message
-			  : "no such source file; see --search-dirs and --base-dirs");
+		op_warn(a->omissions, "%s: %s", path ? path : name,
+			path ? error->message
+			     : "no such source file; see --search-dirs and --base-dirs");
 	return file;
 }
 

@@ -101,8 +101,7 @@ static void keep_warnings(table *t, const struct table_column *column)
 	const GPtrArray *warnings = column->total->warnings;
 
 	for (unsigned int i = 0; i < warnings->len; i++)
-		g_ptr_array_add(t->profile->warnings, g_strdup_printf("%s: %s", column->name,
-								      (char *)warnings->pdata[i]));
+		op_warn(t->profile->warnings, "%s: %s", column->name, (char *)warnings->pdata[i]);
 }
 
 /* The other events have no samples. They stay, for the header to mention. */

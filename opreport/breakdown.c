@@ -24,7 +24,7 @@ static void entry_free(void *data)
 	struct entry *entry = data;
 
 	g_clear_pointer(&entry->addresses, g_hash_table_unref);
-	g_array_unref(entry->tallies);
+	tallies_clear(&entry->tallies);
 	g_free(entry->row.application);
 	g_free(entry->row.image);
 	g_free(entry->row.symbol);
@@ -32,16 +32,10 @@ static void entry_free(void *data)
 	g_free(entry);
 }
 
-static GArray *tallies_new(void)
+static void tallies_free(void *tallies)
 {
-	return g_array_new(false, true, sizeof(struct op_tally));
-}
-
-static void tally_hit(GArray *tallies, const struct op_hit *hit)
-{
-	if (tallies->len <= hit->column)
-		g_array_set_size(tallies, hit->column + 1);
-	op_tally_add(&g_array_index(tallies, struct op_tally, hit->column), &hit->weight);
+	tallies_clear(tallies);
+	g_free(tallies);
 }
 
 static void add_entry(breakdown *b, const struct op_binary *owner,
@@ -52,7 +46,6 @@ static void add_entry(breakdown *b, const struct op_binary *owner,
 	*entry = (struct entry){
 		.row = { .binary = function->binary, .function = function, .owner = owner },
 		.number = b->entries->len,
-		.tallies = tallies_new(),
 	};
 	g_ptr_array_add(b->entries, entry);
 }
@@ -80,7 +73,7 @@ static void add_stack(void *context, const struct op_hit *hit)
 	breakdown *b = context;
 	uint32_t nodes[OP_MAX_STACK_DEPTH], depth = stack_audit_add(&b->audit, hit);
 
-	tally_hit(sampled_entry(b, hit)->tallies, hit);
+	tallies_add(&sampled_entry(b, hit)->tallies, hit);
 	for (uint32_t i = 0; i < depth; i++)
 		nodes[i] = number_at(b, hit, i);
 	call_graph_add(b->graph, nodes, depth, hit->column, &hit->weight);
@@ -92,17 +85,17 @@ static void add_address(void *context, const struct op_hit *hit)
 	const uint64_t *offset = &hit->stack[0].offset;
 
 	if (!entry->addresses)
-		entry->addresses = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free,
-							 (GDestroyNotify)g_array_unref);
+		entry->addresses =
+			g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, tallies_free);
 
-	GArray *tallies = g_hash_table_lookup(entry->addresses, offset);
+	struct tallies *tallies = g_hash_table_lookup(entry->addresses, offset);
 
 	if (!tallies) {
-		tallies = tallies_new();
+		tallies = g_new0(struct tallies, 1);
 		g_hash_table_insert(entry->addresses, g_memdup2(offset, sizeof(*offset)), tallies);
 	}
-	tally_hit(tallies, hit);
-	tally_hit(entry->tallies, hit);
+	tallies_add(tallies, hit);
+	tallies_add(&entry->tallies, hit);
 }
 
 breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_selection *selection)
@@ -138,18 +131,6 @@ const struct op_visitor *breakdown_observer(const breakdown *b)
 	return &b->observer;
 }
 
-static struct op_figure *figures_of(const table *t, const GArray *tallies)
-{
-	static const struct op_tally empty;
-	struct op_figure *figures = g_new(struct op_figure, t->nr_columns);
-
-	for (unsigned int i = 0; i < t->nr_columns; i++)
-		figures[i] = op_tally_figure(
-			i < tallies->len ? &g_array_index(tallies, struct op_tally, i) : &empty,
-			t->columns[i].total);
-	return figures;
-}
-
 bool breakdown_finish(breakdown *b, const table *t, enum demangling demangling, GError **error)
 {
 	b->shown = *t;
@@ -161,7 +142,7 @@ bool breakdown_finish(breakdown *b, const table *t, enum demangling demangling, 
 		row->application = op_printable(row->owner->path);
 		row->image = op_printable(row->binary->path);
 		row->symbol = name_of_function(row->function, demangling);
-		row->figures = figures_of(t, entry->tallies);
+		row->figures = table_figures(t, &entry->tallies, NULL);
 		row->is_caller = b->graph;
 		if (!b->keeps_function || b->keeps_function(b->filter, row->function))
 			g_ptr_array_add(b->shown.symbols, row);
@@ -203,6 +184,7 @@ view *breakdown_view(const breakdown *b, const struct view_options *options)
 {
 	struct view_options own = *options;
 
+	own.order.ties_skip_application = true;
 	own.unattributed &= !b->keeps_function;
 	return view_new(&b->shown, &own);
 }
@@ -278,7 +260,7 @@ GArray *breakdown_addresses(const breakdown *b, const struct entry *entry)
 	g_hash_table_iter_init(&iter, entry->addresses);
 	while (g_hash_table_iter_next(&iter, &offset, &tallies)) {
 		struct subrow subrow = { entry, *(uint64_t *)offset,
-					 figures_of(&b->shown, tallies) };
+					 table_figures(&b->shown, tallies, NULL) };
 
 		g_array_append_val(subrows, subrow);
 	}

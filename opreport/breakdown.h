@@ -16,8 +16,8 @@ enum breakdown_kind {
 struct entry {
 	struct table_row row; /* its own samples */
 	uint32_t number;
-	GArray *tallies;
-	GHashTable *addresses; /* arrays of tallies, by offset; or NULL */
+	struct tallies tallies;
+	GHashTable *addresses; /* of struct tallies, by offset; or NULL */
 };
 
 /* A caller, a callee or an address. */

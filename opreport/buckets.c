@@ -6,7 +6,7 @@ static void bucket_free(void *data)
 	struct bucket *bucket = data;
 
 	g_clear_pointer(&bucket->parts, g_hash_table_unref);
-	g_free(bucket->tallies);
+	tallies_clear(&bucket->tallies);
 	g_free(bucket);
 }
 
@@ -56,23 +56,17 @@ static struct bucket *part_of(struct bucket *whole, const struct op_part *part)
 	return bucket;
 }
 
-static void copy_tallies(struct bucket *to, const struct bucket *from)
-{
-	to->nr_tallies = from->nr_tallies;
-	to->tallies = g_memdup2(from->tallies, from->nr_tallies * sizeof(*from->tallies));
-}
-
 static void copy_bucket(struct bucket *to, const struct bucket *from)
 {
 	GHashTableIter iter;
 	void *part, *bucket;
 
-	copy_tallies(to, from);
+	to->tallies = tallies_copy(&from->tallies);
 	if (!from->parts)
 		return;
 	g_hash_table_iter_init(&iter, from->parts);
 	while (g_hash_table_iter_next(&iter, &part, &bucket))
-		copy_tallies(part_of(to, part), bucket);
+		part_of(to, part)->tallies = tallies_copy(&((struct bucket *)bucket)->tallies);
 }
 
 /* Most profiles never need these buckets. Until one does, each image was its own application. */
@@ -93,23 +87,13 @@ static void start_filing_by_application(struct buckets *buckets)
 	buckets->by_application = true;
 }
 
-static void tally_hit(struct bucket *bucket, const struct op_hit *hit)
-{
-	if (hit->column >= bucket->nr_tallies) {
-		bucket->tallies = g_renew(struct op_tally, bucket->tallies, hit->column + 1);
-		while (bucket->nr_tallies <= hit->column)
-			bucket->tallies[bucket->nr_tallies++] = (struct op_tally){ 0 };
-	}
-	op_tally_add(&bucket->tallies[hit->column], &hit->weight);
-}
-
 static void add_hit(struct buckets *buckets, const struct bucket_key *key, const struct op_hit *hit)
 {
 	struct bucket *bucket = bucket_for(buckets, key);
 
-	tally_hit(bucket, hit);
+	tallies_add(&bucket->tallies, hit);
 	if (hit->part)
-		tally_hit(part_of(bucket, hit->part), hit);
+		tallies_add(&part_of(bucket, hit->part)->tallies, hit);
 }
 
 static void file_under(struct buckets *buckets, const struct op_binary *application,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libop/pair_index.h"
-#include "libop/profile.h"
+#include "opreport/tallies.h"
 
 /* An image has a bucket of its own, since the intervals of its functions do not add up. */
 struct bucket_key {
@@ -14,8 +14,7 @@ struct bucket_key {
 
 struct bucket {
 	struct bucket_key key;
-	unsigned int nr_tallies; /* columns can appear with any run, so tallies grow */
-	struct op_tally *tallies;
+	struct tallies tallies;
 	GHashTable *parts; /* buckets without keys, by struct op_part; or NULL */
 };
 

@@ -47,8 +47,7 @@ static void add_row(GPtrArray *grid, const struct difference *d, int width)
 	g_ptr_array_add(grid, g_memdup2(cells, sizeof(cells)));
 }
 
-/* Returns how many functions it left out. An event's name stands alone if its total is elsewhere.
- */
+/* Returns how many it left out. An event's name stands alone if its total is elsewhere. */
 static unsigned int add_rows(GPtrArray *grid, const struct section *section,
 			     const struct report_style *style, int width)
 {

@@ -161,7 +161,7 @@ void export_stacks(const table *t, stack_taker *take, void *context)
 		take(context, &unattributed, events);
 }
 
-char *export_scaling_warning(const table *t)
+void export_warn_of_scaling(const table *t)
 {
 	g_autofree struct dealer *dealers = dealers_for(t);
 	g_autoptr(GString) list = g_string_new(NULL);
@@ -170,9 +170,8 @@ char *export_scaling_warning(const table *t)
 		if (dealers[i].scale < 1 && t->columns[i].total->figure.measured)
 			g_string_append_printf(list, "%s%s by %.3g%%", list->len ? ", " : "",
 					       t->columns[i].name, 100 * (1 - dealers[i].scale));
-	if (!list->len)
-		return NULL;
-	return g_strdup_printf("the samples stand for more than the total, so every stack is "
-			       "scaled down from what opreport -l shows: %s",
-			       list->str);
+	if (list->len)
+		op_warn(t->profile->warnings,
+			"the samples stand for more than the total, so every stack is scaled down from what opreport -l shows: %s",
+			list->str);
 }

@@ -30,5 +30,5 @@ typedef void stack_taker(void *context, const struct stack_node *leaf, const uin
  */
 void export_stacks(const table *t, stack_taker *take, void *context);
 
-/* Names the events whose stacks had to be scaled down to fit their totals; NULL if none had. */
-char *export_scaling_warning(const table *t);
+/* Adds a warning to the profile if stacks have to be scaled down to fit their totals. */
+void export_warn_of_scaling(const table *t);

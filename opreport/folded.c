@@ -105,7 +105,7 @@ static bool fail_several_events(const table *t, GError **error)
 		t->nr_columns, list, has_twins ? ", count:N and unit-mask:N" : "");
 }
 
-bool folded_check(const table *t, const struct report_style *style, GError **error)
+bool folded_prepare(const table *t, const struct report_style *style, GError **error)
 {
 	if (t->nr_columns > 1)
 		return fail_several_events(t, error);
@@ -113,6 +113,7 @@ bool folded_check(const table *t, const struct report_style *style, GError **err
 		return op_fail(error, OP_ERROR_INPUT,
 			       "%s was not measured; choose another event, or record for longer",
 			       t->columns[0].name);
+	export_warn_of_scaling(t);
 	return true;
 }
 
@@ -120,10 +121,7 @@ void folded_write(FILE *out, const table *t, const struct report_style *style)
 {
 	g_autoptr(GHashTable) frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GTree) lines = g_tree_new_full(compare_stacks, NULL, g_free, g_free);
-	g_autofree char *scaling = export_scaling_warning(t);
 
-	if (scaling)
-		fprintf(stderr, "warning: %s\n", scaling);
 	export_stacks(t, add_stack, &(struct folder){ style->demangling, frames, lines });
 	g_tree_foreach(lines, put_line, out);
 }

@@ -14,7 +14,7 @@ static const struct {
 	{                                                                                          \
 		G_STRINGIFY(format), report, format##_write, what,                                 \
 			.is_export = true, .output = OUTPUT_ATOMIC | (flags),                      \
-			.check = format##_check                                                    \
+			.prepare = format##_prepare                                                \
 	}
 
 #define NEEDS_FOR_PAGE (NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_TIMELINE | NEEDS_ACTIVITIES)

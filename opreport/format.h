@@ -44,8 +44,8 @@ struct report_style {
 
 typedef void report_writer(FILE *out, const table *t, const struct report_style *style);
 
-/* Fails if the format cannot show this table. */
-typedef bool report_check(const table *t, const struct report_style *style, GError **error);
+/* Adds the format's own warnings to the table, or fails if it cannot show that. */
+typedef bool report_preparer(const table *t, const struct report_style *style, GError **error);
 
 /* How one format writes one kind of report. */
 struct format {
@@ -57,7 +57,7 @@ struct format {
 	bool oprofile_layout; /* it has a single row of columns, and only for events with samples */
 	bool is_export;	      /* another tool arranges what it holds */
 	unsigned int output;  /* of enum output_flags */
-	report_check *check;  /* or NULL; asked before the output is opened */
+	report_preparer *prepare; /* or NULL */
 };
 
 report_writer text_write, summary_write, text_write_phases, text_write_marks;
@@ -68,7 +68,7 @@ report_writer text_write_timeline, csv_write_timeline;
 report_writer trace_write;
 report_writer html_write;
 report_writer pprof_write, folded_write, prometheus_write;
-report_check pprof_check, folded_check, prometheus_check;
+report_preparer pprof_prepare, folded_prepare, prometheus_prepare;
 
 /* The format called @name, for a report of this @kind. */
 const struct format *format_find(const char *name, unsigned int kind, GError **error);

@@ -50,19 +50,11 @@ static GArray *list_frames(const stack_tree *tree)
 	return frames;
 }
 
-static struct stack_sum own_sum(const struct stack_node *node, unsigned int column)
-{
-	for (unsigned int i = 0; i < node->nr_sums; i++)
-		if (node->sums[i].column == column)
-			return node->sums[i];
-	return (struct stack_sum){ 0 };
-}
-
 static void weigh_frames(GArray *frames, unsigned int column)
 {
 	for (unsigned int i = 0; i < frames->len; i++) {
 		struct frame *frame = frame_at(frames, i);
-		struct stack_sum own = own_sum(frame->node, column);
+		struct stack_sum own = stack_node_sum(frame->node, column);
 
 		frame->events = own.events;
 		frame->samples = own.samples;
@@ -121,7 +113,7 @@ static json_t *from_flame(const struct flames *flames, unsigned int column)
 		op_put_varint(bytes, frame->depth);
 		op_put_varint(bytes, function ? flames->number_of(flames->context, function) : 0);
 		pack_events(bytes, frame->events);
-		pack_events(bytes, stack_node_events(frame->node, column));
+		pack_events(bytes, stack_node_sum(frame->node, column).events);
 		op_put_varint(bytes, frame->samples);
 	}
 	return json_pack("{so so}", "frames", from_packed(bytes), "omitted",

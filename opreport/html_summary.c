@@ -85,7 +85,7 @@ static const char *title_of(const struct op_run_info *info)
 void html_add_summary(json_t *report, const table *t, const struct report_style *style)
 {
 	g_autoptr(GPtrArray) warnings = warnings_of_profile(t);
-	g_autoptr(GPtrArray) notes = notes_on_modes(t);
+	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
 	g_autoptr(GPtrArray) totals = g_ptr_array_new();
 
 	g_ptr_array_add(totals, NULL);

@@ -10,7 +10,6 @@
 #include "opreport/warnings.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #define SCHEMA 1
 

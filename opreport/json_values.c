@@ -31,7 +31,7 @@ json_t *from_texts(const GPtrArray *texts)
 {
 	json_t *array = json_array();
 
-	for (unsigned int i = 0; texts && i < texts->len; i++)
+	for (unsigned int i = 0; i < texts->len; i++)
 		json_array_append_new(array, from_text(texts->pdata[i]));
 	return array;
 }

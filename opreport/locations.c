@@ -96,13 +96,10 @@ void locations_find(locations *all, op_source_lines *lines, bool needs_lines, GP
 		if (binary->kind != OP_IMAGE_UNKNOWN &&
 		    !find_in_binary(all, lines, g_hash_table_lookup(all->wanted, binary),
 				    needs_lines, &error))
-			g_ptr_array_add(
-				warnings,
-				g_strdup_printf(
-					"%s: %s: %s", binary->path,
-					needs_lines ? "no source lines"
-						    : "addresses outside symbols are file offsets",
-					error->message));
+			op_warn(warnings, "%s: %s: %s", binary->path,
+				needs_lines ? "no source lines"
+					    : "addresses outside symbols are file offsets",
+				error->message);
 	}
 }
 

@@ -21,7 +21,7 @@ void mark_log_note_program(struct mark_log *log, const struct op_hit *hit);
 /* Once everything is added. */
 void mark_log_sort(struct mark_log *log);
 
-/* Reports show times from the start of the first run. Another session's may be earlier. */
+/* Reports show times from the start of the earliest run. */
 static inline int64_t time_in_report(const op_profile *profile, uint64_t time)
 {
 	return (int64_t)(time - profile->info.wall_start);

@@ -2,6 +2,7 @@
 /* opannotate: options, then a table with each sample's address, then source or assembly. */
 #include "libop/util.h"
 #include "opreport/annotate_text.h"
+#include "opreport/output.h"
 #include "opreport/report_steps.h"
 #include "opreport/warnings.h"
 
@@ -9,7 +10,7 @@
 
 #define MAX_REASONS_IN_ERROR 3
 
-static bool fail_empty(const omissions *reasons, GError **error)
+static bool fail_empty(const GPtrArray *reasons, GError **error)
 {
 	g_autoptr(GString) text = g_string_new(NULL);
 
@@ -30,13 +31,6 @@ static void say_which_binaries(const annotation *a)
 	}
 }
 
-static void print_warnings(const annotation *a)
-{
-	warnings_print(stderr, a->view->table);
-	for (unsigned int i = 0; i < a->omissions->len; i++)
-		fprintf(stderr, "warning: %s\n", (char *)a->omissions->pdata[i]);
-}
-
 /* The listing is made in memory, as its warnings must come first: head(1) may end us midway. */
 static bool write_listing(annotation *a, const struct annotate_options *options, const char *dir,
 			  GError **error)
@@ -51,7 +45,7 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 	bool any = options->assembly ? annotate_assembly(listing, a, options)
 				     : annotate_source(listing, a, options, error);
 
-	if (!report_close_output(listing, "memory", *error ? NULL : error) || *error)
+	if (!output_close_stream(listing, "memory", *error ? NULL : error) || *error)
 		return false;
 	if (!any)
 		return fail_empty(a->omissions, error);
@@ -59,7 +53,8 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 		report_say_which_dir(dir);
 	if (options->input.verbose)
 		say_which_binaries(a);
-	print_warnings(a);
+	warnings_print_table(a->view->table);
+	warnings_print(a->omissions);
 	fwrite(text, 1, size, stdout);
 	return true;
 }
@@ -107,14 +102,8 @@ int main(int argc, const char **argv)
 	g_autoptr(GError) error = NULL;
 	bool ok = annotate_options_parse(&options, argc, argv, &error) &&
 		  (options.answered || run(&options, &error)) &&
-		  report_close_output(stdout, "standard output", &error);
+		  output_close_stream(stdout, "standard output", &error);
 
 	annotate_options_clear(&options);
-	if (ok)
-		return EXIT_SUCCESS;
-
-	g_autofree char *message = op_printable(error->message);
-
-	fprintf(stderr, "opannotate error: %s\n", message);
-	return EXIT_FAILURE;
+	return ok ? EXIT_SUCCESS : report_failure("opannotate", error);
 }

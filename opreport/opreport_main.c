@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opreport: options, then a table, then a format. */
-#include "libop/util.h"
 #include "opreport/axis.h"
 #include "opreport/comparison.h"
 #include "opreport/differential.h"
@@ -42,8 +41,6 @@ static bool write_report(const table *t, const struct report_options *options,
 	const struct format *format = options->format;
 	struct output out;
 
-	if (format->check && !format->check(t, style, error))
-		return op_profile_blame_damage(t->profile, error);
 	if (!output_open(&out, options->output, format->output, error))
 		return false;
 	format->write(out.stream, t, style);
@@ -87,7 +84,7 @@ static bool report(const struct report_options *options, GError **error)
 	if (!t || (options->format->oprofile_layout && !report_check_has_samples(t, dirs, error)))
 		return false;
 	if (parts && !breakdown_finish(parts, t, options->input.demangling, error))
-		return false;
+		return op_profile_blame_damage(t->profile, error);
 	if (!find_locations(places, t, parts, options, error))
 		return false;
 	style.breakdown = parts;
@@ -95,6 +92,8 @@ static bool report(const struct report_options *options, GError **error)
 	style.order.locations = style.debug_info ? places : NULL;
 	if (options->format->oprofile_layout && !table_choose_axis(t, error))
 		return false;
+	if (options->format->prepare && !options->format->prepare(t, &style, error))
+		return op_profile_blame_damage(t->profile, error);
 	if (!options->input.dirs)
 		report_say_which_dir(dirs[0]);
 	say_which_window(t, options->format);
@@ -105,7 +104,7 @@ static bool report(const struct report_options *options, GError **error)
 		fprintf(stderr, "%s\n", note_on_missing_metrics(t));
 	/* Before the report: a reader such as head(1) may end us in the middle of it. */
 	if (!options->format->holds_warnings)
-		warnings_print(stderr, t);
+		warnings_print_table(t);
 	return write_report(t, options, &style, error);
 }
 
@@ -129,12 +128,6 @@ static table *load_side(const struct report_options *options, const struct side 
 	return t;
 }
 
-static void print_warnings(const GPtrArray *warnings)
-{
-	for (guint i = 0; i < warnings->len; i++)
-		fprintf(stderr, "warning: %s\n", (char *)warnings->pdata[i]);
-}
-
 static bool report_differential(const pairing *p, const struct report_options *options,
 				GError **error)
 {
@@ -145,7 +138,7 @@ static bool report_differential(const pairing *p, const struct report_options *o
 
 	if (!d)
 		return false;
-	print_warnings(warnings);
+	warnings_print(warnings);
 	fputs("\"diff %\" is the change in a row's share, noise and all; --diff tells which changes are real.\n",
 	      stderr);
 	style.differential = d;
@@ -162,7 +155,7 @@ static bool report_comparison(const pairing *p, const struct report_options *opt
 	if (options->fails_over)
 		*regressed = regressions_mark(c, options->fail_over);
 	if (!options->format->holds_warnings || options->fails_over)
-		print_warnings(c->warnings);
+		warnings_print(c->warnings);
 	style.comparison = c;
 	if (!write_report(p->tables[AFTER], options, &style, error))
 		return false;
@@ -203,17 +196,13 @@ int main(int argc, const char **argv)
 	bool ok = report_options_parse(&options, argc, argv, &error);
 
 	if (ok && options.answered)
-		ok = report_close_output(stdout, "standard output", &error);
+		ok = output_close_stream(stdout, "standard output", &error);
 	else if (ok && options.compares)
 		ok = compare(&options, &regressed, &error);
 	else if (ok)
 		ok = report(&options, &error);
 	report_options_clear(&options);
-	if (ok)
-		return regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
-
-	g_autofree char *message = op_printable(error->message);
-
-	fprintf(stderr, "opreport error: %s\n", message);
-	return EXIT_FAILURE;
+	if (!ok)
+		return report_failure("opreport", error);
+	return regressed ? EXIT_REGRESSION : EXIT_SUCCESS;
 }

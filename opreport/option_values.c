@@ -143,8 +143,7 @@ static const struct keyword *find_keyword(const struct keyword *words, const cha
 			return words;
 		g_string_append_printf(known, "%s%s", known->len ? ", " : "", words->name);
 	}
-	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "unknown %s value \"%s\"; use %s", option,
-		    text, known->str);
+	op_fail(error, OP_ERROR_INPUT, "unknown %s value \"%s\"; use %s", option, text, known->str);
 	return NULL;
 }
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/output.h"
 
-#include "libop/util.h"
-#include "opreport/report_steps.h"
+#include "libop/error.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -12,6 +11,15 @@
 
 /* node_exporter reads only *.prom. */
 #define TEMPORARY_NAME ".opreport-XXXXXX"
+
+bool output_close_stream(FILE *out, const char *name, GError **error)
+{
+	bool failed = ferror(out);
+
+	if (fclose(out) || failed)
+		return op_fail_errno(error, "cannot write to %s", name);
+	return true;
+}
 
 /* Such a link stands for an open file, whose owner would not see one put in its place. */
 static bool names_descriptor(const char *path)
@@ -88,7 +96,7 @@ static bool commit_replacement(struct output *out, GError **error)
 		fclose(out->stream);
 		return false;
 	}
-	if (!report_close_output(out->stream, out->name, error))
+	if (!output_close_stream(out->stream, out->name, error))
 		return false;
 	if (rename(out->temporary, out->target))
 		return op_fail_errno(error, "cannot replace %s", out->name);
@@ -117,7 +125,7 @@ bool output_open(struct output *out, const char *path, unsigned int flags, GErro
 bool output_close(struct output *out, GError **error)
 {
 	if (!out->temporary)
-		return report_close_output(out->stream, out->name, error);
+		return output_close_stream(out->stream, out->name, error);
 
 	bool ok = commit_replacement(out, error);
 

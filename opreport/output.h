@@ -25,3 +25,6 @@ bool output_open(struct output *out, const char *path, unsigned int flags, GErro
 
 /* Fails if any write did; a file that was to be replaced then stays as it was. */
 bool output_close(struct output *out, GError **error);
+
+/* The same for any stream. */
+bool output_close_stream(FILE *out, const char *name, GError **error);

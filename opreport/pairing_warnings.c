@@ -30,7 +30,7 @@ static void add_those_of_events(GPtrArray *warnings, const pairing *p, int side)
 		g_autoptr(GString) events = g_string_new(NULL);
 
 		for (guint pair = 0; pair < p->columns->len; pair++)
-			if (column_has_warning(pairing_column(p, pair, side), text))
+			if (warnings_include(pairing_column(p, pair, side)->total->warnings, text))
 				g_string_append_printf(events, "%s%s", events->len ? ", " : "",
 						       pairing_column(p, pair, AFTER)->name);
 		if (events->len)

@@ -200,7 +200,7 @@ static void put_event(struct encoder *e, const struct table_column *column, cons
 	} else {
 		put_comment(e, "%s is left out: it was not measured", column->name);
 	}
-	for (guint i = 0; total->warnings && i < total->warnings->len; i++)
+	for (guint i = 0; i < total->warnings->len; i++)
 		put_comment(e, "warning: %s: %s", column->name, (char *)total->warnings->pdata[i]);
 }
 
@@ -222,12 +222,7 @@ static void put_events(struct encoder *e)
 static void put_warnings(struct encoder *e)
 {
 	g_autoptr(GPtrArray) warnings = warnings_of_profile(e->table);
-	char *scaling = export_scaling_warning(e->table);
 
-	if (scaling) {
-		fprintf(stderr, "warning: %s\n", scaling);
-		g_ptr_array_add(warnings, scaling);
-	}
 	for (guint i = 0; i < warnings->len; i++)
 		put_comment(e, "warning: %s", (char *)warnings->pdata[i]);
 }
@@ -266,7 +261,7 @@ static void write_gzipped(FILE *out, const GString *data)
 	deflateEnd(&stream);
 }
 
-bool pprof_check(const table *t, const struct report_style *style, GError **error)
+bool pprof_prepare(const table *t, const struct report_style *style, GError **error)
 {
 	if (first_measured(t) == t->nr_columns)
 		return op_fail(
@@ -278,6 +273,7 @@ bool pprof_check(const table *t, const struct report_style *style, GError **erro
 				error, OP_ERROR_INPUT,
 				"the total of %s is too large for pprof; choose others with event:NAME",
 				t->columns[i].name);
+	export_warn_of_scaling(t);
 	return true;
 }
 

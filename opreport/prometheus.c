@@ -120,7 +120,7 @@ static void add_event(series_set *set, const struct table_column *column, const 
 		   LABELS(name, name_of_mode(column->event), export_unit(column->event)), 1);
 	series_add(set, EVENT_MEASURED, &name, total->figure.measured);
 	series_add(set, EVENT_SHARE, &name, total->share);
-	series_add(set, EVENT_WARNINGS, &name, total->warnings ? total->warnings->len : 0);
+	series_add(set, EVENT_WARNINGS, &name, total->warnings->len);
 	if (!total->figure.measured)
 		return;
 	series_add(set, EVENTS, &name, round(total->figure.estimate));
@@ -263,7 +263,7 @@ static unsigned int max_series(const struct report_style *style)
 	return style->max_series ?: DEFAULT_MAX_SERIES;
 }
 
-bool prometheus_check(const table *t, const struct report_style *style, GError **error)
+bool prometheus_prepare(const table *t, const struct report_style *style, GError **error)
 {
 	g_auto(GStrv) events = export_event_names(t, false);
 	g_autoptr(series_set) set = fixed_series(t, events, style);

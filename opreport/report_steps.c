@@ -8,6 +8,8 @@
 #include <jansson.h>
 #include <unistd.h>
 
+#include <stdio.h>
+
 #define MAX_EVENTS_IN_ERROR 4
 
 /* GLib's own way is a line about its source code, and a core dump. */
@@ -28,6 +30,14 @@ void report_watch_memory(const char *program)
 	g_log_set_default_handler(explain_lack_of_memory, (void *)program);
 	/* Jansson would carry on without the value, and the report would lack it. */
 	json_set_alloc_funcs(g_malloc, g_free);
+}
+
+int report_failure(const char *program, const GError *error)
+{
+	g_autofree char *message = op_printable(error->message);
+
+	fprintf(stderr, "%s error: %s\n", program, message);
+	return EXIT_FAILURE;
 }
 
 static char *default_dir(void)
@@ -65,15 +75,6 @@ bool report_check_has_samples(const table *t, char *const *dirs, GError **error)
 		"or record for longer or with a smaller count",
 		dirs[1] ? "these sessions" : dirs[0], totals->str);
 	return op_profile_blame_damage(t->profile, error);
-}
-
-bool report_close_output(FILE *out, const char *name, GError **error)
-{
-	bool failed = ferror(out);
-
-	if (fclose(out) || failed)
-		return op_fail_errno(error, "cannot write to %s", name);
-	return true;
 }
 
 void report_say_which_dir(const char *dir)

@@ -73,7 +73,7 @@ char *sparkline(const struct op_timeline *timeline, unsigned int column, unsigne
 			highest_rate(&timeline->bins[i], MIN(group, timeline->nr_bins - i), column);
 
 		if (group == 1 && timeline_has_gap_before(timeline, i))
-			g_string_append(line, SPARKLINE_GAP);
+			g_string_append_c(line, '|');
 		g_string_append(
 			line,
 			isnan(rate) ? " " : levels[lround(fmin(rate / top, 1) * (NR_LEVELS - 1))]);

@@ -4,8 +4,6 @@
 
 #include "libop/timeline.h"
 
-#define SPARKLINE_GAP "|"
-
 /* The bin with the column's highest rate, or NULL if none has any of it. */
 const struct op_bin *timeline_peak(const struct op_timeline *timeline, unsigned int column);
 

@@ -1,26 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/stack_tree.h"
 
+#include "libop/pair_index.h"
+
 #include <string.h>
 
 struct stack_tree {
 	struct stack_node root;
-	GHashTable *nodes; /* each is its own key: a parent and a function */
+	GPtrArray *nodes;
+	struct op_pair_index index; /* of their parents and functions */
 };
-
-static guint hash_node(const void *key)
-{
-	const struct stack_node *node = key;
-
-	return (g_direct_hash(node->parent) >> 4) * 2654435761U + g_direct_hash(node->function);
-}
-
-static gboolean equal_nodes(const void *left, const void *right)
-{
-	const struct stack_node *a = left, *b = right;
-
-	return a->parent == b->parent && a->function == b->function;
-}
 
 static void free_node(void *node)
 {
@@ -32,27 +21,30 @@ stack_tree *stack_tree_new(void)
 {
 	stack_tree *tree = g_new0(stack_tree, 1);
 
-	tree->nodes = g_hash_table_new_full(hash_node, equal_nodes, free_node, NULL);
+	tree->nodes = g_ptr_array_new_with_free_func(free_node);
+	op_pair_index_init(&tree->index);
 	return tree;
 }
 
 void stack_tree_free(stack_tree *tree)
 {
-	g_hash_table_unref(tree->nodes);
+	op_pair_index_clear(&tree->index);
+	g_ptr_array_unref(tree->nodes);
 	g_free(tree);
 }
 
 static struct stack_node *child_of(stack_tree *tree, struct stack_node *parent,
 				   const struct op_function *function)
 {
-	struct stack_node key = { function, parent, .next_sibling = parent->first_child };
-	struct stack_node *child = g_hash_table_lookup(tree->nodes, &key);
+	uint32_t number = op_pair_number(&tree->index, (uintptr_t)parent, (uintptr_t)function);
 
-	if (!child) {
-		child = parent->first_child = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(tree->nodes, child);
+	if (number == tree->nodes->len) {
+		struct stack_node child = { function, parent, .next_sibling = parent->first_child };
+
+		parent->first_child = g_memdup2(&child, sizeof(child));
+		g_ptr_array_add(tree->nodes, parent->first_child);
 	}
-	return child;
+	return tree->nodes->pdata[number];
 }
 
 static struct stack_sum *sum_of(struct stack_node *node, unsigned int column)
@@ -96,10 +88,10 @@ const struct stack_node *stack_node_next(const struct stack_node *node)
 	return node ? node->next_sibling : NULL;
 }
 
-double stack_node_events(const struct stack_node *node, unsigned int column)
+struct stack_sum stack_node_sum(const struct stack_node *node, unsigned int column)
 {
 	for (unsigned int i = 0; i < node->nr_sums; i++)
 		if (node->sums[i].column == column)
-			return node->sums[i].events;
-	return 0;
+			return node->sums[i];
+	return (struct stack_sum){ .column = column };
 }

@@ -28,5 +28,5 @@ const struct stack_node *stack_tree_root(const stack_tree *tree);
 /* The node after @node in a walk from the root, parents first; NULL after the last. */
 const struct stack_node *stack_node_next(const struct stack_node *node);
 
-/* The events of the samples that ended at @node, without those of its callees. */
-double stack_node_events(const struct stack_node *node, unsigned int column);
+/* The samples that ended at @node, without those of its callees. */
+struct stack_sum stack_node_sum(const struct stack_node *node, unsigned int column);

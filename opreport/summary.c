@@ -38,12 +38,12 @@ static void put_title(FILE *out, const op_profile *profile, int width)
 }
 
 /* Warnings are long and often shared, so a row refers to them by number. */
-static char *warning_marks(const struct table_column *column, const GPtrArray *warnings)
+static char *warning_marks(const GPtrArray *own, const GPtrArray *warnings)
 {
 	GString *marks = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < warnings->len; i++)
-		if (column_has_warning(column, warnings->pdata[i]))
+		if (warnings_include(own, warnings->pdata[i]))
 			g_string_append_printf(marks, "[%u]", i + 1);
 	return g_string_free(marks, false);
 }
@@ -60,14 +60,14 @@ static char **event_fields(const struct table_column *column, const GPtrArray *w
 	fields[SHARE] = total->figure.measured ? format_share(total->share) : g_strdup("-");
 	fields[SAMPLES] =
 		total->figure.measured ? format_count(total->figure.samples) : g_strdup("-");
-	fields[WARNINGS] = warning_marks(column, warnings);
+	fields[WARNINGS] = warning_marks(total->warnings, warnings);
 	return fields;
 }
 
 /* The first row holds the headings. */
 static GPtrArray *make_rows(const table *t, const GPtrArray *warnings, bool narrow)
 {
-	GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+	GPtrArray *rows = grid_new();
 	char **first = g_strdupv((char **)headings);
 
 	if (!warnings->len)
@@ -122,23 +122,14 @@ static char **metric_fields(const table *t, const op_metric *metric, const GPtrA
 {
 	struct op_metric_value value = table_metric(t, NULL, metric);
 	char **fields = g_new0(char *, NR_FIELDS + 1);
-	GString *marks = g_string_new(NULL);
+	g_autoptr(GPtrArray) own = warnings_of_metric(t, metric);
 
-	for (unsigned int i = 0; i < warnings->len; i++) {
-		bool applies = false;
-
-		for (unsigned int j = 0; j < metric->nr_operands; j++)
-			applies |= column_has_warning(&t->columns[metric->operands[j]],
-						      warnings->pdata[i]);
-		if (applies)
-			g_string_append_printf(marks, "[%u]", i + 1);
-	}
 	fields[EVENT] = g_strdup(metric->name);
 	fields[ESTIMATE] = format_metric(&value);
 	fields[INTERVAL] = format_metric_interval(&value, " to ");
 	fields[SHARE] = g_strdup("");
 	fields[SAMPLES] = g_strdup("");
-	fields[WARNINGS] = g_string_free(marks, false);
+	fields[WARNINGS] = warning_marks(own, warnings);
 	return fields;
 }
 
@@ -147,10 +138,10 @@ static void put_metrics(FILE *out, const table *t, const GPtrArray *warnings, bo
 	const char *const first[NR_FIELDS + 1] = {
 		"metric", "estimate", "95% interval", "", "", ""
 	};
-	g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+	g_autoptr(GPtrArray) rows = grid_new();
 	int widths[NR_FIELDS];
 
-	g_ptr_array_add(rows, g_strdupv((char **)first));
+	grid_add(rows, first);
 	for (unsigned int i = 0; i < t->metrics->len; i++)
 		g_ptr_array_add(rows, metric_fields(t, t->metrics->pdata[i], warnings));
 	measure_fields(rows, widths);
@@ -181,13 +172,13 @@ static void put_warnings(FILE *out, const table *t, const GPtrArray *of_events, 
 void summary_write(FILE *out, const table *t, const struct report_style *style)
 {
 	g_autoptr(GPtrArray) warnings = warnings_of_events(t);
-	g_autoptr(GPtrArray) modes = notes_on_modes(t);
+	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
 	int width = terminal_width(out);
 
 	if (!style->no_header) {
 		put_title(out, t->profile, width);
-		for (unsigned int i = 0; i < modes->len; i++)
-			put_wrapped(out, modes->pdata[i], width);
+		for (unsigned int i = 0; i < notes->len; i++)
+			put_wrapped(out, notes->pdata[i], width);
 		fputc('\n', out);
 	}
 	put_events(out, t, warnings, style->no_header, width);

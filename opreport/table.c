@@ -24,14 +24,14 @@ static void row_free(void *data)
 	g_free(row);
 }
 
-static struct op_figure *figures_of(const table *t, const struct bucket *bucket,
-				    const struct op_part *part)
+struct op_figure *table_figures(const table *t, const struct tallies *tallies,
+				const struct op_part *part)
 {
 	static const struct op_tally empty;
 	struct op_figure *figures = g_new(struct op_figure, t->nr_columns);
 
 	for (unsigned int i = 0; i < t->nr_columns; i++)
-		figures[i] = op_tally_figure(i < bucket->nr_tallies ? &bucket->tallies[i] : &empty,
+		figures[i] = op_tally_figure(i < tallies->length ? &tallies->at[i] : &empty,
 					     part ? &part->totals[i] : t->columns[i].total);
 	return figures;
 }
@@ -51,8 +51,9 @@ static void add_parts(const table *t, struct table_row *row, GHashTable *buckets
 	row->parts = g_new(struct row_part, g_hash_table_size(buckets));
 	g_hash_table_iter_init(&iter, buckets);
 	while (g_hash_table_iter_next(&iter, &part, &bucket))
-		row->parts[row->nr_parts++] =
-			(struct row_part){ part, figures_of(t, bucket, part) };
+		row->parts[row->nr_parts++] = (struct row_part){
+			part, table_figures(t, &((struct bucket *)bucket)->tallies, part)
+		};
 	qsort(row->parts, row->nr_parts, sizeof(*row->parts), compare_parts);
 }
 
@@ -64,7 +65,7 @@ static void add_row(table *t, const struct bucket *bucket, enum demangling deman
 	row->binary = key->binary ?: key->application;
 	row->function = key->function;
 	row->image = op_printable(row->binary->path);
-	row->figures = figures_of(t, bucket, NULL);
+	row->figures = table_figures(t, &bucket->tallies, NULL);
 	if (key->function)
 		row->symbol = name_of_function(key->function, demangling);
 	if (key->application && key->binary) {

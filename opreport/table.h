@@ -6,6 +6,7 @@
 #include "opreport/mark_log.h"
 #include "opreport/names.h"
 #include "opreport/stack_tree.h"
+#include "opreport/tallies.h"
 
 #define UNATTRIBUTED "(unattributed)"
 
@@ -79,6 +80,10 @@ typedef struct table {
 table *table_load(const struct table_query *query, GError **error);
 void table_free(table *t);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(table, table_free)
+
+/* A new array with a figure for each column. @part is NULL unless @tallies are of only that. */
+struct op_figure *table_figures(const table *t, const struct tallies *tallies,
+				const struct op_part *part);
 
 /* Of its function, as linked; otherwise 0. */
 static inline uint64_t row_address(const struct table_row *row)

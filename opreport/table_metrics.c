@@ -11,9 +11,8 @@ static void add_recorded(table *t, struct op_metric_events events)
 		g_autoptr(op_metric) metric = op_metric_parse(*definition, events, &failure);
 
 		if (!metric)
-			g_ptr_array_add(t->profile->warnings,
-					g_strconcat("left out a recorded metric: ",
-						    failure->message, NULL));
+			op_warn(t->profile->warnings, "left out a recorded metric: %s",
+				failure->message);
 		else if (!op_metrics_find(t->metrics, metric->name))
 			g_ptr_array_add(t->metrics, g_steal_pointer(&metric));
 	}
@@ -40,10 +39,8 @@ static void weed_mixed_runs(table *t)
 		if (metric->built_in)
 			g_ptr_array_remove_index(t->metrics, i);
 		else
-			g_ptr_array_add(
-				t->profile->warnings,
-				g_strdup_printf("metric %s combines events of different runs",
-						metric->name));
+			op_warn(t->profile->warnings, "metric %s combines events of different runs",
+				metric->name);
 	}
 }
 

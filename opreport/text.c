@@ -9,54 +9,26 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #define EVENT_WIDTH 17
 #define EVENT_CUT_WIDTH 14
-#define NUMBER_WIDTH 9
 #define CUMULATIVE_SAMPLES_WIDTH 14
 #define CUMULATIVE_PERCENT_WIDTH 11
 #define CHANGE_WIDTH 10
-#define IMAGE_WIDTH 25
 #define VANISHED "---"
 
 struct sheet {
 	FILE *out;
 	const struct report_style *style;
 	const GArray *metrics;
-	bool images, applications; /* which names a symbol has */
+	struct name_fields names;
 	int address_digits;
 };
-#define LOCATION_WIDTH 28
 
 bool text_names_images(const table *t)
 {
 	return t->images->len > 1 || t->applications->len ||
 	       (t->has_dependent_images && t->profile->info.scope != OP_SCOPE_SYSTEM);
-}
-
-const char *text_path(const char *path, const struct report_style *style)
-{
-	const char *slash = strrchr(path, '/');
-
-	return slash && slash[1] && !style->long_filenames ? slash + 1 : path;
-}
-
-const char *text_image_name(const struct table_row *row, const struct report_style *style)
-{
-	return text_path(row->image, style);
-}
-
-void format_percent(char text[NUMBER_SIZE], double percent)
-{
-	if (percent <= 0)
-		snprintf(text, NUMBER_SIZE, "%7d", 0);
-	else if (percent <= 0.001)
-		snprintf(text, NUMBER_SIZE, "%7.1e", percent);
-	else if (percent < 99.99995)
-		snprintf(text, NUMBER_SIZE, "%7.4f", percent);
-	else
-		snprintf(text, NUMBER_SIZE, "%#7.6g", percent);
 }
 
 static void put_event_heading(FILE *out, const table *t, const struct table_column *column)
@@ -111,7 +83,7 @@ static void put_image_row(const struct sheet *sheet, const view *v, const struct
 			round(table_scaled_samples(v->table, row, column)), text);
 	}
 	metric_columns_put(sheet->out, sheet->metrics, v->table, row);
-	fprintf(sheet->out, "%s\n", text_image_name(row, sheet->style));
+	fprintf(sheet->out, "%s\n", text_path(row->image, sheet->style));
 }
 
 static void put_dependent_images(const struct sheet *sheet, const table *t,
@@ -148,12 +120,6 @@ static void put_images(const struct sheet *sheet, const view *v)
 	}
 }
 
-static void put_field(FILE *out, const char *text, int width)
-{
-	put_left(out, text, width - 1);
-	fputc(' ', out);
-}
-
 static void put_symbol_headings(const struct sheet *sheet, const view *v)
 {
 	FILE *out = sheet->out;
@@ -171,12 +137,7 @@ static void put_symbol_headings(const struct sheet *sheet, const view *v)
 			put_field(out, "diff %", CHANGE_WIDTH);
 	}
 	metric_columns_put(out, sheet->metrics, v->table, NULL);
-	if (sheet->style->debug_info)
-		put_field(out, "linenr info", LOCATION_WIDTH);
-	if (sheet->images)
-		put_field(out, "image name", IMAGE_WIDTH);
-	if (sheet->applications)
-		put_field(out, "app name", IMAGE_WIDTH);
+	put_name_headings(out, sheet->names, sheet->style);
 	fputs(sheet->style->kind == REPORT_SYMBOLS ? "symbol name\n" : "image name\n", out);
 }
 
@@ -253,19 +214,8 @@ static void put_symbol_row(const struct sheet *sheet, const view *v, const struc
 		fprintf(out, "%0*" PRIx64 " ", sheet->address_digits, row_address(row));
 	put_cells(sheet, v, row, sums);
 	metric_columns_put(out, sheet->metrics, v->table, row);
-	if (sheet->style->debug_info) {
-		g_autofree char *location = format_location(
-			locations_of_function(sheet->style->locations, row->function),
-			sheet->style->long_filenames);
-
-		put_field(out, location, LOCATION_WIDTH);
-	}
-	if (sheet->images)
-		put_field(out, text_image_name(row, sheet->style), IMAGE_WIDTH);
-	if (sheet->applications)
-		put_field(out, text_path(row->application ?: row->image, sheet->style),
-			  IMAGE_WIDTH);
-	fprintf(out, "%s\n", row->symbol ?: text_image_name(row, sheet->style));
+	put_name_fields(out, sheet->names, sheet->style, row);
+	fprintf(out, "%s\n", row->symbol ?: text_path(row->image, sheet->style));
 }
 
 /* To OProfile, a command's libraries are its images; system-wide, each is an application. */
@@ -274,15 +224,15 @@ static void choose_fields(struct sheet *sheet, const view *v)
 	const table *t = v->table;
 
 	if (t->applications->len)
-		sheet->applications = t->applications->len > 1;
+		sheet->names.application = t->applications->len > 1;
 	else if (t->profile->info.scope == OP_SCOPE_SYSTEM)
-		sheet->applications = text_names_images(t);
+		sheet->names.application = text_names_images(t);
 	else
-		sheet->images = text_names_images(t);
+		sheet->names.image = text_names_images(t);
 	for (unsigned int i = 0; i < v->rows->len; i++) {
 		const struct table_row *row = v->rows->pdata[i];
 
-		sheet->images |= row->owner && row->owner != row->binary;
+		sheet->names.image |= row->owner && row->owner != row->binary;
 		sheet->address_digits =
 			MAX(sheet->address_digits, row_address(row) > UINT32_MAX ? 16 : 8);
 	}
@@ -295,9 +245,9 @@ static void adapt_fields(struct sheet *sheet, const pairing *p)
 	bool named = sheet->style->kind == REPORT_SYMBOLS &&
 		     (text_names_images(p->tables[BEFORE]) || text_names_images(t));
 
-	sheet->applications =
+	sheet->names.application =
 		named && t->profile->info.scope == OP_SCOPE_SYSTEM && !t->applications->len;
-	sheet->images = named && !sheet->applications;
+	sheet->names.image = named && !sheet->names.application;
 }
 
 static void put_symbols(struct sheet *sheet, const view *v)

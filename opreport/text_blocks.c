@@ -87,7 +87,7 @@ static struct column_widths measure_column(const struct page *page, const view *
 
 static char *image_label(const struct page *page, const struct table_row *row)
 {
-	const char *image = text_image_name(row, page->style);
+	const char *image = text_path(row->image, page->style);
 
 	if (!row->owner || row->owner == row->binary)
 		return g_strdup(image);

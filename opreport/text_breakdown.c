@@ -5,11 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
-#define NUMBER_WIDTH 9
-#define LOCATION_WIDTH 28
-#define IMAGE_WIDTH 25
 #define RULE_WIDTH 79
 #define ADDRESS_DIGITS ((int)(2 * sizeof(void *)))
 #define INDENT "  "
@@ -18,7 +14,7 @@ struct page {
 	FILE *out;
 	const view *view;
 	const struct report_style *style;
-	bool images, applications;
+	struct name_fields names;
 	double *wholes; /* by column: what percentages are of */
 };
 
@@ -30,35 +26,24 @@ static void choose_name_fields(struct page *page, const table *t)
 	for (guint i = 0; i < entries->len; i++) {
 		const struct entry *entry = entries->pdata[i], *first = entries->pdata[0];
 
-		page->images |= entry->row.owner != entry->row.binary;
-		page->applications |= entry->row.owner != first->row.owner;
+		page->names.image |= entry->row.owner != entry->row.binary;
+		page->names.application |= entry->row.owner != first->row.owner;
 	}
-	if (!page->images && t->profile->info.scope != OP_SCOPE_SYSTEM) {
-		page->images = page->applications || t->has_dependent_images;
-		page->applications = false;
+	if (!page->names.image && t->profile->info.scope != OP_SCOPE_SYSTEM) {
+		page->names.image = page->names.application || t->has_dependent_images;
+		page->names.application = false;
 	}
-}
-
-static void put_field(const struct page *page, const char *text, int width)
-{
-	put_left(page->out, text, width - 1);
-	fputc(' ', page->out);
 }
 
 static void put_headings(const struct page *page)
 {
 	if (page->style->breakdown_kind == BREAKDOWN_ADDRESSES)
-		put_field(page, "vma", NUMBER_WIDTH);
+		put_field(page->out, "vma", NUMBER_WIDTH);
 	for (unsigned int i = 0; i < page->view->nr_columns; i++) {
-		put_field(page, "samples", NUMBER_WIDTH);
-		put_field(page, "%", NUMBER_WIDTH);
+		put_field(page->out, "samples", NUMBER_WIDTH);
+		put_field(page->out, "%", NUMBER_WIDTH);
 	}
-	if (page->style->debug_info)
-		put_field(page, "linenr info", LOCATION_WIDTH);
-	if (page->images)
-		put_field(page, "image name", IMAGE_WIDTH);
-	if (page->applications)
-		put_field(page, "app name", IMAGE_WIDTH);
+	put_name_headings(page->out, page->names, page->style);
 	fputs("symbol name\n", page->out);
 }
 
@@ -83,30 +68,12 @@ static void put_figures(const struct page *page, const struct op_figure *figures
 	}
 }
 
-static void put_path(const struct page *page, const char *path)
-{
-	const char *slash = strrchr(path, '/');
-
-	put_field(page, slash && slash[1] && !page->style->long_filenames ? slash + 1 : path,
-		  IMAGE_WIDTH);
-}
-
 static void put_row(const struct page *page, const struct table_row *row,
 		    const struct op_figure *figures, const char *suffix)
 {
 	put_figures(page, figures);
 	fputs("  ", page->out);
-	if (page->style->debug_info) {
-		g_autofree char *location = format_location(
-			locations_of_function(page->style->locations, row->function),
-			page->style->long_filenames);
-
-		put_field(page, location, LOCATION_WIDTH);
-	}
-	if (page->images)
-		put_path(page, row->image);
-	if (page->applications)
-		put_path(page, row->application ?: row->image);
+	put_name_fields(page->out, page->names, page->style, row);
 	fprintf(page->out, "%s%s\n", row->symbol, suffix);
 }
 

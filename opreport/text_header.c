@@ -138,7 +138,7 @@ static void put_events_without_columns(FILE *out, const table *t, int width)
 
 void text_write_header(FILE *out, const view *v, int width)
 {
-	g_autoptr(GPtrArray) modes = notes_on_modes(v->table);
+	g_autoptr(GPtrArray) notes = notes_on_coverage(v->table);
 
 	put_cpu(out, &v->table->profile->info, width);
 	if (width)
@@ -146,6 +146,6 @@ void text_write_header(FILE *out, const view *v, int width)
 	else
 		put_events(out, v);
 	put_events_without_columns(out, v->table, width);
-	for (unsigned int i = 0; i < modes->len; i++)
-		put_wrapped(out, modes->pdata[i], width);
+	for (unsigned int i = 0; i < notes->len; i++)
+		put_wrapped(out, notes->pdata[i], width);
 }

@@ -96,12 +96,12 @@ static void put_phase(FILE *out, const table *t, const struct op_phase *phase,
 void text_write_phases(FILE *out, const table *t, const struct report_style *style)
 {
 	const GPtrArray *phases = t->profile->phases;
-	g_autoptr(GPtrArray) modes = notes_on_modes(t);
+	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
 
 	if (!phases->len)
 		return;
-	for (unsigned int i = 0; !style->no_header && i < modes->len; i++)
-		put_wrapped(out, modes->pdata[i], terminal_width(out));
+	for (unsigned int i = 0; !style->no_header && i < notes->len; i++)
+		put_wrapped(out, notes->pdata[i], terminal_width(out));
 	put_durations(out, phases, style->no_header);
 	for (unsigned int i = 0; i < phases->len; i++)
 		put_phase(out, t, phases->pdata[i], style);

@@ -229,7 +229,7 @@ static void put_overview(struct sheet *sheet, bool numbered)
 
 static void put_title(const struct sheet *sheet)
 {
-	g_autoptr(GPtrArray) notes = notes_on_modes(sheet->t);
+	g_autoptr(GPtrArray) notes = notes_on_coverage(sheet->t);
 	g_autofree char *step = op_format_step(sheet->timeline->step_ns);
 	g_autofree char *start =
 		op_format_time(sheet->t->profile->info.wall_start, OP_DATE_FORMAT " %Z");

@@ -79,7 +79,8 @@ static int compare_rows(const void *left, const void *right, void *data)
 	for (unsigned int i = 0; !order && i < ranking->order->nr_keys; i++)
 		order = compare_by(ranking->order->keys[i], a, b, ranking);
 	for (enum sort_key key = 0; !order && key < NR_SORT_KEYS; key++)
-		order = compare_by(key, a, b, ranking);
+		if (key != SORT_APPLICATION || !ranking->order->ties_skip_application)
+			order = compare_by(key, a, b, ranking);
 	if (!order && a->binary && b->binary)
 		order = g_strcmp0(a->binary->build_id, b->binary->build_id);
 	return ranking->order->reversed ? -order : order;

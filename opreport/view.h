@@ -20,6 +20,7 @@ struct row_order {
 	unsigned int nr_keys;
 	enum sort_key keys[NR_SORT_KEYS];
 	bool reversed;
+	bool ties_skip_application; /* which then counts only as one of @keys */
 	const locations *locations; /* NULL without --debug-info: then all locations tie */
 };
 

@@ -3,6 +3,7 @@
 
 #include "libop/time_text.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void add_once(GPtrArray *sentences, const char *text)
@@ -14,7 +15,7 @@ static void add_once(GPtrArray *sentences, const char *text)
 
 static void add_each_once(GPtrArray *sentences, const GPtrArray *texts)
 {
-	for (unsigned int i = 0; texts && i < texts->len; i++)
+	for (unsigned int i = 0; i < texts->len; i++)
 		add_once(sentences, texts->pdata[i]);
 }
 
@@ -31,8 +32,7 @@ static GPtrArray *problems_of_binaries(const table *t)
 		const struct table_row *row = t->images->pdata[i];
 
 		if (row->binary->problem)
-			g_ptr_array_add(problems, g_strdup_printf("%s: %s", row->image,
-								  row->binary->problem));
+			op_warn(problems, "%s: %s", row->image, row->binary->problem);
 	}
 	g_ptr_array_sort(problems, compare_sentences);
 	return problems;
@@ -60,17 +60,20 @@ GPtrArray *warnings_of_events(const table *t)
 	return warnings;
 }
 
-bool column_has_warning(const struct table_column *column, const char *warning)
+bool warnings_include(const GPtrArray *own, const char *warning)
 {
-	const GPtrArray *own = column->total->warnings;
-
-	for (unsigned int i = 0; own && i < own->len; i++) {
+	for (unsigned int i = 0; i < own->len; i++) {
 		g_autofree char *safe = op_printable(own->pdata[i]);
 
 		if (g_str_equal(safe, warning))
 			return true;
 	}
 	return false;
+}
+
+static bool column_has_warning(const struct table_column *column, const char *warning)
+{
+	return warnings_include(column->total->warnings, warning);
 }
 
 static bool column_has_mode(const struct table_column *column, const char *mode)
@@ -94,19 +97,27 @@ static char *list_columns(const table *t, bool (*has)(const struct table_column 
 	return g_strdup(found > 1 && found == t->nr_columns ? "all events" : list->str);
 }
 
-void warnings_print(FILE *out, const table *t)
+void warnings_print(const GPtrArray *warnings)
 {
-	g_autoptr(GPtrArray) general = warnings_of_profile(t);
+	for (unsigned int i = 0; i < warnings->len; i++) {
+		g_autofree char *safe = op_printable(warnings->pdata[i]);
+
+		fprintf(stderr, "warning: %s\n", safe);
+	}
+}
+
+void warnings_print_table(const table *t)
+{
+	g_autoptr(GPtrArray) all = warnings_of_profile(t);
 	g_autoptr(GPtrArray) of_events = warnings_of_events(t);
 
-	for (unsigned int i = 0; i < general->len; i++)
-		fprintf(out, "warning: %s\n", (char *)general->pdata[i]);
 	for (unsigned int i = 0; i < of_events->len; i++) {
 		const char *warning = of_events->pdata[i];
 		g_autofree char *events = list_columns(t, column_has_warning, warning);
 
-		fprintf(out, "warning: %s: %s\n", events, warning);
+		op_warn(all, "%s: %s", events, warning);
 	}
+	warnings_print(all);
 }
 
 char *note_on_window(const op_profile *profile)
@@ -127,7 +138,7 @@ const char *note_on_missing_metrics(const table *t)
 	return "No built-in metric fits these events; define one with --metric.";
 }
 
-GPtrArray *notes_on_modes(const table *t)
+GPtrArray *notes_on_coverage(const table *t)
 {
 	static const char *const modes[] = { "user", "kernel" };
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
@@ -138,8 +149,7 @@ GPtrArray *notes_on_modes(const table *t)
 		g_autofree char *events = list_columns(t, column_has_mode, modes[i]);
 
 		if (events)
-			g_ptr_array_add(notes, g_strdup_printf("Only %s mode was counted for %s",
-							       modes[i], events));
+			op_warn(notes, "Only %s mode was counted for %s", modes[i], events);
 	}
 	return notes;
 }

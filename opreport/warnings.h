@@ -4,18 +4,18 @@
 
 #include "opreport/table.h"
 
-#include <stdio.h>
-
 /* About the recording as a whole, and about the binaries that were sampled. */
 GPtrArray *warnings_of_profile(const table *t);
 
 /* Those of all events, each once however many events share it. */
 GPtrArray *warnings_of_events(const table *t);
 
-bool column_has_warning(const struct table_column *column, const char *warning);
+/* Whether @warning, one of those, is among an event's or a metric's @own. */
+bool warnings_include(const GPtrArray *own, const char *warning);
 
-/* Both kinds, a line each. */
-void warnings_print(FILE *out, const table *t);
+/* To standard error, a line each: those of a list, or both kinds of a table's. */
+void warnings_print(const GPtrArray *warnings);
+void warnings_print_table(const table *t);
 
 /* Why a table has none. */
 const char *note_on_missing_metrics(const table *t);
@@ -23,5 +23,5 @@ const char *note_on_missing_metrics(const table *t);
 /* Which window of time is shown, or NULL if all is. */
 char *note_on_window(const op_profile *profile);
 
-/* That, and which events were counted in only one processor mode: up to three sentences. */
-GPtrArray *notes_on_modes(const table *t);
+/* What the figures cover: that window, and which events were counted in only one mode. */
+GPtrArray *notes_on_coverage(const table *t);
