@@ -14,8 +14,6 @@
 #define MAX_ERROR (1.0 * OP_NS_PER_MS)
 #define MAX_DRIFT 0.01
 
-#define warn(run, ...) g_ptr_array_add((run)->warnings, g_strdup_printf(__VA_ARGS__))
-
 struct op_capture {
 	char *path;
 	const op_legend *legend;
@@ -131,15 +129,16 @@ static bool match_syncs(struct run *run, GError **error)
 
 static bool fit_clock(struct run *run, GError **error)
 {
-	g_autofree struct op_moment *moments = g_new(struct op_moment, run->syncs.count);
+	g_autofree struct op_shared_moment *moments =
+		g_new(struct op_shared_moment, run->syncs.count);
 
 	for (unsigned int i = 0; i < run->syncs.count; i++) {
 		const struct op_sync *sync = &run->syncs.list[i];
 
 		if (sync->signal != OP_NOT_FOUND)
-			moments[run->nr_found++] =
-				(struct op_moment){ op_signal_at(run->signals, sync->signal)->time,
-						    sync->sent };
+			moments[run->nr_found++] = (struct op_shared_moment){
+				op_signal_at(run->signals, sync->signal)->time, sync->sent
+			};
 	}
 	if (!run->nr_found)
 		return lacks_syncs(run, error);
@@ -261,47 +260,51 @@ static void warn_of_clock(const struct run *run)
 	double shortest = shortest_activity(run->marks);
 
 	if (run->nr_found == 1)
-		warn(run, "the capture holds only one sync, so its clock's drift is not corrected");
+		op_warn(run->warnings,
+			"the capture holds only one sync, so its clock's drift is not corrected");
 	else if (run->nr_found == 2)
-		warn(run, "the capture holds only two syncs, so its alignment cannot be checked");
+		op_warn(run->warnings,
+			"the capture holds only two syncs, so its alignment cannot be checked");
 	if (unit && fabs(run->clock.line.rate / unit - 1) > MAX_DRIFT)
-		warn(run,
-		     "a second of the capture lasts %.4g s in the run, whose clock is used; "
-		     "check the capture's unit of time",
-		     run->clock.line.rate / unit);
+		op_warn(run->warnings,
+			"a second of the capture lasts %.4g s in the run, whose clock is used; "
+			"check the capture's unit of time",
+			run->clock.line.rate / unit);
 	if (error >= 1 && error > shortest * MAX_ERROR_SHARE)
-		warn(run,
-		     "the capture lines up with the run only to %.3f us, and the shortest "
-		     "activity lasts %.3f us, so samples may go to the wrong phase",
-		     error / OP_NS_PER_US, shortest / OP_NS_PER_US);
+		op_warn(run->warnings,
+			"the capture lines up with the run only to %.3f us, and the shortest "
+			"activity lasts %.3f us, so samples may go to the wrong phase",
+			error / OP_NS_PER_US, shortest / OP_NS_PER_US);
 	else if (error > MAX_ERROR)
-		warn(run,
-		     "the capture lines up with the run only to %.3f us; check the recorder's "
-		     "clock",
-		     error / OP_NS_PER_US);
+		op_warn(run->warnings,
+			"the capture lines up with the run only to %.3f us; check the recorder's "
+			"clock",
+			error / OP_NS_PER_US);
 }
 
 static void warn_of_marks(const struct run *run)
 {
 	if (run->nr_found < run->syncs.count)
-		warn(run,
-		     "the capture lacks %u of the run's %u syncs, so marks may be missing "
-		     "there too; record the whole run",
-		     run->syncs.count - run->nr_found, run->syncs.count);
+		op_warn(run->warnings,
+			"the capture lacks %u of the run's %u syncs, so marks may be missing "
+			"there too; record the whole run",
+			run->syncs.count - run->nr_found, run->syncs.count);
 	if (run->nr_damaged)
-		warn(run, "the capture has damaged or unfinished marks (%u), which count as losses",
-		     run->nr_damaged);
+		op_warn(run->warnings,
+			"the capture has damaged or unfinished marks (%u), which count as losses",
+			run->nr_damaged);
 	if (run->nr_foreign)
-		warn(run,
-		     "something else wrote to the adapter during the run: writes were left out "
-		     "(%u), and others may pass for marks",
-		     run->nr_foreign);
+		op_warn(run->warnings,
+			"something else wrote to the adapter during the run: writes were left out "
+			"(%u), and others may pass for marks",
+			run->nr_foreign);
 	if (is_direct(run) && run->adapter.port == OP_DELAY_PORT)
-		warn(run,
-		     "Linux also writes to port 0x80, as a delay, and that can pass for a mark; "
-		     "boot with io_delay=none to rule it out");
+		op_warn(run->warnings,
+			"Linux also writes to port 0x80, as a delay, and that can pass for a mark; "
+			"boot with io_delay=none to rule it out");
 	if (is_direct(run) && run->nr_events)
-		warn(run, "the direct adapter carries only the low 5 bits of each event");
+		op_warn(run->warnings,
+			"the direct adapter carries only the low 5 bits of each event");
 }
 
 GArray *op_capture_marks(op_capture *capture, const char *adapter, const GArray *known,

@@ -26,7 +26,7 @@ static double median(double *values, unsigned int count)
 	return values[count / 2];
 }
 
-static double median_distance(struct op_line line, const struct op_moment *moments,
+static double median_distance(struct op_line line, const struct op_shared_moment *moments,
 			      unsigned int count)
 {
 	g_autofree double *distances = g_new(double, count);
@@ -37,18 +37,19 @@ static double median_distance(struct op_line line, const struct op_moment *momen
 }
 
 /* Theil's method: the median slope from each moment of the first half to its twin in the second. */
-static double median_rate(const struct op_moment *moments, unsigned int count)
+static double median_rate(const struct op_shared_moment *moments, unsigned int count)
 {
 	g_autofree double *rates = g_new(double, count);
 	unsigned int half = (count + 1) / 2, nr_rates = 0;
 
-	for (const struct op_moment *a = moments, *b = a + half; b < moments + count; a++, b++)
+	for (const struct op_shared_moment *a = moments, *b = a + half; b < moments + count;
+	     a++, b++)
 		if (b->seen > a->seen)
 			rates[nr_rates++] = (b->sent - a->sent) / (b->seen - a->seen);
 	return nr_rates ? median(rates, nr_rates) : 0;
 }
 
-struct op_line op_line_fit(const struct op_moment *moments, unsigned int count, double unit)
+struct op_line op_line_fit(const struct op_shared_moment *moments, unsigned int count, double unit)
 {
 	struct op_line line = { .rate = median_rate(moments, count) };
 
@@ -58,7 +59,8 @@ struct op_line op_line_fit(const struct op_moment *moments, unsigned int count, 
 	return line;
 }
 
-static void add_bends(struct op_clock *clock, const struct op_moment *moments, unsigned int count)
+static void add_bends(struct op_clock *clock, const struct op_shared_moment *moments,
+		      unsigned int count)
 {
 	size_t nr_bends = MAX(count / MOMENTS_PER_BEND, 1);
 
@@ -73,7 +75,7 @@ static void add_bends(struct op_clock *clock, const struct op_moment *moments, u
 }
 
 /* The median distance, or the worst that several moments in a row all have, as after a step. */
-static double find_error(const struct op_clock *clock, const struct op_moment *moments,
+static double find_error(const struct op_clock *clock, const struct op_shared_moment *moments,
 			 unsigned int count)
 {
 	g_autofree double *errors = g_new(double, count);
@@ -92,8 +94,8 @@ static double find_error(const struct op_clock *clock, const struct op_moment *m
 	return fmax(lasting, typical);
 }
 
-bool op_clock_fit(struct op_clock *clock, const struct op_moment *moments, unsigned int count,
-		  double unit)
+bool op_clock_fit(struct op_clock *clock, const struct op_shared_moment *moments,
+		  unsigned int count, double unit)
 {
 	clock->line = op_line_fit(moments, count, unit);
 	clock->bends = g_array_new(false, false, sizeof(struct bend));

@@ -5,7 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-struct op_moment {
+struct op_shared_moment {
 	double seen; /* by the recorder, in its unit */
 	double sent; /* in nanoseconds since the run's first sync */
 };
@@ -15,7 +15,7 @@ struct op_line {
 };
 
 /* The line that most of @count > 0 moments are near. Its rate is @unit if they give none. */
-struct op_line op_line_fit(const struct op_moment *moments, unsigned int count, double unit);
+struct op_line op_line_fit(const struct op_shared_moment *moments, unsigned int count, double unit);
 
 static inline double op_line_at(struct op_line line, double seen)
 {
@@ -30,7 +30,7 @@ struct op_clock {
 };
 
 /* False if there is no rate to be had. Clear @clock in either case. */
-bool op_clock_fit(struct op_clock *clock, const struct op_moment *moments, unsigned int count,
-		  double unit);
+bool op_clock_fit(struct op_clock *clock, const struct op_shared_moment *moments,
+		  unsigned int count, double unit);
 double op_clock_at(const struct op_clock *clock, double seen);
 void op_clock_clear(struct op_clock *clock);

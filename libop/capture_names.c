@@ -77,11 +77,11 @@ static char *choose_name(const struct meaning *meaning, GPtrArray *warnings)
 		g_string_append_printf(name, " or %s", (char *)candidates->pdata[i]);
 	if (candidates->len > 1) {
 		shown = op_printable(name->str);
-		g_ptr_array_add(warnings,
-				g_strdup_printf("the capture's token 0x%" PRIx64
-						" may mean %s, so they count as one activity; "
-						"rename all but one",
-						meaning->token, shown));
+		op_warn(warnings,
+			"the capture's token 0x%" PRIx64
+			" may mean %s, so they count as one activity; "
+			"rename all but one",
+			meaning->token, shown);
 	}
 	return g_string_free(name, false);
 }

@@ -54,7 +54,7 @@ static bool is_code_of(const struct search *search, int code, int sync)
 
 /* The syncs from @first on whose codes follow @code in order. Returns how many. */
 static unsigned int chain(const struct search *search, int first, int size, int code,
-			  struct op_moment *moments, struct seed *links)
+			  struct op_shared_moment *moments, struct seed *links)
 {
 	unsigned int count = 0;
 
@@ -65,8 +65,8 @@ static unsigned int chain(const struct search *search, int first, int size, int 
 			next++;
 		if (next == end)
 			continue;
-		moments[count] = (struct op_moment){ search->codes[next].seen,
-						     search->syncs->list[sync].sent };
+		moments[count] = (struct op_shared_moment){ search->codes[next].seen,
+							    search->syncs->list[sync].sent };
 		links[count++] = (struct seed){ .sync = sync, .code = next };
 		code = next + 1;
 	}
@@ -75,7 +75,7 @@ static unsigned int chain(const struct search *search, int first, int size, int 
 
 static bool find_seed(const struct search *search, int first, int size, int code, struct seed *seed)
 {
-	struct op_moment moments[SEED_SIZE];
+	struct op_shared_moment moments[SEED_SIZE];
 	struct seed links[SEED_SIZE];
 	unsigned int count = chain(search, first, size, code, moments, links), nr_on_time = 0;
 	double span, tolerance, best = INFINITY;
@@ -124,8 +124,8 @@ static int nearest(const struct search *search, int sync, int code, int step, do
 static void follow(const struct search *search, const struct seed *seed, int step, struct fit *fit)
 {
 	const struct op_sync *syncs = search->syncs->list;
-	struct op_moment start = { search->codes[seed->code].seen, syncs[seed->sync].sent };
-	struct op_moment last = start;
+	struct op_shared_moment start = { search->codes[seed->code].seen, syncs[seed->sync].sent };
+	struct op_shared_moment last = start;
 	double rate = seed->rate;
 	int from = seed->code;
 
@@ -141,7 +141,7 @@ static void follow(const struct search *search, const struct seed *seed, int ste
 			continue;
 		fit->nr_on_time++;
 		from = code;
-		last = (struct op_moment){ search->codes[code].seen, syncs[i].sent };
+		last = (struct op_shared_moment){ search->codes[code].seen, syncs[i].sent };
 		if (fabs(last.sent - start.sent) > seed->span)
 			rate = (last.sent - start.sent) / (last.seen - start.seen);
 	}

@@ -2,8 +2,6 @@
 /* The events that the kernel defines for every architecture, by perf's names. */
 #include "libop/catalogue_source.h"
 
-#include <string.h>
-
 struct generic_event {
 	const char *name, *alias;
 	uint32_t type;

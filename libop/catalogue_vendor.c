@@ -3,7 +3,6 @@
 #include "libop/catalogue_source.h"
 
 #include <perfmon/pfmlib_perf_event.h>
-#include <string.h>
 
 /* libpfm4 goes by the CPU's model, and would offer events that a virtual machine cannot count. */
 static bool available(struct op_catalogue *catalogue)

@@ -83,13 +83,12 @@ static void add_stubs(op_symbol_table *table, bfd *file, struct op_elf_symbols d
 	}
 }
 
-static bool add_debug_functions(op_symbol_table *table, bfd *file, int debug_fd)
+static void add_debug_functions(op_symbol_table *table, bfd *file, int debug_fd)
 {
 	g_autoptr(bfd) debug = op_elf_open(debug_fd, NULL);
 
 	if (debug && op_elf_is_debug_file_of(file, debug, debug_fd))
 		add_functions(table, file, op_elf_read_symbols(debug, false));
-	return op_symbol_table_size(table);
 }
 
 op_symbol_table *op_elf_functions(const int *fds, unsigned int nr_fds, GError **error)

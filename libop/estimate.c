@@ -50,8 +50,7 @@ void op_tally_add(struct op_tally *tally, const struct op_weight *weight)
 	tally->sampling_variance += weight->sampling_variance;
 }
 
-/* A function that starts or stops makes a step that is not taken back, and costs little accuracy.
- */
+/* A function that starts or stops makes a step that is not taken back, and costs little. */
 static double drift_of(const struct op_tally *tally, double differences)
 {
 	double neighbours = tally->neighbours + closing_neighbours(tally, true);

@@ -40,8 +40,7 @@ struct op_event {
 	bool kernel_requested; /* the spec itself asked for kernel mode */
 
 	bool clock;	  /* it counts nanoseconds */
-	uint64_t trap_ns; /* what one watchpoint hit or sampling interrupt costs here; 0 if unknown
-			   */
+	uint64_t trap_ns; /* the cost of one watchpoint hit or sampling interrupt; 0 if unknown */
 
 	const char *pmu;  /* its name under /sys/bus/event_source/devices */
 	const char *cpus; /* the CPU list to open it on; NULL for all */

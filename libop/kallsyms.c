@@ -53,7 +53,7 @@ static int compare_lines(const void *left, const void *right)
 {
 	const struct line *a = left, *b = right;
 
-	return (a->address > b->address) - (a->address < b->address);
+	return OP_COMPARE(a->address, b->address);
 }
 
 /*

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/part.h"
 
-#include "libop/piece.h"
 #include "libop/total.h"
 
 #include <string.h>

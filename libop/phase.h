@@ -7,8 +7,7 @@
 struct op_phase {
 	char *name; /* any bytes but NUL */
 	uint64_t count;
-	uint64_t total_ns; /* summed over threads; an activity within another of its name adds none
-			    */
+	uint64_t total_ns; /* summed over threads; one within another of its name adds none */
 	uint64_t mean_ns, p50_ns, p90_ns, p99_ns, max_ns; /* 0 if the count is */
 	uint64_t unmatched_begins, unmatched_ends;	  /* these count for nothing else */
 	struct op_figure *figures;			  /* one for each column */

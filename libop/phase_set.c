@@ -3,8 +3,6 @@
 
 #include "libop/profile.h"
 
-#include <inttypes.h>
-
 /* A sample's time is kept to the microsecond, and its interrupt may come a few later. */
 #define SHORT_ACTIVITY_NS (20 * OP_NS_PER_US)
 
@@ -149,9 +147,8 @@ static void warn_of(op_profile *profile, bool (*concerns)(const struct op_phase 
 	if (found > MAX_NAMES_IN_WARNING)
 		g_string_append_printf(names, " and %u more", found - MAX_NAMES_IN_WARNING);
 	if (found)
-		g_ptr_array_add(
-			profile->warnings,
-			g_strdup_printf("phase%s %s: %s", found > 1 ? "s" : "", names->str, text));
+		op_warn(profile->warnings, "phase%s %s: %s", found > 1 ? "s" : "", names->str,
+			text);
 }
 
 void op_phase_set_finish(op_phase_set *set, op_profile *profile)
@@ -175,9 +172,7 @@ void op_phase_set_finish(op_phase_set *set, op_profile *profile)
 	warn_of(profile, is_short,
 		"activities of under 20 us can gain or lose events at their edges, which the intervals do not allow for; mark longer stretches");
 	if (set->overflowed)
-		g_ptr_array_add(
-			profile->warnings,
-			g_strdup_printf(
-				"phases after the first %d names are left out; send what varies with opmark(), not in the name",
-				OP_MAX_PHASES));
+		op_warn(profile->warnings,
+			"phases after the first %d names are left out; send what varies with opmark(), not in the name",
+			OP_MAX_PHASES);
 }

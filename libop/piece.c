@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/piece.h"
 
-#include <math.h>
-
 struct op_stretch op_slice_wall(const struct op_run_info *info, const struct op_stored_slice *slice)
 {
 	uint64_t start = op_wall_time(info, slice->start), end = op_wall_time(info, slice->end);
@@ -72,22 +70,4 @@ void op_piece_add_to_series(const struct op_piece *piece, struct op_series *seri
 		series[event].scaled.cut_in += (double)part->count;
 		series[event].scaled.cut_out += (double)(whole++->count - part++->count);
 	}
-}
-
-static void widen(struct op_figure *figure, const struct op_scaled *scaled)
-{
-	figure->exact = false;
-	figure->low = fmax(figure->low - scaled->cut_in, 0);
-	figure->high += scaled->cut_out;
-}
-
-double op_total_allow_for_cuts(struct op_total *total, const struct op_scaled *scaled)
-{
-	double doubt = scaled->cut_in + scaled->cut_out;
-
-	if (!total->figure.measured || !doubt)
-		return 0;
-	widen(&total->figure, scaled);
-	widen(&total->unattributed, scaled);
-	return doubt;
 }

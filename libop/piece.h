@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "libop/estimate.h"
 #include "libop/series.h"
 #include "libop/stretch.h"
 
@@ -29,6 +28,3 @@ bool op_piece_holds(const struct op_piece *piece, const struct op_sample *sample
 /* As op_series_add_all(). */
 void op_piece_add_to_series(const struct op_piece *piece, struct op_series *series,
 			    const struct op_event_list *events);
-
-/* Follows op_total_compute(). Returns the events by which the interval grew. */
-double op_total_allow_for_cuts(struct op_total *total, const struct op_scaled *scaled);

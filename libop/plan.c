@@ -19,34 +19,18 @@ static char *join_names(const struct op_plan *plan, uint32_t events)
 	return op_printable(names->str);
 }
 
-static bool happens_in_kernel(const struct op_event *event)
-{
-	return event->kind == OP_EVENT_TRACEPOINT ||
-	       (event->kind == OP_EVENT_SOFTWARE &&
-		(event->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		 event->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-		 event->config == PERF_COUNT_SW_CGROUP_SWITCHES));
-}
-
-static void note_user_only(struct op_plan *plan, uint32_t blinded)
+static void note_user_only(struct op_plan *plan)
 {
 	g_autofree char *paranoid = op_perf_paranoid();
-	g_autofree char *names = join_names(plan, blinded);
-	GString *note = g_string_new(NULL);
 
-	g_string_printf(note,
-			"Only user mode is counted, because perf_event_paranoid is %s; kernel mode "
-			"needs 1 or less, or root.",
-			paranoid);
-	if (blinded)
-		g_string_append_printf(note, " These may read 0, as they happen in the kernel: %s.",
-				       names);
-	g_ptr_array_add(plan->notes, g_string_free(note, false));
+	op_warn(plan->notes,
+		"Only user mode is counted, because perf_event_paranoid is %s; kernel mode "
+		"needs 1 or less, or root.",
+		paranoid);
 }
 
 static bool drop_kernel_mode(struct op_plan *plan, GError **error)
 {
-	uint32_t blinded = 0;
 	bool dropped = false;
 
 	for (unsigned int i = 0; i < plan->events.length; i++) {
@@ -63,11 +47,9 @@ static bool drop_kernel_mode(struct op_plan *plan, GError **error)
 		}
 		event->kernel = false;
 		dropped = true;
-		if (happens_in_kernel(event))
-			blinded |= OP_BIT(i);
 	}
 	if (dropped)
-		note_user_only(plan, blinded);
+		note_user_only(plan);
 	return true;
 }
 
@@ -122,10 +104,10 @@ static void settle_core_types(struct op_plan *plan, const struct op_machine *mac
 		g_autofree char *with = op_core_type_names(event, event->core_types);
 		g_autofree char *without = op_core_type_names(event, op_event_missing_types(event));
 
-		g_ptr_array_add(plan->notes,
-				g_strdup_printf("%s is counted on the %s CPUs only; its figures "
-						"leave out whatever ran on the %s CPUs.",
-						name, with, without));
+		op_warn(plan->notes,
+			"%s is counted on the %s CPUs only; its figures "
+			"leave out whatever ran on the %s CPUs.",
+			name, with, without);
 	}
 }
 
@@ -180,11 +162,10 @@ static void split_failing_sets(struct op_plan *plan, const struct op_machine *ma
 
 		put_in_slot(plan, pool, event, find_refuge(plan, machine, pool, event));
 		if (plan->placements[event].set != from)
-			g_ptr_array_add(
-				plan->notes,
-				g_strdup_printf("Set %u did not run as a whole and was split: "
-						"%s moved to set %u.",
-						from, name, plan->placements[event].set));
+			op_warn(plan->notes,
+				"Set %u did not run as a whole and was split: "
+				"%s moved to set %u.",
+				from, name, plan->placements[event].set);
 	}
 }
 
@@ -245,11 +226,10 @@ static bool add_capped_pool(struct op_plan *plan, const struct op_machine *machi
 	    (watches && !op_probe(&debug, machine, &plan->events, watches, error)))
 		return false;
 	if (cpu.counters < counters)
-		g_ptr_array_add(
-			plan->notes,
-			g_strdup_printf("--counters=%u was lowered to %u, which is all that the "
-					"CPU offers these events.",
-					counters, cpu.counters));
+		op_warn(plan->notes,
+			"--counters=%u was lowered to %u, which is all that the "
+			"CPU offers these events.",
+			counters, cpu.counters);
 
 	struct op_constraints capped = { .counters = MIN(counters, cpu.counters) };
 	uint32_t all = OP_LOW_BITS(capped.counters);
@@ -362,6 +342,18 @@ bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
 	if (!machine.may_count_kernel && !op_perf_check_access(error))
 		return false;
 	return op_plan_init_for(plan, &machine, events, options, error);
+}
+
+uint32_t op_plan_turns_of(const struct op_plan *plan, unsigned int event)
+{
+	int index = plan->placements[event].pool;
+	uint32_t turns = 0;
+
+	for (unsigned int turn = 0; index != OP_NO_POOL && turn < plan->pools[index].nr_turns;
+	     turn++)
+		if (plan->pools[index].turns[turn] & OP_BIT(event))
+			turns |= OP_BIT(turn);
+	return turns;
 }
 
 void op_plan_clear(struct op_plan *plan)

@@ -108,9 +108,7 @@ bool op_preset_choose(const GArray *lines, op_catalogue *catalogue,
 		return op_fail(error, OP_ERROR_UNSUPPORTED, "preset %s has no usable event: %s",
 			       name, cause ? cause->message : "it lists none; add one");
 	if (ok && cause)
-		g_ptr_array_add(notes,
-				g_strdup_printf("preset %s leaves out %s (%.*s)", name,
-						left_out->str, (int)strcspn(cause->message, ";"),
-						cause->message));
+		op_warn(notes, "preset %s leaves out %s (%.*s)", name, left_out->str,
+			(int)strcspn(cause->message, ";"), cause->message);
 	return ok;
 }

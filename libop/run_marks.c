@@ -159,11 +159,9 @@ static GArray *captured_marks(struct op_run_marks *marks)
 	if (!adapter)
 		return NULL;
 	if (!capture) {
-		g_ptr_array_add(
-			marks->warnings,
-			g_strdup_printf(
-				"programs sent their marks to %s; give the outside recorder's log with --capture=FILE",
-				adapter));
+		op_warn(marks->warnings,
+			"programs sent their marks to %s; give the outside recorder's log with --capture=FILE",
+			adapter);
 		return NULL;
 	}
 

@@ -72,8 +72,7 @@ static bool transfer(int socket, short direction, void *data, size_t size, uint6
 	return true;
 }
 
-/* A message is a size, on which any files ride, and that many bytes. One call wakes the peer once.
- */
+/* A message is a size, on which any files ride, and that many bytes, sent in one wake-up. */
 static bool send_message(int socket, const void *data, size_t size, const int *fds,
 			 unsigned int nr_fds, uint64_t deadline)
 {

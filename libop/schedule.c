@@ -119,15 +119,3 @@ bool op_schedule_pool(struct op_plan *plan, struct op_pool *pool, const struct o
 	plan->nr_turns = MAX(plan->nr_turns, pool->nr_turns);
 	return true;
 }
-
-uint32_t op_plan_turns_of(const struct op_plan *plan, unsigned int event)
-{
-	int index = plan->placements[event].pool;
-	uint32_t turns = 0;
-
-	for (unsigned int turn = 0; index != OP_NO_POOL && turn < plan->pools[index].nr_turns;
-	     turn++)
-		if (plan->pools[index].turns[turn] & OP_BIT(event))
-			turns |= OP_BIT(turn);
-	return turns;
-}

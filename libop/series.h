@@ -27,6 +27,8 @@ struct op_scaled {
 	double cut_in, cut_out; /* events of slices that were cut: those taken, and those left */
 };
 
+void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part);
+
 struct op_turn {
 	uint64_t number;
 	double count, work_ns, overhead_ns; /* work and overhead make up its running time */
@@ -76,8 +78,6 @@ void op_series_clear(struct op_series *series);
  */
 void op_series_add(struct op_series *series, const struct op_stored_slice *slice,
 		   const struct op_reading *reading, double overhead_ns);
-
-void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part);
 
 /* The same for the @series of all of a lane's @events, with the costs of their traps. */
 void op_series_add_all(struct op_series *series, const struct op_event_list *events,

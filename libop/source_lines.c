@@ -186,7 +186,7 @@ static bool verify(op_source_lines *lines, op_binary_file *file, GVariant *funct
 
 	if (!op_symbol_helper_identify(lines->identifier, file->fd, &build_id, &link, error))
 		return false;
-	/* The kernel and its modules are recorded from kallsyms, which knows no build ids. */
+	/* The running kernel may not have told the build id that its file or a module's has. */
 	if ((*recorded || file->binary->kind == OP_IMAGE_FILE) && strcmp(recorded, build_id))
 		return another_build(file, error);
 	add_debug_files(lines, file, build_id, link);

@@ -23,8 +23,7 @@ typedef struct op_binary_file {
 
 typedef struct op_source_lines op_source_lines;
 
-/* Recorded paths are tried under @root; @directories are searched to any depth. Both may be NULL.
- */
+/* Recorded paths are tried under @root, and @directories to any depth. Both may be NULL. */
 op_source_lines *op_source_lines_new(const char *root, const char *const *directories,
 				     GError **error);
 void op_source_lines_free(op_source_lines *lines);

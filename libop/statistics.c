@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-/* A cubic in 1/freedom: exact at 1 and at infinity, within 2% between. */
+/* A polynomial in 1/freedom: exact at infinity, and within 3% down to 1. */
 double op_student95(double freedom)
 {
 	double x = 1 / fmax(freedom, 1);

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* libop/elf_symbols.h, run in a sandbox. Errors say what is wrong with a file, without naming it.
- */
+/* libop/elf_symbols.h, run in a sandbox. Errors say what is wrong with a file, but not which. */
 #pragma once
 
 #include "libop/sandbox.h"

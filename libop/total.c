@@ -26,8 +26,6 @@
 #define BURSTY_MARGIN 0.1
 #define RARE_PER_TURN 10
 
-#define warn(total, ...) g_ptr_array_add((total)->warnings, g_strdup_printf(__VA_ARGS__))
-
 /* Satterthwaite's degrees of freedom: how many gaps the variance really rests on. */
 static double freedom_of(const struct op_scaled *scaled)
 {
@@ -87,19 +85,19 @@ static void warn_of_time(struct op_total *total, const struct op_scaled *scaled)
 	double notable = NOTABLE_SHARE * total->figure.estimate;
 
 	if (scaled->blind_ns)
-		warn(total,
-		     "on some CPUs or in some runs it never held a counter, so %.3g%% of the time is missing from the estimate; record for longer",
-		     100 * scaled->blind_ns / scaled->ns);
+		op_warn(total->warnings,
+			"on some CPUs or in some runs it never held a counter, so %.3g%% of the time is missing from the estimate; record for longer",
+			100 * scaled->blind_ns / scaled->ns);
 	if (scaled->bridged > notable)
-		warn(total,
-		     "it went without a counter for long stretches, which the estimate can only guess at; end other profilers, or lighten the load");
+		op_warn(total->warnings,
+			"it went without a counter for long stretches, which the estimate can only guess at; end other profilers, or lighten the load");
 	if (scaled->resonant > notable)
-		warn(total,
-		     "the program repeats in step with the rotation, so the interval is widened; another --mux-interval would be more precise");
+		op_warn(total->warnings,
+			"the program repeats in step with the rotation, so the interval is widened; another --mux-interval would be more precise");
 	if (scaled->overhead_ns > NOTABLE_OVERHEAD * scaled->running_ns ||
 	    scaled->overhead_doubt > notable)
-		warn(total,
-		     "measuring slowed the program by much, and more in some sets than in others, so the estimate rests on a rough correction; watch hot variables in a run of their own, or raise the counts");
+		op_warn(total->warnings,
+			"measuring slowed the program by much, and more in some sets than in others, so the estimate rests on a rough correction; watch hot variables in a run of their own, or raise the counts");
 }
 
 /* Returns whether it did. */
@@ -111,16 +109,17 @@ static bool warn_of_chance(struct op_total *total, const struct op_scaled *scale
 		"record for longer, or with a shorter --mux-interval or fewer events, or --pin it";
 
 	if (scaled->turns < FEW_TURNS)
-		warn(total, "too uncertain: it had fewer than %d turns; %s", FEW_TURNS, remedy);
+		op_warn(total->warnings, "too uncertain: it had fewer than %d turns; %s", FEW_TURNS,
+			remedy);
 	else if (margin > BURSTY_MARGIN && freedom_of(scaled) < BURSTY_FREEDOM)
-		warn(total,
-		     "too uncertain: it comes in rare bursts, and others may have been missed altogether; %s",
-		     remedy);
+		op_warn(total->warnings,
+			"too uncertain: it comes in rare bursts, and others may have been missed altogether; %s",
+			remedy);
 	else if (margin > TOO_UNCERTAIN && scaled->counted)
-		warn(total, "too uncertain: %s", remedy);
+		op_warn(total->warnings, "too uncertain: %s", remedy);
 	else if (scaled->counted < RARE_PER_TURN * scaled->turns)
-		warn(total,
-		     "rare: if it also comes in bursts, as at start-up, one between its turns is missed altogether; --pin it to be sure");
+		op_warn(total->warnings,
+			"rare: if it also comes in bursts, as at start-up, one between its turns is missed altogether; --pin it to be sure");
 	else
 		return false;
 	return true;
@@ -132,9 +131,9 @@ static void warn_of_samples(struct op_total *total, const struct op_event *event
 
 	if (event->kind != OP_EVENT_DEVICE && unattributed > 20 * total->sample_weight &&
 	    unattributed > NOTABLE_SHARE * total->figure.estimate)
-		warn(total,
-		     "no sample accounts for %.0f%% of it, so functions read low; the causes are lost samples, modes left out, and tasks that end within one period (lower its count)",
-		     100 * unattributed / total->figure.estimate);
+		op_warn(total->warnings,
+			"no sample accounts for %.0f%% of it, so functions read low; the causes are lost samples, modes left out, and tasks that end within one period (lower its count)",
+			100 * unattributed / total->figure.estimate);
 }
 
 void op_total_compute(struct op_total *total, const struct op_event *event,
@@ -147,8 +146,8 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 	total->share = exact ? 1 : scaled->running_ns / fmax(scaled->ns, 1);
 	figure->samples = sampled ? sampled->samples : 0;
 	if (!exact && !scaled->running_ns) {
-		warn(total,
-		     "not measured: it never held a counter; record for longer, or with a shorter --mux-interval or fewer events");
+		op_warn(total->warnings,
+			"not measured: it never held a counter; record for longer, or with a shorter --mux-interval or fewer events");
 		return;
 	}
 
@@ -167,6 +166,24 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 	set_unattributed(total, sampled);
 	if (!total->filtered)
 		warn_of_samples(total, event);
+}
+
+static void widen(struct op_figure *figure, const struct op_scaled *scaled)
+{
+	figure->exact = false;
+	figure->low = fmax(figure->low - scaled->cut_in, 0);
+	figure->high += scaled->cut_out;
+}
+
+double op_total_allow_for_cuts(struct op_total *total, const struct op_scaled *scaled)
+{
+	double doubt = scaled->cut_in + scaled->cut_out;
+
+	if (!total->figure.measured || !doubt)
+		return 0;
+	widen(&total->figure, scaled);
+	widen(&total->unattributed, scaled);
+	return doubt;
 }
 
 void op_total_from_samples(struct op_total *total, const struct op_total *whole,

@@ -10,6 +10,9 @@
 void op_total_compute(struct op_total *total, const struct op_event *event,
 		      const struct op_scaled *scaled, const struct op_tally *sampled);
 
+/* Then, for slices that a window or a bin cut. Returns the events by which the interval grew. */
+double op_total_allow_for_cuts(struct op_total *total, const struct op_scaled *scaled);
+
 /* The total of something finer than a slice, within @whole. @periods is the sum of its samples'. */
 void op_total_from_samples(struct op_total *total, const struct op_total *whole,
 			   const struct op_tally *sampled, uint64_t periods);

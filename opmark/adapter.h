@@ -28,8 +28,7 @@ struct opmark_adapter {
 /* Reads memory, bus:FILE[@OFFSET], output:PORT or direct:PORT. Returns NULL, or "cause; remedy". */
 const char *opmark_adapter_parse(struct opmark_adapter *adapter, const char *text);
 
-/* These two return 0 or an errno. Each thread that sends must be admitted: ioperm() is per thread.
- */
+/* These two return 0 or an errno. Admit each thread that sends: ioperm() is per thread. */
 int opmark_adapter_open(struct opmark_adapter *adapter);
 int opmark_adapter_admit(const struct opmark_adapter *adapter);
 void opmark_adapter_close(struct opmark_adapter *adapter);

@@ -118,8 +118,7 @@ static inline uint64_t opmark_token(const char *name)
 	return (hash ^ hash >> OPMARK_TOKEN_BITS) & OPMARK_TOKEN_MASK;
 }
 
-/* bus: the value is stored at 8 times the slot, in a window whose offset is a multiple of its size.
- */
+/* bus: the value is stored at 8 times the slot, in a window that is aligned to its size. */
 #define OPMARK_BUS_WINDOW 256
 
 /*
@@ -144,8 +143,7 @@ static inline uint8_t opmark_frame_check(uint8_t slot, uint64_t value)
 	return check;
 }
 
-/* direct: one byte, of which 5 bits are left for the low end of an event or token, and 6 of a sync.
- */
+/* direct: one byte, with the low 5 bits of an event or token, or the low 6 of a sync. */
 #define OPMARK_DIRECT_MASK 0x1f
 #define OPMARK_DIRECT_STREAM_SHIFT 5
 #define OPMARK_DIRECT_BEGIN 0x80

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Plays the recorder to libopmark, knowing only wire.h. Each test is a process that has not marked.
- */
+/* Plays the recorder to libopmark, knowing only wire.h. Each test is a process yet to mark. */
 #pragma once
 
 #include "opmark/opmark.h"

@@ -7,7 +7,6 @@
 #include "libop/session.h"
 #include "tests/unit/unit.h"
 
-#include <ftw.h>
 #include <stdio.h>
 
 #define FIRST_RUN "run-000001.opmux"
@@ -30,17 +29,11 @@ static inline void set_up_session(void)
 	info.events.at[1] = (struct op_event){ .name = "page-faults", .count = 100 };
 }
 
-static inline int remove_entry(const char *path, const struct stat *status, int type,
-			       struct FTW *position)
-{
-	return remove(path);
-}
-
 static inline void tear_down_session(void)
 {
 	op_close(&session);
 	op_session_dir_close(&dir);
-	nftw(top, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	remove_tree(top);
 	g_clear_pointer(&top, g_free);
 	g_clear_error(&error);
 }

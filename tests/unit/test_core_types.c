@@ -8,7 +8,6 @@
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>
-#include <ftw.h>
 #include <sched.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -255,11 +254,6 @@ START_TEST(each_lane_counts_its_own_core_type)
 }
 END_TEST
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	return remove(path);
-}
-
 static void ignore_hit(void *context, const struct op_hit *hit)
 {
 }
@@ -282,7 +276,7 @@ static op_profile *profile_of(const struct recording *recording)
 					 &(struct op_visitor){ .hit = ignore_hit }, &error),
 		  error);
 	op_profile_finish(profile);
-	nftw(dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	remove_tree(dir);
 	return profile;
 }
 

@@ -6,7 +6,6 @@
 #include "tests/unit/unit.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
 
@@ -89,15 +88,10 @@ static void boot(const char *const *machine)
 	catalogue = op_catalogue_new(root);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-	return remove(path);
-}
-
 static void halt(void)
 {
 	op_catalogue_free(catalogue);
-	nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	remove_tree(root);
 	g_free(root);
 }
 

@@ -193,11 +193,10 @@ START_TEST(kernel_mode_is_dropped_unless_requested)
 
 	pmu.machine.may_count_kernel = false;
 	add_event(&events, OP_EVENT_HARDWARE, CYCLES);
-	add_event(&events, OP_EVENT_SOFTWARE, PERF_COUNT_SW_CONTEXT_SWITCHES);
+	add_event(&events, OP_EVENT_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS);
 	make_plan(&pmu.machine);
 	ck_assert(!plan.events.at[0].kernel && !plan.events.at[1].kernel);
 	assert_contains(only_note(), "perf_event_paranoid is ");
-	assert_contains(only_note(), "in the kernel: e1.");
 
 	events.at[1].kernel_requested = true;
 	assert_refused(&pmu.machine, "cannot count e1");

@@ -69,7 +69,39 @@ START_TEST(a_failure_costs_one_call)
 	op_sandbox_free(sandbox);
 }
 
+static GVariant *echo(GVariant *request, const int *fds, unsigned int nr_fds, GError **error)
+{
+	return g_variant_new("(u@ay)", nr_fds, request);
+}
+
+/* The second is far more than a socket holds, so it goes in pieces both ways. */
+START_TEST(messages_of_any_size_keep_their_files)
+{
+	op_sandbox *sandbox = op_sandbox_new(echo, 60000, NULL);
+	int fds[OP_SANDBOX_MAX_FILES];
+
+	for (int i = 0; i < OP_SANDBOX_MAX_FILES; i++)
+		fds[i] = STDERR_FILENO;
+	for (unsigned int round = 0; round < 3; round++) {
+		g_autoptr(GString) text = g_string_new(NULL);
+		unsigned int nr_fds = round * OP_SANDBOX_MAX_FILES / 2, nr_received;
+		const char *echoed;
+
+		while (round == 1 && text->len < 4 << 20)
+			g_string_append_printf(text, "%zu", text->len);
+
+		g_autoptr(GVariant) answer = op_sandbox_call(
+			sandbox, g_variant_new_bytestring(text->str), fds, nr_fds, "(uay)", NULL);
+
+		ck_assert_ptr_nonnull(answer);
+		g_variant_get(answer, "(u^&ay)", &nr_received, &echoed);
+		ck_assert(nr_received == nr_fds && g_str_equal(echoed, text->str));
+	}
+	op_sandbox_free(sandbox);
+}
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, messages_of_any_size_keep_their_files);
 	tcase_add_loop_test(tests, a_failure_costs_one_call, 0, G_N_ELEMENTS(failures));
 }

@@ -8,6 +8,8 @@
 
 void add_tests(TCase *tests);
 
+void remove_tree(const char *path);
+
 #define assert_ok(succeeded, error) ck_assert_msg(succeeded, "%s", (error) ? (error)->message : "")
 #define assert_contains(text, part)                                                                \
 	ck_assert_msg(strstr(text, part), "\"%s\" lacks \"%s\"", text, part)
