@@ -161,7 +161,7 @@ static void add_phases(series_set *set, const table *t, char **events, unsigned 
 		series_add(set, PHASE_ACTIVITIES, LABELS(name), (double)phase->count);
 		series_add(set, PHASE_DURATION, LABELS(name), seconds(phase->total_ns));
 		for (unsigned int i = 0; i < t->nr_columns; i++)
-			if (phase->figures[i].measured)
+			if (phase->figures[i].measured && !column_is_only_counted(&t->columns[i]))
 				series_add(set, PHASE_EVENTS, LABELS(events[i], name),
 					   round(phase->figures[i].estimate));
 	}

@@ -208,6 +208,15 @@ static void warn_if_unmarked(table *t, const struct op_visitor *visitor)
 			what);
 }
 
+/* Samples give a selection's totals, so such an event would pass for absent. */
+static void warn_if_only_counted(const table *t)
+{
+	for (unsigned int i = 0; t->profile->from_samples && i < t->nr_columns; i++)
+		if (column_is_only_counted(&t->columns[i]))
+			op_warn(t->columns[i].total->warnings,
+				"it happened but was never sampled, so this selection shows none of it; lower its count");
+}
+
 static bool fill_table(table *t, const struct table_query *query, struct buckets *buckets,
 		       GError **error)
 {
@@ -226,6 +235,7 @@ static bool fill_table(table *t, const struct table_query *query, struct buckets
 	if (t->stacks)
 		stack_audit_warn(&sinks.audit, t->profile);
 	add_columns(t);
+	warn_if_only_counted(t);
 	add_rows(t, buckets, query->demangling);
 	add_unattributed(t);
 	return table_add_metrics(t, query->metrics, error);

@@ -279,6 +279,12 @@ def test_phases_keep_to_the_cap_too(sh):
     assert capped["phases_omitted", ] == 1
 
 
+def test_a_phase_has_no_figure_for_what_was_never_sampled(sh):
+    record(sh, [*ONE_EVENT, ("event", "rare", 1000, -1), ("symbol", "f", 10, 7), *PHASES])
+
+    assert set(family(metrics(sh, "--phases"), "phase_events")) == {"e"}
+
+
 def test_labels_stay_text_and_twin_events_apart(sh):
     record(sh, HOSTILE_SESSION)
     record(sh, [("event", "e", 10, -1), ("event", "e", 20, -1), ("event", "e", 20, -1)],

@@ -56,6 +56,8 @@ def test_a_selection_of_what_was_never_sampled_is_not_said_to_be_zero(sh):
     bins = sh.report("--timeline", *words)["timeline"]["bins"]
 
     assert "Events with no samples: rare (at most 700)\n" in text(sh, "app")
+    assert [len(event["warnings"]) for event in report["events"]] == [0, 1]
+    assert "rare: it happened but" in sh.run("opreport", "--format=prometheus", "app").stderr
     for holder in report, report["symbols"][0], bins[0]:
         assert holder["metrics"][0]["estimate"] is None
 
