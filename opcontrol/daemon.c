@@ -142,18 +142,23 @@ static bool has_not_failed(const struct daemon *self, GError **error)
 	return !self->failure || op_fail(error, OP_ERROR_SYSTEM, "%s", self->failure->message);
 }
 
-static bool dump(struct daemon *self, GError **error)
+static bool flush(struct daemon *self, bool to_disk)
+{
+	return recorder_dump(self->recorder, &self->failure) &&
+	       (!to_disk || op_session_sync(&self->locked.dir, self->session_fd, &self->failure));
+}
+
+/* Any user may ask for dumps, and must not keep the disk busy or fill the log that way. */
+static bool dump(struct daemon *self, bool by_owner, GError **error)
 {
 	op_autoclose int mark = -1;
 
 	unlinkat(self->locked.dir.fd, DUMP_MARK_NAME, 0);
-	if (is_running(self) &&
-	    (!recorder_dump(self->recorder, &self->failure) ||
-	     !op_session_sync(&self->locked.dir, self->session_fd, &self->failure)))
+	if (is_running(self) && !flush(self, by_owner))
 		give_up_run(self);
 	if (!has_not_failed(self, error))
 		return false;
-	if (self->verbose)
+	if (self->verbose && by_owner)
 		log_progress(self);
 	mark = openat(self->locked.dir.fd, DUMP_MARK_NAME, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
 		      0644);
@@ -171,7 +176,7 @@ static bool stop_and_dump(struct daemon *self, struct daemon_reply *reply, GErro
 		g_clear_error(&self->failure);
 		return true;
 	}
-	return stop(self, error) && dump(self, error);
+	return stop(self, error) && dump(self, true, error);
 }
 
 /*
@@ -212,8 +217,8 @@ static void describe(const struct daemon *self, struct daemon_reply *reply)
 		g_strlcpy(reply->text, lines, sizeof(reply->text));
 }
 
-static bool handle(void *context, const struct daemon_request *request, struct daemon_reply *reply,
-		   GError **error)
+static bool handle(void *context, const struct daemon_request *request, bool by_owner,
+		   struct daemon_reply *reply, GError **error)
 {
 	struct daemon *self = context;
 
@@ -223,7 +228,7 @@ static bool handle(void *context, const struct daemon_request *request, struct d
 		describe(self, reply);
 		return true;
 	case REQUEST_DUMP:
-		return dump(self, error);
+		return dump(self, by_owner, error);
 	case REQUEST_START:
 		return start(self, error);
 	case REQUEST_STOP:
@@ -321,6 +326,17 @@ static void detach(int report_fd)
 	closefrom(REPORT_FD + 1);
 }
 
+/* Until it has reported, it dies with its caller: a later call could neither reach nor replace it.
+ */
+static void await_go(void)
+{
+	char go;
+
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (read(REPORT_FD, &go, 1) != 1)
+		_exit(EXIT_FAILURE);
+}
+
 /* Reports one packet: its start-up error, or an empty string. */
 static G_NORETURN void run_daemon(const struct settings *settings, const struct setup *planned,
 				  bool verbose)
@@ -335,6 +351,7 @@ static G_NORETURN void run_daemon(const struct settings *settings, const struct 
 	g_autoptr(GError) error = NULL;
 	const char *report = set_up(&self, planned, &error) ? "" : error->message;
 
+	prctl(PR_SET_PDEATHSIG, 0);
 	send(REPORT_FD, report, strlen(report) + 1, MSG_NOSIGNAL);
 	close(REPORT_FD);
 	if (!error && chdir("/") == 0)
@@ -343,11 +360,22 @@ static G_NORETURN void run_daemon(const struct settings *settings, const struct 
 	_exit(error ? EXIT_FAILURE : EXIT_SUCCESS);
 }
 
+static bool hear_report(int channel, const char *session_dir, GError **error)
+{
+	char report[4096] = "";
+
+	send(channel, "", 1, MSG_NOSIGNAL);
+	if (recv(channel, report, sizeof(report) - 1, 0) <= 0)
+		return op_fail(error, OP_ERROR_SYSTEM,
+			       "the daemon died while starting; see %s/samples/" DAEMON_LOG_NAME,
+			       session_dir);
+	return !*report || op_fail(error, OP_ERROR_SYSTEM, "%s", report);
+}
+
 bool daemon_spawn(const struct settings *settings, const struct setup *planned, bool verbose,
-		  GError **error)
+		  struct daemon_state *state, GError **error)
 {
 	op_autoclose int channel = -1;
-	char report[4096] = "";
 	int ends[2];
 	pid_t pid;
 
@@ -356,20 +384,20 @@ bool daemon_spawn(const struct settings *settings, const struct setup *planned, 
 	fflush(stdout);
 	pid = fork();
 	if (pid == 0) {
+		close(ends[0]);
 		detach(ends[1]);
+		await_go();
 		run_daemon(settings, planned, verbose);
 	}
 	channel = ends[0];
 	op_close(&ends[1]);
 	if (pid < 0)
 		return op_fail_errno(error, "cannot start the daemon");
-	if (recv(channel, report, sizeof(report) - 1, 0) > 0 && !*report)
+	if (daemon_state_store_daemon(state, pid, settings->session_dir, error) &&
+	    hear_report(channel, settings->session_dir, error))
 		return true;
-
+	op_close(&channel);
 	waitpid(pid, NULL, 0);
-	if (*report)
-		return op_fail(error, OP_ERROR_SYSTEM, "%s", report);
-	return op_fail(error, OP_ERROR_SYSTEM,
-		       "the daemon died while starting; see %s/samples/" DAEMON_LOG_NAME,
-		       settings->session_dir);
+	daemon_state_forget_daemon(state);
+	return false;
 }

@@ -2,8 +2,12 @@
 /* The daemon: a system-wide recording that opcontrol steers through a socket. */
 #pragma once
 
+#include "opcontrol/daemon_state.h"
 #include "opcontrol/setup.h"
 
-/* Returns once the daemon takes requests, with profiling off, or with its start-up error. */
+/*
+ * Returns once the daemon takes requests, with profiling off, or with its start-up error. It is
+ * entered in @state first, so that it can be found even if we are killed.
+ */
 bool daemon_spawn(const struct settings *settings, const struct setup *planned, bool verbose,
-		  GError **error);
+		  struct daemon_state *state, GError **error);

@@ -135,13 +135,10 @@ static bool start_new_daemon(struct call *call, GError **error)
 
 	if (!gather_settings(call, &settings, error) ||
 	    !plan_events(call, &settings, &planned, error) ||
-	    !daemon_spawn(&settings, &planned, call->options->verbose, error) ||
+	    !daemon_spawn(&settings, &planned, call->options->verbose, call->state, error) ||
 	    !daemon_client_open(call->client, settings.session_dir, error))
 		return false;
-	if (!enable(call, error) ||
-	    !daemon_state_store_daemon(call->state, call->client->pid, settings.session_dir,
-				       error) ||
-	    !daemon_state_store(call->state, &settings, error)) {
+	if (!enable(call, error) || !daemon_state_store(call->state, &settings, error)) {
 		daemon_client_shut_down(call->client, &call->reply, NULL);
 		return false;
 	}

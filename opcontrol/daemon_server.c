@@ -2,6 +2,7 @@
 #include "opcontrol/daemon_server.h"
 
 #include "libop/util.h"
+#include "opcontrol/mark_closer.h"
 
 #include <errno.h>
 #include <string.h>
@@ -30,9 +31,16 @@ bool daemon_server_listen(struct daemon_server *self, int dir_fd, GError **error
 	return true;
 }
 
+static bool is_owner(int fd)
+{
+	struct ucred peer;
+
+	return daemon_peer(fd, &peer) && (peer.uid == 0 || peer.uid == geteuid());
+}
+
 static void drop_client(struct daemon_server *self, unsigned int i)
 {
-	close(self->clients[i]);
+	(is_owner(self->clients[i]) ? mark_close_now : mark_close_aside)(self->clients[i], -1);
 	self->nr_clients--;
 	memmove(&self->clients[i], &self->clients[i + 1], (self->nr_clients - i) * sizeof(int));
 }
@@ -44,13 +52,9 @@ void daemon_server_close(struct daemon_server *self)
 	op_close(&self->listener);
 }
 
-static bool may_ask(int fd, uint32_t kind)
+static bool is_open_to_all(uint32_t kind)
 {
-	struct ucred peer;
-
-	if (kind == REQUEST_STATUS || kind == REQUEST_DUMP)
-		return true;
-	return daemon_peer(fd, &peer) && (peer.uid == 0 || peer.uid == geteuid());
+	return kind == REQUEST_STATUS || kind == REQUEST_DUMP;
 }
 
 static void answer(struct daemon_server *self, int fd)
@@ -58,17 +62,19 @@ static void answer(struct daemon_server *self, int fd)
 	struct daemon_reply reply = { .outcome = OUTCOME_DONE };
 	struct daemon_request request;
 	g_autoptr(GError) error = NULL;
+	bool by_owner = is_owner(fd);
 
-	if (recv(fd, &request, sizeof(request), MSG_TRUNC) != sizeof(request))
+	/* Taking the message would close any descriptor that came with it. */
+	if (recv(fd, &request, sizeof(request), MSG_PEEK | MSG_TRUNC) != sizeof(request))
 		return;
 	request.name[sizeof(request.name) - 1] = '\0';
-	if (!may_ask(fd, request.kind)) {
+	if (!by_owner && !is_open_to_all(request.kind)) {
 		reply.outcome = OUTCOME_FORBIDDEN;
 		g_strlcpy(reply.text,
 			  "the daemon belongs to another user; run as root, or use only --dump "
 			  "and --status",
 			  sizeof(reply.text));
-	} else if (!self->handler(self->context, &request, &reply, &error)) {
+	} else if (!self->handler(self->context, &request, by_owner, &reply, &error)) {
 		reply.outcome = OUTCOME_FAILED;
 		g_strlcpy(reply.text, error->message, sizeof(reply.text));
 	}
@@ -93,7 +99,8 @@ void daemon_server_serve(struct daemon_server *self, int wake_fd, int timeout_ms
 
 	for (unsigned int i = 0; i < count; i++)
 		fds[i] = (struct pollfd){ .fd = self->clients[i], .events = POLLIN };
-	fds[count] = (struct pollfd){ .fd = self->listener, .events = POLLIN };
+	fds[count] = (struct pollfd){ .fd = mark_closers_are_exhausted() ? -1 : self->listener,
+				      .events = POLLIN };
 	fds[count + 1] = (struct pollfd){ .fd = wake_fd, .events = POLLIN };
 	if (poll(fds, count + 2, timeout_ms) <= 0)
 		return;

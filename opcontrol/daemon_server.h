@@ -8,7 +8,7 @@
 
 #define SERVER_MAX_CLIENTS 64
 
-typedef bool daemon_handler(void *context, const struct daemon_request *request,
+typedef bool daemon_handler(void *context, const struct daemon_request *request, bool by_owner,
 			    struct daemon_reply *reply, GError **error);
 
 struct daemon_server {

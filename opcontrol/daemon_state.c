@@ -203,3 +203,8 @@ bool daemon_state_store_daemon(struct daemon_state *self, pid_t pid, const char 
 
 	return replace_file(self, PID_NAME, text, error);
 }
+
+void daemon_state_forget_daemon(struct daemon_state *self)
+{
+	unlinkat(self->dir_fd, PID_NAME, 0);
+}

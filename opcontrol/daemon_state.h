@@ -32,3 +32,4 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(daemon_state, daemon_state_close)
 bool daemon_state_store(struct daemon_state *self, const struct settings *settings, GError **error);
 bool daemon_state_store_daemon(struct daemon_state *self, pid_t pid, const char *session_dir,
 			       GError **error);
+void daemon_state_forget_daemon(struct daemon_state *self);

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/mark_arena.h"
 
-#include "libop/session_access.h"
 #include "opcontrol/mark_ring.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -67,7 +67,7 @@ mark_arena *mark_arena_open(int fd, pid_t pid, uid_t uid, struct mark_inbox *inb
 
 	self->pid = pid;
 	self->uid = uid;
-	self->is_strangers = op_access_is_stranger(uid);
+	self->share = mark_shares_get(&inbox->shares, uid);
 	self->opened_at = op_now();
 	self->space = mark_process_namespace(pid);
 	self->pid_fd = (int)syscall(SYS_pidfd_open, pid, 0);
@@ -83,8 +83,12 @@ mark_arena *mark_arena_open(int fd, pid_t pid, uid_t uid, struct mark_inbox *inb
 
 void mark_arena_shut_gate(mark_arena *self)
 {
-	if (self->claimed || !LOAD(self->shared->recorder))
-		STORE(self->shared->gate, 0);
+	/* An unclaimed arena is held meanwhile, or we might shut what a rival has just opened. */
+	if (self->has_rival || (!self->claimed && !SWAP_IF(self->shared->recorder, 0, getpid())))
+		return;
+	STORE(self->shared->gate, 0);
+	if (!self->claimed)
+		STORE(self->shared->recorder, 0);
 }
 
 void mark_arena_free(mark_arena *self)
@@ -159,13 +163,33 @@ static void skip_the_past(mark_arena *self, struct mark_inbox *inbox)
 			self->refused[cause] = LOAD(self->shared->refused[cause]);
 }
 
+/*
+ * Unlike a pid, a lock means the same in every namespace. It needs an open file that the program
+ * does not share, so that it ends with us.
+ */
+static bool take_lock(mark_arena *self)
+{
+	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", self->fd);
+	int own = open(same, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	if (own < 0)
+		return true;
+	close(self->fd);
+	self->fd = own;
+	return flock(own, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
 bool mark_arena_claim(mark_arena *self, const char *socket, struct mark_inbox *inbox)
 {
 	struct opmark_arena *shared = self->shared;
+	bool locked = take_lock(self);
 	pid_t holder = LOAD(shared->recorder);
 
-	if ((holder && holder != getpid() && mark_process_lives(holder)) ||
+	/* Older recorders take no lock. */
+	if (!locked ||
+	    (holder && holder != getpid() && mark_process_may_hold(holder, self->inode)) ||
 	    !SWAP_IF(shared->recorder, holder, getpid())) {
+		self->has_rival = true;
 		mark_inbox_note(
 			inbox,
 			"the marks of process %d go to another recorder (pid %d); end that one first",

@@ -10,9 +10,9 @@ typedef struct mark_arena {
 	uid_t uid;
 	ino_t inode;
 	uint64_t opened_at;
-	bool is_strangers; /* its marks come out of the inbox's strangers_room */
-	bool joined_late;  /* the process has made marks that were not for us */
-	bool gone;	   /* the process has exited or called exec */
+	struct mark_share *share; /* its user's */
+	bool joined_late;	  /* the process has made marks that were not for us */
+	bool gone;		  /* the process has exited or called exec */
 
 	int fd, pid_fd;
 	struct opmark_arena *shared; /* the header alone */
@@ -20,7 +20,7 @@ typedef struct mark_arena {
 	GArray *rings;
 	uint64_t refused[OPMARK_NR_REFUSALS]; /* as far as told */
 	char former_socket[sizeof(((struct opmark_arena *)0)->socket)];
-	bool claimed, broken;
+	bool claimed, has_rival, broken;
 } mark_arena;
 
 /* Takes over @fd. Returns NULL, with a note, unless it is an arena that is safe to read. */

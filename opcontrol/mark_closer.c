@@ -45,3 +45,8 @@ bool mark_closers_are_stuck(void)
 {
 	return (unsigned int)g_atomic_int_get(&nr_closers) > mark_process_quota() / 4;
 }
+
+bool mark_closers_are_exhausted(void)
+{
+	return (unsigned int)g_atomic_int_get(&nr_closers) > mark_process_quota() / 2;
+}

@@ -15,3 +15,6 @@ void mark_close_aside(int socket, int passed);
 
 /* Whether so many of those threads wait that no more calls should be taken. */
 bool mark_closers_are_stuck(void);
+
+/* Whether twice as many wait: the daemon's requests are the last calls to be refused. */
+bool mark_closers_are_exhausted(void);

@@ -188,7 +188,8 @@ static bool has_room(const struct mark_door *self, uid_t uid)
 		held += caller_at(self, i)->peer.uid == uid;
 	if (uid == geteuid())
 		return held < mark_process_quota();
-	return held < MAX_CALLERS_OF_A_STRANGER && self->callers->len < mark_process_quota();
+	return held < mark_process_quota_of_stranger(MAX_CALLERS_OF_A_STRANGER) &&
+	       self->callers->len < mark_process_quota();
 }
 
 static bool take_call(struct mark_door *self, int listener)

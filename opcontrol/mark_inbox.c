@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define MAX_KEPT_NAMES 65536
-#define MAX_BATCH_BYTES (64 << 20)
+#define MAX_KEPT_NAMES_OF_A_STRANGER (MAX_KEPT_NAMES / 2)
 
 /* About the most that a mark takes in a run, apart from its name. */
 #define MARK_COST 16
@@ -45,8 +45,8 @@ void mark_inbox_init(struct mark_inbox *self)
 	*self = (struct mark_inbox){
 		.told = g_hash_table_new(NULL, NULL),
 		.names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-		.strangers_room = UINT64_MAX,
 	};
+	mark_shares_init(&self->shares);
 	mark_clock_add(&self->clock, mark_clock_read());
 }
 
@@ -55,27 +55,40 @@ void mark_inbox_clear(struct mark_inbox *self)
 	g_clear_pointer(&self->batch, mark_batch_free);
 	g_clear_pointer(&self->told, g_hash_table_unref);
 	g_clear_pointer(&self->names, g_hash_table_unref);
+	mark_shares_clear(&self->shares);
 }
 
-static void repeat_name(void *name, void *from_stranger, void *data)
+static void repeat_name(void *name, void *payer, void *data)
 {
 	struct mark_inbox *self = data;
 	struct op_mark mark = { .time = self->start, .name = name, .kind = OP_MARK_NAME };
 
-	self->from_stranger = from_stranger;
-	if (!mark_inbox_is_full(self))
+	self->payer = payer;
+	if (!mark_share_is_spent(payer))
 		mark_inbox_add(self, &mark);
-	self->from_stranger = false;
+	self->payer = NULL;
 }
 
-void mark_inbox_begin_run(struct mark_inbox *self, uint64_t start)
+void mark_inbox_begin_run(struct mark_inbox *self, uint64_t start, uint64_t room)
 {
 	g_clear_pointer(&self->batch, mark_batch_free);
 	g_hash_table_remove_all(self->told);
 	mark_clock_add(&self->clock, mark_clock_read());
+	mark_shares_begin_run(&self->shares, room);
 	self->start = start;
 	self->told_refused = 0;
 	g_hash_table_foreach(self->names, repeat_name, self);
+}
+
+static void keep_name(struct mark_inbox *self, const char *name)
+{
+	if (g_hash_table_size(self->names) >= MAX_KEPT_NAMES ||
+	    (self->payer && self->payer->nr_names >= MAX_KEPT_NAMES_OF_A_STRANGER) ||
+	    g_hash_table_contains(self->names, name))
+		return;
+	g_hash_table_insert(self->names, g_strdup(name), self->payer);
+	if (self->payer)
+		self->payer->nr_names++;
 }
 
 void mark_inbox_add(struct mark_inbox *self, const struct op_mark *mark)
@@ -86,20 +99,17 @@ void mark_inbox_add(struct mark_inbox *self, const struct op_mark *mark)
 
 	if (mark->name)
 		copy.name = g_string_chunk_insert(batch->names, mark->name);
-	if (mark->kind == OP_MARK_NAME && g_hash_table_size(self->names) < MAX_KEPT_NAMES &&
-	    !g_hash_table_contains(self->names, mark->name))
-		g_hash_table_insert(self->names, g_strdup(mark->name),
-				    GINT_TO_POINTER(self->from_stranger));
+	if (mark->kind == OP_MARK_NAME)
+		keep_name(self, mark->name);
 	g_array_append_val(batch->marks, copy);
 	batch->bytes += sizeof(copy) + name_size;
-	if (self->from_stranger)
-		self->strangers_room -= MIN(self->strangers_room, MARK_COST + name_size);
+	mark_share_spend(self->payer, MARK_COST + name_size);
 }
 
 bool mark_inbox_is_full(const struct mark_inbox *self)
 {
-	return (self->batch && self->batch->bytes >= MAX_BATCH_BYTES) ||
-	       (self->from_stranger && !self->strangers_room);
+	return (self->batch && self->batch->bytes >= MARK_MAX_BATCH_BYTES) ||
+	       mark_share_is_spent(self->payer);
 }
 
 static void add_note(struct mark_inbox *self, char *text)

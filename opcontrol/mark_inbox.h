@@ -4,7 +4,10 @@
 
 #include "libop/mark.h"
 #include "opcontrol/mark_clock.h"
+#include "opcontrol/mark_share.h"
 #include "opmark/wire.h"
+
+#define MARK_MAX_BATCH_BYTES (64 << 20)
 
 typedef struct mark_batch {
 	GArray *marks; /* of struct op_mark */
@@ -18,10 +21,10 @@ struct mark_inbox {
 	struct mark_clock clock;
 	uint64_t start;	  /* of the run */
 	GHashTable *told; /* the formats of its notes */
-	GHashTable *
-		names; /* of tokens: a program tells each recorder once, however many runs it has */
-	uint64_t strangers_room; /* the bytes that other users' marks may still take in this run */
-	bool from_stranger;	 /* the marks now being added are such */
+	/* Of tokens, with their payers: a program tells a recorder once, whatever its runs. */
+	GHashTable *names;
+	struct mark_shares shares;
+	struct mark_share *payer; /* of the marks now being added */
 	uint64_t refused[OPMARK_NR_REFUSALS];
 	uint32_t told_refused;
 	int adapter_errno;
@@ -33,8 +36,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(mark_batch, mark_batch_free)
 void mark_inbox_init(struct mark_inbox *self);
 void mark_inbox_clear(struct mark_inbox *self);
 
-/* Set strangers_room first, if it is to be limited. */
-void mark_inbox_begin_run(struct mark_inbox *self, uint64_t start);
+/* Other users get shares of @room, the bytes that the run may take. */
+void mark_inbox_begin_run(struct mark_inbox *self, uint64_t start, uint64_t room);
 
 void mark_inbox_add(struct mark_inbox *self, const struct op_mark *mark);
 

@@ -20,6 +20,7 @@
 #define ARENA_PATH "/memfd:" OPMARK_ARENA_NAME " (deleted)"
 #define MAX_GENERATIONS 1024
 #define MAX_QUOTA 4096
+#define MAX_ENVIRONMENT (1 << 20)
 
 enum pid_namespace mark_process_namespace(pid_t pid)
 {
@@ -93,31 +94,51 @@ unsigned int mark_process_quota(void)
 	return MIN(files.rlim_cur / 8, MAX_QUOTA);
 }
 
-bool mark_process_maps(pid_t pid, ino_t inode)
+unsigned int mark_process_quota_of_stranger(unsigned int most)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
-	g_autofree char *number = g_strdup_printf(" %ju ", (uintmax_t)inode);
+	return MIN(most, mark_process_quota() / 2);
+}
+
+/* Whether some line of /proc/@pid/@name holds both texts. */
+static bool has_line(pid_t pid, const char *name, const char *one, const char *other)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
 	g_autofree char *line = NULL;
-	FILE *maps = fopen(path, "re");
+	FILE *file = fopen(path, "re");
 	bool found = false;
 	size_t size = 0;
 
-	if (!maps)
+	if (!file)
 		return false;
-	while (!found && getline(&line, &size, maps) > 0)
-		found = strstr(line, ARENA_PATH) && strstr(line, number);
-	fclose(maps);
+	while (!found && getline(&line, &size, file) > 0)
+		found = strstr(line, one) && strstr(line, other);
+	fclose(file);
 	return found;
 }
 
+bool mark_process_maps(pid_t pid, ino_t inode)
+{
+	g_autofree char *number = g_strdup_printf(" %ju ", (uintmax_t)inode);
+
+	return has_line(pid, "maps", ARENA_PATH, number);
+}
+
+bool mark_process_may_hold(pid_t pid, ino_t inode)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
+	op_autoclose int maps = open(path, O_RDONLY | O_CLOEXEC);
+
+	return mark_process_lives(pid) && (maps < 0 || mark_process_maps(pid, inode));
+}
+
+/* A process can give itself an environment of any size, so only its start is read. */
 static char *socket_variable(pid_t pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
-	g_autofree char *text = NULL;
-	gsize size;
+	g_autofree char *text = g_malloc0(MAX_ENVIRONMENT + 1);
+	op_autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t size = fd < 0 ? 0 : read(fd, text, MAX_ENVIRONMENT);
 
-	if (!g_file_get_contents(path, &text, &size, NULL))
-		return NULL;
 	for (char *entry = text; entry < text + size; entry += strlen(entry) + 1)
 		if (g_str_has_prefix(entry, OPMARK_SOCKET_VARIABLE "="))
 			return g_strdup(strchr(entry, '=') + 1);
@@ -132,13 +153,9 @@ char *mark_process_live_socket(pid_t pid)
 	if (!name || *name != '@')
 		return NULL;
 
-	g_autofree char *path = g_strdup_printf("/proc/%d/net/unix", pid);
 	g_autofree char *line_end = g_strdup_printf(" %s\n", name);
-	g_autofree char *sockets = NULL;
 
-	if (!g_file_get_contents(path, &sockets, NULL, NULL) || !strstr(sockets, line_end))
-		return NULL;
-	return g_steal_pointer(&name);
+	return has_line(pid, "net/unix", line_end, "") ? g_steal_pointer(&name) : NULL;
 }
 
 /* All memfds but those of huge pages, which can raise SIGBUS, share a device that has no mount. */

@@ -18,7 +18,6 @@
 #define CALLS_IN_A_ROUND 64
 #define REST_US 200
 #define NEVER UINT64_MAX
-#define STRANGERS_PARTS 4
 
 /* Any user may ask for dumps, and must not crowd out a run's other notes that way. */
 #define MAX_REFUSAL_REPORTS 64
@@ -48,6 +47,7 @@ mark_server *mark_server_new(const struct recording *recording, GError **error)
 	self->sources =
 		(struct mark_sources){ .arenas = g_ptr_array_new(),
 				       .inbox = &self->inbox,
+				       .private_socket = marking->private_socket,
 				       .is_system_wide = recording->scope == OP_SCOPE_SYSTEM,
 				       .uses_stamps = !marking->adapter };
 	mark_door_init(&self->door, &self->sources,
@@ -188,10 +188,8 @@ static void find_running_programs(mark_server *self)
 
 bool mark_server_start(mark_server *self, uint64_t start, uint64_t room, GError **error)
 {
-	self->inbox.strangers_room =
-		self->sources.is_system_wide ? room / STRANGERS_PARTS : UINT64_MAX;
 	self->nr_flushes = 0;
-	mark_inbox_begin_run(&self->inbox, start);
+	mark_inbox_begin_run(&self->inbox, start, self->sources.is_system_wide ? room : UINT64_MAX);
 	open_door(self);
 	if (self->recording->marking.adapter)
 		mark_sync_begin_run(&self->sync, &self->inbox);

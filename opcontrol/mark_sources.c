@@ -27,24 +27,25 @@ static bool has_room(const struct mark_sources *self, uid_t uid)
 		held += arena_at(self, i)->uid == uid;
 	if (uid == geteuid())
 		return held < mark_process_quota();
-	return held < MAX_ARENAS_OF_A_STRANGER && self->arenas->len < mark_process_quota();
+	return held < mark_process_quota_of_stranger(MAX_ARENAS_OF_A_STRANGER) &&
+	       self->arenas->len < mark_process_quota();
 }
 
 static bool is_within_share(struct mark_sources *self, const mark_arena *arena)
 {
-	if (!arena->is_strangers || self->inbox->strangers_room)
+	if (!mark_share_is_spent(arena->share))
 		return true;
 	mark_inbox_note(
 		self->inbox,
-		"the later marks of process %d and maybe others are missing: other users' marks have used up their share of the session; raise --max-size, or make room",
-		arena->pid);
+		"the later marks of process %d and maybe others are missing: user %u has used up their share of the session; raise --max-size, or make room",
+		arena->pid, arena->uid);
 	return false;
 }
 
 /* Returns whether there was anything to read. */
 static bool read_arena(struct mark_sources *self, mark_arena *arena, bool with_counts)
 {
-	self->inbox->from_stranger = arena->is_strangers;
+	self->inbox->payer = arena->share;
 
 	bool had_news = mark_arena_read(arena, self->inbox);
 
@@ -52,14 +53,16 @@ static bool read_arena(struct mark_sources *self, mark_arena *arena, bool with_c
 		mark_arena_read_counts(arena, self->inbox);
 	if (!arena->broken && !is_within_share(self, arena))
 		mark_arena_abandon(arena, self->inbox);
-	self->inbox->from_stranger = false;
+	self->inbox->payer = NULL;
 	return had_news;
 }
 
 static void retire(struct mark_sources *self, unsigned int i)
 {
 	read_arena(self, arena_at(self, i), true);
+	self->inbox->payer = arena_at(self, i)->share;
 	mark_arena_finish(arena_at(self, i), self->inbox);
+	self->inbox->payer = NULL;
 	mark_arena_free(g_ptr_array_steal_index(self->arenas, i));
 }
 
@@ -102,8 +105,9 @@ bool mark_sources_add(struct mark_sources *self, int fd, pid_t pid, uid_t uid)
 	if (!has_room(self, uid)) {
 		mark_inbox_note(
 			self->inbox,
-			"the marks of process %d and maybe others are missing: too many processes mark at once; keep to %u (an eighth of ulimit -Hn, up to 4096), and %d for each other user",
-			pid, mark_process_quota(), MAX_ARENAS_OF_A_STRANGER);
+			"the marks of process %d and maybe others are missing: too many processes mark at once; keep to %u (an eighth of ulimit -Hn, up to 4096), and %u for each other user",
+			pid, mark_process_quota(),
+			mark_process_quota_of_stranger(MAX_ARENAS_OF_A_STRANGER));
 		return false;
 	}
 	if (!mark_arena_claim(arena, self->socket, self->inbox))
@@ -123,7 +127,8 @@ static bool has_another_recorder(struct mark_sources *self, pid_t pid)
 {
 	g_autofree char *socket = self->is_system_wide ? mark_process_live_socket(pid) : NULL;
 
-	if (!socket || g_strcmp0(socket, self->socket) == 0)
+	if (!socket || g_strcmp0(socket, self->socket) == 0 ||
+	    g_strcmp0(socket, self->private_socket) == 0)
 		return false;
 	mark_inbox_note(
 		self->inbox,
@@ -147,6 +152,13 @@ bool mark_sources_discover(struct mark_sources *self, pid_t pid)
 	return missed;
 }
 
+static int compare_turns(const void *left, const void *right, void *last)
+{
+	const mark_arena *a = *(mark_arena *const *)left, *b = *(mark_arena *const *)right;
+
+	return (a->share == last) - (b->share == last);
+}
+
 bool mark_sources_read(struct mark_sources *self)
 {
 	bool had_news = false;
@@ -156,7 +168,10 @@ bool mark_sources_read(struct mark_sources *self)
 
 		arena->gone = arena->gone || mark_arena_has_exited(arena);
 		had_news |= read_arena(self, arena, false);
-		if (arena->gone && !mark_inbox_is_full(self->inbox))
+		/* Whoever fills the inbox comes last next time. The sort is stable. */
+		if (mark_inbox_is_full(self->inbox))
+			g_ptr_array_sort_with_data(self->arenas, compare_turns, arena->share);
+		else if (arena->gone)
 			retire(self, i);
 		else
 			i++;

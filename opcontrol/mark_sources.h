@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The arenas that a run reads: a GPtrArray of mark_arena, oldest first. */
+/* The arenas that a run reads: a GPtrArray of mark_arena, each user's oldest first. */
 #pragma once
 
 #include "opcontrol/mark_arena.h"
@@ -9,7 +9,8 @@ struct mark_sources {
 	struct mark_inbox *inbox;
 	bool uses_stamps; /* with a hardware adapter, rings carry only names */
 	bool is_system_wide;
-	const char *socket; /* where their children should connect, or NULL */
+	const char *socket;	    /* where their children should connect, or NULL */
+	const char *private_socket; /* what our own command was told, or NULL */
 };
 
 /* Takes over @fd. Returns whether it is a new source. */

@@ -15,6 +15,8 @@
 #define LOCK_NAME "lock"
 #define LOCK_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC)
 #define MAX_DYING_NS (10 * OP_NS_PER_S)
+/* A holder may be killed before it writes its pid, or leave the lock to a child for a moment. */
+#define GRACE_NS (200 * OP_NS_PER_MS)
 #define DYING_POLL_US 2000
 
 /* A new file stays private until it is locked, or a reader could lock it first. */
@@ -54,6 +56,9 @@ static bool take(struct locked_dir *self, GError **error)
 	const struct op_session_dir *dir = &self->dir;
 
 	session_lock_outwait_killed(dir->fd);
+
+	uint64_t deadline = op_now() + GRACE_NS;
+
 	while (self->lock_fd < 0) {
 		struct flock lock = { .l_type = F_WRLCK };
 		op_autoclose int fd = -1;
@@ -66,6 +71,8 @@ static bool take(struct locked_dir *self, GError **error)
 				self->lock_fd = g_steal_fd(&fd);
 		} else if (errno != EAGAIN && errno != EACCES) {
 			return op_fail_errno(error, "cannot lock %s", dir->path);
+		} else if (op_now() < deadline) {
+			g_usleep(DYING_POLL_US);
 		} else if (!evict_readers(dir, fd)) {
 			return op_fail(error, OP_ERROR_BUSY,
 				       "a daemon or another opcontrol is already recording into "

@@ -28,8 +28,8 @@ def spawn(sh, *argv, **options):
         stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + TIMEOUT
+def wait_until(condition, seconds=TIMEOUT):
+    deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
@@ -47,6 +47,11 @@ def descendants(sh):
 
 def report(daemon):
     return daemon.sh.report(f"--session-dir={daemon.dir}")
+
+
+def counted(sh, *argv):
+    result = sh.run("opreport", "--format=json", *argv, status=None)
+    return result.returncode == 0 and json.loads(result.stdout)["events"][0]["counted"] or 0
 
 
 def session_size(directory):
@@ -68,6 +73,8 @@ def test_a_command_is_never_left_stopped(sh, event):
             time.sleep(dice.uniform(0, 1.3 * start_up))
             victim.kill()
             victim.communicate(timeout=TIMEOUT)
+        left = sh.run("opreport", "--format=json", status=None)
+        assert left.returncode in (0, 1) and "damaged" not in left.stdout + left.stderr
     wait_until(lambda: not descendants(sh))
     sh.run(*argv, stdin=subprocess.DEVNULL)
     assert sh.report()["complete"]
@@ -90,19 +97,13 @@ def test_a_command_that_is_held_at_its_exec_runs_on(sh):
 
 
 def test_an_idle_command_and_a_long_interval_hold_nothing_back(sh):
-    def counted():
-        result = sh.run("opreport", "--format=json", status=None)
-        return result.returncode == 0 and json.loads(result.stdout)["events"][0]["counted"]
-
     with spawn(sh, "opcontrol", EVENT, "--event=cpu-clock,task-clock", "--counters=2",
                "--pin=page-faults", "--mux-interval=60000", "--", "sh", "-c", '"$0" $1; read line',
                program("faults"), FAULTS, stdin=subprocess.PIPE) as victim:
         victim.stdout.readline()
-        finished = time.monotonic()
-        wait_until(lambda: counted() >= FAULTS)
-        assert time.monotonic() - finished < 30
+        wait_until(lambda: counted(sh) >= FAULTS, seconds=15)
         victim.kill()
-    assert counted() >= FAULTS
+    assert counted(sh) >= FAULTS
     assert not sh.report()["complete"]
 
 
@@ -147,6 +148,29 @@ def test_a_daemon_that_is_killed_in_start_up_or_reset_is_replaced(daemon, sh):
     daemon("--shutdown")
     assert daemon.units() == 1
     wait_until(lambda: not descendants(sh))
+
+
+def test_a_start_whose_caller_is_killed_leaves_no_daemon_in_the_way(daemon, sh):
+    daemon.start(action="--setup")
+    dice = random.Random(3)
+    for _ in range(8):
+        with spawn(sh, "opcontrol", "--start") as call:
+            while call.poll() is None and not (daemon.dir / "lock").exists():
+                time.sleep(0.001)
+            time.sleep(dice.choice([0, dice.uniform(0, 0.1)]))
+            call.kill()
+        daemon("--start")
+        daemon("--shutdown")
+    wait_until(lambda: not descendants(sh))
+
+
+def test_a_killed_daemon_keeps_what_it_wrote_unasked(daemon):
+    daemon.start()
+    daemon("--dump")
+    daemon.work(1)
+    wait_until(lambda: daemon.units() == 1, seconds=15)
+    daemon.end_by(signal.SIGKILL)
+    assert daemon.units() == 1 and not report(daemon)["complete"]
 
 
 def test_a_start_waits_for_a_daemon_that_is_still_dying(daemon):
@@ -251,6 +275,17 @@ def test_the_daemon_stops_at_max_size_until_there_is_room(daemon, sh):
     daemon("--start", "--max-size=none")
 
 
+def test_the_daemon_has_a_limit_by_default(daemon, sh):
+    daemon.start()
+    daemon("--shutdown")
+    assert "MAX_SIZE" not in (daemon.state / "daemonrc").read_text()
+    run, = daemon.dir.glob("samples/current/*")
+    os.truncate(run, 2 << 30)
+    assert "--max-size=2G" in sh.refused("opcontrol", "--start")
+    daemon("--reset")
+    daemon("--start")
+
+
 @pytest.fixture
 def small_disk(sh):
     """A file system of 4 MiB, which exists only in the mount namespace of a helper."""
@@ -275,6 +310,18 @@ def test_recording_stops_before_the_disk_is_full(sh, small_disk):
     result = sh.run("opcontrol", there, "--", "sh", "-c", trickle, MARKER)
     assert "nearly full" in result.stderr
     assert "nearly full" in json.dumps(sh.report(there)) and os.statvfs(small_disk).f_bavail
+
+
+def test_a_command_runs_on_when_others_fill_the_disk(sh, small_disk):
+    there = f"--session-dir={small_disk}"
+    script = f'"$0" $1; read line; {FLOOD}; echo finished'
+    with spawn(sh, "opcontrol", EVENT, there, "--", "sh", "-c", script, program("faults"), FAULTS,
+               stdin=subprocess.PIPE) as recorder:
+        wait_until(lambda: counted(sh, there) >= FAULTS)
+        fill_disk(small_disk)
+        output, errors = recorder.communicate(timeout=TIMEOUT)
+    assert output.endswith("finished\n") and "make room" in errors
+    assert counted(sh, there) >= FAULTS and not sh.report(there)["complete"]
 
 
 def test_a_disk_that_others_fill_loses_nothing_that_was_dumped(daemon, sh, small_disk):

@@ -6,6 +6,7 @@ import fcntl
 import json
 import os
 import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -217,15 +218,18 @@ def test_a_planted_socket_is_not_taken_for_the_daemon(scene, sh):
     ids=["link", "hard link", "fifo", "root's alone"])
 def test_what_is_planted_as_a_jit_map(nobody, sh, plant):
     """The secret would name all code. It is new enough, and only root can read it."""
+    if sh.run("unshare", "-m", "true", status=None).returncode:
+        pytest.skip("no mount namespaces")
     top = nobody.directory
-    sh.run("cc", "-O1", "-DHOT=alpha", "-o", top / "a", ROOT / "tests/programs/named_code.c", "-ldl")
-    script = f"""map=/tmp/perf-$$.map; echo $map; umask 77
-        echo 0 7fffffffffffffff {SECRET} >"$0"; {plant}; ln -s "$0" "{top}/jit-$$.dump"
-        exec setpriv --reuid={STRANGER} "{top}/a" jit unlisted"""
-    result = sh.run("opcontrol", "--event=cpu-clock:1000000:0:0:1", "--", "sh", "-ec", script,
-                    f"/tmp/{top.name}.secret", status=None)
-    for path in (result.stdout.strip(), f"/tmp/{top.name}.secret"):
-        sh.run("rm", "-f", path)
+    sh.run("cc", "-O1", "-DHOT=alpha", "-o", top / "a", ROOT / "tests/programs/named_code.c",
+           "-ldl")
+    script = f"""map=/tmp/perf-$$.map; umask 77
+        echo 0 7fffffffffffffff {SECRET} >"$0"; {plant}
+        exec setpriv --reuid={STRANGER} /tmp/a jit unlisted"""
+    # The directory stands in for /tmp.
+    sh.run("unshare", "-m", "sh", "-c", 'mount --bind "$0" /tmp && exec "$@"', top,
+           "/tmp/bin/opcontrol", "--event=cpu-clock:1000000:0:0:1", "--",
+           "sh", "-ec", script, "/tmp/secret")
     report = sh.run("opreport", "-l")
     assert SECRET not in report.stdout and "was ignored" in report.stderr
 
@@ -255,16 +259,43 @@ def test_what_is_offered_as_an_arena(scene, sh, daemon):
     assert report["complete"] and "marks of process" in json.dumps(report)
 
 
-def test_a_strangers_marks_do_not_fill_the_session(sh, nobody, daemon):
+def test_a_strangers_marks_leave_room_for_everyone_else(sh, nobody, daemon):
     marker = shutil.copy(program("marker"), nobody.directory)
-    nobody.env["OPMARK_SOCKET"] = sh.env["OPMARK_SOCKET"]
-    daemon.start("--max-size=1M")
-    nobody.run(marker, "begin=early", "end=early")
+    daemon.start("--max-size=4M")
+    sh.run(marker, "begin=early", "end=early", user=STRANGER)
     for _ in range(12):
-        nobody.run(marker, "events=250000")
+        sh.run(marker, "events=250000", user=STRANGER)
+    daemon("--dump")
+    sh.run(marker, "begin=late", "end=late", user=STRANGER)
+    sh.run(marker, "begin=neighbours", "end=neighbours", user=NEIGHBOUR)
     sh.run(marker, "begin=roots", "end=roots")
     daemon("--dump")
     assert daemon("--status").startswith("Daemon running")
     marks = sh.run("opreport", "--marks", f"--session-dir={daemon.dir}")
-    assert "early" in marks.stdout and "roots" in marks.stdout
-    assert "their share" in marks.stderr
+    assert {"early", "late", "neighbours", "roots"} - set(marks.stdout.split()) == {"late"}
+    assert f"user {STRANGER} has used up" in marks.stderr
+
+
+def test_a_request_that_is_slow_to_close_does_not_stall_the_daemon(scene):
+    assert scene.run("opcontrol", EVENT, "--start")
+    try:
+        with socket.create_server(("127.0.0.1", 0)) as deaf:
+            pid = int((scene.session / "lock").read_text())
+            os.kill(pid, signal.SIGSTOP)
+            try:
+                pass_lingering_socket(scene.session / "opd_socket", deaf)
+            finally:
+                os.kill(pid, signal.SIGCONT)
+            assert scene.run("opcontrol", "--dump")
+    finally:
+        scene.run("opcontrol", "--shutdown")
+
+
+def pass_lingering_socket(path, deaf):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET) as call, \
+            socket.create_connection(deaf.getsockname()) as slow:
+        with as_stranger():
+            call.connect(str(path))
+        slow.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 9999))
+        slow.send(bytes(1 << 25), socket.MSG_DONTWAIT)
+        socket.send_fds(call, [b"?"], [slow.fileno()])

@@ -6,12 +6,18 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define TAG(kind, value) ((uint64_t)OPMARK_KIND_##kind << OPMARK_KIND_SHIFT | (value))
 
+#define STRANGER 1234567
+#define NR_RIVALS 4
+
 static struct mark_inbox inbox;
+static struct mark_sources sources;
 static mark_arena *arena;
 static struct opmark_arena *shared;
 static struct opmark_ring *ring;
@@ -31,19 +37,24 @@ static int make_file(off_t size, int seals)
 	return fd;
 }
 
-static void open_arena(uint64_t position)
+static int make_live_file(uint64_t position)
 {
 	int fd = make_file(OPMARK_ARENA_SIZE, F_SEAL_SHRINK);
 
-	mark_inbox_init(&inbox);
-	mark_inbox_begin_run(&inbox, op_now());
 	words = (uint64_t *)((char *)shared + OPMARK_RING_OFFSET(0));
 	ring = &shared->rings[0];
 	*ring = (struct opmark_ring){
 		.head = position, .tail = position, .state = OPMARK_RING_LIVE, .tid = getpid()
 	};
 	shared->nr_rings = 1;
-	arena = mark_arena_open(fd, getpid(), getuid(), &inbox);
+	return fd;
+}
+
+static void open_arena(uint64_t position)
+{
+	mark_inbox_init(&inbox);
+	mark_inbox_begin_run(&inbox, op_now(), UINT64_MAX);
+	arena = mark_arena_open(make_live_file(position), getpid(), getuid(), &inbox);
 	ck_assert(arena && mark_arena_claim(arena, NULL, &inbox));
 }
 
@@ -285,19 +296,202 @@ START_TEST(only_a_sealed_memfd_of_the_right_size_is_an_arena)
 }
 END_TEST
 
-START_TEST(another_user_has_a_limited_number_of_arenas)
+static void open_sources(uint64_t room)
 {
-	struct mark_sources sources = { .arenas = g_ptr_array_new(), .inbox = &inbox };
-	int taken = 0;
-
 	mark_inbox_init(&inbox);
-	for (int i = 0; i < 300; i++)
-		taken += mark_sources_add(&sources, make_file(OPMARK_ARENA_SIZE, F_SEAL_SHRINK),
-					  getpid(), geteuid() + 1);
-	ck_assert_int_eq(taken, MIN(256, mark_process_quota()));
-	ck_assert(!shared->gate);
+	mark_inbox_begin_run(&inbox, op_now(), room);
+	sources = (struct mark_sources){ .arenas = g_ptr_array_new(), .inbox = &inbox };
+}
+
+static void close_sources(void)
+{
 	mark_sources_finish(&sources);
 	g_ptr_array_unref(sources.arenas);
+	close_arena();
+}
+
+/* From now on put() writes to this one. */
+static bool add_source(uid_t uid)
+{
+	return mark_sources_add(&sources, make_live_file(0), getpid(), uid);
+}
+
+START_TEST(another_user_has_a_limited_number_of_arenas)
+{
+	struct rlimit usual;
+	int taken = 0;
+
+	getrlimit(RLIMIT_NOFILE, &usual);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ _i ? 256 : usual.rlim_max, usual.rlim_max });
+	open_sources(UINT64_MAX);
+	for (int i = 0; i < 300; i++)
+		taken += add_source(STRANGER);
+	ck_assert_int_eq(taken, MIN(256, mark_process_quota() / 2));
+	ck_assert(!shared->gate);
+	ck_assert(add_source(STRANGER + 1) && add_source(geteuid()));
+	close_sources();
+	setrlimit(RLIMIT_NOFILE, &usual);
+}
+END_TEST
+
+/* Returns how many events are taken from a new process of @uid, of at most 100,000. */
+static unsigned int flood(uid_t uid)
+{
+	unsigned int sent = 0;
+
+	for (add_source(uid); sent < 100000 && shared->gate; sent += 100) {
+		for (int i = 0; i < 100; i++)
+			put(TAG(EVENT, 1));
+		mark_sources_read(&sources);
+	}
+	return sent;
+}
+
+START_TEST(other_users_have_a_quarter_of_the_room_each_and_half_together)
+{
+	const unsigned int quarter = 10000, bytes_of_a_mark = 16;
+
+	open_sources(UINT64_C(4) * quarter * bytes_of_a_mark);
+	ck_assert_uint_eq(flood(STRANGER), quarter + 100);
+	ck_assert_int_eq(mark_at(inbox.batch->marks->len - 1)->kind, OP_MARK_LOSS);
+	ck_assert_uint_eq(flood(STRANGER), 0);
+	ck_assert_uint_eq(flood(STRANGER + 1), quarter - 100);
+	ck_assert_uint_eq(flood(STRANGER + 2), 0);
+	ck_assert_uint_eq(flood(geteuid()), 100000);
+	close_sources();
+}
+END_TEST
+
+START_TEST(whoever_fills_the_inbox_is_read_last)
+{
+	open_sources(UINT64_MAX);
+	add_source(STRANGER);
+	add_source(STRANGER);
+
+	struct opmark_ring *greedy_ring = ring;
+	uint64_t *greedy_words = words;
+
+	add_source(STRANGER + 1);
+	put(TAG(EVENT, 1));
+	mark_sources_read(&sources);
+	put(TAG(EVENT, 2));
+	ring = greedy_ring;
+	words = greedy_words;
+	for (int round = 0; round < 2; round++) {
+		inbox.batch->bytes = MARK_MAX_BATCH_BYTES - 1;
+		put(TAG(EVENT, 7));
+		mark_sources_read(&sources);
+	}
+	expect("v1 v7 v2", NULL);
+	close_sources();
+}
+END_TEST
+
+START_TEST(another_user_leaves_room_for_kept_names)
+{
+	open_sources(UINT64_MAX);
+	inbox.payer = mark_shares_get(&inbox.shares, STRANGER);
+	for (int i = 0; i < 70000; i++) {
+		g_autofree char *name = g_strdup_printf("%d", i);
+
+		mark_inbox_add(&inbox, &(struct op_mark){ .kind = OP_MARK_NAME, .name = name });
+	}
+	inbox.payer = NULL;
+	mark_inbox_add(&inbox, &(struct op_mark){ .kind = OP_MARK_NAME, .name = "ours" });
+	mark_inbox_begin_run(&inbox, op_now(), UINT64_MAX);
+	ck_assert(g_hash_table_contains(inbox.names, "ours"));
+	close_sources();
+}
+END_TEST
+
+/* Waits for the end of @start, tells @results whether it has won, and if so holds on until killed.
+ */
+static G_NORETURN void compete(int fd, int start, int results)
+{
+	mark_arena *mine = mark_arena_open(fd, getppid(), getuid(), &inbox);
+	char won;
+
+	(void)!read(start, &won, 1);
+	won = (char)mark_arena_claim(mine, NULL, &inbox);
+	if (!won)
+		mark_arena_free(mine);
+	(void)!write(results, &won, 1);
+	for (;;)
+		pause();
+}
+
+static int count_winners(int fd, uint32_t *gate)
+{
+	int start[2], results[2], winners = 0;
+	pid_t rivals[NR_RIVALS];
+	char won;
+
+	ck_assert(!pipe(start) && !pipe(results));
+	for (int i = 0; i < NR_RIVALS; i++) {
+		rivals[i] = fork();
+		ck_assert_int_ge(rivals[i], 0);
+		if (!rivals[i]) {
+			close(start[1]);
+			compete(fd, start[0], results[1]);
+		}
+	}
+	close(start[1]);
+	for (int i = 0; i < NR_RIVALS; i++)
+		winners += read(results[0], &won, 1) == 1 && won;
+	*gate = shared->gate;
+	for (int i = 0; i < NR_RIVALS; i++) {
+		kill(rivals[i], SIGKILL);
+		waitpid(rivals[i], NULL, 0);
+	}
+	close(start[0]);
+	close(results[0]);
+	close(results[1]);
+	return winners;
+}
+
+/* Every other round begins with the pid of a killed recorder. */
+START_TEST(one_of_several_recorders_gets_an_arena)
+{
+	op_autoclose int fd = make_live_file(0);
+	uint32_t gate;
+
+	mark_inbox_init(&inbox);
+	for (int round = 0; round < 20; round++) {
+		if (round % 2)
+			shared->recorder = 0;
+		ck_assert_int_eq(count_winners(fd, &gate), 1);
+		ck_assert(gate);
+	}
+	close_arena();
+}
+END_TEST
+
+START_TEST(a_recorder_in_another_pid_namespace_keeps_its_arena)
+{
+	op_autoclose int fd = make_live_file(0);
+	mark_arena *second;
+
+	mark_inbox_init(&inbox);
+	arena = mark_arena_open(dup(fd), getpid(), getuid(), &inbox);
+	ck_assert(mark_arena_claim(arena, NULL, &inbox));
+	shared->recorder = INT32_MAX;
+	second = mark_arena_open(dup(fd), getpid(), getuid(), &inbox);
+	ck_assert(!mark_arena_claim(second, NULL, &inbox));
+	mark_arena_free(second);
+	ck_assert(shared->gate);
+	expect("", "another recorder");
+	close_arena();
+}
+END_TEST
+
+START_TEST(a_reused_pid_holds_no_arena)
+{
+	int fd = make_live_file(0);
+
+	shared->recorder = getppid();
+	mark_inbox_init(&inbox);
+	arena = mark_arena_open(fd, getpid(), getuid(), &inbox);
+	ck_assert(mark_arena_claim(arena, NULL, &inbox));
 	close_arena();
 }
 END_TEST
@@ -345,6 +539,12 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, held_marks_are_lost_only_with_their_thread, 0, 2);
 	tcase_add_test(tests, a_full_inbox_leaves_marks_in_the_ring_and_ends_with_a_loss);
 	tcase_add_test(tests, only_a_sealed_memfd_of_the_right_size_is_an_arena);
-	tcase_add_test(tests, another_user_has_a_limited_number_of_arenas);
+	tcase_add_loop_test(tests, another_user_has_a_limited_number_of_arenas, 0, 2);
+	tcase_add_test(tests, other_users_have_a_quarter_of_the_room_each_and_half_together);
+	tcase_add_test(tests, whoever_fills_the_inbox_is_read_last);
+	tcase_add_test(tests, another_user_leaves_room_for_kept_names);
+	tcase_add_test(tests, one_of_several_recorders_gets_an_arena);
+	tcase_add_test(tests, a_recorder_in_another_pid_namespace_keeps_its_arena);
+	tcase_add_test(tests, a_reused_pid_holds_no_arena);
 	tcase_add_test(tests, the_clock_follows_a_slew_for_longer_than_it_has_pairs);
 }
