@@ -2,6 +2,7 @@
 #include "libop/activities.h"
 
 #define NO_PARENT UINT32_MAX
+#define DROPPED UINT32_MAX /* in place of a match */
 
 struct entry {
 	uint64_t start, end;
@@ -282,6 +283,19 @@ static uint64_t fresh_time(const struct track *track, const struct entry *entry)
 	return entry->end - MIN(from, entry->end);
 }
 
+static struct op_span span_of(const struct track *track, const struct entry *entry)
+{
+	return (struct op_span){
+		.phase = entry->phase,
+		.pid = track->pid,
+		.tid = track->tid,
+		.start = entry->start,
+		.end = entry->end,
+		.match = entry->match,
+		.fresh_ns = fresh_time(track, entry),
+	};
+}
+
 void op_activities_for_each(const op_activities *all,
 			    void (*visit)(void *context, const struct op_span *span), void *context)
 {
@@ -289,18 +303,26 @@ void op_activities_for_each(const op_activities *all,
 		const struct track *track = all->tracks->pdata[i];
 
 		for (guint j = 0; j < track->entries->len; j++) {
-			const struct entry *entry = entry_at(track, j);
-			struct op_span span = {
-				.phase = entry->phase,
-				.pid = track->pid,
-				.tid = track->tid,
-				.start = entry->start,
-				.end = entry->end,
-				.match = entry->match,
-				.fresh_ns = fresh_time(track, entry),
-			};
+			struct op_span span = span_of(track, entry_at(track, j));
 
-			visit(context, &span);
+			if (entry_at(track, j)->match != DROPPED)
+				visit(context, &span);
 		}
+	}
+}
+
+void op_activities_keep(op_activities *all,
+			bool (*keeps)(void *context, const struct op_span *span), void *context)
+{
+	for (guint i = 0; i < all->tracks->len; i++) {
+		struct track *track = all->tracks->pdata[i];
+
+		for (guint j = 0; j < track->entries->len; j++) {
+			struct op_span span = span_of(track, entry_at(track, j));
+
+			if (!keeps(context, &span))
+				entry_at(track, j)->match = DROPPED;
+		}
+		shorten_chains(NULL, track, NULL);
 	}
 }

@@ -46,3 +46,7 @@ struct op_span {
 void op_activities_for_each(const op_activities *all,
 			    void (*visit)(void *context, const struct op_span *span),
 			    void *context);
+
+/* Once the sources have ended: forgets the others, which then hold neither samples nor time. */
+void op_activities_keep(op_activities *all,
+			bool (*keeps)(void *context, const struct op_span *span), void *context);

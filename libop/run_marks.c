@@ -101,12 +101,13 @@ static bool meets_window(const struct op_run_marks *marks, const struct op_span 
 }
 
 /* That is, it is of a selected phase, or lies within one. */
-static bool keeps_span(const struct op_run_marks *marks, const struct op_span *span)
+static bool is_in_selection(void *context, const struct op_span *span)
 {
-	return keeps_task(marks, span->pid, span->tid) &&
-	       (op_phases_selected(marks->selection, &span->phase, 1) ||
-		(in_selected_phase(marks, span->pid, span->tid, span->start) &&
-		 in_selected_phase(marks, span->pid, span->tid, span->end)));
+	const struct op_run_marks *marks = context;
+
+	return op_phases_selected(marks->selection, &span->phase, 1) ||
+	       (in_selected_phase(marks, span->pid, span->tid, span->start) &&
+		in_selected_phase(marks, span->pid, span->tid, span->end));
 }
 
 static void add_span(void *context, const struct op_span *span)
@@ -115,7 +116,7 @@ static void add_span(void *context, const struct op_span *span)
 	const struct op_visitor *visitor = marks->visitor;
 	struct op_phase *phase = &span->phase->phase;
 
-	if (!meets_window(marks, span) || !keeps_span(marks, span))
+	if (!meets_window(marks, span) || !keeps_task(marks, span->pid, span->tid))
 		return;
 	marks->any_selected |= visitor && (visitor->wants_phases || visitor->activity);
 	phase->unmatched_begins += span->match == OP_SPAN_ONLY_BEGIN;
@@ -196,6 +197,8 @@ void op_run_marks_load(struct op_run_marks *marks, op_phase_set *phases)
 	end_source(marks);
 	handle_all(marks, captured, pair);
 	end_source(marks);
+	if (op_selection_needs_phases(marks->selection))
+		op_activities_keep(marks->activities, is_in_selection, marks);
 	if (marks->activities)
 		op_activities_for_each(marks->activities, add_span, marks);
 	if (shows_marks) {

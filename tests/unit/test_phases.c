@@ -219,6 +219,40 @@ START_TEST(nesting_too_deep_gives_up_the_outermost)
 }
 END_TEST
 
+/* "a" is both around the selected "b" and within it. Only the latter is an activity to report. */
+START_TEST(an_activity_around_the_selected_phase_adds_nothing)
+{
+	static const struct {
+		const char *name;
+		int step;
+	} brackets[] = {
+		{ "a", 0 }, { "b", 10 }, { "a", 20 }, { "a", 25 }, { "b", 40 }, { "a", 50 }
+	};
+	g_autoptr(op_run_writer) writer = start_run();
+	g_autoptr(op_selection) selection =
+		op_selection_parse((const char *[]){ "phase:b", NULL }, NULL);
+
+	for (int i = 0; i < 6; i++)
+		op_run_writer_add_mark(
+			writer, &(struct op_mark){ brackets[i].step * STEP_NS, 0, brackets[i].name,
+						   7, 1, i < 3 ? OP_MARK_BEGIN : OP_MARK_END, 0 });
+	add_samples(writer);
+	assert_ok(op_run_writer_finish(writer, &error), error);
+
+	g_autoptr(op_profile) profile =
+		op_profile_load((const char *[]){ top, NULL }, selection,
+				&(struct op_visitor){ .wants_phases = true }, &error);
+
+	assert_ok(profile, error);
+
+	const struct op_phase *inner = profile->phases->pdata[1];
+
+	ck_assert_uint_eq(inner->count, 1);
+	ck_assert_uint_eq(inner->total_ns, 5 * STEP_NS);
+	ck_assert_double_eq(inner->figures[0].estimate, 5);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up_session, tear_down_session);
@@ -226,4 +260,5 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, events_come_back_across_blocks);
 	tcase_add_test(tests, nothing_is_paired_across_a_damaged_block);
 	tcase_add_test(tests, nesting_too_deep_gives_up_the_outermost);
+	tcase_add_test(tests, an_activity_around_the_selected_phase_adds_nothing);
 }
