@@ -3,6 +3,7 @@
 #include <linux/slab.h>
 
 #include "bank.h"
+#include "libop/rotation.h"
 #include "sample.h"
 
 #define MAX_REGISTERS 4
@@ -12,7 +13,8 @@
  * no counters of their own, but borrow a register for each turn.
  */
 struct op_bank {
-	unsigned long on;
+	unsigned long on, hardware;
+	u32 random;
 	struct op_counter *counter_of[OPROFILE_MAX_EVENTS]; /* of a watchpoint, only while on */
 	unsigned int nr_counters, nr_registers;
 	struct op_counter counters[OPROFILE_MAX_EVENTS]; /* the registers first */
@@ -37,6 +39,8 @@ static int add_counter(struct op_bank *bank, unsigned int event)
 	counter->perf = perf;
 	bank->counter_of[event] = counter;
 	bank->nr_counters++;
+	if (!is_software_event(perf))
+		bank->hardware |= BIT(event);
 	return 0;
 }
 
@@ -96,6 +100,7 @@ struct op_bank *op_bank_create(unsigned int cpu)
 	if (!bank)
 		return ERR_PTR(op_refuse(-ENOMEM, "out of memory"));
 	bank->sampler.cpu = cpu;
+	bank->random = get_random_u32();
 	bank->sampler.random = get_random_u32();
 	err = add_watchpoints(bank) ?: add_events(bank);
 	if (!err)
@@ -147,29 +152,77 @@ void op_bank_mute_all_but(struct op_bank *bank, unsigned long events)
 	set_muted(bank, bank->on & ~events, true);
 }
 
-static void read_counter(struct op_counter *counter, struct op_bank_reading *reading)
+static bool is_enabled(const struct perf_event *perf)
 {
-	u64 enabled_ns, running_ns;
-	u64 count = perf_event_read_value(counter->perf, &enabled_ns, &running_ns);
-
-	reading->count = count - counter->count;
-	reading->running_ns = running_ns - counter->running_ns;
-	reading->waited_ns = max_t(s64, enabled_ns - counter->enabled_ns - reading->running_ns, 0);
-	/* An event in the error state accrues neither time. */
-	if (READ_ONCE(counter->perf->state) < PERF_EVENT_STATE_INACTIVE)
-		reading->waited_ns = S64_MAX;
-	reading->throttled_ns = op_take_throttled_ns(counter, ktime_get_mono_fast_ns());
-	counter->count = count;
-	counter->enabled_ns = enabled_ns;
-	counter->running_ns = running_ns;
+	return READ_ONCE(perf->state) >= PERF_EVENT_STATE_INACTIVE;
 }
 
-void op_bank_read(struct op_bank *bank, struct op_bank_reading *by_event)
+static struct op_perf_totals read_totals(struct perf_event *perf)
 {
+	struct op_perf_totals totals;
+
+	totals.count = perf_event_read_value(perf, &totals.enabled_ns, &totals.running_ns);
+	return totals;
+}
+
+/* As of when perf last stopped or started the event, which it must be unable to do now. */
+static struct op_perf_totals saved_totals(struct perf_event *perf)
+{
+	return (struct op_perf_totals) {
+		.count = local64_read(&perf->count),
+		.enabled_ns = perf->total_time_enabled,
+		.running_ns = perf->total_time_running,
+	};
+}
+
+static struct op_perf_totals stop_for_totals(struct perf_event *perf)
+{
+	perf_event_disable(perf);
+	return saved_totals(perf);
+}
+
+static void read_counter(struct op_counter *counter, bool stop, struct op_bank_reading *reading)
+{
+	bool was_enabled = is_enabled(counter->perf);
+	struct op_perf_totals last = counter->totals;
+	struct op_perf_totals now = stop ? stop_for_totals(counter->perf) :
+					   read_totals(counter->perf);
+
+	reading->count = now.count - last.count;
+	reading->running_ns = now.running_ns - last.running_ns;
+	reading->waited_ns = max_t(s64, now.enabled_ns - last.enabled_ns - reading->running_ns, 0);
+	/* An event in the error state accrues neither time. */
+	if (!was_enabled)
+		reading->waited_ns = S64_MAX;
+	reading->throttled_ns = op_take_throttled_ns(counter);
+	counter->totals = now;
+}
+
+/* Each counts the stopping of those before it. A random direction shares that out evenly. */
+static void stop_counters(struct op_bank *bank, unsigned long events,
+			  struct op_bank_reading *by_event)
+{
+	bool downwards = op_random_below(&bank->random, 2);
+
+	while (events) {
+		unsigned int event = downwards ? __fls(events) : __ffs(events);
+
+		read_counter(bank->counter_of[event], true, &by_event[event]);
+		events &= ~BIT(event);
+	}
+}
+
+bool op_bank_read(struct op_bank *bank, unsigned long staying, struct op_bank_reading *by_event)
+{
+	unsigned long stopping = bank->on & bank->hardware & ~staying;
+	unsigned long others = bank->on & ~stopping;
 	unsigned int event;
 
-	for_each_set_bit(event, &bank->on, OPROFILE_MAX_EVENTS)
-		read_counter(bank->counter_of[event], &by_event[event]);
+	if (stopping)
+		stop_counters(bank, stopping, by_event);
+	for_each_set_bit(event, &others, OPROFILE_MAX_EVENTS)
+		read_counter(bank->counter_of[event], false, &by_event[event]);
+	return stopping;
 }
 
 static bool borrow_register(struct op_bank *bank, unsigned int event)
@@ -184,12 +237,47 @@ static bool borrow_register(struct op_bank *bank, unsigned int event)
 	return false;
 }
 
-static void take_baseline(struct op_counter *counter)
+/*
+ * To enable an event, perf stops and restarts the others of its PMU, and so has just saved their
+ * totals. It changes those of a running event only on that event's CPU. Returns the events done.
+ *
+ * An overflow advances the saved count but not the times, so they are of no use once other tasks
+ * have run: @switches is from before the enabling.
+ */
+static unsigned long take_saved_baselines(struct op_bank *bank, unsigned long coming,
+					  unsigned long switches)
 {
-	struct op_bank_reading unused;
+	const struct pmu *restarted = bank->counter_of[__fls(coming)]->perf->pmu;
+	unsigned long hardware = coming & bank->hardware, done = 0, flags;
+	unsigned int event;
 
-	read_counter(counter, &unused);
-	counter->last_sample = 0;
+	local_irq_save(flags);
+	for_each_set_bit(event, &hardware, OPROFILE_MAX_EVENTS) {
+		struct op_counter *counter = bank->counter_of[event];
+		struct perf_event *perf = counter->perf;
+
+		if (perf->pmu == restarted && READ_ONCE(perf->oncpu) == smp_processor_id()) {
+			counter->totals = saved_totals(perf);
+			done |= BIT(event);
+		}
+	}
+	local_irq_restore(flags);
+	return op_context_switches() == switches ? done : 0;
+}
+
+static void take_baselines(struct op_bank *bank, unsigned long coming, unsigned long switches)
+{
+	unsigned long done = take_saved_baselines(bank, coming, switches);
+	unsigned int event;
+
+	for_each_set_bit(event, &coming, OPROFILE_MAX_EVENTS) {
+		struct op_counter *counter = bank->counter_of[event];
+
+		if (!(done & BIT(event)))
+			counter->totals = read_totals(counter->perf);
+		op_take_throttled_ns(counter);
+		counter->last_sample = 0;
+	}
 }
 
 /* Disabling an event hands its counter to nobody: one that waits must be enabled anew. */
@@ -197,10 +285,12 @@ unsigned long op_bank_select(struct op_bank *bank, unsigned long events)
 {
 	unsigned long staying = events & op_bank_serving(bank);
 	unsigned long leaving = bank->on & ~staying, coming = events & ~staying;
+	unsigned long switches = op_context_switches();
 	unsigned int event;
 
 	for_each_set_bit(event, &leaving, OPROFILE_MAX_EVENTS)
-		perf_event_disable(bank->counter_of[event]->perf);
+		if (is_enabled(bank->counter_of[event]->perf))
+			perf_event_disable(bank->counter_of[event]->perf);
 	bank->on = staying;
 
 	/* A pending period survives being disabled, so rotation loses no samples. */
@@ -212,8 +302,8 @@ unsigned long op_bank_select(struct op_bank *bank, unsigned long events)
 	}
 
 	coming &= bank->on;
-	for_each_set_bit(event, &coming, OPROFILE_MAX_EVENTS)
-		take_baseline(bank->counter_of[event]);
+	if (coming)
+		take_baselines(bank, coming, switches);
 	set_muted(bank, coming, false);
 	return coming;
 }

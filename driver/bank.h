@@ -3,6 +3,8 @@
 #ifndef OP_BANK_H
 #define OP_BANK_H
 
+#include <linux/sched.h>
+
 #include "oprofile_abi.h"
 
 struct op_bank;
@@ -13,6 +15,12 @@ struct op_bank_reading {
 	u64 running_ns;
 	u64 waited_ns, throttled_ns;
 };
+
+/* Changes whenever other tasks have run in the caller's place. */
+static inline unsigned long op_context_switches(void)
+{
+	return current->nvcsw + current->nivcsw;
+}
 
 /* Never from a CPU hotplug callback: perf takes the hotplug lock in both. */
 struct op_bank *op_bank_create(unsigned int cpu);
@@ -26,10 +34,12 @@ unsigned long op_bank_serving(const struct op_bank *bank);
 
 /*
  * A switch is mute, read, then select. Events that go off or come on are muted from before their
- * last read until after their first, so the switch shows in neither their counts nor their samples.
+ * last read until after their first, so the switch does not show in their samples.
  */
 void op_bank_mute_all_but(struct op_bank *bank, unsigned long events);
-void op_bank_read(struct op_bank *bank, struct op_bank_reading *by_event);
+
+/* Hardware events that are not @staying are read by stopping them. Returns whether any were. */
+bool op_bank_read(struct op_bank *bank, unsigned long staying, struct op_bank_reading *by_event);
 
 /* Returns the events that came on. */
 unsigned long op_bank_select(struct op_bank *bank, unsigned long events);

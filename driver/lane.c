@@ -112,11 +112,6 @@ static void write_slice(struct lane *lane, u64 end, enum op_urgency urgency)
 	lane->reported_losses = losses;
 }
 
-static unsigned long context_switches(void)
-{
-	return current->nvcsw + current->nivcsw;
-}
-
 static u64 turn_ns(const struct lane *lane)
 {
 	return op_turns_rotate(&lane->turns) ? op_plan.turn_ns : MAX_SLICE_NS;
@@ -125,17 +120,19 @@ static u64 turn_ns(const struct lane *lane)
 /* Ends the open slice, and leaves @next on. */
 static void end_slice(struct lane *lane, unsigned long next)
 {
-	unsigned long switches = context_switches();
-	u64 now;
+	/* At the very end the events stop together with the clock, however late. */
+	unsigned long staying = next ?: ~0UL, switches = op_context_switches();
+	u64 began = ktime_get_mono_fast_ns(), now;
+	bool stopped;
 
 	op_bank_mute_all_but(lane->bank, next);
-	op_bank_read(lane->bank, lane->readings);
+	stopped = op_bank_read(lane->bank, staying, lane->readings);
 	now = ktime_get_mono_fast_ns();
 	if ((s64)(now - lane->deadline) > (s64)min_t(u64, turn_ns(lane), MAX_SLICE_NS))
 		op_stat_inc(lane->cpu, OP_SLICE_OVERRUN);
-	/* At the very end the events stop together with the clock, however late. */
-	lane->preempted |= next && context_switches() != switches;
-	account_slice(lane, now, next ?: ~0UL);
+	lane->preempted |= next && op_context_switches() != switches;
+	/* Stopping takes longer for a larger set, which must not pass for time spent counting. */
+	account_slice(lane, stopped && !lane->preempted ? began : now, staying);
 	write_slice(lane, now, next ? OP_URGENCY_SLICE : OP_URGENCY_LAST_SLICE);
 
 	lane->read_at = now;
@@ -145,7 +142,7 @@ static void end_slice(struct lane *lane, unsigned long next)
 		lane->fresh = op_bank_select(lane->bank, next);
 		lane->switched_at = ktime_get_mono_fast_ns();
 	}
-	lane->preempted = context_switches() != switches;
+	lane->preempted = op_context_switches() != switches;
 }
 
 /* Deadlines keep to a grid, but after a delay other tasks still get half a slice. */

@@ -42,14 +42,17 @@ static void track_throttle(struct op_counter *counter, u64 now)
 		atomic64_set(&counter->throttled_since, now);
 }
 
-u64 op_take_throttled_ns(struct op_counter *counter, u64 now)
+u64 op_take_throttled_ns(struct op_counter *counter)
 {
 	u64 since = atomic64_read(&counter->throttled_since);
 	u64 ns = atomic64_xchg(&counter->throttled_ns, 0);
-	u64 next = is_throttled(counter->perf) ? now : 0;
+	u64 now, next;
 
-	if (since && since < now &&
-	    atomic64_cmpxchg(&counter->throttled_since, since, next) == since)
+	if (!since)
+		return ns;
+	now = ktime_get_mono_fast_ns();
+	next = is_throttled(counter->perf) ? now : 0;
+	if (since < now && atomic64_cmpxchg(&counter->throttled_since, since, next) == since)
 		ns += now - since;
 	return ns;
 }

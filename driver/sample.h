@@ -24,13 +24,17 @@ struct op_sampler {
 	} hits[OPROFILE_MAX_EVENTS];
 };
 
+struct op_perf_totals {
+	u64 count, enabled_ns, running_ns;
+};
+
 /* A perf event, and the event of ours that it counts at present. */
 struct op_counter {
 	struct perf_event *perf;
 	struct op_sampler *sampler;
 	unsigned int event;
 	bool muted; /* while it is off or being switched */
-	u64 count, enabled_ns, running_ns; /* as last read */
+	struct op_perf_totals totals; /* as last read */
 
 	u64 last_sample, last_distance;
 	atomic64_t throttled_since, throttled_ns;
@@ -39,7 +43,7 @@ struct op_counter {
 void op_handle_overflow(struct perf_event *perf, struct perf_sample_data *data,
 			struct pt_regs *regs);
 
-/* Takes the time for which @counter has been throttled, up to @now. */
-u64 op_take_throttled_ns(struct op_counter *counter, u64 now);
+/* Takes the time for which @counter has been throttled, up to now. */
+u64 op_take_throttled_ns(struct op_counter *counter);
 
 #endif

@@ -66,6 +66,14 @@ def test_set_larger_than_the_counters(guest):
     assert guest.stat("oversized", "no_counter") > 0
 
 
+def test_switch_is_left_out_of_counts_evenly(guest):
+    """The kernel does little here but switch sets, which takes 5% of the time."""
+    events = list(guest.events("kernel_only").values())
+    assert max(event.counted / event.running for event in events) < 0.02
+    for same_set in events[:6], events[6:]:
+        assert_within(15, [event.counted for event in same_set], [same_set[0].counted] * 6)
+
+
 def test_period_of_ten_slices_survives_switches(guest):
     samples = guest.json("long_period.records")["samples"]
     for directory, event in guest.events("long_period").items():

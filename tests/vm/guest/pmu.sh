@@ -50,6 +50,9 @@ done
 events 12 "$INSTRUCTIONS set=0"
 measure oversized instructions 1000
 
+events 12 'event=0x08 kernel=1'
+measure kernel_only instructions 1000
+
 events 12 "$INSTRUCTIONS count=10000000"
 measure long_period instructions 400
 
