@@ -25,7 +25,7 @@ class Shell:
         self.directory = directory
         self.env = dict(
             os.environ,
-            PATH=f"{PRODUCT / 'bin'}:{os.environ['PATH']}",
+            PATH=f"{PRODUCT / 'bin'}:{BUILD / 'bin'}:{os.environ['PATH']}",
             OPROFILE_STATE_DIR=str(directory / "state"),
             OPROFILE_NO_DRIVER="1",
             OPMARK_SOCKET=f"@opmark-test-{uuid.uuid4()}",
