@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What survives kill -9, calls that overlap, a full disk and --max-size."""
 
+import fcntl
 import json
 import os
 import random
 import resource
+import select
 import signal
 import subprocess
 import time
@@ -151,14 +153,26 @@ def test_a_daemon_that_is_killed_in_start_up_or_reset_is_replaced(daemon, sh):
 
 
 def test_a_start_whose_caller_is_killed_leaves_no_daemon_in_the_way(daemon, sh):
+    def has_locked():
+        with suppress(OSError, ValueError):
+            return daemon.pid()
+
     daemon.start(action="--setup")
     dice = random.Random(3)
-    for _ in range(8):
+    for delay in [0, 0, 0] + [dice.uniform(0, 0.1) for _ in range(3)]:
         with spawn(sh, "opcontrol", "--start") as call:
-            while call.poll() is None and not (daemon.dir / "lock").exists():
-                time.sleep(0.001)
-            time.sleep(dice.choice([0, dice.uniform(0, 0.1)]))
+            while not has_locked():
+                assert call.poll() in (None, 0)
+            time.sleep(delay)
+            process = os.pidfd_open(daemon.pid())
+            signal.pidfd_send_signal(process, signal.SIGSTOP)
+            listens = (daemon.dir / "opd_socket").exists()
             call.kill()
+        has_ended = select.select([process], [], [], 0 if listens else 15)[0]
+        with suppress(ProcessLookupError):
+            signal.pidfd_send_signal(process, signal.SIGCONT)
+        os.close(process)
+        assert listens or has_ended
         daemon("--start")
         daemon("--shutdown")
     wait_until(lambda: not descendants(sh))
@@ -173,11 +187,18 @@ def test_a_killed_daemon_keeps_what_it_wrote_unasked(daemon):
     assert daemon.units() == 1 and not report(daemon)["complete"]
 
 
-def test_a_start_waits_for_a_daemon_that_is_still_dying(daemon):
-    for _ in range(3):
-        assert "Daemon started." in daemon.start("--event=" + ",".join(
-            ["cpu-clock", "task-clock", "minor-faults", "major-faults", "cpu-migrations"]))
-        os.kill(daemon.pid(), signal.SIGKILL)
+def test_a_start_waits_for_a_daemon_that_is_still_dying(daemon, sh):
+    """We hold the lock in the name of a process that is killed, and not yet reaped."""
+    daemon.start(action="--setup")
+    daemon.dir.mkdir()
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as dying:
+        with open(daemon.dir / "lock", "w") as lock:
+            print(dying.pid, file=lock, flush=True)
+            fcntl.lockf(lock, fcntl.LOCK_EX)
+            dying.kill()
+            call = spawn(sh, "opcontrol", "--start")
+            time.sleep(1)
+        assert "Daemon started." in call.communicate(timeout=TIMEOUT)[0]
 
 
 def test_sigterm_to_every_process_at_once_loses_no_name(daemon, sh):

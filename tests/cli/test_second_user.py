@@ -224,14 +224,14 @@ def test_what_is_planted_as_a_jit_map(nobody, sh, plant):
     sh.run("cc", "-O1", "-DHOT=alpha", "-o", top / "a", ROOT / "tests/programs/named_code.c",
            "-ldl")
     script = f"""map=/tmp/perf-$$.map; umask 77
-        echo 0 7fffffffffffffff {SECRET} >"$0"; {plant}
+        echo 0 7fffffffffffffff {SECRET} >"$0"; touch -d tomorrow "$0"; {plant}
         exec setpriv --reuid={STRANGER} /tmp/a jit unlisted"""
     # The directory stands in for /tmp.
     sh.run("unshare", "-m", "sh", "-c", 'mount --bind "$0" /tmp && exec "$@"', top,
            "/tmp/bin/opcontrol", "--event=cpu-clock:1000000:0:0:1", "--",
            "sh", "-ec", script, "/tmp/secret")
     report = sh.run("opreport", "-l")
-    assert SECRET not in report.stdout and "was ignored" in report.stderr
+    assert SECRET not in report.stdout and "was ignored; it must be" in report.stderr
 
 
 OFFER = """
