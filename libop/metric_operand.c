@@ -1,41 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/metric_operand.h"
 
-/* A session keeps names, not codes, and may be read on a machine with another catalogue. */
-static const struct {
-	const char *name, *generic;
-	uint64_t unit_mask; /* with any but this or 0, the name means another event */
-} aliases[] = {
-	{ "cpu-cycles", "cycles", 0 },
-	{ "cpu_cycles", "cycles", 0 },
-	{ "cpu_clk_unhalted", "cycles", 0 },
-	{ "unhalted_core_cycles", "cycles", 0 },
-	{ "global_power_events", "cycles", 0x01 },
-	{ "inst_retired", "instructions", 0x01 },
-	{ "inst_retired_any_p", "instructions", 0x01 },
-	{ "instruction_retired", "instructions", 0 },
-	{ "instructions_retired", "instructions", 0 },
-	{ "retired_instructions", "instructions", 0 },
-	{ "llc_misses", "cache-misses", 0x41 },
-	{ "llc_refs", "cache-references", 0x4f },
-	{ "branch-instructions", "branches", 0 },
-	{ "br_inst_retired", "branches", 0 },
-	{ "br_retired", "branches", 0 },
-	{ "br_miss_pred_retired", "branch-misses", 0 },
-	{ "br_mis_pred_retired", "branch-misses", 0 },
-	{ "timer", "cpu-clock", 0 },
-	{ "faults", "page-faults", 0 },
-	{ "cs", "context-switches", 0 },
-	{ "migrations", "cpu-migrations", 0 },
-};
+#include "libop/event_alias.h"
 
 static const char *generic_name(const char *name, uint64_t unit_mask)
 {
-	for (size_t i = 0; i < G_N_ELEMENTS(aliases); i++)
-		if (!g_ascii_strcasecmp(name, aliases[i].name) &&
-		    (!unit_mask || unit_mask == aliases[i].unit_mask))
-			return aliases[i].generic;
-	return name;
+	const struct op_event_alias *alias = op_event_alias_find(name);
+
+	return alias && (!unit_mask || unit_mask == alias->unit_mask) ? alias->generic : name;
 }
 
 static bool has_name(const struct op_event *event, const char *name, bool by_alias)
