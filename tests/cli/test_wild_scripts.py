@@ -36,7 +36,9 @@ class Machine:
         vmlinux = shutil.copy(program("nested"), sh.directory / "vmlinux")
         (sh.directory / "modules").mkdir()
         self.words = dict(app=self.app, vmlinux=vmlinux, cycles=CYCLES, other=OTHER,
-                          work=f"{self.app} {FAULTS}")
+                          work=f"{self.app} {FAULTS}",
+                          # Enough for the default event to find it in user mode.
+                          long_work=f"{self.app} {20 * FAULTS}")
 
     def run(self, line, **options):
         return self.sh.run(*self.enter, *shlex.split(line.format(**self.words)), **options)
@@ -320,7 +322,7 @@ def test_mysql_harness(machine):
         opcontrol --status""")
     assert re.findall(r"depth: (\d+)", status) == ["0"]
     machine("""
-        {work}
+        {long_work}
         opcontrol --dump
         opcontrol --stop
         opreport --merge=tgid -l {app}
@@ -353,7 +355,7 @@ def test_triage_script(machine):
         opcontrol --start
         opcontrol --status""")
     assert "total:" in machine("""
-        {work}
+        {long_work}
         opcontrol --dump
         opcontrol --shutdown
         opcontrol --deinit
