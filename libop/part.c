@@ -71,6 +71,7 @@ static void finish_part(struct op_part *part, const op_profile *profile)
 		struct op_total *total = &part->totals[i];
 
 		total->warnings = g_ptr_array_new_with_free_func(g_free);
+		total->filtered = column->total.filtered;
 		if (part->from_samples) {
 			op_total_from_samples(total, &column->total, &sums->sampled, sums->periods);
 		} else {

@@ -146,6 +146,9 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 	if ((scan.separate ^ info->separate) & (OP_SEPARATE_CPU | OP_SEPARATE_THREAD) && scan.parts)
 		op_warn(profile->warnings,
 			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
+	if ((profile->info.scope == OP_SCOPE_SYSTEM) != (info->scope == OP_SCOPE_SYSTEM))
+		op_warn(profile->warnings,
+			"only some of the runs cover the whole system, and all are added up; report each kind by itself");
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	profile->info.shows_metrics |= info->shows_metrics;
 	set_targets(profile, &scan);
@@ -201,11 +204,9 @@ static void add_loss_warnings(op_profile *profile)
 		if (!lost || !reasons[cause])
 			continue;
 		profile->lost_samples += lost;
-		g_ptr_array_add(
-			profile->warnings,
-			g_strdup_printf(
-				"%" PRIu64 " samples were lost%s (totals are unaffected): %s", lost,
-				profile->window ? " in or around the window" : "", reasons[cause]));
+		op_warn(profile->warnings,
+			"%" PRIu64 " samples were lost%s (totals are unaffected): %s", lost,
+			profile->window ? " in or around the window" : "", reasons[cause]);
 	}
 }
 
@@ -215,12 +216,9 @@ static void warn_of_lost_marks(op_profile *profile)
 					  ? g_strdup_printf("%" PRIu64, profile->lost_marks)
 					  : g_strdup("some");
 
-	g_ptr_array_add(
-		profile->warnings,
-		g_strdup_printf(
-			"%s marks were lost, and nothing is paired across a loss, so phases read low%s",
-			number,
-			profile->lost_marks || profile->complete ? "; mark less often" : ""));
+	op_warn(profile->warnings,
+		"%s marks were lost, and nothing is paired across a loss, so phases read low%s",
+		number, profile->lost_marks || profile->complete ? "; mark less often" : "");
 }
 
 void op_profile_finish(op_profile *profile)

@@ -277,6 +277,7 @@ static struct driver_engine *new_engine(const struct recording *recording, struc
 	struct driver_engine *self = g_new0(struct driver_engine, 1);
 
 	self->engine.ops = &driver_engine_ops;
+	self->engine.max_callers = OPROFILE_MAX_DEPTH;
 	self->recording = recording;
 	self->queue = queue;
 	self->buffer_fd = buffer_fd;

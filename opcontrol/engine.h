@@ -10,6 +10,7 @@
 
 struct engine {
 	const struct engine_ops *ops;
+	unsigned int max_callers; /* in a stack */
 };
 
 struct engine_ops {

@@ -87,6 +87,7 @@ void mark_arena_shut_gate(mark_arena *self)
 	if (self->has_rival || (!self->claimed && !SWAP_IF(self->shared->recorder, 0, getpid())))
 		return;
 	STORE(self->shared->gate, 0);
+	self->shut = true;
 	if (!self->claimed)
 		STORE(self->shared->recorder, 0);
 }
@@ -265,6 +266,9 @@ bool mark_arena_read(mark_arena *self, struct mark_inbox *inbox)
 		find_new_rings(self, inbox);
 	for (unsigned int i = 0; !self->broken && i < self->rings->len; i++)
 		had_news |= read_ring(self, ring_at(self, i), inbox);
+	/* Behind a shut gate, marks are dropped uncounted. */
+	if (!self->shut && !LOAD(self->shared->gate))
+		break_arena(self, inbox);
 	return had_news;
 }
 

@@ -20,7 +20,7 @@ typedef struct mark_arena {
 	GArray *rings;
 	uint64_t refused[OPMARK_NR_REFUSALS]; /* as far as told */
 	char former_socket[sizeof(((struct opmark_arena *)0)->socket)];
-	bool claimed, has_rival, broken;
+	bool claimed, has_rival, shut, broken;
 } mark_arena;
 
 /* Takes over @fd. Returns NULL, with a note, unless it is an arena that is safe to read. */

@@ -4,6 +4,7 @@
 
 #include "libop/core_types.h"
 #include "opcontrol/pacer.h"
+#include "opcontrol/perf_sampler.h"
 #include "opcontrol/snapshot.h"
 
 #include <unistd.h>
@@ -266,6 +267,7 @@ struct engine *perf_engine_open(const struct recording *recording, struct queue 
 	struct perf_engine *self = g_new0(struct perf_engine, 1);
 
 	self->engine.ops = &perf_engine_ops;
+	self->engine.max_callers = MAX(perf_sampler_max_frames(), 1) - 1;
 	self->recording = recording;
 	self->queue = queue;
 	self->pacers = g_ptr_array_new_with_free_func(free_pacer);

@@ -59,8 +59,7 @@ void perf_sampler_clear(struct perf_sampler *sampler)
 	g_hash_table_unref(sampler->sources);
 }
 
-/* The kernel refuses an event that asks for more. */
-static unsigned int max_chain_length(void)
+unsigned int perf_sampler_max_frames(void)
 {
 	static uint64_t limit;
 
@@ -90,7 +89,7 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 	attr->sample_type = SAMPLE_FIELDS;
 	if (source->has_chain) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
-		attr->sample_max_stack = MIN(depth + 1, max_chain_length());
+		attr->sample_max_stack = MIN(depth + 1, perf_sampler_max_frames());
 		attr->exclude_callchain_kernel = !event->kernel;
 	}
 }

@@ -58,6 +58,9 @@ void perf_sampler_init(struct perf_sampler *sampler, const struct recording *rec
 		       uint32_t lane, GPtrArray *records);
 void perf_sampler_clear(struct perf_sampler *sampler);
 
+/* Of a stack: the kernel refuses an event that asks for more. */
+unsigned int perf_sampler_max_frames(void);
+
 /* Sets the sampling fields of @attr for the event of @source, and what follows from them there. */
 void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *attr,
 			  struct sample_source *source);

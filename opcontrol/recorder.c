@@ -205,6 +205,8 @@ static bool add_running_processes(recorder *self, uint64_t start, GError **error
 
 static bool warn_of_own_switches(recorder *self, GError **error)
 {
+	static const char note[] =
+		"includes opmux's own: ending a slice switches out whatever runs on that CPU, every --mux-interval or 10 ms";
 	const struct op_event_list *events = &self->recording->plan->events;
 	uint32_t switches = 0;
 
@@ -212,11 +214,7 @@ static bool warn_of_own_switches(recorder *self, GError **error)
 		if (g_str_equal(events->at[i].name, "context-switches") ||
 		    g_str_equal(events->at[i].name, "trace.sched.sched_switch"))
 			switches |= OP_BIT(i);
-	return !switches ||
-	       add_note(
-		       self, switches,
-		       "includes opmux's own: ending a slice switches out whatever runs on that CPU, every --mux-interval or 10 ms",
-		       error);
+	return !switches || add_note(self, switches, note, error);
 }
 
 bool recorder_start(recorder *self, int session_fd, GError **error)
@@ -229,6 +227,7 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 		return false;
 	run_info_init(&info, self->recording, recorder_engine_name(self), start);
 	info.events = self->costed;
+	info.stack_depth = MIN(info.stack_depth, self->engine->max_callers);
 	slice_audit_init(&self->audit, self->recording->plan->nr_turns > 1, info.interval_ns);
 	if (self->recording->scope == OP_SCOPE_SYSTEM)
 		cpu_audit_begin(&self->cpus, op_online_cpus);

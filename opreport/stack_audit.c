@@ -2,6 +2,7 @@
 #include "opreport/stack_audit.h"
 
 #define MAX_STUB_DEPTH 2
+#define KERNEL_MAX_CALLERS 126 /* by default */
 #define NOTABLE_PERCENT 5
 
 static enum op_image_kind kind_at(const struct op_hit *hit, uint32_t frame)
@@ -75,8 +76,9 @@ static void warn_if_full(const struct stack_audit *audit, op_profile *profile)
 
 	if (callers && percent > NOTABLE_PERCENT)
 		op_warn(profile->warnings,
-			"%.0f%% of the stacks fill the recorded depth of %u, so outer callers may be missing or read low; raise --callgraph",
-			percent, callers);
+			"%.0f%% of the stacks fill the recorded depth of %u, so outer callers may be missing or read low; raise --callgraph%s",
+			percent, callers,
+			callers < KERNEL_MAX_CALLERS ? "" : " and kernel.perf_event_max_stack");
 }
 
 /* A profile knows only its first run's depth. */

@@ -139,3 +139,9 @@ def test_live_arcs(sh, depth):
     assert calls(rows["touch"], "callers") == approx({"left": 600, "descend": 400}, rel=0.02)
     assert calls(rows["descend"], "callers") == approx({"right": 400, "descend": 400}, rel=0.02)
     assert rows["descend"]["inclusive"][0]["estimate"] == approx(400, rel=0.02)
+
+
+def test_stacks_that_the_kernel_cut_are_pointed_out(sh):
+    sh.run("opcontrol", "--callgraph=255", "--event=page-faults:1:0:0:1", "--",
+           program("call_tree"), "300")
+    assert "of the stacks fill the recorded depth" in sh.run("opreport", "-c").stderr

@@ -85,3 +85,12 @@ def test_a_hundred_sessions_add_up_in_the_memory_of_ten(sh):
         assert estimates == approx([sum(column) for column in zip(*alone)], abs=100)
     ten, hundred = (sh.peak_kilobytes("opreport", "-l", *dirs[:count]) for count in (10, 100))
     assert hundred < ten + 1024
+
+
+def test_a_mixture_of_scopes_is_pointed_out(sh):
+    def host(name, *scope):
+        return machine(sh, name, [("x", 10, -1)], *scope, ("image", "/app"), ("symbol", "f", 10))
+
+    a, b, c = host("a", ("system",)), host("b", ("system",)), host("c")
+    assert sh.report(a, b)["warnings"] == []
+    assert "only some of the runs cover the whole system" in sh.report(a, c)["warnings"][0]

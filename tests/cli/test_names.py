@@ -10,7 +10,7 @@ from collections import Counter
 
 import pytest
 
-from harness import ROOT
+from harness import ROOT, program
 
 SOURCE = ROOT / "tests" / "programs" / "named_code.c"
 RECORD = ("opcontrol", "--event=cpu-clock:1000000:0:0:1")
@@ -185,6 +185,15 @@ def test_image_filter(sh):
     found = record(sh, "./a spin; ./b spin", f"--image={sh.directory}/link")
     assert found["alpha"] > 0.7 and "beta" not in found
     assert "--image kept only" in warnings(sh) and "no sample accounts" not in warnings(sh)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="a system-wide run needs root")
+def test_image_filter_by_cpu(sh):
+    for name in "ab":
+        shutil.copy(program("faults"), sh.directory / name)
+    sh.run("opcontrol", "--event=page-faults:10", "--separate=cpu", f"--image={sh.directory}/a",
+           "--system-wide", "--", "sh", "-c", "./a 4000 migrate; ./b 4000 migrate")
+    assert "no sample accounts" not in sh.run("opreport", "-l").stderr
 
 
 def test_vmlinux(sh):

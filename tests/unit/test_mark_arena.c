@@ -181,6 +181,17 @@ START_TEST(a_wild_header_ends_the_arena)
 }
 END_TEST
 
+START_TEST(a_gate_that_another_has_shut_is_a_loss)
+{
+	open_arena(0);
+	put(TAG(EVENT, 7));
+	shared->gate = 0;
+	mark_arena_read(arena, &inbox);
+	expect("v7 l0", "damaged the arena");
+	close_arena();
+}
+END_TEST
+
 static void check_marks(void)
 {
 	for (unsigned int i = 0; inbox.batch && i < inbox.batch->marks->len; i++) {
@@ -533,6 +544,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, names_survive_the_ends_of_chunks_and_of_the_ring, 0, 4);
 	tcase_add_loop_test(tests, nonsense_is_a_loss_and_ends_the_reading, 0, 11);
 	tcase_add_test(tests, a_wild_header_ends_the_arena);
+	tcase_add_test(tests, a_gate_that_another_has_shut_is_a_loss);
 	tcase_add_test(tests, random_bytes_yield_only_sound_marks);
 	tcase_add_test(tests, holes_are_not_filled_by_reading);
 	tcase_add_test(tests, a_drop_is_told_once);
