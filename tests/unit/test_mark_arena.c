@@ -25,7 +25,8 @@ static uint64_t *words;
 
 static int make_file(off_t size, int seals)
 {
-	int fd = memfd_create(OPMARK_ARENA_NAME, MFD_ALLOW_SEALING);
+	/* With the exact name, any system-wide recorder on the machine could claim it first. */
+	int fd = memfd_create("test/memfd:" OPMARK_ARENA_NAME, MFD_ALLOW_SEALING);
 	struct opmark_arena *header;
 
 	ck_assert(!ftruncate(fd, size) && !fcntl(fd, F_ADD_SEALS, seals));
