@@ -82,7 +82,8 @@ OP_LIBS := $(DEP_LIBS) -lm
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_main.c,$(wildcard $(1)/*.c)))
 programs = $(patsubst %_main.c,$(BUILD)/bin/%,$(notdir $(wildcard $(1:=/*_main.c))))
 
-ARCHIVES := $(patsubst %,$(BUILD)/lib/%.a,bench opcontrol opreport libop opmark)
+ARCHIVES := $(patsubst %,$(BUILD)/lib/%.a,bench opcontrol opreport libop opmark) \
+	$(if $(SANITIZED),$(BUILD)/obj/tests/fuzz/intern.o)
 SONAME := libopmark.so.1
 LIBRARIES := $(BUILD)/lib/libopmark.a $(BUILD)/lib/libopmark.so
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
@@ -210,18 +211,20 @@ check: all test-programs unit-tests
 	$(Q)$(RUN_PYTHON) -m pytest $(TESTS)
 
 # Warnings are the business of the ordinary build.
-SANITIZE := -O1 -g -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all -w
+SANITIZE := -O1 -gline-tables-only -fno-omit-frame-pointer -fsanitize=address,undefined \
+	-fno-sanitize-recover=all -w
 FUZZ_SECONDS ?= 600
 
 sanitized:
-	+$(Q)$(MAKE) BUILD=$(BUILD)/sanitized CC=clang CFLAGS="$(SANITIZE)" programs unit-tests
+	+$(Q)$(MAKE) BUILD=$(BUILD)/sanitized SANITIZED=1 CC=clang CFLAGS="$(SANITIZE)" \
+		programs unit-tests
 
 check-sanitized: all test-programs sanitized
-	$(Q)OPMUX_SANITIZED=1 $(RUN_PYTHON) -m pytest $(or $(TESTS),tests/cli tests/test_unit.py)
+	$(Q)OPMUX_SANITIZED=1 $(RUN_PYTHON) -m pytest $(TESTS)
 
 fuzz:
-	+$(Q)$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link" \
-		FUZZ_MAIN=-fsanitize=fuzzer fuzzers
+	+$(Q)$(MAKE) BUILD=$(BUILD)/fuzz SANITIZED=1 CC=clang FUZZ_MAIN=-fsanitize=fuzzer \
+		CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link" fuzzers
 	$(Q)tests/fuzz/run $(BUILD)/fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 vm-matrix: GUESTS := x86_64:6.1 x86_64:6.12 x86_64:7.3 arm64:6.1 arm64:6.12

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Clang 14 may move a load past __atomic_signal_fence(). */
+#define signal_fence() asm volatile("" ::: "memory")
+
 #if defined(__x86_64__)
 
 #include <sys/io.h>
@@ -59,10 +62,10 @@ static inline void cpu_write_port(uint16_t port, uint8_t byte)
 
 static inline bool cpu_replace_local(uint64_t *word, uint64_t old, uint64_t new)
 {
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	signal_fence();
 	bool replaced = __atomic_compare_exchange_n(word, &old, new, false, __ATOMIC_RELAXED,
 						    __ATOMIC_RELAXED);
-	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	signal_fence();
 	return replaced;
 }
 

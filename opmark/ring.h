@@ -16,7 +16,6 @@
 
 #define HOT static inline __attribute__((always_inline))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
-#define signal_fence() __atomic_signal_fence(__ATOMIC_SEQ_CST)
 
 struct opmark_writer {
 	struct opmark_ring *ring;

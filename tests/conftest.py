@@ -12,6 +12,7 @@ from harness import PRODUCT, Shell
 pytest_plugins = ["sanitizers"]
 
 NOBODY = 65534
+ONLY_REPORT = {"test_damage", "test_diff", "test_limits", "test_phases", "test_time"}
 
 
 @pytest.fixture
@@ -50,9 +51,10 @@ def daemon(sh):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Whole-system recordings would see each other's workloads, so only guests run beside them."""
+    """Whole-system recordings would see each other's workloads, so they share one worker."""
     for item in items if config.pluginmanager.hasplugin("xdist") else ():
-        group = "host" if item.path.parent.name == "cli" else item.path.stem
+        records = item.path.parent.name == "cli" and item.path.stem not in ONLY_REPORT
+        group = "host" if records else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
 
 

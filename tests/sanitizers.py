@@ -1,16 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""With OPMUX_SANITIZED set, a sanitizer's report from any process fails the test that caused it."""
+"""With OPMUX_SANITIZED set, a sanitizer's report from any process fails the test that caused it.
 
+OPMUX_SANITIZED=quick leaves out the slow tests.
+"""
+
+import os
 import platform
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from harness import SANITIZED
+from harness import ROOT, SANITIZED
 
 # On arm64, LLVM 14's leak check takes seconds in each process.
 CHECKS_LEAKS = platform.machine() == "x86_64"
+
+# These spend their time in other programs, or in waiting.
+SLOW = {"test_accuracy", "test_faults", "test_html", "test_names", "test_replay", "test_second_user",
+        "test_traps", "test_wild_scripts"}
+QUICK = os.environ.get("OPMUX_SANITIZED") == "quick"
 
 
 def take_reports(directory):
@@ -48,8 +57,13 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "unsanitized(reason): left out of the sanitized pass")
 
 
+def is_wanted(item):
+    on_host = item.path.parent == ROOT / "tests" / "cli" or item.path.stem == "test_unit"
+    too_slow = QUICK and item.path.stem in SLOW
+    return on_host and not too_slow and not item.get_closest_marker("unsanitized")
+
+
 def pytest_collection_modifyitems(config, items):
     if SANITIZED:
-        left_out = [item for item in items if item.get_closest_marker("unsanitized")]
-        items[:] = [item for item in items if not item.get_closest_marker("unsanitized")]
-        config.hook.pytest_deselected(items=left_out)
+        config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+        items[:] = filter(is_wanted, items)

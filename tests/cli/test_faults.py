@@ -263,6 +263,7 @@ def test_a_bad_max_size_is_refused(sh, given):
 
 
 @pytest.mark.parametrize("status", [0, 7])
+@pytest.mark.unsanitized("the collector must keep up with a flood of marks")
 def test_a_command_outlives_max_size(sh, status):
     result = sh.run("opcontrol", "--max-size=16K", "--", "sh", "-c",
                     f'{FLOOD}; sleep 0.3; "$0" begin=late; exit {status}', MARKER, status=status)

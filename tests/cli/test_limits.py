@@ -146,6 +146,7 @@ def test_many_runs(sh):
     assert report(sh)["events"][0]["counted"] == 1000
 
 
+@pytest.mark.unsanitized("it is slow there")
 def test_runs_of_different_events(sh):
     write(sh, *([description(32, count), chunk()] for count in range(1, 100)))
     result = report(sh, "-l")

@@ -66,6 +66,7 @@ def test_nothing_counts_twice_without_a_warning(sh):
     assert "counts twice" in sh.report(a, "--session-dir=copy")["warnings"][0]
 
 
+@pytest.mark.unsanitized("AddressSanitizer holds on to freed memory")
 def test_a_hundred_sessions_add_up_in_the_memory_of_ten(sh):
     Trace("frame7").write(sh.directory / "trace")
     dirs = [f"--session-dir={seed}" for seed in range(100)]

@@ -14,20 +14,6 @@ __attribute__((constructor)) static void make_misuse_fatal(void)
 	g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
 }
 
-/* GLib's own table leaks on purpose whenever it grows, which would pass for a finding. */
-const char *g_intern_string(const char *string)
-{
-	static GStringChunk *strings;
-
-	strings = strings ?: g_string_chunk_new(4096);
-	return string ? g_string_chunk_insert_const(strings, string) : NULL;
-}
-
-const char *g_intern_static_string(const char *string)
-{
-	return g_intern_string(string);
-}
-
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *position)
 {
 	return remove(path);

@@ -150,6 +150,7 @@ static void run(int64_t time, uint64_t base, int gaps)
 
 static GArray *try_decode(GError **error)
 {
+	g_clear_pointer(&world.capture, op_capture_free);
 	world.capture = op_capture_read(file_of(world.csv->str), world.legend, error);
 	ck_assert(world.capture);
 	return op_capture_marks(world.capture, adapters[world.adapter], world.known, world.warnings,
@@ -238,17 +239,16 @@ START_TEST(a_changing_drift_is_followed)
 /* All three have the same narrow codes. */
 START_TEST(other_runs_are_left_out)
 {
-	g_autoptr(GArray) known = NULL, truth = NULL;
-
 	set_up(_i);
 	run(-5000 * MS, 0x1000, 20);
 	send_activity(-MS, "parse");
 	run(0, 0x2000, 20);
-	known = g_array_copy(world.known);
-	truth = g_array_copy(world.truth);
+
+	unsigned int nr_known = world.known->len, nr_true = world.truth->len;
+
 	run(5000 * MS, 0x3000, 20);
-	world.known = known;
-	world.truth = truth;
+	g_array_set_size(world.known, nr_known);
+	g_array_set_size(world.truth, nr_true);
 	ck_assert_uint_eq(assert_truth(2), 0);
 }
 
@@ -394,7 +394,10 @@ START_TEST(names_that_share_a_narrow_code_are_told)
 	set_up(DIRECT);
 	run(0, 0x1000, 3);
 	know_name(twin);
-	assert_contains(g_array_index(decode(), struct op_mark, 0).name, "parse or x");
+
+	g_autoptr(GArray) marks = decode();
+
+	assert_contains(g_array_index(marks, struct op_mark, 0).name, "parse or x");
 	ck_assert(warned("count as one activity"));
 }
 
