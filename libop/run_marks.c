@@ -100,11 +100,18 @@ static bool meets_window(const struct op_run_marks *marks, const struct op_span 
 	return keeps_time(marks, span->start) || kept_ns(marks, span->end, span->end - span->start);
 }
 
-/* That is, it is of a selected phase, or lies within one. */
+static bool is_in_view(const struct op_run_marks *marks, const struct op_span *span)
+{
+	return meets_window(marks, span) && keeps_task(marks, span->pid, span->tid);
+}
+
+/* That is, it is of a selected phase, or lies within one. Only one in view counts as a match. */
 static bool is_in_selection(void *context, const struct op_span *span)
 {
 	const struct op_run_marks *marks = context;
 
+	if (!is_in_view(marks, span))
+		return false;
 	return op_phases_selected(marks->selection, &span->phase, 1) ||
 	       (in_selected_phase(marks, span->pid, span->tid, span->start) &&
 		in_selected_phase(marks, span->pid, span->tid, span->end));
@@ -116,7 +123,7 @@ static void add_span(void *context, const struct op_span *span)
 	const struct op_visitor *visitor = marks->visitor;
 	struct op_phase *phase = &span->phase->phase;
 
-	if (!meets_window(marks, span) || !keeps_task(marks, span->pid, span->tid))
+	if (!is_in_view(marks, span))
 		return;
 	marks->any_selected |= visitor && (visitor->wants_phases || visitor->activity);
 	phase->unmatched_begins += span->match == OP_SPAN_ONLY_BEGIN;
