@@ -60,8 +60,7 @@ const struct op_symbol *op_run_reader_symbol(const op_run_reader *reader,
  */
 const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_samples);
 
-/* Likewise an array of struct op_mark. In place of what is damaged comes a loss for every thread.
- */
+/* Likewise an array of struct op_mark. What is damaged becomes a loss for every thread. */
 const GArray *op_run_reader_next_marks(op_run_reader *reader);
 
 void op_run_reader_rewind(op_run_reader *reader);

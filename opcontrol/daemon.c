@@ -326,8 +326,7 @@ static void detach(int report_fd)
 	closefrom(REPORT_FD + 1);
 }
 
-/* Until it has reported, it dies with its caller: a later call could neither reach nor replace it.
- */
+/* Until it has reported, it dies with its caller: no later call could reach or replace it. */
 static void await_go(void)
 {
 	char go;

@@ -29,8 +29,7 @@ static char *state_path(void)
 	return g_build_filename(g_get_home_dir(), ".oprofile", NULL);
 }
 
-/* Pins a plain file that no other user could have planted. Leaves *@fd negative if there is none.
- */
+/* Pins a plain file that no other user could have planted. *@fd is negative if there is none. */
 static bool find_file(const struct daemon_state *self, const char *name, int *fd, GError **error)
 {
 	g_autofree char *path = g_build_filename(self->path, name, NULL);

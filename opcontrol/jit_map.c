@@ -2,6 +2,7 @@
 #include "opcontrol/jit_map.h"
 
 #include "libop/util.h"
+#include "opcontrol/process_status.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -18,7 +19,6 @@
 
 /* Files are stamped, and processes' starts are given, in ticks of up to 10 ms. */
 #define TICK_SLACK_US 20000
-#define START_TIME_FIELD 22
 
 #define ABSENT "no file holds this code, and no /tmp/perf-PID.map names it"
 #define STALE "its /tmp/perf-PID.map is older than the process, and was ignored"
@@ -51,37 +51,31 @@ static int compare_functions(const void *left, const void *right, void *unused)
 }
 
 /* The last number on a line of /proc/PID/status: the innermost pid, or the user that owns files. */
-static uint64_t last_number(const char *status, const char *key, uint64_t fallback)
+static uint32_t last_number(pid_t pid, const char *key, uint32_t fallback)
 {
-	const char *line = status ? strstr(status, key) : NULL;
-	const char *tab = line ? memrchr(line, '\t', strcspn(line + 1, "\n") + 1) : NULL;
+	g_auto(GStrv) values = process_status_line(pid, key);
 
-	return tab ? strtoull(tab, NULL, 10) : fallback;
+	return values ? strtoul(values[g_strv_length(values) - 1], NULL, 10) : fallback;
 }
 
-static int64_t age_us(uint32_t pid, uint64_t born)
+static int64_t age_us(pid_t pid, uint64_t born)
 {
-	if (born)
-		return (int64_t)(op_now() - born) / (int64_t)OP_NS_PER_US;
-
-	g_autofree char *text = op_read_text("/proc/%u/stat", pid);
-	const char *field = text ? strrchr(text, ')') : NULL;
+	struct task_stat stat;
 	struct timespec uptime;
 
-	for (int i = 2; field && i < START_TIME_FIELD; i++)
-		field = strchr(field + 1, ' ');
-	if (!field)
+	if (born)
+		return (int64_t)(op_now() - born) / (int64_t)OP_NS_PER_US;
+	if (!process_read_stat(pid, pid, &stat))
 		return 0;
 	clock_gettime(CLOCK_BOOTTIME, &uptime);
 	return uptime.tv_sec * G_USEC_PER_SEC + uptime.tv_nsec / (int64_t)OP_NS_PER_US -
-	       strtoll(field, NULL, 10) * G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
+	       stat.started_us;
 }
 
 jit_map *jit_map_new(uint32_t pid, uint64_t born)
 {
-	g_autofree char *status = op_read_text("/proc/%u/status", pid);
 	g_autofree char *directory = g_strdup_printf("/proc/%u/root/tmp", pid);
-	uint32_t own_pid = last_number(status, "\nNSpid:", pid);
+	uint32_t own_pid = last_number((pid_t)pid, "NSpid", pid);
 	jit_map *self = g_new(jit_map, 1);
 
 	*self = (jit_map){
@@ -89,8 +83,8 @@ jit_map *jit_map_new(uint32_t pid, uint64_t born)
 		.directory_fd = open(directory, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC),
 		.fd = -1,
 		.file_name = g_strdup_printf("perf-%u.map", own_pid),
-		.user = last_number(status, "\nUid:", geteuid()),
-		.born_us = g_get_real_time() - age_us(pid, born),
+		.user = last_number((pid_t)pid, "Uid", geteuid()),
+		.born_us = g_get_real_time() - age_us((pid_t)pid, born),
 		.tail = g_string_new(NULL),
 		.functions = g_tree_new_full(compare_functions, NULL, g_free, NULL),
 		.names = g_string_chunk_new(BLOCK_SIZE),

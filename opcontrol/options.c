@@ -75,7 +75,7 @@ static const struct {
 
 static poptContext context_new(int argc, const char **argv)
 {
-	static struct poptOption setting_options[32 + 1];
+	static struct poptOption setting_options[MAX_SETTINGS + 1];
 	static const struct poptOption groups[] = {
 		GROUP(setting_options, "Settings:"),
 		GROUP(target_options, "What to profile, other than COMMAND and its children:"),

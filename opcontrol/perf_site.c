@@ -249,14 +249,14 @@ void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter
 }
 
 /* Either may be NULL. */
-static void switch_group(struct perf_group *old, struct perf_group *new, struct meter *meter)
+static void switch_group(struct perf_group *old, struct perf_group *next, struct meter *meter)
 {
 	struct group_values increase;
 
-	if (old && old != new)
+	if (old && old != next)
 		perf_group_switch(old, false);
-	if (new &&old != new)
-		perf_group_switch(new, true);
+	if (next && old != next)
+		perf_group_switch(next, true);
 	if (old)
 		read_group(old, meter, &increase);
 }

@@ -6,6 +6,33 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+/* The fields that follow the name. */
+enum {
+	STAT_STATE,
+	STAT_PARENT,
+	STAT_START_TIME = 19
+};
+
+bool process_read_stat(pid_t pid, pid_t tid, struct task_stat *stat)
+{
+	g_autofree char *text = op_read_text("/proc/%d/task/%d/stat", pid, tid);
+	/* The name between the parentheses may hold anything, parentheses included. */
+	char *open = text ? strchr(text, '(') : NULL;
+	char *close = open ? g_strrstr(open, ") ") : NULL;
+	g_auto(GStrv) fields = close ? g_strsplit(close + 2, " ", STAT_START_TIME + 2) : NULL;
+
+	if (!fields || g_strv_length(fields) <= STAT_START_TIME)
+		return false;
+	*close = '\0';
+	g_strlcpy(stat->comm, open + 1, sizeof(stat->comm));
+	stat->dead = *fields[STAT_STATE] == 'Z' || *fields[STAT_STATE] == 'X';
+	stat->parent = (pid_t)strtol(fields[STAT_PARENT], NULL, 10);
+	stat->started_us =
+		strtoll(fields[STAT_START_TIME], NULL, 10) * G_USEC_PER_SEC / sysconf(_SC_CLK_TCK);
+	return true;
+}
 
 /* A task's name has its line breaks escaped. */
 char **process_status_line(pid_t tid, const char *key)

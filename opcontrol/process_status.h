@@ -1,11 +1,21 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* /proc/PID/status. */
+/* /proc/PID/stat and /proc/PID/status. */
 #pragma once
 
-#include <stdbool.h>
+#include "libop/record.h"
+
 #include <sys/types.h>
 
-/* The values on one line, or NULL. */
+struct task_stat {
+	char comm[OP_COMM_SIZE];
+	bool dead;
+	pid_t parent;
+	int64_t started_us; /* on CLOCK_BOOTTIME, in whole ticks */
+};
+
+bool process_read_stat(pid_t pid, pid_t tid, struct task_stat *stat);
+
+/* The values on one line of its status, or NULL. */
 char **process_status_line(pid_t tid, const char *key);
 
 /* The first of them, or -1. */

@@ -64,4 +64,4 @@ const struct separation_name separation_names[NR_SEPARATIONS] = {
 };
 
 const unsigned int nr_settings = G_N_ELEMENTS(setting_table);
-G_STATIC_ASSERT(G_N_ELEMENTS(setting_table) <= 32);
+G_STATIC_ASSERT(G_N_ELEMENTS(setting_table) <= MAX_SETTINGS);

@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #define NO_VMLINUX "none"
+#define MAX_SETTINGS 32
 
 /* Strings are interned, so this is a plain value to copy. Zero or NULL means the default. */
 struct settings {

@@ -2,34 +2,13 @@
 #include "opcontrol/snapshot.h"
 
 #include "libop/util.h"
+#include "opcontrol/process_status.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
-
-struct task_status {
-	pid_t parent;
-	bool dead;
-	char comm[OP_COMM_SIZE];
-};
-
-static bool read_status(pid_t pid, pid_t tid, struct task_status *status)
-{
-	g_autofree char *text = op_read_text("/proc/%d/task/%d/stat", pid, tid);
-	/* The name between the parentheses may hold anything, parentheses included. */
-	char *open = text ? strchr(text, '(') : NULL;
-	char *close = text ? strrchr(text, ')') : NULL;
-
-	if (!open || !close || strlen(close) < strlen(") S 0"))
-		return false;
-	status->dead = close[2] == 'Z' || close[2] == 'X';
-	status->parent = (pid_t)strtol(close + 3, NULL, 10);
-	*close = '\0';
-	g_strlcpy(status->comm, open + 1, sizeof(status->comm));
-	return true;
-}
 
 static GArray *list_ids(const char *path)
 {
@@ -58,12 +37,13 @@ static GArray *list_family(pid_t ancestor)
 	g_autoptr(GArray) all = list_ids("/proc");
 	g_autofree pid_t *parents = g_new0(pid_t, all->len);
 	GArray *family = g_array_new(false, false, sizeof(pid_t));
-	struct task_status status;
+	struct task_stat stat;
 
 	for (guint i = 0; i < all->len; i++) {
 		pid_t pid = g_array_index(all, pid_t, i);
 
-		parents[i] = pid != ancestor && read_status(pid, pid, &status) ? status.parent : -1;
+		parents[i] =
+			pid != ancestor && process_read_stat(pid, pid, &stat) ? stat.parent : -1;
 	}
 	g_array_append_val(family, ancestor);
 	for (guint member = 0; member < family->len; member++) {
@@ -123,17 +103,17 @@ static void add_process(pid_t pid, uint64_t time, GPtrArray *records)
 {
 	g_autoptr(GArray) threads = list_threads(pid);
 	struct op_task_event task = { .change = OP_TASK_PRESENT, .pid = pid };
-	struct task_status status;
+	struct task_stat stat;
 	pid_t living = 0;
 
 	for (guint i = 0; i < threads->len; i++) {
 		pid_t tid = g_array_index(threads, pid_t, i);
 
-		if (!read_status(pid, tid, &status) || status.dead)
+		if (!process_read_stat(pid, tid, &stat) || stat.dead)
 			continue;
 		task.tid = tid;
-		task.parent_pid = task.parent_tid = status.parent;
-		g_strlcpy(task.comm, status.comm, sizeof(task.comm));
+		task.parent_pid = task.parent_tid = stat.parent;
+		g_strlcpy(task.comm, stat.comm, sizeof(task.comm));
 		g_ptr_array_add(records, op_record_task(time, &task));
 		if (!living)
 			living = tid;
@@ -159,7 +139,7 @@ GArray *snapshot_threads(pid_t pid)
 {
 	g_autoptr(GArray) family = list_family(pid);
 	GArray *living = g_array_new(false, false, sizeof(pid_t));
-	struct task_status status;
+	struct task_stat stat;
 
 	for (guint member = 0; member < family->len; member++) {
 		pid_t process = g_array_index(family, pid_t, member);
@@ -168,7 +148,7 @@ GArray *snapshot_threads(pid_t pid)
 		for (guint i = 0; i < threads->len; i++) {
 			pid_t tid = g_array_index(threads, pid_t, i);
 
-			if (read_status(process, tid, &status) && !status.dead)
+			if (process_read_stat(process, tid, &stat) && !stat.dead)
 				g_array_append_val(living, tid);
 		}
 	}

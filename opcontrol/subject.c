@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/subject.h"
 
+#include "opcontrol/process_status.h"
 #include "opcontrol/program.h"
 #include "opcontrol/signals.h"
 #include "opcontrol/watch_target.h"
@@ -60,10 +61,9 @@ bool subject_add_process(struct subject *self, pid_t pid, GError **error)
 /* Before Linux 6.9 there is no pidfd for a thread. */
 static bool thread_lives(pid_t tid)
 {
-	g_autofree char *stat = op_read_text("/proc/%d/task/%d/stat", tid, tid);
-	const char *name_end = stat ? strrchr(stat, ')') : NULL;
+	struct task_stat stat;
 
-	return name_end && !g_str_has_prefix(name_end, ") Z") && !g_str_has_prefix(name_end, ") X");
+	return process_read_stat(tid, tid, &stat) && !stat.dead;
 }
 
 bool subject_add_thread(struct subject *self, pid_t tid, GError **error)

@@ -3,6 +3,7 @@
 
 import math
 
+import pytest
 from pytest import approx
 
 from replays import Trace

@@ -126,8 +126,7 @@ static inline void describe_location(GString *text, const op_run_reader *reader,
 	g_string_append_c(text, ' ');
 }
 
-/* Every frame as "file:symbol" or "file+offset", with "!" after those of an image with a problem.
- */
+/* Every frame as "file:symbol" or "file+offset", with "!" where the image has a problem. */
 static inline char *describe_run(op_run_reader *reader)
 {
 	GString *text = g_string_new(NULL);

@@ -155,8 +155,7 @@ static void spoil(int how)
 START_TEST(nonsense_is_a_loss_and_ends_the_reading)
 {
 	open_arena(0);
-	/* This leaves letters in the reader's buffer, which a name that is cut short must not get.
-	 */
+	/* This leaves letters in the reader's buffer, which a cut name must not get. */
 	put_begin("a_name_of_some_words");
 	mark_arena_read(arena, &inbox);
 	spoil(_i);
@@ -416,8 +415,7 @@ START_TEST(another_user_leaves_room_for_kept_names)
 }
 END_TEST
 
-/* Waits for the end of @start, tells @results whether it has won, and if so holds on until killed.
- */
+/* Waits for the end of @start, tells @results whether it won, and if so stays until killed. */
 static G_NORETURN void compete(int fd, int start, int results)
 {
 	mark_arena *mine = mark_arena_open(fd, getppid(), getuid(), &inbox);

@@ -7,9 +7,9 @@
 #include <glib/gstdio.h>
 
 /* The function "second" is at offset 16 of .text, and at line 42. Another section has line 7. */
-#define SOURCE                                                                                     \
-	".file 1 \"code.c\"\n.section .init.text, \"ax\"\n.loc 1 7\n.rept 32\nnop\n.endr\n"        \
-	".text\n.globl _stext\n_stext:\nfirst:\n.rept 16\n.byte 0\n.endr\n.loc 1 42\nsecond: nop\n"
+static const char source[] =
+	".file 1 \"code.c\"\n.section .init.text, \"ax\"\n.loc 1 7\n.rept 32\nnop\n.endr\n"
+	".text\n.globl _stext\n_stext:\nfirst:\n.rept 16\n.byte 0\n.endr\n.loc 1 42\nsecond: nop\n";
 
 static const struct {
 	enum op_image_kind kind;
@@ -26,7 +26,7 @@ static char *build(const char *file, const char *flags)
 	char *directory = g_dir_make_tmp(NULL, NULL);
 	g_autofree char *command =
 		g_strdup_printf("printf %%s \"$0\" | cc -x assembler %s -o %s -", flags, file);
-	const char *argv[] = { "sh", "-c", command, SOURCE, NULL };
+	const char *argv[] = { "sh", "-c", command, source, NULL };
 	int status;
 
 	ck_assert(g_spawn_sync(directory, (char **)argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
