@@ -2,6 +2,7 @@
 #include "opcontrol/pacer.h"
 
 #include "opcontrol/engine.h"
+#include "opcontrol/placement.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -10,21 +11,14 @@
 /* With many CPUs or threads a switch is slow: turns then stretch to this many times its cost. */
 #define MIN_TURN_IN_SWITCHES 4
 
+#define PLACEMENT_INTERVAL_NS (20 * OP_NS_PER_MS)
+
 static uint64_t thread_time(void)
 {
 	struct timespec time;
 
 	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
 	return time.tv_sec * OP_NS_PER_S + time.tv_nsec;
-}
-
-static bool move_to_cpu(int cpu)
-{
-	size_t size = CPU_ALLOC_SIZE(cpu + 1);
-	g_autofree cpu_set_t *set = g_malloc0(size);
-
-	CPU_SET_S(cpu, size, set);
-	return sched_setaffinity(0, size, set) == 0;
 }
 
 /* Where these are refused, slices are only less even: their measured times are what counts. */
@@ -51,12 +45,23 @@ static bool sleep_until(struct pacer *pacer, uint64_t deadline, uint64_t deliver
 	return !pacer->stopping;
 }
 
+static void step_aside(struct pacer *pacer, uint64_t now)
+{
+	if (now - pacer->placed_at < PLACEMENT_INTERVAL_NS)
+		return;
+
+	g_autoptr(GArray) uses = perf_lane_take_uses(pacer->lane);
+
+	placement_step_aside(uses);
+	pacer->placed_at = now;
+}
+
 static void *run(void *data)
 {
 	struct pacer *pacer = data;
 	uint64_t interval = pacer->recording->interval_ns;
 	bool rotates = pacer->recording->plan->nr_turns > 1;
-	bool on_own_cpu = pacer->cpu != ANY_CPU && move_to_cpu(pacer->cpu);
+	bool on_own_cpu = pacer->cpu != ANY_CPU && placement_bind(pacer->cpu);
 	uint64_t end = op_now(), turn_end = rotates ? end + interval : UINT64_MAX;
 	enum lane_step step = LANE_STAY;
 
@@ -69,6 +74,8 @@ static void *run(void *data)
 		step = !go_on ? LANE_STOP : op_now() >= turn_end ? LANE_ROTATE : LANE_STAY;
 		end = perf_lane_end_slice(pacer->lane, step, on_own_cpu ? own_ns : 0);
 		queue_push(pacer->queue, pacer->producer, pacer->records, end);
+		if (pacer->cpu == ANY_CPU)
+			step_aside(pacer, end);
 		if (step == LANE_ROTATE)
 			turn_end = end + MAX(interval, MIN_TURN_IN_SWITCHES * own_ns);
 	}

@@ -16,6 +16,7 @@ struct pacer {
 
 	GThread *thread;
 	unsigned int producer;
+	uint64_t placed_at;
 	GMutex lock;
 	GCond changed;
 	uint64_t flush_until, delivered_until;

@@ -3,6 +3,7 @@
 
 #include "libop/rotation.h"
 #include "opcontrol/perf_throttle.h"
+#include "opcontrol/placement.h"
 
 #include <unistd.h>
 
@@ -205,4 +206,19 @@ uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64
 		perf_sampler_drain(&lane->sampler, lane->rings->pdata[i]);
 	add_slice(lane, &slice, &meter);
 	return slice.end;
+}
+
+GArray *perf_lane_take_uses(struct perf_lane *lane)
+{
+	GArray *uses = g_array_new(false, false, sizeof(struct cpu_use));
+
+	for (unsigned int i = 0; i < lane->rings->len; i++) {
+		struct cpu_rings *rings = lane->rings->pdata[i];
+		struct cpu_use use = { rings->cpu, rings->used_ns };
+
+		if (use.cpu >= 0)
+			g_array_append_val(uses, use);
+		rings->used_ns = 0;
+	}
+	return uses;
 }

@@ -26,3 +26,6 @@ enum lane_step {
  * how much of the slice the caller itself spent on the lane's CPU.
  */
 uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64_t own_ns);
+
+/* An array of struct cpu_use, for the slices that have ended since the last call. */
+GArray *perf_lane_take_uses(struct perf_lane *lane);

@@ -13,6 +13,7 @@
  */
 struct cpu_rings {
 	int cpu;
+	uint64_t used_ns; /* by the lane's tasks, since that was last asked */
 	struct perf_ring tasks, samples[OP_MAX_EVENTS];
 };
 

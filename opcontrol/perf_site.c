@@ -241,6 +241,7 @@ void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter
 		perf_group_switch(&site->steady, false);
 	read_group(&site->steady, meter, &increase);
 	meter->clock_ns += increase.running_ns;
+	site->rings->used_ns += increase.running_ns;
 	/* These stand for their own CPUs alone, so no time here is to be made up for. */
 	op_for_each_bit(event, site->elsewhere) {
 		meter->events[event].enabled_ns += increase.running_ns;
