@@ -7,9 +7,10 @@ import resource
 import subprocess
 import sys
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
-from typing import Any, Callable, NamedTuple, NoReturn, Sequence
+from typing import Any, Callable, Iterator, NamedTuple, NoReturn, Sequence
 
 BUILD = Path(__file__).resolve().parent.parent / os.environ.get("OPMUX_BUILD", "build")
 OPCONTROL = str(BUILD / "bin" / "opcontrol")
@@ -72,6 +73,19 @@ class Bench:
     def note(self, label: str, figure: float, unit: str, remark: str = "") -> None:
         number = f"{figure:8}" if isinstance(figure, int) else f"{figure:8.2f}"
         print(f"  {label:52}{number} {unit:8}{remark}".rstrip(), flush=True)
+
+
+@contextmanager
+def bare_rotation(on_cpu: int, ms: int, period: int, kind: str, target: int) -> Iterator[int]:
+    """Runs bench/bare_rotation_main.c, and yields its pid."""
+    argv = ["taskset", "-c", on_cpu, BUILD / "bin" / "bare_rotation", ms, period, kind, target]
+    with subprocess.Popen(list(map(str, argv))) as process:
+        try:
+            yield process.pid
+            if process.poll() is not None:
+                sys.exit("bare_rotation failed")
+        finally:
+            process.kill()
 
 
 def percent_error(estimate: float, truth: float) -> float:

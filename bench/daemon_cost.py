@@ -5,7 +5,8 @@ It records 32 software events and tracepoints on 4 counters, at its default inte
 Beside it, churn starts 100 processes a second. CPU time and resident memory are summed over the
 daemon's threads and helper processes. Growth is judged over the last third of the run, by when
 the caches are full. perf records the same load just afterwards. It cannot rotate these
-events, so it gets eight times the periods, and takes as many samples.
+events, so it gets eight times the periods, and takes as many samples. A bare rotation
+on each CPU shows what this machine charges for the daemon's wake-ups and switches alone.
 """
 
 import json
@@ -15,15 +16,17 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import ExitStack
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from common import BUILD, OPCONTROL, OPREPORT, Bench, main
+from common import BUILD, OPCONTROL, OPREPORT, Bench, bare_rotation, main
 
 SECONDS = int(sys.argv[1]) if len(sys.argv) > 1 else 60
 WARM_UP = 2
 COUNTERS = 4
+INTERVAL_MS = 10
 SOFTWARE = "cpu-clock task-clock page-faults minor-faults major-faults context-switches " \
     "cpu-migrations alignment-faults"
 TRACEPOINTS = {
@@ -49,14 +52,14 @@ class Usage(NamedTuple):
     descriptors: int
 
 
-def family(pid: int) -> list[int]:
+def family(pids: list[int]) -> list[int]:
     parents = {}
     for status in Path("/proc").glob("[0-9]*/stat"):
         try:
             parents[int(status.parent.name)] = int(status.read_text().rsplit(")", 1)[1].split()[1])
         except OSError:
             continue
-    members = [pid]
+    members = list(pids)
     for member in members:
         members += [child for child, parent in parents.items() if parent == member]
     return members
@@ -72,15 +75,15 @@ def usage_of(pids: list[int]) -> Usage:
     return Usage(time.monotonic(), ticks / os.sysconf("SC_CLK_TCK"), kilobytes / 1024, descriptors)
 
 
-def watch(bench: Bench, pid: int, seconds: int) -> list[Usage]:
-    """The usage of a process and its descendants, each second of churn after the warm-up."""
+def watch(bench: Bench, pids: list[int], seconds: int) -> list[Usage]:
+    """The usage of processes and their descendants, each second of churn after the warm-up."""
     with subprocess.Popen([BUILD / "bin" / "churn", str(WARM_UP + seconds)],
                           cwd=bench.directory) as churn:
         time.sleep(WARM_UP)
-        series = [usage_of(family(pid))]
+        series = [usage_of(family(pids))]
         for second in range(1, seconds + 1):
             time.sleep(max(0, series[0].at + second - time.monotonic()))
-            series.append(usage_of(family(pid)))
+            series.append(usage_of(family(pids)))
     if churn.returncode:
         sys.exit("churn failed")
     return series
@@ -97,7 +100,7 @@ def watch_daemon(bench: Bench, seconds: int) -> tuple[list[Usage], Any]:
     try:
         bench.run(OPCONTROL, where, f"--counters={COUNTERS}", "--event=" + ",".join(EVENTS),
                   "--start")
-        series = watch(bench, int((session / "lock").read_text().split()[0]), seconds)
+        series = watch(bench, [int((session / "lock").read_text().split()[0])], seconds)
     finally:
         bench.run(OPCONTROL, where, "--shutdown")
     return series, json.loads(bench.run(OPREPORT, where, "--format=json"))
@@ -106,15 +109,24 @@ def watch_daemon(bench: Bench, seconds: int) -> tuple[list[Usage], Any]:
 def watch_perf(bench: Bench, report: Any, seconds: int) -> list[Usage]:
     periods = {event["name"]: event["count"] * report["sets"] for event in report["events"]}
     # perf gives tracepoints no period of their own, only that of --count.
-    events = [f"--count={periods[EVENTS[-1]]}"]
+    # If it asks for the period with each sample, the kernel samples every occurrence.
+    events = [f"--count={periods[EVENTS[-1]]}", "--no-period"]
     events += [f"--event={name}/period={periods[name]}/" for name in SOFTWARE.split()]
     events += ["--event=" + ":".join(name.split(".")[1:]) for name in EVENTS if "." in name]
     with subprocess.Popen(["perf", "record", "-q", "-a", "-N", "-B", "--no-bpf-event", "-o",
                            "perf.data", *events], cwd=bench.directory) as perf:
         try:
-            return watch(bench, perf.pid, seconds)
+            return watch(bench, [perf.pid], seconds)
         finally:
             perf.send_signal(signal.SIGINT)
+
+
+def watch_bare_rotation(bench: Bench, seconds: int) -> list[Usage]:
+    with ExitStack() as stack:
+        pids = [stack.enter_context(bare_rotation(cpu, INTERVAL_MS, 10**9, "cpu", cpu))
+                for cpu in os.sched_getaffinity(0)]
+        series = watch(bench, pids, seconds)
+    return series
 
 
 def judge_growth(bench: Bench, series: list[Usage]) -> None:
@@ -137,16 +149,18 @@ def measure(bench: Bench) -> None:
     os.environ["OPMARK_SOCKET"] = f"{bench.directory}/opmark.socket"
     series, report = watch_daemon(bench, SECONDS)
     samples = sum(event["samples"] for event in report["events"])
+    seconds = max(SECONDS // 3, 1)
 
     bench.note("opmux: samples a second", samples // (SECONDS + WARM_UP), "")
     bench.at_most("opmux: samples lost", report["lost_samples"], 0)
     bench.at_most("opmux: CPU time", cpu_percent(series), 2, "%")
     bench.at_most("opmux: most memory", max(usage.resident_mb for usage in series), 64, "MB")
     judge_growth(bench, series)
+    bench.note("bare rotation: CPU time", cpu_percent(watch_bare_rotation(bench, seconds)), "%")
     if not shutil.which("perf"):
         print("  comparison skipped: perf is not installed")
         return
-    perfs = watch_perf(bench, report, max(SECONDS // 4, 1))
+    perfs = watch_perf(bench, report, seconds)
     bench.note("perf: CPU time", cpu_percent(perfs), "%", "it names and compresses nothing yet")
     bench.note("perf: most memory", max(usage.resident_mb for usage in perfs), "MB")
 

@@ -4,19 +4,22 @@
 The program reads the clock in a loop and adds up the gaps of 0.5 to 100 us, which is far steadier
 than timing it. Each round runs it alone, under perf and under opmux, in a random order. perf
 samples one cpu-clock. opmux rotates eight over one counter, so that both take as many samples.
+A bare rotation from another CPU shows what this machine charges for the switches alone.
 """
 
 import json
+import os
 import random
 import re
 import shutil
+import subprocess
 import sys
 from statistics import median
 from typing import NamedTuple
 
-from common import BUILD, OPCONTROL, OPREPORT, Bench, main
+from common import BUILD, OPCONTROL, OPREPORT, Bench, bare_rotation, main
 
-ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 11
+ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 21
 WORKLOAD = [str(BUILD / "bin" / "holes"), "500"]
 RATES_HZ = (1000, 4000, 10_000)
 SETS = 8
@@ -29,15 +32,29 @@ class Run(NamedTuple):
     rate_hz: float
 
 
-def run_under(bench: Bench, profiler: str, period: int) -> Run:
-    prefix = {
+def output_under_bare_rotation(period: int) -> str:
+    cpus = sorted(os.sched_getaffinity(0))
+    with subprocess.Popen(["taskset", "-c", str(cpus[0]), *WORKLOAD], text=True,
+                          stdout=subprocess.PIPE) as loop:
+        with bare_rotation(cpus[-1], 1, period, "pid", loop.pid):
+            return loop.communicate()[0]
+
+
+def output_under(bench: Bench, profiler: str, period: int) -> str:
+    if profiler == "bare":
+        return output_under_bare_rotation(period)
+    prefix: dict[str, list[str]] = {
         "alone": [],
         "perf": ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-o", "perf.data",
                  "-e", "cpu-clock", "-c", str(period), "--"],
         "opmux": [OPCONTROL, "--counters=1", "--mux-interval=1",
                   "--event=" + ",".join([f"cpu-clock:{period}"] * SETS), "--"],
-    }[profiler]
-    loop = json.loads(bench.run(*prefix, *WORKLOAD))
+    }
+    return bench.run(*prefix[profiler], *WORKLOAD)
+
+
+def run_under(bench: Bench, profiler: str, period: int) -> Run:
+    loop = json.loads(output_under(bench, profiler, period))
     return Run(100 * loop["holes"] / loop["ran"], 100 * loop["away"] / loop["ran"],
                1e9 * count_samples(bench, profiler) / (loop["ran"] + loop["holes"]))
 
@@ -54,7 +71,7 @@ def count_samples(bench: Bench, profiler: str) -> int:
 
 
 def compare(bench: Bench, rate_hz: int) -> None:
-    runs: dict[str, list[Run]] = {"alone": [], "perf": [], "opmux": []}
+    runs: dict[str, list[Run]] = {"alone": [], "perf": [], "opmux": [], "bare": []}
     for _ in range(ROUNDS):
         for profiler in random.sample(list(runs), len(runs)):
             runs[profiler].append(run_under(bench, profiler, 10**9 // rate_hz))
@@ -70,6 +87,7 @@ def compare(bench: Bench, rate_hz: int) -> None:
     bench.at_most(f"{label}: opmux beyond perf", beyond("opmux", "perf"), ALLOWANCE, "points")
     bench.note(f"{label}: the same in gaps over 100 us", beyond("opmux", "perf", "away"), "points",
                "noise, unless the machine is quiet")
+    bench.note(f"{label}: a bare rotation beyond perf", beyond("bare", "perf"), "points")
 
 
 def measure(bench: Bench) -> None:
