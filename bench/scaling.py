@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """scaling.py [SAMPLES]: the cost of recording and reporting on a machine ten times the size.
 
-The samples grow tenfold along with the functions, processes or CPUs. With the same samples, their
-cost would hide that of the others.
+The functions, processes and CPUs each grow tenfold alone, and then along with the samples, whose
+cost could otherwise hide theirs.
 """
 
 import sys
@@ -24,11 +24,15 @@ class Size(NamedTuple):
     separate: int = 0
 
 
+ALONE = {
+    "functions": Size(functions=20_000),
+    "processes": Size(processes=10_000),
+    "CPUs": Size(cpus=256),
+}
 LARGER = {
     "samples": Size(SAMPLES),
-    "functions": Size(SAMPLES, functions=20_000),
-    "processes": Size(SAMPLES, processes=10_000),
-    "CPUs": Size(SAMPLES, cpus=256),
+    **ALONE,
+    **{f"{name} and samples": size._replace(samples=SAMPLES) for name, size in ALONE.items()},
 }
 
 
@@ -66,9 +70,9 @@ def measure(bench: Bench) -> None:
                 bench.at_most(f"{name}: {step}, memory", large.megabytes / small[step].megabytes,
                               1.25, "times")
     for name, separate in ("processes", BY_THREAD), ("CPUs", BY_CPU):
-        compare(bench, f"{name}: opreport with a column for each",
+        compare(bench, f"{name} and samples: a column for each",
                 cost_in_parts(bench, Size(), separate),
-                cost_in_parts(bench, LARGER[name], separate))
+                cost_in_parts(bench, LARGER[f"{name} and samples"], separate))
 
 
 if __name__ == "__main__":

@@ -51,9 +51,8 @@ static bool is_named(const struct image *image, uint64_t offset)
 static void want(struct image *image, uint64_t offset)
 {
 	if (!image->wanted)
-		image->wanted = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
-	if (!g_hash_table_contains(image->wanted, &offset))
-		g_hash_table_add(image->wanted, g_memdup2(&offset, sizeof(offset)));
+		image->wanted = g_hash_table_new(NULL, NULL);
+	g_hash_table_add(image->wanted, GSIZE_TO_POINTER(offset));
 }
 
 struct op_location images_locate(images *self, struct image *image, uint64_t offset)
@@ -111,7 +110,7 @@ static void write_names(images *self, struct image *image, op_run_writer *writer
 
 	g_hash_table_iter_init(&wanted, image->wanted);
 	while (g_hash_table_iter_next(&wanted, &key, NULL)) {
-		uint64_t offset = *(uint64_t *)key;
+		uint64_t offset = GPOINTER_TO_SIZE(key);
 
 		if (!is_named(image, offset))
 			g_array_append_val(offsets, offset);
