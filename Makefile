@@ -295,7 +295,8 @@ C_DIRECTORIES := bench examples libop opcontrol opmark opreport tests/fuzz tests
 C_SOURCES := $(wildcard $(C_DIRECTORIES:=/*.c))
 C_HEADERS := $(wildcard $(C_DIRECTORIES:=/*.h))
 
-lint: lint-format lint-shell lint-python lint-man lint-page lint-tidy lint-driver
+# The driver comes first, since it may have to wait for downloads.
+lint: lint-driver lint-format lint-shell lint-python lint-man lint-page lint-tidy
 
 lint-driver:
 	$(Q)OPMUX_BUILD="$(abspath $(BUILD))" tests/vm/lint

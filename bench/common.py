@@ -3,6 +3,7 @@
 
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -59,6 +60,10 @@ class Bench:
         path = str(BUILD / "tests" / "programs" / workload)
         truth = self.run(OPCONTROL, *settings, "--", path, *arguments)
         return json.loads(truth), json.loads(self.run(OPREPORT, "--format=json", "-l"))
+
+    def perf_samples(self, path: str) -> int:
+        stats = self.run("perf", "report", "--stats", "-i", path)
+        return int(re.findall(r"SAMPLE events: +(\d+)", stats)[0])
 
     def at_most(self, label: str, figure: float, target: float, unit: str = "") -> None:
         self.judge(label, figure, unit, f"target {target:g} {unit}", figure <= target)

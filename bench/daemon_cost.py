@@ -161,6 +161,7 @@ def measure(bench: Bench) -> None:
         print("  comparison skipped: perf is not installed")
         return
     perfs = watch_perf(bench, report, seconds)
+    bench.note("perf: samples a second", bench.perf_samples("perf.data") // (seconds + WARM_UP), "")
     bench.note("perf: CPU time", cpu_percent(perfs), "%", "it names and compresses nothing yet")
     bench.note("perf: most memory", max(usage.resident_mb for usage in perfs), "MB")
 

@@ -8,7 +8,6 @@ of 196,830 paths, taken at random. With main() and its caller, a stack has 12 fr
 
 import json
 import random
-import re
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -79,9 +78,8 @@ def record(bench: Bench, stacks: bool, hz: int, samples: float, *perf_options: s
     with ThreadPoolExecutor() as pool:
         list(pool.map(lambda argv: bench.run(*argv), [ours, perfs]))
     summary = json.loads(bench.run(OPREPORT, f"--session-dir={name}", "--format=json"))
-    counted = re.findall(r"SAMPLE events: +(\d+)",
-                         bench.run("perf", "report", "--stats", "-i", f"{name}.data"))
-    return Recordings(name, f"{name}.data", summary["events"][0]["samples"], int(counted[0]))
+    return Recordings(name, f"{name}.data", summary["events"][0]["samples"],
+                      bench.perf_samples(f"{name}.data"))
 
 
 def compare_reports(bench: Bench, option: str, speedup: float, memory: float,

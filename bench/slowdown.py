@@ -10,7 +10,6 @@ A bare rotation from another CPU shows what this machine charges for the switche
 import json
 import os
 import random
-import re
 import shutil
 import subprocess
 import sys
@@ -61,9 +60,7 @@ def run_under(bench: Bench, profiler: str, period: int) -> Run:
 
 def count_samples(bench: Bench, profiler: str) -> int:
     if profiler == "perf":
-        counts = re.findall(r"SAMPLE events: +(\d+)",
-                            bench.run("perf", "report", "-i", "perf.data", "--stats"))
-        return int(counts[0])
+        return bench.perf_samples("perf.data")
     if profiler == "opmux":
         events = json.loads(bench.run(OPREPORT, "--format=json"))["events"]
         return sum(event["samples"] for event in events)
