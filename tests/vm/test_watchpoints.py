@@ -4,10 +4,10 @@
 from guests import assert_files_estimate, assert_reports_estimate, boot
 
 guest = boot("watchpoints.sh", "--icount", arch="x86_64")
-# Each set has some 80 turns, so one turn more or less at either end of the run is worth 1.25%.
+# Each set has some 320 turns, so one turn more or less at either end of the run is worth 0.3%.
 TOLERANCE = 2
 # Those of one set differ by a tenth or more, and so cannot be confused.
-WRITES = [400 * (32 + n) for low in range(8) for n in (low, 15 - low, 16 + low, 31 - low)]
+WRITES = [1600 * (32 + n) for low in range(8) for n in (low, 15 - low, 16 + low, 31 - low)]
 
 
 def test_one_watchpoint_is_exact(guest):

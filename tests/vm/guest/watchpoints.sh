@@ -5,7 +5,7 @@
 . ./common.sh
 
 BASE=0x10000000000
-ROUNDS=400
+ROUNDS=1600
 
 load
 list=
