@@ -111,7 +111,7 @@ static const unsigned int faults_per_visit[] = { [BIG] = 8000, [LITTLE] = 2000 }
 
 static int real_cpus[2];
 
-static bool find_two_cpus(void)
+static void find_two_cpus(void)
 {
 	static char lists[2][16];
 	unsigned int found = 0;
@@ -125,10 +125,7 @@ static bool find_two_cpus(void)
 		cores[found].cpus = lists[found];
 		real_cpus[found++] = cpu;
 	}
-	if (found == 2 && op_perf_check_access(NULL))
-		return true;
-	fputs("skipped: needs two CPUs and perf events\n", stderr);
-	return false;
+	ck_assert_uint_eq(found, 2);
 }
 
 static void move(pid_t pid, unsigned int type)
@@ -219,8 +216,7 @@ START_TEST(each_lane_counts_its_own_core_type)
 	double counts[3][3] = { 0 };
 	struct op_plan plan;
 
-	if (!find_two_cpus())
-		return;
+	find_two_cpus();
 	plan_faults(&plan, 0);
 
 	struct recording recording = recording_of(&plan, BOTH);
@@ -286,8 +282,7 @@ START_TEST(rotated_lanes_add_up_to_the_truth)
 	unsigned int big = faults_per_visit[BIG], little = _i ? 0 : faults_per_visit[LITTLE];
 	struct op_plan plan;
 
-	if (!find_two_cpus())
-		return;
+	find_two_cpus();
 	plan_faults(&plan, 1);
 
 	struct recording recording = recording_of(&plan, _i ? OP_BIT(BIG) : BOTH);
@@ -311,6 +306,8 @@ void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, each_cpu_has_its_variant_and_its_lane);
 	tcase_add_test(tests, the_narrowest_pmu_decides_and_gaps_are_noted);
+	if (count_allowed_cpus() < 2 || !op_perf_check_access(NULL))
+		return;
 	tcase_add_test(tests, each_lane_counts_its_own_core_type);
 	tcase_add_loop_test(tests, rotated_lanes_add_up_to_the_truth, 0, 2);
 }

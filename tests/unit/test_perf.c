@@ -84,21 +84,26 @@ START_TEST(a_seccomp_filter_is_named_as_the_cause)
 	const struct sock_fprog program = { G_N_ELEMENTS(filter), filter };
 	g_autoptr(GError) error = NULL;
 
-	if (prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL) ||
-	    prctl(PR_SET_SECCOMP, (unsigned long)SECCOMP_MODE_FILTER, &program)) {
-		fputs("skipped a_seccomp_filter_is_named_as_the_cause: no seccomp\n", stderr);
-		return;
-	}
+	ck_assert_int_eq(prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL), 0);
+	ck_assert_int_eq(prctl(PR_SET_SECCOMP, (unsigned long)SECCOMP_MODE_FILTER, &program), 0);
 	ck_assert(!op_perf_check_access(&error));
 	assert_contains(error->message, "seccomp");
 }
 END_TEST
 
+/* Only a kernel that has filters gets as far as reading the program. */
+static bool has_seccomp_filters(void)
+{
+	return prctl(PR_SET_SECCOMP, (unsigned long)SECCOMP_MODE_FILTER, NULL) < 0 &&
+	       errno == EFAULT;
+}
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, modes_become_exclude_bits_except_on_devices);
 	tcase_add_test(tests, watchpoints_watch_writes);
-	tcase_add_test(tests, a_seccomp_filter_is_named_as_the_cause);
+	if (has_seccomp_filters())
+		tcase_add_test(tests, a_seccomp_filter_is_named_as_the_cause);
 	tcase_add_loop_test(tests, failures_have_a_cause_and_a_remedy_on_one_line, 0,
 			    G_N_ELEMENTS(failures));
 }

@@ -44,8 +44,34 @@ START_TEST(a_bound_thread_stays)
 }
 END_TEST
 
+/* The scheduler moves threads too, so one arrival in many tries has to do. */
+START_TEST(a_free_thread_moves_and_stays_free)
+{
+	cpu_set_t before, after;
+	bool arrived = false;
+
+	ck_assert_int_eq(sched_getaffinity(0, sizeof(before), &before), 0);
+	for (int try = 0; try < 20 && !arrived; try++) {
+		g_autoptr(GArray) uses = g_array_new(false, false, sizeof(struct cpu_use));
+		int own = sched_getcpu(), other = 0;
+
+		while (other == own || !CPU_ISSET(other, &before))
+			other++;
+		add_use(uses, own, 20);
+		add_use(uses, other, 0);
+		placement_step_aside(uses);
+		arrived = sched_getcpu() == other;
+	}
+	ck_assert(arrived);
+	ck_assert_int_eq(sched_getaffinity(0, sizeof(after), &after), 0);
+	ck_assert(CPU_EQUAL(&before, &after));
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, only_a_much_quieter_cpu_is_worth_a_move, 0, G_N_ELEMENTS(cases));
 	tcase_add_test(tests, a_bound_thread_stays);
+	if (count_allowed_cpus() >= 2)
+		tcase_add_test(tests, a_free_thread_moves_and_stays_free);
 }

@@ -2,6 +2,7 @@
 #include "tests/unit/unit.h"
 
 #include <ftw.h>
+#include <sched.h>
 #include <stdio.h>
 
 #define TIMEOUT_SECONDS 120
@@ -14,6 +15,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 void remove_tree(const char *path)
 {
 	nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+}
+
+int count_allowed_cpus(void)
+{
+	cpu_set_t allowed;
+
+	return sched_getaffinity(0, sizeof(allowed), &allowed) == 0 ? CPU_COUNT(&allowed) : 0;
 }
 
 int main(int argc, char **argv)
