@@ -28,7 +28,7 @@ all:
 .PHONY: bench-accuracy programs sanitized check-sanitized fuzz fuzzers
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
 .PHONY: driver install-driver install-dkms debcheck vm-matrix vm-debug
-.PHONY: lint lint-driver lint-format lint-tidy lint-shell lint-python lint-man lint-page
+.PHONY: lint lint-driver lint-layers lint-format lint-tidy lint-shell lint-python lint-man lint-page
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
@@ -79,16 +79,20 @@ COMPILE := $(CC) $(OP_CPPFLAGS) -pthread $(WARNINGS) $(CFLAGS)
 LINK := $(CC) $(SYSROOT:%=--sysroot=%) -pthread $(CFLAGS) -Wl,--as-needed $(LDFLAGS)
 OP_LIBS := $(DEP_LIBS) -lm
 
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_main.c,$(wildcard $(1)/*.c)))
-programs = $(patsubst %_main.c,$(BUILD)/bin/%,$(notdir $(wildcard $(1:=/*_main.c))))
+# $(call below,DIRECTORIES,PATTERN) lists what matches in them and in their sub-folders.
+below = $(wildcard $(foreach depth,/ /*/ /*/*/,$(1:=$(depth)$(2))))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_main.c,$(call below,$(1),*.c)))
+programs = $(patsubst %_main.c,$(BUILD)/bin/%,$(notdir $(call below,$(1),*_main.c)))
+main_object = $(patsubst %.c,$(BUILD)/obj/%.o,$(call below,opcontrol opreport $(TOOLS),$(1)_main.c))
 
-ARCHIVES := $(patsubst %,$(BUILD)/lib/%.a,bench opcontrol opreport libop opmark) \
+TOOLS := bench/programs tests/replay
+ARCHIVES := $(patsubst %,$(BUILD)/lib/%.a,tests/replay opcontrol opreport libop opmark) \
 	$(if $(SANITIZED),$(BUILD)/obj/tests/fuzz/intern.o)
 SONAME := libopmark.so.1
 LIBRARIES := $(BUILD)/lib/libopmark.a $(BUILD)/lib/libopmark.so
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 PROGRAMS := $(call programs,opcontrol opreport)
-BENCH_PROGRAMS := $(call programs,bench)
+BENCH_PROGRAMS := $(call programs,$(TOOLS))
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
@@ -113,24 +117,25 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/commands
 	$(Q)$(COMPILE) $(FILE_CFLAGS) -MMD -MP -c $< -o $@
 
 # The assembler embeds these files, unseen by -MMD.
-$(BUILD)/obj/opreport/html.o: $(wildcard opreport/page/*)
-$(BUILD)/obj/libop/preset_file.o: libop/presets.txt
+$(BUILD)/obj/opreport/html/html.o: $(wildcard opreport/html/page/*)
+$(BUILD)/obj/libop/events/preset_file.o: libop/events/presets.txt
 
-# The directory is a prerequisite so that a deleted source leaves the archive.
-$(BUILD)/lib/%.a: $$(call objects,$$*) %/.
+# The folders are prerequisites so that a deleted source leaves the archive. Members are appended,
+# since files of different folders may share a name.
+$(BUILD)/lib/%.a: $$(call objects,$$*) $$(call below,$$*,.)
 	$(call step,AR)
-	$(Q)rm -f $@ && $(AR) rcs $@ $(filter %.o,$^)
+	$(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
-$(BUILD)/bin/%: $(BUILD)/obj/$$(basename $$(wildcard */$$*_main.c)).o $(ARCHIVES)
+$(BUILD)/bin/%: $$(call main_object,$$*) $(ARCHIVES)
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
 
 # Scripts run "bash opcontrol", so that name goes to a script which starts the program.
-$(BUILD)/bin/opcontrol: opcontrol/opcontrol.sh $(BUILD)/libexec/opmux/opcontrol
+$(BUILD)/bin/opcontrol: opcontrol/cli/opcontrol.sh $(BUILD)/libexec/opmux/opcontrol
 	$(call step,GEN)
 	$(Q)install -m 755 $< $@
 
-$(BUILD)/libexec/opmux/opcontrol: $(BUILD)/obj/opcontrol/opcontrol_main.o $(ARCHIVES)
+$(BUILD)/libexec/opmux/opcontrol: $(call main_object,opcontrol) $(ARCHIVES)
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
 
@@ -177,7 +182,7 @@ $(BUILD)/tests/programs/%: $(BUILD)/obj/tests/programs/%.o $(BUILD)/lib/libop.a 
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
 
--include $(wildcard $(foreach kind,obj tidy,$(BUILD)/$(kind)/*/*.d $(BUILD)/$(kind)/*/*/*.d))
+-include $(call below,$(BUILD)/obj/* $(BUILD)/tidy/*,*.d)
 
 BY_HAND := autom4te.cache config.log config.mak config.status configure
 
@@ -199,13 +204,14 @@ install-driver: driver
 
 install-dkms:
 	$(Q)install -D -m 644 -t "$(DKMS_SOURCE)/driver" driver/Kbuild $(wildcard driver/*.[ch])
-	$(Q)install -D -m 644 -t "$(DKMS_SOURCE)/libop" libop/rotation.h
+	$(Q)install -D -m 644 -t "$(DKMS_SOURCE)/libop/model" libop/model/rotation.h
 	$(Q)sed 's/#MODULE_VERSION#/$(VERSION)/' driver/dkms.conf >"$(DKMS_SOURCE)/dkms.conf"
 	@echo "Now run: dkms install opmux/$(VERSION)"
 
 # Tests and benchmarks
 
-RUN_PYTHON := OPMUX_BUILD="$(abspath $(BUILD))" PYTHONDONTWRITEBYTECODE=1 $(PYTHON)
+RUN_PYTHON := OPMUX_BUILD="$(abspath $(BUILD))" PYTHONDONTWRITEBYTECODE=1 \
+	PYTHONPATH=$(CURDIR)/bench:$(CURDIR)/tests/replay $(PYTHON)
 
 check: all test-programs unit-tests
 	$(Q)$(RUN_PYTHON) -m pytest $(TESTS)
@@ -233,11 +239,11 @@ vm-matrix vm-debug:
 	$(Q)OPMUX_GUESTS="$(GUESTS)" $(RUN_PYTHON) -m pytest tests/vm $(TESTS)
 
 bench-accuracy: all
-	$(Q)$(RUN_PYTHON) bench/accuracy.py
+	$(Q)$(RUN_PYTHON) bench/accuracy/accuracy.py
 
 bench: all test-programs
 	$(Q)echo "Mapping 32 events to counters"; $(BUILD)/bin/mapping; status=$$?; \
-	for script in $(filter-out bench/browser.py bench/common.py bench/replays.py,$(wildcard bench/*.py)); do \
+	for script in $(wildcard bench/accuracy/*.py bench/cost/*.py); do \
 		$(RUN_PYTHON) $$script || status=1; \
 	done; exit $$status
 
@@ -258,7 +264,7 @@ install: $(PROGRAMS) $(LIBRARIES)
 	$(Q)ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libopmark.so"
 	$(Q)sed 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@VERSION@|$(VERSION)|' \
 		opmark/opmark.pc.in | install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/opmark.pc"
-	$(Q)sed 's|@BINDIR@|$(BINDIR)|' opcontrol/opmux.service.in | \
+	$(Q)sed 's|@BINDIR@|$(BINDIR)|' opcontrol/daemon/opmux.service.in | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/opmux.service"
 
 uninstall:
@@ -291,28 +297,31 @@ debcheck: dist
 
 # Lint
 
-C_DIRECTORIES := bench examples libop opcontrol opmark opreport tests/fuzz tests/programs tests/unit
-C_SOURCES := $(wildcard $(C_DIRECTORIES:=/*.c))
-C_HEADERS := $(wildcard $(C_DIRECTORIES:=/*.h))
+C_DIRECTORIES := bench/programs examples libop opcontrol opmark opreport tests
+C_SOURCES := $(call below,$(C_DIRECTORIES),*.c)
+C_HEADERS := $(call below,$(C_DIRECTORIES),*.h)
 
 # The driver comes first, since it may have to wait for downloads.
-lint: lint-driver lint-format lint-shell lint-python lint-man lint-page lint-tidy
+lint: lint-driver lint-layers lint-format lint-shell lint-python lint-man lint-page lint-tidy
 
 lint-driver:
 	$(Q)OPMUX_BUILD="$(abspath $(BUILD))" tests/vm/lint
+
+lint-layers:
+	$(Q)$(PYTHON) scripts/layers
 
 lint-format:
 	$(Q)clang-format --dry-run -Werror $(C_SOURCES) $(C_HEADERS)
 
 lint-shell:
-	$(Q)shellcheck -x .ci/run $(wildcard scripts/*) tests/fuzz/run tests/vm/lint
+	$(Q)shellcheck -x .ci/run $(filter-out %/layers,$(wildcard scripts/*)) tests/fuzz/run tests/vm/lint
 	$(Q)shellcheck -x $(wildcard tests/install/* debian/*.post* debian/*.prerm)
-	$(Q)shellcheck opcontrol/opcontrol.sh completion/opmux.bash
+	$(Q)shellcheck opcontrol/cli/opcontrol.sh completion/opmux.bash
 	$(Q)shellcheck -x --check-sourced $(addprefix tests/vm/,run lib/as-user lib/enter lib/init)
 
 lint-python:
-	$(Q)$(PYTHON) -m flake8 bench tests
-	$(Q)$(PYTHON) -m mypy --cache-dir=$(BUILD)/mypy bench
+	$(Q)$(PYTHON) -m flake8 bench tests scripts/layers
+	$(Q)$(PYTHON) -m mypy --cache-dir=$(BUILD)/mypy bench tests/replay scripts/layers
 
 lint-man:
 	$(Q)mandoc -Tlint -Wwarning $(MAN_PAGES) </dev/null
@@ -320,13 +329,13 @@ lint-man:
 # Debian's modules are here, where another build of Node.js would not look.
 lint-page: export NODE_PATH := /usr/share/nodejs:/usr/lib/nodejs
 lint-page: $(BUILD)/npm/installed
-	$(Q)$(BUILD)/npm/node_modules/.bin/stylelint --config-basedir $(BUILD)/npm opreport/page/*.css
-	$(Q)eslint --format unix opreport/page
-	$(Q)tsc --project opreport/page
-	$(Q)tidy -quiet -errors --drop-empty-elements no opreport/page/page.html
+	$(Q)$(BUILD)/npm/node_modules/.bin/stylelint --config-basedir $(BUILD)/npm opreport/html/page/*.css
+	$(Q)eslint --format unix opreport/html/page
+	$(Q)tsc --project opreport/html/page
+	$(Q)tidy -quiet -errors --drop-empty-elements no opreport/html/page/page.html
 
 # Debian has no linter for CSS. Its rule on specificity is off: it compares unrelated components.
-$(BUILD)/npm/installed: opreport/page/package.json opreport/page/package-lock.json
+$(BUILD)/npm/installed: opreport/html/page/package.json opreport/html/page/package-lock.json
 	$(call step,NPM)
 	$(Q)cp $^ $(@D) && cd $(@D) && npm ci --loglevel=error --ignore-scripts --no-audit --no-fund
 	@touch $@

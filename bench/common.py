@@ -82,7 +82,7 @@ class Bench:
 
 @contextmanager
 def bare_rotation(on_cpu: int, ms: int, period: int, kind: str, target: int) -> Iterator[int]:
-    """Runs bench/bare_rotation_main.c, and yields its pid."""
+    """Runs bench/programs/bare_rotation_main.c, and yields its pid."""
     argv = ["taskset", "-c", on_cpu, BUILD / "bin" / "bare_rotation", ms, period, kind, target]
     with subprocess.Popen(list(map(str, argv))) as process:
         try:

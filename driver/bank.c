@@ -3,7 +3,7 @@
 #include <linux/slab.h>
 
 #include "bank.h"
-#include "libop/rotation.h"
+#include "libop/model/rotation.h"
 #include "sample.h"
 
 #define MAX_REGISTERS 4

@@ -2,7 +2,7 @@
 #include <linux/timekeeping.h>
 
 #include "buffer.h"
-#include "libop/rotation.h"
+#include "libop/model/rotation.h"
 #include "sample.h"
 #include "stats.h"
 

@@ -3,7 +3,7 @@
 #ifndef OP_TURNS_H
 #define OP_TURNS_H
 
-#include "libop/rotation.h"
+#include "libop/model/rotation.h"
 #include "plan.h"
 
 struct op_turns {

@@ -3,7 +3,7 @@
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "bench/lttng/provider.h"
-#include "bench/mark_timing.h"
+#include "bench/programs/mark_timing.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 /* What the fuzz targets share. Each fuzz_NAME.c is a target, which starts from seeds/NAME. */
 #pragma once
 
-#include "libop/util.h"
+#include "libop/base/util.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

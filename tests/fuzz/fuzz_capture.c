@@ -3,7 +3,7 @@
  * The input has four parts: the adapter; what the run knows, in lines of "TIME VALUE" for a sync or
  * else a name; the description file; and the capture.
  */
-#include "libop/capture.h"
+#include "libop/capture/capture.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PART "\n==\n"

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The input is the sections that line tables are read from, in order, with "\n=\n" between them. */
-#include "libop/dwarf_lines.h"
+#include "libop/symbols/dwarf_lines.h"
 #include "tests/fuzz/fuzz.h"
 
 #define CODE_START 0x1000

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The first line is a list of events, and each other a word of a profile specification. */
-#include "libop/event_spec.h"
-#include "libop/profile.h"
-#include "libop/selection.h"
+#include "libop/events/spec.h"
+#include "libop/profile/profile.h"
+#include "libop/profile/spec.h"
 #include "tests/fuzz/fuzz.h"
 
 #define PMU "sys/bus/event_source/devices/"

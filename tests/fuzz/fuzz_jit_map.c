@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The input is this process's JIT map. A line "+" makes us read it; "=" also starts it afresh. */
-#include "opcontrol/jit_map.h"
+#include "opcontrol/collect/jit_map.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The input is a list of metric definitions. */
-#include "libop/metric.h"
+#include "libop/metrics/metric.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>

@@ -4,7 +4,7 @@
  * columns, which are compressed and framed here. Its first byte picks the report. Each block then
  * starts with BLOCK and a character: its type as a digit, or one of enum step.
  */
-#include "libop/block.h"
+#include "libop/store/block.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <jansson.h>
@@ -12,7 +12,7 @@
 
 #define main opreport_main
 int main(int argc, const char **argv);
-#include "opreport/opreport_main.c" /* NOLINT(bugprone-suspicious-include) */
+#include "opreport/cli/opreport_main.c" /* NOLINT(bugprone-suspicious-include) */
 #undef main
 
 #define BLOCK "\n=="

@@ -18,8 +18,8 @@
  *   later NS                delays the start by the wall clock
  *   separate FLAGS | depth N | slices N | system | lost N | note EVENT_MASK TEXT | unfinished
  */
-#include "libop/run_writer.h"
-#include "libop/session.h"
+#include "libop/store/run_writer.h"
+#include "libop/store/session.h"
 
 #include <stdio.h>
 #include <stdlib.h>

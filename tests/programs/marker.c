@@ -9,7 +9,7 @@
  *   crowd=N   as forks, but all live until the last has marked
  *   wait      print whether the gate is on, and wait for a line
  */
-#include "libop/util.h"
+#include "libop/base/util.h"
 #include "opmark/opmark.h"
 #include "opmark/wire.h"
 

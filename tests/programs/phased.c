@@ -5,7 +5,7 @@
  * Each round has three marked phases of that length, which cause page faults in one and the same
  * function, at 5, 3 and 2 in every 20 microseconds. Prints each phase's faults as JSON.
  */
-#include "libop/util.h"
+#include "libop/base/util.h"
 #include "opmark/opmark.h"
 
 #include <err.h>

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Prints every mark in the session at argv[1], in the order in which they are stored. */
-#include "libop/mark.h"
-#include "libop/run_reader.h"
-#include "libop/session.h"
-#include "libop/util.h"
+#include "libop/base/util.h"
+#include "libop/model/mark.h"
+#include "libop/store/run_reader.h"
+#include "libop/store/session.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -2,9 +2,9 @@
 /* A scratch session, a collector that writes to it, and the run read back as text. */
 #pragma once
 
-#include "libop/run_reader.h"
-#include "libop/session.h"
-#include "opcontrol/collector.h"
+#include "libop/store/run_reader.h"
+#include "libop/store/session.h"
+#include "opcontrol/collect/collector.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 /* Lists of 32 events drawn from the tables of real CPUs, shared with the benchmark. */
 #pragma once
 
-#include "libop/mapping.h"
+#include "libop/events/slots.h"
 
 #include <stdlib.h>
 

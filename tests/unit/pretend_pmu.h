@@ -2,8 +2,8 @@
 /* A machine whose counters are known, for checking what planning finds out about them. */
 #pragma once
 
-#include "libop/perf.h"
-#include "libop/plan.h"
+#include "libop/events/perf.h"
+#include "libop/events/plan.h"
 
 #include <errno.h>
 

@@ -2,9 +2,9 @@
 /* A scratch session directory for the tests of storage. */
 #pragma once
 
-#include "libop/run_reader.h"
-#include "libop/run_writer.h"
-#include "libop/session.h"
+#include "libop/store/run_reader.h"
+#include "libop/store/run_writer.h"
+#include "libop/store/session.h"
 #include "tests/unit/unit.h"
 
 #include <stdio.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A pretended recorder, with its own offset, unit and drift, sees runs whose marks are known. */
-#include "libop/capture.h"
+#include "libop/capture/capture.h"
 #include "opmark/wire.h"
 #include "tests/unit/capture_fixture.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/capture_file.h"
+#include "libop/capture/file.h"
 #include "tests/unit/capture_fixture.h"
 
 #define QEMU(time, address, value)                                                                 \

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Hybrid CPUs: planning for pretend PMUs, and recording with two real CPUs as two core types. */
-#include "libop/core_types.h"
-#include "libop/profile.h"
-#include "opcontrol/driver_config.h"
-#include "opcontrol/engine.h"
+#include "libop/model/core_types.h"
+#include "libop/profile/profile.h"
+#include "opcontrol/engine/driver/config.h"
+#include "opcontrol/engine/engine.h"
 #include "tests/unit/pretend_pmu.h"
 #include "tests/unit/unit.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/util.h"
-#include "opcontrol/cpu_audit.h"
+#include "libop/base/util.h"
+#include "opcontrol/engine/cpu_audit.h"
 #include "tests/unit/unit.h"
 
 static const char *online;

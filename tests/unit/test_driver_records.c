@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/driver_records.h"
+#include "opcontrol/engine/driver/records.h"
 #include "tests/unit/unit.h"
 
 /* The directories run against the order of the events. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The estimator on simulated programs, whose truth is known. */
-#include "libop/rotation.h"
-#include "libop/total.h"
+#include "libop/estimate/total.h"
+#include "libop/model/rotation.h"
 #include "tests/unit/unit.h"
 
 #include <math.h>

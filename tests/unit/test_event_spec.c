@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Event specs against fake Intel, AMD and Arm machines. Codes are from the vendors' manuals. */
-#include "libop/core_types.h"
-#include "libop/event_spec.h"
-#include "opcontrol/event_listing.h"
+#include "libop/events/spec.h"
+#include "libop/model/core_types.h"
+#include "opcontrol/cli/event_listing.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opreport/figures.h"
+#include "opreport/format/figures.h"
 #include "tests/unit/unit.h"
 
 static const struct {

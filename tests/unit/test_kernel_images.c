@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Kernel addresses, against a made-up /proc. */
-#include "opcontrol/kernel_images.h"
+#include "opcontrol/collect/kernel_images.h"
 #include "tests/unit/collecting.h"
 
 #define CORE                                                                                       \

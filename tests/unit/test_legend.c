@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/legend.h"
+#include "libop/capture/legend.h"
 #include "opmark/wire.h"
 #include "tests/unit/capture_fixture.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The recorder's reading of arenas that a program has filled well or badly, and its clock. */
-#include "libop/record.h"
-#include "opcontrol/mark_sources.h"
+#include "libop/model/record.h"
+#include "opcontrol/marks/sources.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

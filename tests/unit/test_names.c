@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names from real programs, built here, which print the addresses to be sampled. */
-#include "libop/variable.h"
-#include "opcontrol/snapshot.h"
+#include "libop/symbols/variable.h"
+#include "opcontrol/host/snapshot.h"
 #include "tests/unit/collecting.h"
 
 #include <dlfcn.h>

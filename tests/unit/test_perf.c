@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/perf.h"
+#include "libop/events/perf.h"
 #include "tests/unit/unit.h"
 
 #include <errno.h>

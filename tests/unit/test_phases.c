@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Marks through a session and into phases, against a plain model of what was marked. */
-#include "libop/activities.h"
-#include "libop/mark_codec.h"
-#include "libop/profile.h"
+#include "libop/profile/activities.h"
+#include "libop/profile/profile.h"
+#include "libop/store/mark_codec.h"
 #include "tests/unit/run_fixture.h"
 
 #include <fcntl.h>

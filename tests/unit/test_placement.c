@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/placement.h"
+#include "opcontrol/engine/perf/placement.h"
 #include "tests/unit/unit.h"
 
 #include <sched.h>

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/probe.h"
-#include "opcontrol/plan_listing.h"
+#include "libop/events/probe.h"
+#include "opcontrol/cli/plan_listing.h"
 #include "tests/unit/pretend_pmu.h"
 #include "tests/unit/unit.h"
 

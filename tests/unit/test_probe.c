@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/probe.h"
+#include "libop/events/probe.h"
 #include "tests/unit/pretend_pmu.h"
 #include "tests/unit/unit.h"
 

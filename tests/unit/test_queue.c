@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/queue.h"
+#include "opcontrol/engine/queue.h"
 #include "tests/unit/unit.h"
 
 static void push(struct queue *queue, unsigned int producer, struct op_record *record,

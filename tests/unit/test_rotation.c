@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/period.h"
-#include "libop/rotation.h"
-#include "libop/util.h"
+#include "libop/base/util.h"
+#include "libop/model/period.h"
+#include "libop/model/rotation.h"
 #include "tests/unit/unit.h"
 
 START_TEST(every_round_has_every_set)

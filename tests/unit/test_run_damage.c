@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Whatever happens to a run, the reader gives only what was written and says what it lacks. */
-#include "libop/block.h"
-#include "libop/chunk.h"
+#include "libop/store/block.h"
+#include "libop/store/chunk.h"
 #include "tests/unit/run_fixture.h"
 
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* What is written comes back, in few bytes. */
-#include "libop/block.h"
-#include "libop/chunk.h"
+#include "libop/store/block.h"
+#include "libop/store/chunk.h"
 #include "tests/unit/run_fixture.h"
 
 #define NR_FUNCTIONS 2000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/sandbox.h"
-#include "libop/util.h"
+#include "libop/base/sandbox.h"
+#include "libop/base/util.h"
 #include "tests/unit/unit.h"
 
 #include <fcntl.h>

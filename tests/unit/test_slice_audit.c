@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/slice_audit.h"
+#include "opcontrol/engine/slice_audit.h"
 #include "tests/unit/unit.h"
 
 #define MS OP_NS_PER_MS

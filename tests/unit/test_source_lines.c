@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Lines of the kernel and of modules, which are known by their symbols alone. */
-#include "libop/source_lines.h"
+#include "libop/symbols/source_lines.h"
 
 #include "tests/unit/unit.h"
 

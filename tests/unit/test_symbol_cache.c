@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/symbol_cache.h"
-#include "libop/util.h"
+#include "libop/base/util.h"
+#include "libop/symbols/cache.h"
 #include "tests/unit/unit.h"
 
 #define MEGABYTE (1 << 20)

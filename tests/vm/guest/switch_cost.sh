@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# For bench/switch_cost.py: 12 events take turns on Arm's six counters, beside a fixed program.
+# For bench/cost/switch_cost.py: 12 events take turns on Arm's six counters, beside a fixed program.
 # shellcheck source=tests/vm/guest/common.sh
 . ./common.sh
 

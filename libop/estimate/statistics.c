@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/estimate/statistics.h"
+
+#include <math.h>
+
+/* A polynomial in 1/freedom: exact at infinity, and within 3% down to 1. */
+double op_student95(double freedom)
+{
+	double x = 1 / fmax(freedom, 1);
+
+	return OP_Z95 + x * (2.37 + x * (2.82 + x * (1.9 + x * x * 3.756)));
+}
+
+/* Wilson and Hilferty: the cube root of a gamma variable is nearly normal. */
+double op_gamma_point(double mean, double variance, double z)
+{
+	if (mean <= 0)
+		return 0;
+
+	double spread = fmin(variance / (9 * mean * mean), 1.0 / 9);
+	double root = 1 - spread + z * sqrt(variance) / (3 * mean);
+
+	return root > 0 ? mean * root * root * root : 0;
+}
+
+double op_normal_point(double chance)
+{
+	double low = 0, high = 40;
+
+	while (high - low > 1e-9) {
+		double middle = (low + high) / 2;
+
+		if (erfc(middle / M_SQRT2) > chance)
+			low = middle;
+		else
+			high = middle;
+	}
+	return high;
+}
+
+/* The inverse of Wallace's approximation, which holds far out in the tail. */
+double op_student_point(double freedom, double z)
+{
+	double n = fmax(freedom, 1), stretched = z * (8 * n + 3) / (8 * n + 1);
+
+	return sqrt(n * expm1(stretched * stretched / n));
+}

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An event as the user asked for it and as the kernel wants it. */
+#pragma once
+
+#include "libop/base/error.h"
+#include "libop/base/util.h"
+
+/* A set of events is a uint32_t with bit i for the i-th event of the command line. */
+#define OP_MAX_EVENTS 32
+
+enum op_event_kind {
+	OP_EVENT_HARDWARE, /* on the CPU's own counters */
+	OP_EVENT_SOFTWARE,
+	OP_EVENT_TRACEPOINT,
+	OP_EVENT_WATCH,	 /* on a debug register */
+	OP_EVENT_DEVICE, /* on another PMU; counted, but never sampled */
+};
+
+#define OP_MAX_CORE_TYPES 8
+
+/* One type of core of a hybrid CPU, and the code by which its PMU knows an event. */
+struct op_variant {
+	const char *pmu, *cpus;
+	uint32_t pmu_type, type;
+	uint64_t config, config1, config2;
+};
+
+/* Every string is interned (g_intern_string), so an event is a plain value to copy. */
+struct op_event {
+	const char *name; /* canonical, whatever the spelling or letter case given */
+	const char *description;
+	enum op_event_kind kind;
+
+	uint64_t count; /* events per sample; never 0 */
+	bool automatic_count;
+	uint64_t unit_mask;
+	const char *unit_mask_name; /* NULL unless the mask was given by name */
+	const char *unit_mask_description;
+	bool kernel, user;
+	bool kernel_requested; /* the spec itself asked for kernel mode */
+
+	bool clock;	  /* it counts nanoseconds */
+	uint64_t trap_ns; /* the cost of one watchpoint hit or sampling interrupt; 0 if unknown */
+
+	const char *pmu;  /* its name under /sys/bus/event_source/devices */
+	const char *cpus; /* the CPU list to open it on; NULL for all */
+	uint32_t type;
+	uint64_t config, config1, config2;
+
+	/*
+	 * A hardware event of a hybrid CPU lists every core type, in the same order as all others,
+	 * and the fields above are those of one variant. See libop/model/core_types.h.
+	 */
+	unsigned int nr_core_types;
+	uint32_t core_types; /* a bit for each that counts the event */
+	struct op_variant variants[OP_MAX_CORE_TYPES];
+
+	/* With a symbol, the address is an offset from it until the target's layout is known. */
+	struct {
+		const char *symbol;
+		uint64_t address;
+		unsigned int length;
+	} watch;
+};
+
+struct op_event_list {
+	unsigned int length;
+	struct op_event at[OP_MAX_EVENTS];
+};
+
+/* The time that measuring takes, for each event counted. */
+static inline double op_event_cost_ns(const struct op_event *event)
+{
+	return (double)event->trap_ns / (event->kind == OP_EVENT_WATCH ? 1 : (double)event->count);
+}
+
+static inline uint32_t op_events_of_kind(const struct op_event_list *list, enum op_event_kind kind)
+{
+	uint32_t events = 0;
+
+	for (unsigned int i = 0; i < list->length; i++)
+		if (list->at[i].kind == kind)
+			events |= OP_BIT(i);
+	return events;
+}
+
+static inline uint32_t op_clock_events(const struct op_event_list *list)
+{
+	uint32_t events = 0;
+
+	for (unsigned int i = 0; i < list->length; i++)
+		events |= list->at[i].clock ? OP_BIT(i) : 0;
+	return events;
+}

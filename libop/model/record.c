@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/model/record.h"
+
+#include <string.h>
+
+static struct op_record *new_record(enum op_record_type type, uint64_t time, const void *tail,
+				    size_t tail_size)
+{
+	struct op_record *record = g_malloc(sizeof(*record) + tail_size);
+
+	record->type = type;
+	record->time = time;
+	if (tail_size)
+		memcpy(record + 1, tail, tail_size);
+	return record;
+}
+
+struct op_record *op_record_slice(const struct op_slice *slice)
+{
+	struct op_record *record = new_record(OP_RECORD_SLICE, slice->end, slice, sizeof(*slice));
+
+	record->slice = (struct op_slice *)(record + 1);
+	return record;
+}
+
+struct op_record *op_record_sample(uint64_t time, const struct op_raw_sample *sample)
+{
+	struct op_record *record = new_record(OP_RECORD_SAMPLE, time, sample->frames,
+					      sample->depth * sizeof(*sample->frames));
+
+	record->sample = *sample;
+	record->sample.frames = (uint64_t *)(record + 1);
+	return record;
+}
+
+struct op_record *op_record_mapping(uint64_t time, const struct op_mapping *mapping)
+{
+	struct op_record *record =
+		new_record(OP_RECORD_MAPPING, time, mapping->path, strlen(mapping->path) + 1);
+
+	record->mapping = *mapping;
+	record->mapping.path = (char *)(record + 1);
+	return record;
+}
+
+struct op_record *op_record_task(uint64_t time, const struct op_task_event *task)
+{
+	struct op_record *record = new_record(OP_RECORD_TASK, time, NULL, 0);
+
+	record->task = *task;
+	return record;
+}
+
+struct op_record *op_record_loss(uint64_t time, enum op_loss_cause cause, uint64_t count)
+{
+	struct op_record *record = new_record(OP_RECORD_LOSS, time, NULL, 0);
+
+	record->loss = (struct op_loss){ cause, count };
+	return record;
+}
+
+struct op_record *op_record_note(uint64_t time, uint32_t events, const char *text)
+{
+	struct op_record *record = new_record(OP_RECORD_NOTE, time, text, strlen(text) + 1);
+
+	record->note = (struct op_note){ events, (char *)(record + 1) };
+	return record;
+}
+
+size_t op_record_size(const struct op_record *record)
+{
+	switch (record->type) {
+	case OP_RECORD_SLICE:
+		return sizeof(*record) + sizeof(*record->slice);
+	case OP_RECORD_SAMPLE:
+		return sizeof(*record) + record->sample.depth * sizeof(*record->sample.frames);
+	case OP_RECORD_MAPPING:
+		return sizeof(*record) + strlen(record->mapping.path) + 1;
+	case OP_RECORD_NOTE:
+		return sizeof(*record) + strlen(record->note.text) + 1;
+	default:
+		return sizeof(*record);
+	}
+}
+
+char *op_build_id_text(const uint8_t *id, size_t size)
+{
+	static const char digits[] = "0123456789abcdef";
+	char text[2 * OP_MAX_BUILD_ID + 1] = "";
+
+	for (size_t i = 0; i < MIN(size, OP_MAX_BUILD_ID); i++) {
+		text[2 * i] = digits[id[i] >> 4];
+		text[2 * i + 1] = digits[id[i] & 0xf];
+	}
+	return g_strdup(text);
+}

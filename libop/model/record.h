@@ -1,0 +1,118 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * What an engine tells the collector. Times are CLOCK_MONOTONIC nanoseconds.
+ *
+ * A lane is a stream of slices with a clock of its own: one CPU when the whole system is measured,
+ * or the running time of all the target's tasks together on one type of core.
+ */
+#pragma once
+
+#include "libop/model/event.h"
+
+#define OP_MAX_BUILD_ID 20
+#define OP_MAX_STACK_DEPTH 256
+#define OP_COMM_SIZE 16
+
+enum op_loss_cause {
+	OP_LOSS_BUFFER_FULL, /* the kernel's buffer overflowed */
+	OP_LOSS_COLLECTOR_BEHIND,
+	OP_LOSS_OUTSIDE_SLICE, /* its event was on in neither its slice nor the next */
+	OP_LOSS_TASK_RECORDS,  /* mapping or task records, not samples: names are in doubt */
+	OP_NR_LOSS_CAUSES,
+};
+
+struct op_reading {
+	uint64_t count;
+	uint64_t running_ns; /* on the lane's clock; may pass the slice's ns by a little */
+};
+
+/* A stretch of one lane during which the same events were on. */
+struct op_slice {
+	uint32_t lane;
+	uint32_t active;
+	uint32_t throttled;
+	uint64_t start, end;
+	uint64_t ns; /* its length on the lane's clock: the time that it stands for */
+	struct op_reading readings[OP_MAX_EVENTS]; /* valid for active events */
+};
+
+struct op_raw_sample {
+	uint32_t lane, event, cpu, pid, tid;
+	uint64_t period;
+	uint32_t depth;	       /* at least 1 */
+	uint32_t kernel_depth; /* this many of the frames, the first, are in the kernel */
+	uint64_t *frames;      /* the sampled address, then return addresses, innermost first */
+};
+
+/* Executable memory appeared in a process, replacing whatever was there. */
+struct op_mapping {
+	uint32_t pid, tid;
+	uint64_t start, length, file_offset;
+	/* The kernel gives the build id or else the inode. */
+	uint64_t device, inode;
+	uint32_t build_id_size;
+	uint8_t build_id[OP_MAX_BUILD_ID];
+	char *path; /* as the process saw it; "//anon" and "[vdso]" are no files */
+};
+
+enum op_task_change {
+	OP_TASK_FORK, /* a thread if pid == parent_pid */
+	OP_TASK_EXEC,
+	OP_TASK_RENAME,
+	OP_TASK_EXIT,
+	OP_TASK_PRESENT, /* a thread that was there before the recording */
+};
+
+struct op_task_event {
+	enum op_task_change change;
+	uint32_t pid, tid, parent_pid, parent_tid;
+	char comm[OP_COMM_SIZE];
+};
+
+struct op_loss {
+	enum op_loss_cause cause;
+	uint64_t count;
+};
+
+/* Something that readers of the report must be told. */
+struct op_note {
+	uint32_t events; /* those it concerns; 0 for the whole recording */
+	char *text;
+};
+
+enum op_record_type {
+	OP_RECORD_SLICE,
+	OP_RECORD_SAMPLE,
+	OP_RECORD_MAPPING,
+	OP_RECORD_TASK,
+	OP_RECORD_LOSS,
+	OP_RECORD_NOTE,
+};
+
+/* One allocation holds a record and all that it points to: release it with g_free(). */
+struct op_record {
+	enum op_record_type type;
+	uint64_t time; /* of a slice, its end */
+	union {
+		struct op_slice *slice;
+		struct op_raw_sample sample;
+		struct op_mapping mapping;
+		struct op_task_event task;
+		struct op_loss loss;
+		struct op_note note;
+	};
+};
+
+/* Each makes a deep copy of its argument. */
+struct op_record *op_record_slice(const struct op_slice *slice);
+struct op_record *op_record_sample(uint64_t time, const struct op_raw_sample *sample);
+struct op_record *op_record_mapping(uint64_t time, const struct op_mapping *mapping);
+struct op_record *op_record_task(uint64_t time, const struct op_task_event *task);
+struct op_record *op_record_loss(uint64_t time, enum op_loss_cause cause, uint64_t count);
+struct op_record *op_record_note(uint64_t time, uint32_t events, const char *text);
+
+/* The bytes of its allocation. */
+size_t op_record_size(const struct op_record *record);
+
+/* The first OP_MAX_BUILD_ID bytes at most, in hexadecimal. */
+char *op_build_id_text(const uint8_t *id, size_t size);

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A run is one stretch of recording, kept in one file; a session is a directory of runs. These are
+ * the things that a run holds. docs/session-format.md describes the bytes.
+ */
+#pragma once
+
+#include "libop/model/record.h"
+
+#define OP_MAX_LANES 8192		   /* Linux's most CPUs */
+#define OP_END_OF_TIME (UINT64_C(1) << 62) /* two earlier times add up without overflow */
+
+enum op_scope {
+	OP_SCOPE_COMMAND,
+	OP_SCOPE_PROCESS,
+	OP_SCOPE_SYSTEM, /* a lane's number is its CPU's */
+};
+
+/* --separate. Every sample keeps all of these; the flags only say how reports lay them out. */
+enum op_separation {
+	OP_SEPARATE_LIBRARY = 1,
+	OP_SEPARATE_KERNEL = 2,
+	OP_SEPARATE_THREAD = 4,
+	OP_SEPARATE_CPU = 8,
+};
+
+/* Strings are interned. Of an event, a run keeps what reports show, not the kernel's codes. */
+struct op_run_info {
+	const char *engine, *command, *host, *cpu_model;
+	unsigned int cpu_mhz; /* 0 if unknown */
+	enum op_scope scope;
+	uint64_t start;	     /* on the records' clock */
+	uint64_t wall_start; /* the same moment, in nanoseconds since 1970 */
+	uint64_t interval_ns;
+	unsigned int nr_sets;
+	unsigned int stack_depth;
+	unsigned int separate;	  /* of enum op_separation */
+	const char *image_filter; /* --image, a comma list; NULL if all samples were kept */
+	const char *metrics;	  /* the user's definitions, or NULL */
+	const char *marks;	  /* the hardware adapter of --marks, or NULL */
+	bool shows_metrics;	  /* presets or metrics were asked for */
+	struct op_event_list events;
+	unsigned int sets[OP_MAX_EVENTS]; /* each event's set in the base plan */
+};
+
+/* A time on the records' clock, in nanoseconds since 1970. */
+static inline uint64_t op_wall_time(const struct op_run_info *info, uint64_t time)
+{
+	return info->wall_start + (time - MIN(time, info->start));
+}
+
+enum op_image_kind {
+	OP_IMAGE_UNKNOWN, /* an address in no known mapping; the offset is 0 */
+	OP_IMAGE_FILE,	  /* offsets are file offsets */
+	OP_IMAGE_KERNEL,  /* offsets count from the start of its text, as do a module's */
+	OP_IMAGE_MODULE,
+	OP_IMAGE_MEMORY, /* the vdso or anonymous memory; offsets count from its start */
+};
+
+struct op_image {
+	uint32_t id; /* chosen by the writer's caller; unique in the run, and never 0 */
+	enum op_image_kind kind;
+	const char *path;     /* any bytes but NUL */
+	const char *build_id; /* hexadecimal, or "" */
+	const char *problem;  /* why it has no names, or NULL */
+};
+
+/*
+ * Only symbols that were sampled are kept. Those of one image never overlap, but one may be
+ * written again with another name, and then the last holds for the whole run.
+ */
+struct op_symbol {
+	uint32_t image;
+	uint64_t offset, size;
+	uint64_t address; /* as linked: what nm and objdump show */
+	const char *name; /* as in the binary, not demangled */
+};
+
+struct op_location {
+	uint32_t image;
+	uint64_t offset; /* of a caller, its return address less one */
+};
+
+static inline bool op_symbol_covers(const struct op_symbol *symbol,
+				    const struct op_location *location)
+{
+	return symbol->image == location->image && location->offset - symbol->offset < symbol->size;
+}
+
+struct op_task {
+	uint32_t pid, tid;
+	uint32_t application; /* the image of its executable; the kernel's for a kernel thread */
+};

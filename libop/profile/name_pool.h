@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Keeps one object for each distinct binary and function, across all the runs of a profile. */
+#pragma once
+
+#include "libop/profile/profile.h"
+
+typedef struct op_name_pool op_name_pool;
+
+op_name_pool *op_name_pool_new(void);
+void op_name_pool_free(op_name_pool *pool);
+
+const struct op_binary *op_name_pool_binary(op_name_pool *pool, const struct op_image *image);
+
+/* A NULL @symbol gives the function that stands for the nameless rest of @binary. */
+const struct op_function *op_name_pool_function(op_name_pool *pool, const struct op_binary *binary,
+						const struct op_symbol *symbol);
+
+/* A list of the file names that several build ids share, or NULL if there are none. */
+char *op_name_pool_rebuilt(const op_name_pool *pool);

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/profile/scan_samples.h"
+
+#include "libop/profile/run_marks.h"
+
+struct op_part *op_pass_part_at(struct op_pass *pass, uint32_t cpu, uint32_t pid, uint32_t tid)
+{
+	uint32_t at[OP_NR_AXES] = { cpu, pid, tid };
+
+	op_for_each_bit(axis, OP_LOW_BITS(OP_NR_AXES) & ~pass->axes)
+		at[axis] = OP_AXIS_ALL;
+	return op_parts_get(pass->scan->parts, at);
+}
+
+bool op_pass_parts_are_lanes(const struct op_pass *pass)
+{
+	return !pass->splits_slices && pass->axes == OP_BIT(OP_AXIS_CPU) &&
+	       pass->info->scope == OP_SCOPE_SYSTEM;
+}
+
+static const struct op_binary *binary_of(struct op_pass *pass, uint32_t id)
+{
+	const struct op_binary *binary = g_hash_table_lookup(pass->binaries, GUINT_TO_POINTER(id));
+
+	if (!binary) {
+		binary = op_name_pool_binary(pass->scan->names,
+					     op_run_reader_image(pass->scan->reader, id));
+		g_hash_table_insert(pass->binaries, GUINT_TO_POINTER(id), (void *)binary);
+	}
+	return binary;
+}
+
+static const struct op_function *function_of(struct op_pass *pass, uint32_t image,
+					     const struct op_symbol *symbol)
+{
+	const struct op_function *function = g_hash_table_lookup(pass->functions, symbol);
+
+	if (function)
+		return function;
+	function = op_name_pool_function(pass->scan->names, binary_of(pass, image), symbol);
+	if (symbol)
+		g_hash_table_insert(pass->functions, (void *)symbol, (void *)function);
+	return function;
+}
+
+void op_pass_name_tables(struct op_pass *pass, const struct op_chunk *chunk)
+{
+	const struct op_symbol *symbol = NULL;
+	const struct op_function *function = NULL;
+
+	g_array_set_size(pass->places, chunk->nr_locations);
+	for (uint32_t i = 0; i < chunk->nr_locations; i++) {
+		const struct op_location *location = &chunk->locations[i];
+
+		/* Locations are sorted, so most lie in the symbol of the one before. */
+		if (!symbol || !op_symbol_covers(symbol, location)) {
+			symbol = op_run_reader_symbol(pass->scan->reader, location);
+			function = function_of(pass, location->image, symbol);
+		}
+		g_array_index(pass->places, struct op_place, i) =
+			(struct op_place){ function, location->offset };
+	}
+	g_array_set_size(pass->applications, chunk->nr_tasks);
+	for (uint32_t i = 0; i < chunk->nr_tasks; i++)
+		g_array_index(pass->applications, const struct op_binary *, i) =
+			binary_of(pass, chunk->tasks[i].application);
+}
+
+/* Separating the kernel implies separating libraries. */
+static bool is_dependent(unsigned int separate, const struct op_binary *image,
+			 const struct op_binary *application)
+{
+	bool in_kernel = image->kind == OP_IMAGE_KERNEL || image->kind == OP_IMAGE_MODULE;
+
+	return separate & (OP_SEPARATE_KERNEL | (in_kernel ? 0 : OP_SEPARATE_LIBRARY)) &&
+	       application->kind != OP_IMAGE_UNKNOWN;
+}
+
+/* To name a command in a specification is to name its libraries and its time in the kernel too. */
+static unsigned int separation_for_selecting(const struct op_run_info *info)
+{
+	return info->scope == OP_SCOPE_SYSTEM ? info->separate : OP_SEPARATE_KERNEL;
+}
+
+/* Not the binary's path: copies of one binary share the path that was seen first. */
+static const char *path_of(struct op_pass *pass, uint32_t id)
+{
+	const char *path = g_hash_table_lookup(pass->paths, GUINT_TO_POINTER(id));
+
+	if (!path) {
+		path = g_intern_string(op_run_reader_image(pass->scan->reader, id)->path);
+		g_hash_table_insert(pass->paths, GUINT_TO_POINTER(id), (void *)path);
+	}
+	return path;
+}
+
+static bool keeps_sample(struct op_pass *pass, const struct op_chunk *chunk,
+			 const struct op_sample *sample)
+{
+	const struct op_task *task = &chunk->tasks[sample->task];
+	uint32_t location = sample->frames[0];
+	struct op_origin origin = {
+		.image = path_of(pass, chunk->locations[location].image),
+		.cpu = sample->cpu,
+		.pid = task->pid,
+		.tid = task->tid,
+		.function = g_array_index(pass->places, struct op_place, location).function,
+	};
+	bool dependent = is_dependent(
+		separation_for_selecting(pass->info), origin.function->binary,
+		g_array_index(pass->applications, const struct op_binary *, sample->task));
+
+	origin.application = dependent ? path_of(pass, task->application) : origin.image;
+	return op_selection_keeps_sample(pass->scan->selection, &origin);
+}
+
+const struct op_binary *op_hit_owner(const struct op_hit *hit, const struct op_binary *image)
+{
+	return hit->separate && is_dependent(hit->separate, image, hit->application)
+		       ? hit->application
+		       : image;
+}
+
+static const struct op_part *add_to_part(struct op_pass *pass, const struct op_hit *hit,
+					 uint64_t period)
+{
+	struct op_part *part = op_pass_part_at(pass, hit->cpu, hit->pid, hit->tid);
+	struct op_part_sums *sums = op_part_sums(part, hit->column);
+
+	part->from_samples |= !op_pass_parts_are_lanes(pass);
+	op_tally_add(&sums->sampled, &hit->weight);
+	sums->periods += period;
+	return part;
+}
+
+static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
+			 const struct op_sample *sample, const struct op_weight *weight)
+{
+	const struct op_visitor *visitor = pass->scan->visitor;
+	struct op_place stack[OP_MAX_STACK_DEPTH];
+	/* Naming every field spares a slow clearing of the whole. */
+	struct op_hit hit = {
+		.column = pass->scan->targets[sample->event].column,
+		.weight = *weight,
+		.time = op_wall_time(pass->info, sample->time),
+		.cpu = sample->cpu,
+		.pid = chunk->tasks[sample->task].pid,
+		.tid = chunk->tasks[sample->task].tid,
+		.application =
+			g_array_index(pass->applications, const struct op_binary *, sample->task),
+		.owner = NULL,
+		.separate = pass->merge & OP_MERGE_LIBRARY ? 0 : pass->info->separate,
+		.part = NULL,
+		.depth = visitor->wants_stacks ? sample->depth : 1,
+		.stack = stack,
+	};
+
+	stack[0] = g_array_index(pass->places, struct op_place, sample->frames[0]);
+	for (uint32_t i = 1; i < hit.depth; i++)
+		stack[i] = g_array_index(pass->places, struct op_place, sample->frames[i]);
+	hit.owner = op_hit_owner(&hit, stack[0].function->binary);
+	if (pass->axes)
+		hit.part = add_to_part(pass, &hit, sample->period);
+	visitor->hit(visitor->context, &hit);
+}
+
+static unsigned int phases_of(const struct op_pass *pass, const struct op_chunk *chunk,
+			      const struct op_sample *sample, struct op_phase_sums **phases)
+{
+	const struct op_task *task = &chunk->tasks[sample->task];
+
+	/* The stored time is rounded down to the microsecond. */
+	return pass->scan->activities
+		       ? op_activities_at(pass->scan->activities, task->pid, task->tid,
+					  sample->time + OP_NS_PER_US / 2, phases)
+		       : 0;
+}
+
+bool op_pass_add_sample(struct op_pass *pass, const struct op_chunk *chunk,
+			const struct op_sample *sample, const struct op_weight *weight)
+{
+	const struct op_scan_target *target = &pass->scan->targets[sample->event];
+	struct op_phase_sums *phases[OP_MAX_PHASES_AT_ONCE];
+	unsigned int nr_phases = phases_of(pass, chunk, sample, phases);
+
+	op_tally_add(target->sampled, weight);
+	if (pass->splits_slices && (!op_phases_selected(pass->scan->selection, phases, nr_phases) ||
+				    !keeps_sample(pass, chunk, sample)))
+		return false;
+	for (unsigned int i = 0; i < nr_phases; i++)
+		op_phase_add_sample(phases[i], target->column, weight);
+	op_tally_add(target->selected, weight);
+	*target->selected_periods += sample->period;
+	if (pass->scan->visitor)
+		visit_sample(pass, chunk, sample, weight);
+	return true;
+}
+
+bool op_scan_splits_slices(const struct op_scan *scan)
+{
+	const struct op_run_info *info = op_run_reader_info(scan->reader);
+	unsigned int separate = separation_for_selecting(info);
+
+	return scan->selection &&
+	       op_selection_splits_slices(scan->selection, info->scope == OP_SCOPE_SYSTEM,
+					  separate & (OP_SEPARATE_LIBRARY | OP_SEPARATE_KERNEL));
+}

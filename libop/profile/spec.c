@@ -1,0 +1,343 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/profile/spec.h"
+
+#include "libop/base/matching.h"
+#include "libop/base/time_text.h"
+#include "libop/store/session.h"
+
+#include <string.h>
+
+#define MAX_VALUES_IN_ERROR 12
+#define TIME_PREFIX "time:"
+
+enum tag_id {
+	TAG_SESSION,
+	TAG_SESSION_EXCLUDE,
+	TAG_EVENT,
+	TAG_COUNT,
+	TAG_UNIT_MASK,
+	TAG_CPU,
+	/* From here on, tags tell apart the samples of one slice. */
+	TAG_PHASE,
+	TAG_TGID,
+	TAG_TID,
+	TAG_IMAGE,
+	TAG_LIB_IMAGE,
+	TAG_NONE,
+	TAG_IMAGE_EXCLUDE,
+	NR_TAGS
+};
+
+static const struct tag {
+	const char *prefix;
+	const char *subjects;
+	bool (*matches)(const char *value, const char *subject); /* NULL if values are numbers */
+	bool excludes;
+} tags[NR_TAGS] = {
+	[TAG_SESSION] = { "session:", "sessions", op_matches_glob },
+	[TAG_SESSION_EXCLUDE] = { "session-exclude:", "sessions", op_matches_glob, true },
+	[TAG_EVENT] = { "event:", "events", op_matches_event },
+	[TAG_COUNT] = { "count:", "counts" },
+	[TAG_UNIT_MASK] = { "unit-mask:", "unit masks" },
+	[TAG_CPU] = { "cpu:", "CPUs" },
+	[TAG_PHASE] = { "phase:", "marked phases", op_matches_glob },
+	[TAG_TGID] = { "tgid:", "sampled processes" },
+	[TAG_TID] = { "tid:", "sampled threads" },
+	[TAG_IMAGE] = { "image:", "sampled applications", op_matches_path },
+	[TAG_LIB_IMAGE] = { "lib-image:", "sampled images", op_matches_path },
+	[TAG_NONE] = { "", "sampled images", op_matches_path },
+	[TAG_IMAGE_EXCLUDE] = { "image-exclude:", "sampled images", op_matches_path, true },
+};
+
+static const struct {
+	const char *prefix, *reason;
+} refusals[] = {
+	{ "archive:", "archives are not supported; a session holds its own names, "
+		      "so copy its directory and use --session-dir" },
+	{ "lib-image-exclude:", "there is no such tag; use image-exclude:" },
+};
+
+struct op_condition {
+	GPtrArray *values;    /* as typed; empty if the tag was not given */
+	GHashTable *verdicts; /* whether any value matches, by interned name or by number */
+	bool matched;
+};
+
+static bool add_value(op_selection *selection, enum tag_id id, const char *value, const char *word,
+		      GError **error)
+{
+	uint64_t number;
+
+	if (!*value)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad profile specification \"%s\": a value is missing; "
+			       "write TAG:VALUE[,VALUE...] or the name of an image",
+			       word);
+	if (!tags[id].matches && !op_parse_u64(value, &number))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad profile specification \"%s\"; %s takes numbers", word,
+			       tags[id].prefix);
+	g_ptr_array_add(selection->conditions[id].values, g_strdup(value));
+	return true;
+}
+
+char **op_split_values(const char *list)
+{
+	g_autoptr(GStrvBuilder) values = g_strv_builder_new();
+	g_autoptr(GString) value = g_string_new(NULL);
+
+	for (const char *at = list; *at; at++) {
+		if (*at == ',') {
+			g_strv_builder_add(values, value->str);
+			g_string_truncate(value, 0);
+		} else {
+			at += at[0] == '\\' && at[1] == ',';
+			g_string_append_c(value, *at);
+		}
+	}
+	g_strv_builder_add(values, value->str);
+	return g_strv_builder_end(values);
+}
+
+static bool add_list(op_selection *selection, enum tag_id id, const char *word, GError **error)
+{
+	g_auto(GStrv) values = op_split_values(word + strlen(tags[id].prefix));
+
+	for (char **value = values; *value; value++)
+		if (!add_value(selection, id, *value, word, error))
+			return false;
+	return true;
+}
+
+static bool add_times(op_selection *selection, const char *list, GError **error)
+{
+	g_auto(GStrv) values = op_split_values(list);
+	struct op_time_range range = { 0 };
+
+	for (char **value = values; *value; value++) {
+		if (!op_parse_time_range(*value, &range, error))
+			return false;
+		g_array_append_val(selection->times, range);
+	}
+	return true;
+}
+
+static bool add_word(op_selection *selection, const char *word, GError **error)
+{
+	if (g_str_equal(word, "{") || g_str_equal(word, "}") || g_str_equal(word, "{}"))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"only opreport compares profiles, as { ... } { ... }; leave out the braces for one side of a differential profile");
+	for (size_t i = 0; i < G_N_ELEMENTS(refusals); i++)
+		if (g_str_has_prefix(word, refusals[i].prefix))
+			return op_fail(error, OP_ERROR_INPUT, "%s: %s", word, refusals[i].reason);
+	if (g_str_has_prefix(word, TIME_PREFIX))
+		return add_times(selection, word + strlen(TIME_PREFIX), error);
+	for (enum tag_id id = 0; id < NR_TAGS; id++)
+		if (id != TAG_NONE && g_str_has_prefix(word, tags[id].prefix))
+			return add_list(selection, id, word, error);
+	return add_value(selection, TAG_NONE, word, word, error);
+}
+
+static bool is_given(const op_selection *selection, enum tag_id id)
+{
+	return selection->conditions[id].values->len;
+}
+
+op_selection *op_selection_parse(const char *const *words, GError **error)
+{
+	g_autoptr(op_selection) selection = g_new0(op_selection, 1);
+
+	selection->times = g_array_new(false, false, sizeof(struct op_time_range));
+	selection->conditions = g_new0(struct op_condition, NR_TAGS);
+	for (enum tag_id id = 0; id < NR_TAGS; id++) {
+		selection->conditions[id].values = g_ptr_array_new_with_free_func(g_free);
+		selection->conditions[id].verdicts = g_hash_table_new(NULL, NULL);
+	}
+	for (; words && *words; words++)
+		if (!add_word(selection, *words, error))
+			return NULL;
+	if (!is_given(selection, TAG_SESSION))
+		g_ptr_array_add(selection->conditions[TAG_SESSION].values,
+				g_strdup(OP_CURRENT_SESSION));
+	return g_steal_pointer(&selection);
+}
+
+void op_selection_free(op_selection *selection)
+{
+	for (enum tag_id id = 0; id < NR_TAGS; id++) {
+		g_ptr_array_unref(selection->conditions[id].values);
+		g_hash_table_unref(selection->conditions[id].verdicts);
+	}
+	g_array_unref(selection->times);
+	g_free(selection->conditions);
+	g_free(selection);
+}
+
+static bool value_matches(const struct tag *tag, const char *value, const void *subject)
+{
+	uint64_t number;
+
+	if (tag->matches)
+		return tag->matches(value, subject);
+	return op_parse_u64(value, &number) && number == GPOINTER_TO_SIZE(subject);
+}
+
+static bool allows(op_selection *selection, enum tag_id id, const void *subject)
+{
+	struct op_condition *condition = &selection->conditions[id];
+	void *verdict;
+
+	if (!is_given(selection, id))
+		return true;
+	if (!g_hash_table_lookup_extended(condition->verdicts, subject, NULL, &verdict)) {
+		bool found = false;
+
+		for (unsigned int i = 0; i < condition->values->len; i++)
+			found |= value_matches(&tags[id], condition->values->pdata[i], subject);
+		verdict = GINT_TO_POINTER(found != tags[id].excludes);
+		g_hash_table_insert(condition->verdicts, (void *)subject, verdict);
+		condition->matched |= verdict != NULL;
+	}
+	return verdict;
+}
+
+static bool allows_number(op_selection *selection, enum tag_id id, uint64_t number)
+{
+	return allows(selection, id, GSIZE_TO_POINTER(number));
+}
+
+static void offer_session(op_selection *selection, GPtrArray *names, const char *text)
+{
+	const char *name = g_intern_string(text);
+
+	if (allows(selection, TAG_SESSION, name) && allows(selection, TAG_SESSION_EXCLUDE, name) &&
+	    !g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+		g_ptr_array_add(names, g_strdup(name));
+}
+
+char **op_selection_sessions(op_selection *selection, char **present, GError **error)
+{
+	const GPtrArray *values = selection->conditions[TAG_SESSION].values;
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	for (unsigned int i = 0; i < values->len; i++)
+		if (!strpbrk(values->pdata[i], "*?["))
+			offer_session(selection, names, values->pdata[i]);
+	for (; *present; present++)
+		offer_session(selection, names, *present);
+	if (!names->len) {
+		op_selection_fail_empty(selection, error);
+		return NULL;
+	}
+	g_ptr_array_add(names, NULL);
+	return (char **)g_ptr_array_free(g_steal_pointer(&names), false);
+}
+
+bool op_selection_keeps_event(op_selection *selection, const struct op_event *event)
+{
+	return allows(selection, TAG_EVENT, event->name) &&
+	       allows_number(selection, TAG_COUNT, event->count) &&
+	       allows_number(selection, TAG_UNIT_MASK, event->unit_mask);
+}
+
+bool op_selection_keeps_cpu(op_selection *selection, uint32_t cpu)
+{
+	return allows_number(selection, TAG_CPU, cpu);
+}
+
+bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *origin)
+{
+	return op_selection_keeps_cpu(selection, origin->cpu) &&
+	       allows_number(selection, TAG_TGID, origin->pid) &&
+	       allows_number(selection, TAG_TID, origin->tid) &&
+	       allows(selection, TAG_IMAGE, origin->application) &&
+	       allows(selection, TAG_LIB_IMAGE, origin->image) &&
+	       (allows(selection, TAG_NONE, origin->application) ||
+		allows(selection, TAG_NONE, origin->image)) &&
+	       allows(selection, TAG_IMAGE_EXCLUDE, origin->application) &&
+	       allows(selection, TAG_IMAGE_EXCLUDE, origin->image) &&
+	       (!selection->exclude_dependent || origin->image == origin->application) &&
+	       (!selection->keeps_function ||
+		selection->keeps_function(selection->context, origin->function));
+}
+
+bool op_selection_keeps_task(op_selection *selection, uint32_t pid, uint32_t tid)
+{
+	return (!pid || allows_number(selection, TAG_TGID, pid)) &&
+	       (!tid || allows_number(selection, TAG_TID, tid));
+}
+
+bool op_selection_keeps_phase(op_selection *selection, const char *name)
+{
+	return allows(selection, TAG_PHASE, name);
+}
+
+bool op_selection_needs_phases(const op_selection *selection)
+{
+	return selection && is_given(selection, TAG_PHASE);
+}
+
+bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,
+				bool has_dependent_images)
+{
+	for (enum tag_id id = lanes_are_cpus ? TAG_PHASE : TAG_CPU; id < NR_TAGS; id++)
+		if (is_given(selection, id))
+			return true;
+	return selection->keeps_function || (selection->exclude_dependent && has_dependent_images);
+}
+
+static int compare_names(const void *a, const void *b)
+{
+	return strcmp(a, b);
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+	return OP_COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
+}
+
+static char *list_subjects(const struct tag *tag, GHashTable *verdicts)
+{
+	g_autoptr(GList) subjects = g_list_sort(g_hash_table_get_keys(verdicts),
+						tag->matches ? compare_names : compare_numbers);
+	GString *text = g_string_new(subjects ? NULL : "none");
+	const GList *at = subjects;
+
+	for (unsigned int i = 0; at && i < MAX_VALUES_IN_ERROR; i++, at = at->next) {
+		g_string_append(text, i ? ", " : "");
+		if (tag->matches)
+			g_string_append(text, at->data);
+		else
+			g_string_append_printf(text, "%zu", GPOINTER_TO_SIZE(at->data));
+	}
+	if (at)
+		g_string_append_printf(text, ", and %u more",
+				       g_hash_table_size(verdicts) - MAX_VALUES_IN_ERROR);
+	return g_string_free(text, false);
+}
+
+/* Tags are asked in order, so the first that let nothing through is the one to blame. */
+bool op_selection_fail_empty(const op_selection *selection, GError **error)
+{
+	for (enum tag_id id = 0; id < NR_TAGS; id++) {
+		const struct op_condition *condition = &selection->conditions[id];
+
+		if (!is_given(selection, id) || condition->matched)
+			continue;
+
+		g_autofree char *subjects = list_subjects(&tags[id], condition->verdicts);
+		g_autoptr(GString) word = g_string_new(tags[id].prefix);
+
+		for (unsigned int i = 0; i < condition->values->len; i++)
+			g_string_append_printf(word, "%s%s", i ? "," : "",
+					       (char *)condition->values->pdata[i]);
+		return op_fail(error, OP_ERROR_INPUT, "\"%s\" %s; the %s to choose from%s are: %s",
+			       word->str, tags[id].excludes ? "leaves nothing" : "matches nothing",
+			       tags[id].subjects,
+			       selection->times->len && id >= TAG_EVENT ? " in that time" : "",
+			       subjects);
+	}
+	return op_fail(error, OP_ERROR_INPUT,
+		       "no sample passes all the filters; see what is there with opreport -l");
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The profile specification: which sessions, events, CPUs and samples a report is about. */
+#pragma once
+
+#include "libop/model/event.h"
+
+struct op_function;
+
+/* --merge: distinctions that a report is to ignore. */
+enum op_merge {
+	OP_MERGE_LIBRARY = 1,
+	OP_MERGE_CPU = 2,
+	OP_MERGE_TGID = 4,
+	OP_MERGE_TID = 8,
+	OP_MERGE_UNIT_MASK = 16,
+};
+
+typedef struct op_selection {
+	/* Options that work alongside the tags. The caller may set them before it is used. */
+	unsigned int merge; /* of enum op_merge */
+	bool exclude_dependent;
+	struct op_capture *capture; /* more marks, or NULL */
+	bool (*keeps_function)(void *context, const struct op_function *function);
+	void *context;
+
+	GArray *times;			 /* of struct op_time_range; empty for all time */
+	struct op_condition *conditions; /* one for each other tag */
+} op_selection;
+
+/* What tags ask of a sample. Paths are interned. */
+struct op_origin {
+	const char *image;
+	const char *application; /* the image itself, unless that depends on an application */
+	uint32_t cpu, pid, tid;
+	const struct op_function *function;
+};
+
+/* Splits at commas, except those after a backslash. */
+char **op_split_values(const char *list);
+
+/* @words is NULL-terminated. With none, or NULL, all of the current session is selected. */
+op_selection *op_selection_parse(const char *const *words, GError **error);
+void op_selection_free(op_selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_selection, op_selection_free)
+
+/* The sessions to read, each once: those named outright, and those of @present that globs match. */
+char **op_selection_sessions(op_selection *selection, char **present, GError **error);
+
+/* A selection remembers what it was asked about: for speed, and to say what is there. */
+bool op_selection_keeps_event(op_selection *selection, const struct op_event *event);
+bool op_selection_keeps_cpu(op_selection *selection, uint32_t cpu);
+bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *origin);
+
+/* These are for marks, in which a pid or tid of 0 may stand for any. @name is interned. */
+bool op_selection_keeps_task(op_selection *selection, uint32_t pid, uint32_t tid);
+bool op_selection_keeps_phase(op_selection *selection, const char *name);
+bool op_selection_needs_phases(const op_selection *selection); /* which may be NULL */
+
+/* Whether it may keep only some samples of a slice, in a run of this kind. */
+bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,
+				bool has_dependent_images);
+
+/* Says why nothing was kept. Returns false. */
+bool op_selection_fail_empty(const op_selection *selection, GError **error);

@@ -1,9 +1,0 @@
-/* SPDX-License-Identifier: GPL-2.0-or-later */
-/* A run's description as JSON, so that it can grow without a new format version. */
-#pragma once
-
-#include "libop/run.h"
-#include "libop/varint.h"
-
-void op_description_encode(const struct op_run_info *info, GString *out);
-bool op_description_decode(const struct op_cursor *in, struct op_run_info *info);

@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/store/run_description.h"
+
+#include <jansson.h>
+
+#define MAX_DESCRIPTION_SIZE (4 << 20)
+#define MAX_TEXT_LENGTH 4096
+
+enum field_type {
+	TEXT,
+	OPTIONAL_TEXT,
+	FLAG,
+	U32,
+	U64
+};
+
+struct field {
+	const char *key;
+	size_t offset;
+	enum field_type type;
+};
+
+#define RUN_FIELD(member, type)                                                                    \
+	{                                                                                          \
+#member, offsetof(struct op_run_info, member), type                                \
+	}
+#define EVENT_FIELD(member, type)                                                                  \
+	{                                                                                          \
+#member, offsetof(struct op_event, member), type                                   \
+	}
+
+G_STATIC_ASSERT(sizeof(enum op_scope) == 4 && sizeof(enum op_event_kind) == 4);
+
+static const struct field run_fields[] = {
+	RUN_FIELD(engine, TEXT),
+	RUN_FIELD(command, TEXT),
+	RUN_FIELD(host, TEXT),
+	RUN_FIELD(cpu_model, TEXT),
+	RUN_FIELD(cpu_mhz, U32),
+	RUN_FIELD(scope, U32),
+	RUN_FIELD(start, U64),
+	RUN_FIELD(wall_start, U64),
+	RUN_FIELD(interval_ns, U64),
+	RUN_FIELD(nr_sets, U32),
+	RUN_FIELD(stack_depth, U32),
+	RUN_FIELD(separate, U32),
+	RUN_FIELD(image_filter, OPTIONAL_TEXT),
+	{ 0 },
+};
+
+/* A run has these only if it has a hardware adapter. */
+static const struct field mark_fields[] = {
+	RUN_FIELD(marks, OPTIONAL_TEXT),
+	{ 0 },
+};
+
+/* A run has these only if it shows metrics. */
+static const struct field metric_fields[] = {
+	RUN_FIELD(metrics, OPTIONAL_TEXT),
+	RUN_FIELD(shows_metrics, FLAG),
+	{ 0 },
+};
+
+static const struct field event_fields[] = {
+	EVENT_FIELD(name, TEXT),
+	EVENT_FIELD(description, TEXT),
+	EVENT_FIELD(kind, U32),
+	EVENT_FIELD(count, U64),
+	EVENT_FIELD(automatic_count, FLAG),
+	EVENT_FIELD(unit_mask, U64),
+	EVENT_FIELD(unit_mask_name, OPTIONAL_TEXT),
+	EVENT_FIELD(unit_mask_description, OPTIONAL_TEXT),
+	EVENT_FIELD(kernel, FLAG),
+	EVENT_FIELD(user, FLAG),
+	EVENT_FIELD(kernel_requested, FLAG),
+	EVENT_FIELD(clock, FLAG),
+	EVENT_FIELD(trap_ns, U64),
+	EVENT_FIELD(pmu, OPTIONAL_TEXT),
+	{ 0 },
+};
+
+/* JSON holds only UTF-8, and a command line any bytes: percent-encoding bridges the two. */
+static json_t *encode_text(const char *text)
+{
+	if (!text)
+		return json_null();
+
+	g_autofree char *kept = strlen(text) > MAX_TEXT_LENGTH
+					? g_strdup_printf("%.*s...", MAX_TEXT_LENGTH - 3, text)
+					: g_strdup(text);
+	g_autofree char *escaped = g_uri_escape_string(kept, " /:=,+()@", false);
+
+	return json_string(escaped);
+}
+
+static json_t *encode_value(enum field_type type, const void *member)
+{
+	switch (type) {
+	case FLAG:
+		return json_boolean(*(const bool *)member);
+	case U32:
+		return json_integer(*(const uint32_t *)member);
+	case U64:
+		return json_integer(*(const int64_t *)member);
+	default:
+		return encode_text(*(const char *const *)member);
+	}
+}
+
+static json_t *encode_fields(const struct field *fields, const void *structure)
+{
+	json_t *object = json_object();
+
+	for (const struct field *field = fields; field->key; field++)
+		json_object_set_new(
+			object, field->key,
+			encode_value(field->type, (const char *)structure + field->offset));
+	return object;
+}
+
+static int append_json(const char *text, size_t size, void *out)
+{
+	g_string_append_len(out, text, (gssize)size);
+	return 0;
+}
+
+void op_description_encode(const struct op_run_info *info, GString *out)
+{
+	json_auto_t *root = encode_fields(run_fields, info);
+	json_t *events = json_array();
+
+	for (unsigned int i = 0; i < info->events.length; i++) {
+		json_t *event = encode_fields(event_fields, &info->events.at[i]);
+
+		json_object_set_new(event, "set", json_integer(info->sets[i]));
+		json_array_append_new(events, event);
+	}
+	json_object_set_new(root, "events", events);
+	if (info->shows_metrics)
+		json_object_update_new(root, encode_fields(metric_fields, info));
+	if (info->marks)
+		json_object_update_new(root, encode_fields(mark_fields, info));
+	json_dump_callback(root, append_json, out, JSON_COMPACT);
+}
+
+static bool decode_text(const json_t *value, const char *fallback, const char **text)
+{
+	if (json_is_null(value)) {
+		*text = g_intern_string(fallback);
+		return true;
+	}
+
+	g_autofree char *plain = g_uri_unescape_string(json_string_value(value), NULL);
+
+	if (!plain || strlen(plain) > MAX_TEXT_LENGTH)
+		return false;
+	*text = g_intern_string(plain);
+	return true;
+}
+
+static bool decode_value(const json_t *value, enum field_type type, void *member)
+{
+	uint64_t number = json_integer_value(value);
+
+	switch (type) {
+	case FLAG:
+		*(bool *)member = json_is_true(value);
+		return json_is_boolean(value);
+	case U32:
+		*(uint32_t *)member = number;
+		return json_is_integer(value) && number <= UINT32_MAX;
+	case U64:
+		*(uint64_t *)member = number;
+		return json_is_integer(value);
+	default:
+		return decode_text(value, type == TEXT ? "" : NULL, member);
+	}
+}
+
+static bool decode_fields(const json_t *object, const struct field *fields, void *structure)
+{
+	for (const struct field *field = fields; field->key; field++)
+		if (!decode_value(json_object_get(object, field->key), field->type,
+				  (char *)structure + field->offset))
+			return false;
+	return true;
+}
+
+static bool decode_event(const json_t *object, struct op_event *event, unsigned int *set)
+{
+	return decode_fields(object, event_fields, event) &&
+	       decode_value(json_object_get(object, "set"), U32, set) && *set < OP_MAX_EVENTS &&
+	       event->kind <= OP_EVENT_DEVICE && event->count;
+}
+
+bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
+{
+	if (op_cursor_left(in) > MAX_DESCRIPTION_SIZE)
+		return false;
+
+	json_auto_t *root = json_loadb((const char *)in->next, op_cursor_left(in), 0, NULL);
+	const json_t *events = json_object_get(root, "events");
+
+	*info = (struct op_run_info){ .events.length = json_array_size(events) };
+	if (!json_is_array(events) || info->events.length > OP_MAX_EVENTS ||
+	    !decode_fields(root, run_fields, info))
+		return false;
+	if (json_object_get(root, "shows_metrics") && !decode_fields(root, metric_fields, info))
+		return false;
+	if (json_object_get(root, "marks") && !decode_fields(root, mark_fields, info))
+		return false;
+	for (unsigned int i = 0; i < info->events.length; i++)
+		if (!decode_event(json_array_get(events, i), &info->events.at[i], &info->sets[i]))
+			return false;
+	return info->scope <= OP_SCOPE_SYSTEM && info->nr_sets <= OP_MAX_EVENTS &&
+	       MAX(info->start, info->wall_start) < OP_END_OF_TIME &&
+	       info->interval_ns < OP_END_OF_TIME;
+}

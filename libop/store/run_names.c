@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/store/run_names.h"
+
+/* Names outlive their block, so the limit on one block does not bound them. */
+#define MAX_NAMES_MEMORY (256 << 20)
+#define STRING_CHUNK_SIZE 65536
+
+void op_names_put_image(GString **columns, const struct op_image *image)
+{
+	GString *out = columns[OP_NAMES_IMAGES];
+
+	op_put_varint(out, image->id);
+	op_put_varint(out, image->kind);
+	op_put_name(out, image->path);
+	op_put_name(out, image->build_id ?: "");
+	op_put_name(out, image->problem ?: "");
+}
+
+void op_names_put_symbol(GString **columns, const struct op_symbol *symbol)
+{
+	GString *out = columns[OP_NAMES_EXTENTS];
+
+	op_put_varint(out, symbol->image);
+	op_put_varint(out, symbol->offset);
+	op_put_varint(out, symbol->size);
+	op_put_delta(out, symbol->address, symbol->offset);
+	op_put_name(columns[OP_NAMES_TEXT], symbol->name);
+}
+
+void op_names_init(struct op_names *names)
+{
+	*names = (struct op_names){
+		.images = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.symbols = g_array_new(false, false, sizeof(struct op_symbol)),
+		.strings = g_string_chunk_new(STRING_CHUNK_SIZE),
+	};
+}
+
+void op_names_clear(struct op_names *names)
+{
+	g_hash_table_unref(names->images);
+	g_array_unref(names->symbols);
+	g_string_chunk_free(names->strings);
+}
+
+static const char *keep_name(struct op_names *names, struct op_cursor *in)
+{
+	const char *name = op_get_name(in);
+
+	names->memory += strlen(name) + 1;
+	return g_string_chunk_insert(names->strings, name);
+}
+
+static const struct op_image *keep_image(GHashTable *images, const struct op_image *image)
+{
+	struct op_image *copy = g_memdup2(image, sizeof(*image));
+
+	g_hash_table_insert(images, GUINT_TO_POINTER(image->id), copy);
+	return copy;
+}
+
+static bool decode_image(struct op_names *names, struct op_cursor *in)
+{
+	struct op_image image;
+
+	image.id = op_get_u32(in);
+	image.kind = op_get_at_most(in, OP_IMAGE_MEMORY);
+	image.path = keep_name(names, in);
+	image.build_id = keep_name(names, in);
+	image.problem = keep_name(names, in);
+	if (!*image.problem)
+		image.problem = NULL;
+	if (in->failed)
+		return false;
+	keep_image(names->images, &image);
+	names->memory += sizeof(image);
+	return true;
+}
+
+static bool decode_symbol(struct op_names *names, struct op_cursor *extents, struct op_cursor *text)
+{
+	struct op_symbol symbol;
+
+	symbol.image = op_get_u32(extents);
+	symbol.offset = op_get_varint(extents);
+	symbol.size = op_get_varint(extents);
+	symbol.address = op_get_delta(extents, symbol.offset);
+	symbol.name = keep_name(names, text);
+	if (extents->failed || text->failed)
+		return false;
+	g_array_append_val(names->symbols, symbol);
+	names->memory += sizeof(symbol);
+	return true;
+}
+
+bool op_names_decode(struct op_names *names, struct op_cursor *columns)
+{
+	while (op_cursor_left(&columns[OP_NAMES_IMAGES]))
+		if (names->memory > MAX_NAMES_MEMORY ||
+		    !decode_image(names, &columns[OP_NAMES_IMAGES]))
+			return false;
+	while (op_cursor_left(&columns[OP_NAMES_EXTENTS]))
+		if (names->memory > MAX_NAMES_MEMORY ||
+		    !decode_symbol(names, &columns[OP_NAMES_EXTENTS], &columns[OP_NAMES_TEXT]))
+			return false;
+	return op_cursors_done(columns, OP_NR_NAMES_COLUMNS);
+}
+
+static int compare_symbols(const void *left, const void *right)
+{
+	const struct op_symbol *a = left, *b = right;
+
+	return OP_COMPARE(a->image, b->image) ?: OP_COMPARE(a->offset, b->offset);
+}
+
+/* The sort is stable, so a search finds the last name that a symbol was given. */
+void op_names_sort(struct op_names *names)
+{
+	g_array_sort(names->symbols, compare_symbols);
+}
+
+const struct op_image *op_names_image(const struct op_names *names, uint32_t id)
+{
+	const struct op_image lost = {
+		.id = id,
+		.kind = OP_IMAGE_UNKNOWN,
+		.path = "[unknown]",
+		.build_id = "",
+		.problem = "its description is missing from the recording",
+	};
+	const struct op_image *image = g_hash_table_lookup(names->images, GUINT_TO_POINTER(id));
+
+	return image ?: keep_image(names->images, &lost);
+}
+
+const struct op_symbol *op_names_symbol(const struct op_names *names,
+					const struct op_location *location)
+{
+	const struct op_symbol key = { .image = location->image, .offset = location->offset };
+	const struct op_symbol *symbols = (const struct op_symbol *)names->symbols->data;
+	size_t low = 0, high = names->symbols->len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (compare_symbols(&symbols[middle], &key) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && op_symbol_covers(&symbols[low - 1], location) ? &symbols[low - 1] : NULL;
+}

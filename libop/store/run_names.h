@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The images and symbols of a run: their encoding, and the table that a reader looks them up in. */
+#pragma once
+
+#include "libop/base/varint.h"
+#include "libop/model/run.h"
+
+enum {
+	OP_NAMES_IMAGES,
+	OP_NAMES_EXTENTS,
+	OP_NAMES_TEXT,
+	OP_NR_NAMES_COLUMNS
+};
+
+void op_names_put_image(GString **columns, const struct op_image *image);
+void op_names_put_symbol(GString **columns, const struct op_symbol *symbol);
+
+struct op_names {
+	GHashTable *images;
+	GArray *symbols;
+	GStringChunk *strings;
+	size_t memory;
+};
+
+void op_names_init(struct op_names *names);
+void op_names_clear(struct op_names *names);
+
+/* Adds a block's names, up to the first that is malformed. Sort before looking symbols up. */
+bool op_names_decode(struct op_names *names, struct op_cursor *columns);
+void op_names_sort(struct op_names *names);
+
+const struct op_image *op_names_image(const struct op_names *names, uint32_t id);
+const struct op_symbol *op_names_symbol(const struct op_names *names,
+					const struct op_location *location);

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Reads a run as it was when opened, one chunk at a time, trusting nothing in it. */
+#pragma once
+
+#include "libop/model/run.h"
+
+struct op_sample {
+	uint64_t time, period;
+	uint32_t event, cpu;
+	uint32_t task; /* an index into the chunk's tasks */
+	uint32_t depth;
+	const uint32_t *frames; /* indexes into the chunk's locations */
+};
+
+/* A slice without the unused readings of struct op_slice. */
+struct op_stored_slice {
+	uint32_t lane, active, throttled;
+	uint64_t start, end, ns;
+	const struct op_reading *readings; /* one per active event, lowest first */
+	uint32_t first_sample, nr_samples;
+};
+
+/* Slices with their samples: what one damaged block takes away. Ordered by lane, then time. */
+struct op_chunk {
+	uint32_t nr_slices, nr_samples, nr_tasks, nr_locations;
+	const struct op_stored_slice *slices;
+	const struct op_sample *samples;
+	const struct op_task *tasks;
+	const struct op_location *locations;
+};
+
+/* Valid after a pass over all chunks. */
+struct op_run_status {
+	bool complete; /* undamaged, and either finished or still being written */
+	uint64_t lost[OP_NR_LOSS_CAUSES];
+	GArray *notes; /* of struct op_note: the recording's own, and one for each kind of damage */
+};
+
+typedef struct op_run_reader op_run_reader;
+
+/*
+ * Reads the description and the names. Fails with OP_ERROR_UNSUPPORTED for a newer format, and
+ * with OP_ERROR_INPUT if the file has no intact description.
+ */
+op_run_reader *op_run_reader_new(int session_fd, const char *name, GError **error);
+void op_run_reader_free(op_run_reader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_run_reader, op_run_reader_free)
+
+const struct op_run_info *op_run_reader_info(const op_run_reader *reader);
+const struct op_run_status *op_run_reader_status(const op_run_reader *reader);
+
+/* Never NULL: an image whose description was lost comes back as unknown, with a problem. */
+const struct op_image *op_run_reader_image(const op_run_reader *reader, uint32_t id);
+const struct op_symbol *op_run_reader_symbol(const op_run_reader *reader,
+					     const struct op_location *location);
+
+/*
+ * The next intact chunk, valid until the next call, or NULL at the end. Without @with_samples only
+ * its slices are decoded. Every pass yields the same slices.
+ */
+const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_samples);
+
+/* Likewise an array of struct op_mark. What is damaged becomes a loss for every thread. */
+const GArray *op_run_reader_next_marks(op_run_reader *reader);
+
+void op_run_reader_rewind(op_run_reader *reader);

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Appends to a run's file. Additions wait in memory until a flush. */
+#pragma once
+
+#include "libop/model/mark.h"
+#include "libop/model/run.h"
+
+struct op_resolved_sample {
+	uint64_t time, period;
+	uint32_t event, cpu;
+	struct op_task task;
+	uint32_t depth;
+	const struct op_location *frames;
+};
+
+typedef struct op_run_writer op_run_writer;
+
+/* Starts the next run of the session open as @session_fd. Readers see it as live until freed. */
+op_run_writer *op_run_writer_new(int session_fd, const struct op_run_info *info, GError **error);
+void op_run_writer_free(op_run_writer *writer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_run_writer, op_run_writer_free)
+
+/* Adding an image again replaces its description. */
+void op_run_writer_add_image(op_run_writer *writer, const struct op_image *image);
+void op_run_writer_add_symbol(op_run_writer *writer, const struct op_symbol *symbol);
+void op_run_writer_add_loss(op_run_writer *writer, const struct op_loss *loss);
+void op_run_writer_add_note(op_run_writer *writer, const struct op_note *note);
+void op_run_writer_add_mark(op_run_writer *writer, const struct op_mark *mark);
+
+/* A lane's slices come in order, each with the samples taken during it, in order. */
+void op_run_writer_add_slice(op_run_writer *writer, const struct op_slice *slice,
+			     const struct op_resolved_sample *samples, size_t nr_samples);
+
+/* Whether so much is waiting that it should be flushed now. */
+bool op_run_writer_is_full(const op_run_writer *writer);
+
+/* Names go to the file before the samples that need them. */
+bool op_run_writer_flush(op_run_writer *writer, GError **error);
+
+/* Flushes, and marks the run as complete. */
+bool op_run_writer_finish(op_run_writer *writer, GError **error);
+
+uint64_t op_run_writer_size(const op_run_writer *writer);

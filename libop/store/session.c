@@ -1,0 +1,390 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/store/session.h"
+
+#include "libop/base/util.h"
+#include "libop/store/run_file.h"
+#include "libop/store/session_access.h"
+#include "libop/store/session_path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SAMPLES "samples"
+#define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+/* The path of @name in the samples directory, or of that itself, for messages. */
+static char *shown_path(const struct op_session_dir *dir, const char *name)
+{
+	g_autofree char *path = g_build_filename(dir->path, SAMPLES, name, NULL);
+
+	return op_printable(path);
+}
+
+static bool exists(int directory_fd, const char *name)
+{
+	struct stat status;
+
+	return !fstatat(directory_fd, name, &status, AT_SYMLINK_NOFOLLOW);
+}
+
+static void explain_open_failure(const char *shown, GError **error)
+{
+	if (errno == ENOENT)
+		g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
+			    "%s does not exist; record a profile first, or check --session-dir",
+			    shown);
+	else if (errno == ENOTDIR || errno == ELOOP)
+		g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
+			    "%s is a link or a file, not a directory; "
+			    "remove it or use another --session-dir",
+			    shown);
+	else if (errno == EACCES)
+		g_set_error(error, OP_ERROR, OP_ERROR_PERMISSION,
+			    "no permission to read %s; use sudo, or join group oprofile", shown);
+	else if (errno == OP_ERRNO_PLANTED)
+		g_set_error(error, OP_ERROR, OP_ERROR_PERMISSION,
+			    "cannot open %s: %s; give --session-dir the real path", shown,
+			    op_path_strerror(errno));
+	else
+		op_set_errno_error(error, "cannot open %s", shown);
+}
+
+static int open_below(int parent_fd, const char *name, bool writing, const char *shown,
+		      GError **error)
+{
+	int fd = openat(parent_fd, name, DIRECTORY_FLAGS | O_NOFOLLOW);
+
+	if (fd < 0)
+		explain_open_failure(shown, error);
+	else if (!op_access_check_owner(fd, parent_fd, writing, shown, error))
+		op_close(&fd);
+	return fd;
+}
+
+static bool fail_to_write(const char *shown, GError **error)
+{
+	return op_fail(error,
+		       errno == EACCES || errno == EPERM ? OP_ERROR_PERMISSION : OP_ERROR_SYSTEM,
+		       "cannot write to %s: %s; choose another directory with --session-dir", shown,
+		       op_path_strerror(errno));
+}
+
+static bool is_writable(int fd)
+{
+	return !faccessat(fd, ".", W_OK | X_OK, AT_EACCESS);
+}
+
+static bool open_top(struct op_session_dir *dir, bool create, const char *shown, GError **error)
+{
+	op_autoclose int place = create ? op_path_make(dir->path, dir->restricted)
+					: op_path_open(AT_FDCWD, dir->path);
+
+	if (place < 0 && create)
+		return fail_to_write(shown, error);
+	dir->fd = place < 0 ? -1 : openat(place, ".", DIRECTORY_FLAGS);
+	if (dir->fd < 0) {
+		explain_open_failure(shown, error);
+		return false;
+	}
+	/* Root may record below a user's directory, but not one that was left for it in /tmp. */
+	return !create || op_access_check_directory(dir->fd, false, dir->path, error);
+}
+
+static bool open_directories(struct op_session_dir *dir, bool create, GError **error)
+{
+	g_autofree char *top = op_printable(dir->path);
+	g_autofree char *samples = shown_path(dir, NULL);
+
+	if (!open_top(dir, create, top, error))
+		return false;
+	if (create &&
+	    (!is_writable(dir->fd) || !op_path_make_at(dir->fd, SAMPLES, 0755, dir->restricted)))
+		return fail_to_write(top, error);
+	dir->samples_fd = open_below(dir->fd, SAMPLES, create, samples, error);
+	if (dir->samples_fd < 0)
+		return false;
+	return !create || is_writable(dir->samples_fd) || fail_to_write(samples, error);
+}
+
+static bool set_up(struct op_session_dir *dir, const char *path, bool create, bool restricted,
+		   GError **error)
+{
+	*dir = (struct op_session_dir){ g_strdup(path), -1, -1, restricted };
+	if (open_directories(dir, create, error))
+		return true;
+	op_session_dir_close(dir);
+	return false;
+}
+
+bool op_session_dir_create(struct op_session_dir *dir, const char *path, bool restricted,
+			   GError **error)
+{
+	return set_up(dir, path, true, restricted, error);
+}
+
+bool op_session_dir_open(struct op_session_dir *dir, const char *path, GError **error)
+{
+	return set_up(dir, path, false, false, error);
+}
+
+void op_session_dir_close(struct op_session_dir *dir)
+{
+	if (!dir->path)
+		return;
+	g_clear_pointer(&dir->path, g_free);
+	op_close(&dir->fd);
+	op_close(&dir->samples_fd);
+}
+
+static bool check_name(const char *name, GError **error)
+{
+	g_autofree char *shown = op_printable(name);
+
+	if (!*name || strchr(name, '/') || g_str_equal(name, ".") || g_str_equal(name, ".."))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "\"%s\" cannot name a session; give a plain name without '/'",
+			       shown);
+	return true;
+}
+
+static int open_session(const struct op_session_dir *dir, bool writing, const char *name,
+			GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+
+	return check_name(name, error) ? open_below(dir->samples_fd, name, writing, shown, error)
+				       : -1;
+}
+
+int op_session_open(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	return open_session(dir, false, name, error);
+}
+
+static bool restrict_session(int session_fd)
+{
+	g_auto(GStrv) runs = op_session_runs(session_fd);
+
+	if (!op_access_restrict(session_fd))
+		return false;
+	for (char **run = runs; *run; run++) {
+		op_autoclose int fd = op_run_file_open(session_fd, *run, NULL);
+		struct stat status;
+
+		/* A file with a second name may not be ours to give away. */
+		if (fd >= 0 && !fstat(fd, &status) && status.st_nlink == 1 &&
+		    !op_access_inherit(fd, session_fd))
+			return false;
+	}
+	return true;
+}
+
+int op_session_create(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+
+	if (!check_name(name, error))
+		return -1;
+	if (!op_path_make_at(dir->samples_fd, name, dir->restricted ? 0700 : 0755, false)) {
+		fail_to_write(shown, error);
+		return -1;
+	}
+
+	int fd = open_below(dir->samples_fd, name, true, shown, error);
+
+	if (fd >= 0 && (!is_writable(fd) || (dir->restricted && !restrict_session(fd)))) {
+		fail_to_write(shown, error);
+		op_close(&fd);
+	}
+	return fd;
+}
+
+static char **list_matching(int directory_fd, bool (*matches)(int directory_fd, const char *name))
+{
+	g_autoptr(GPtrArray) names = op_list_directory(directory_fd, ".");
+	g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+
+	g_ptr_array_sort(names, op_run_file_compare);
+	for (unsigned int i = 0; i < names->len; i++)
+		if (matches(directory_fd, names->pdata[i]))
+			g_strv_builder_add(kept, names->pdata[i]);
+	return g_strv_builder_end(kept);
+}
+
+static bool is_directory(int directory_fd, const char *name)
+{
+	struct stat status;
+
+	return !fstatat(directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) &&
+	       S_ISDIR(status.st_mode);
+}
+
+static bool is_run(int session_fd, const char *name)
+{
+	return op_run_file_number(name);
+}
+
+static bool is_ours(int session_fd, const char *name)
+{
+	return (is_run(session_fd, name) || op_run_file_is_draft(name)) &&
+	       !is_directory(session_fd, name);
+}
+
+static bool is_foreign(int session_fd, const char *name)
+{
+	return !is_ours(session_fd, name);
+}
+
+static bool is_live_run(int session_fd, const char *name)
+{
+	op_autoclose int fd =
+		is_run(session_fd, name) ? op_run_file_open(session_fd, name, NULL) : -1;
+
+	return fd >= 0 && op_run_file_is_live(fd);
+}
+
+static bool has_any(int session_fd, bool (*matches)(int session_fd, const char *name))
+{
+	g_auto(GStrv) names = list_matching(session_fd, matches);
+
+	return *names;
+}
+
+char **op_session_names(const struct op_session_dir *dir)
+{
+	return list_matching(dir->samples_fd, is_directory);
+}
+
+char **op_session_runs(int session_fd)
+{
+	return list_matching(session_fd, is_run);
+}
+
+uint64_t op_session_size(int session_fd)
+{
+	g_auto(GStrv) runs = op_session_runs(session_fd);
+	uint64_t size = 0;
+	struct stat status;
+
+	for (char **run = runs; *run; run++) {
+		op_autoclose int fd = op_run_file_open(session_fd, *run, NULL);
+
+		if (fd >= 0 && !fstat(fd, &status))
+			size += status.st_size;
+	}
+	return size;
+}
+
+/* Some file systems cannot do it, at least for a directory. */
+static bool sync_file(int fd)
+{
+	return !fdatasync(fd) || errno == EINVAL;
+}
+
+bool op_session_sync(const struct op_session_dir *dir, int session_fd, GError **error)
+{
+	g_auto(GStrv) runs = op_session_runs(session_fd);
+	op_autoclose int fd =
+		*runs ? op_run_file_open(session_fd, runs[g_strv_length(runs) - 1], NULL) : -1;
+
+	if (fd < 0 || (sync_file(fd) && sync_file(session_fd) && sync_file(dir->samples_fd)))
+		return true;
+	return op_fail(error, OP_ERROR_SYSTEM,
+		       "cannot write the recording to the disk: %s; use another --session-dir",
+		       g_strerror(errno));
+}
+
+/* Leaves *@fd negative if there is no such session. */
+static bool open_if_present(const struct op_session_dir *dir, const char *name, int *fd,
+			    GError **error)
+{
+	if (!exists(dir->samples_fd, name) && errno == ENOENT)
+		return true;
+	*fd = open_session(dir, true, name, error);
+	return *fd >= 0;
+}
+
+static bool remove_runs(int session_fd, const char *shown, GError **error)
+{
+	g_auto(GStrv) names = list_matching(session_fd, is_ours);
+
+	for (char **name = names; *name; name++)
+		if (unlinkat(session_fd, *name, 0) && errno != ENOENT)
+			return op_fail_errno(error, "cannot remove the runs in %s", shown);
+	return true;
+}
+
+static bool empty_previous(const struct op_session_dir *dir, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, OP_PREVIOUS_SESSION);
+	op_autoclose int fd = -1;
+
+	if (!open_if_present(dir, OP_PREVIOUS_SESSION, &fd, error))
+		return false;
+	if (fd < 0)
+		return true;
+
+	g_auto(GStrv) foreign = list_matching(fd, is_foreign);
+
+	if (!*foreign)
+		return remove_runs(fd, shown, error);
+
+	g_autofree char *name = op_printable(*foreign);
+
+	return op_fail(error, OP_ERROR_INPUT,
+		       "%s holds %s, which opmux did not write and will not delete; move it away",
+		       shown, name);
+}
+
+/* Atomic, and can replace nothing but an empty directory. */
+static bool rename_current(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+
+	if (renameat(dir->samples_fd, OP_CURRENT_SESSION, dir->samples_fd, name))
+		return op_fail_errno(error, "cannot move the current session to %s", shown);
+	return true;
+}
+
+bool op_session_retire(const struct op_session_dir *dir, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, OP_CURRENT_SESSION);
+	op_autoclose int fd = -1;
+
+	if (!open_if_present(dir, OP_CURRENT_SESSION, &fd, error))
+		return false;
+	if (fd < 0 || !has_any(fd, is_run))
+		return true;
+	if (has_any(fd, is_live_run))
+		return op_fail(error, OP_ERROR_BUSY,
+			       "%s is still being recorded; wait, or use another --session-dir",
+			       shown);
+	return empty_previous(dir, error) && rename_current(dir, OP_PREVIOUS_SESSION, error);
+}
+
+bool op_session_save(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+	op_autoclose int fd = -1;
+
+	if (!check_name(name, error))
+		return false;
+	if (g_str_equal(name, OP_CURRENT_SESSION) || exists(dir->samples_fd, name))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "session %s already exists; choose another name", shown);
+	if (!open_if_present(dir, OP_CURRENT_SESSION, &fd, error))
+		return false;
+	return fd < 0 || !has_any(fd, is_run) || rename_current(dir, name, error);
+}
+
+bool op_session_reset(const struct op_session_dir *dir, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, OP_CURRENT_SESSION);
+	op_autoclose int fd = -1;
+
+	return open_if_present(dir, OP_CURRENT_SESSION, &fd, error) &&
+	       (fd < 0 || remove_runs(fd, shown, error));
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/cli/command_line.h"
+
+#include "libop/base/util.h"
+#include "opcontrol/cli/program.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+/* popt returns a letter, or this plus a place in rotation_options. */
+#define ROTATION 256
+
+static const struct poptOption rotation_options[] = {
+	{ "mux-interval", 0, POPT_ARG_STRING, NULL, ROTATION,
+	  "rotate the sets every MS milliseconds (1)", "MS" },
+	{ "counters", 0, POPT_ARG_STRING, NULL, ROTATION + 1,
+	  "use only N counters, and one for every event", "N" },
+	{ "pin", 0, POPT_ARG_STRING, NULL, ROTATION + 2, "keep the event NAME on a counter",
+	  "NAME" },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption help_options[] = {
+	FRONT_OPTION("help", 'h', NULL, "show this help"),
+	FRONT_OPTION("usage", 'u', NULL, "show the options in brief"),
+	FRONT_OPTION("version", 'v', NULL, "show the version"),
+	POPT_TABLEEND,
+};
+
+bool front_set(struct front *self, const char *option, const char *value, GError **error)
+{
+	return settings_set(&self->settings, setting_find(option), value, error);
+}
+
+bool front_parse_id(const char *option, const char *text, pid_t *id, GError **error)
+{
+	guint64 number;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, INT_MAX, &number, NULL))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad id '%s' for --%s; give a number as ps shows it", text, option);
+	*id = (pid_t)number;
+	return true;
+}
+
+static bool answer(poptContext context, int option)
+{
+	if (option == 'h')
+		poptPrintHelp(context, stdout, 0);
+	else if (option == 'u')
+		poptPrintUsage(context, stdout, 0);
+	else if (option == 'v')
+		printf("%s: opmux " OP_VERSION "\n", g_get_prgname());
+	else
+		return false;
+	return true;
+}
+
+static bool take_options(struct front *self, poptContext context, GError **error)
+{
+	int option;
+
+	while ((option = poptGetNextOpt(context)) > 0) {
+		g_autofree char *value = poptGetOptArg(context);
+
+		self->answered = answer(context, option);
+		if (self->answered)
+			return program_flush_output(error);
+		if (value && g_str_has_prefix(value, "--"))
+			return op_fail(error, OP_ERROR_INPUT,
+				       "the option before %s needs a value; see %s --help", value,
+				       g_get_prgname());
+		if (option < ROTATION
+			    ? !self->take(self, option, value, error)
+			    : !front_set(self, rotation_options[option - ROTATION].longName, value,
+					 error))
+			return false;
+	}
+	return option == -1 ||
+	       op_fail(error, OP_ERROR_INPUT, "%s: %s; see %s --help", poptBadOption(context, 0),
+		       poptStrerror(option), g_get_prgname());
+}
+
+bool front_parse(struct front *self, int argc, char **argv, GError **error)
+{
+	const struct poptOption groups[] = {
+		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)self->options },
+		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)rotation_options },
+		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)help_options },
+		POPT_TABLEEND,
+	};
+	poptContext context = poptGetContext(NULL, argc, (const char **)argv, groups,
+					     POPT_CONTEXT_NO_EXEC | POPT_CONTEXT_POSIXMEHARDER);
+
+	poptSetOtherOptionHelp(context, self->synopsis);
+
+	bool ok = take_options(self, context, error);
+
+	if (ok && poptPeekArg(context))
+		self->command = &argv[argc - (int)g_strv_length((char **)poptGetArgs(context))];
+	poptFreeContext(context);
+	return ok;
+}

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/cli/foreground.h"
+
+#include "opcontrol/cli/lifetime.h"
+#include "opcontrol/cli/plan_listing.h"
+#include "opcontrol/cli/program.h"
+#include "opcontrol/cli/status_line.h"
+#include "opcontrol/host/session_lock.h"
+#include "opcontrol/settings/setup.h"
+#include "opreport/text/summary.h"
+
+typedef struct foreground {
+	const struct target *target;
+	struct foreground_manner manner;
+	struct setup setup;
+	struct locked_dir locked;
+	struct subject subject;
+	recorder *recorder;
+	char *title;
+	int session_fd;
+} foreground;
+
+static void foreground_clear(struct foreground *self)
+{
+	subject_clear(&self->subject);
+	g_clear_pointer(&self->recorder, recorder_free);
+	op_close(&self->session_fd);
+	locked_dir_close(&self->locked);
+	setup_clear(&self->setup);
+	g_free(self->title);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(foreground, foreground_clear)
+
+static bool find_process(struct foreground *self, GError **error)
+{
+	struct recording *recording = &self->setup.recording;
+	pid_t pid = self->target->pid;
+
+	if (!subject_add_process(&self->subject, pid, error))
+		return false;
+	self->title = op_read_text("/proc/%d/comm", pid);
+	recording->scope = OP_SCOPE_PROCESS;
+	recording->pid = pid;
+	return true;
+}
+
+static bool fork_command(struct foreground *self, GError **error)
+{
+	struct recording *recording = &self->setup.recording;
+
+	self->subject.launch.environment = marking_environment(&recording->marking);
+	if (!launch_fork(&self->subject.launch, self->target->command, error))
+		return false;
+	self->title = g_strjoinv(" ", self->target->command);
+	if (!self->target->system_wide) {
+		recording->pid = self->subject.launch.pid;
+		recording->starts_at_exec = true;
+	}
+	return true;
+}
+
+/* Everything that can be refused, done before any earlier session is touched. */
+static bool prepare(struct foreground *self, const struct settings *settings, GError **error)
+{
+	const struct target *target = self->target;
+	const char *path = settings->session_dir ? settings->session_dir : OP_COMMAND_DIR;
+
+	if (!setup_init(&self->setup, settings, target->system_wide ? SETUP_SYSTEM : SETUP_PROCESS,
+			error))
+		return false;
+	if (target->pid && !find_process(self, error))
+		return false;
+	if (!subject_catch_signals(&self->subject, error) ||
+	    !locked_dir_create(&self->locked, path, target->system_wide, error))
+		return false;
+	if (target->command && !fork_command(self, error))
+		return false;
+	self->setup.recording.command = self->title;
+	self->recorder = recorder_new(&self->setup.recording, error);
+	return self->recorder && subject_load(&self->subject, &self->setup.plan, error);
+}
+
+static bool start(struct foreground *self, GError **error)
+{
+	if (!self->manner.appends && !op_session_retire(&self->locked.dir, error))
+		return false;
+	self->session_fd = op_session_create(&self->locked.dir, OP_CURRENT_SESSION, error);
+	if (self->session_fd < 0 || !recorder_start(self->recorder, self->session_fd, error))
+		return false;
+	setup_print_notes(&self->setup);
+	if (!self->target->command)
+		setup_print_adapter_advice(&self->setup);
+	if (self->manner.shows_plan)
+		plan_listing_print(stderr, &self->setup.plan, self->setup.recording.interval_ns);
+	if (self->manner.announces)
+		program_say("Profiler started");
+	launch_release(&self->subject.launch);
+	return true;
+}
+
+/* The command runs on without our counters. */
+static void let_finish(struct foreground *self, const char *why)
+{
+	g_clear_pointer(&self->recorder, recorder_free);
+	subject_let_finish(&self->subject, why);
+}
+
+static bool record(struct foreground *self, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	struct status_line line;
+	bool ok = true;
+
+	status_line_init(&line);
+	while (ok && !subject_wait(&self->subject, RECORDER_TICK_MS)) {
+		ok = recorder_collect(self->recorder, &failure) &&
+		     recorder_has_room(self->recorder, &failure);
+		status_line_update(&line, recorder_progress(self->recorder));
+	}
+	status_line_erase(&line);
+	if (!ok && !g_error_matches(failure, OP_ERROR, OP_ERROR_FULL)) {
+		g_propagate_error(error, g_steal_pointer(&failure));
+		return false;
+	}
+	if (!recorder_stop(self->recorder, error))
+		return false;
+	if (failure)
+		let_finish(self, "there is no room to record more");
+	return true;
+}
+
+int foreground_profile(const struct settings *settings, const struct target *target,
+		       struct foreground_manner manner, GError **error)
+{
+	g_auto(foreground) self = {
+		.target = target,
+		.locked = LOCKED_DIR_INIT,
+		.manner = manner,
+		.session_fd = -1,
+	};
+
+	subject_init(&self.subject);
+
+	bool ok = prepare(&self, settings, error) && start(&self, error);
+
+	if (ok && !record(&self, error)) {
+		let_finish(&self, "recording has failed");
+		ok = false;
+	}
+	if (ok && manner.announces)
+		fputs("\nProfiling done.\n", stderr);
+	ok = ok && summary_print_session(stderr, self.locked.dir.path, OP_CURRENT_SESSION, error);
+	return subject_status(&self.subject, ok);
+}

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What a foreground run lasts as long as: a command, running tasks, or until a signal. */
+#pragma once
+
+#include "libop/events/plan.h"
+#include "opcontrol/host/launch.h"
+
+struct subject {
+	struct launch launch; /* the caller forks and releases it */
+	int signal_fd;
+	GArray *pid_fds; /* of the processes that still run */
+	GArray *threads; /* likewise, as pid_t */
+	pid_t first_task;
+	bool several_processes;
+};
+
+void subject_init(struct subject *self);
+void subject_clear(struct subject *self);
+
+bool subject_add_process(struct subject *self, pid_t pid, GError **error);
+bool subject_add_thread(struct subject *self, pid_t tid, GError **error);
+
+/* From now on, a signal goes to the command or else ends the wait. */
+bool subject_catch_signals(struct subject *self, GError **error);
+
+/* Takes a command up to its first instruction, and gives the named watchpoints their addresses. */
+bool subject_load(struct subject *self, struct op_plan *plan, GError **error);
+
+/* Returns whether the run is over; it may return false early. */
+bool subject_wait(struct subject *self, int timeout_ms);
+
+/* Says @why, and waits: a command's work may be worth more than its measurement. */
+void subject_let_finish(struct subject *self, const char *why);
+
+/* The status to exit with, which is never 0 unless @ok. */
+int subject_status(const struct subject *self, bool ok);

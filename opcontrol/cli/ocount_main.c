@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* ocount: counts events without sampling, and prints the totals. */
+#include "opcontrol/cli/lifetime.h"
+#include "opcontrol/cli/ocount_options.h"
+#include "opcontrol/cli/ocount_report.h"
+#include "opcontrol/cli/plan_listing.h"
+#include "opcontrol/cli/program.h"
+#include "opcontrol/settings/setup.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+typedef struct ocount {
+	struct ocount_options options;
+	struct setup setup;
+	struct counting counting;
+	struct subject subject;
+	counter *counter;
+	char *title;
+	FILE *out;
+} ocount;
+
+static void ocount_clear(struct ocount *self)
+{
+	subject_clear(&self->subject);
+	g_clear_pointer(&self->counter, counter_free);
+	if (self->out && self->out != stdout)
+		fclose(self->out);
+	setup_clear(&self->setup);
+	ocount_options_clear(&self->options);
+	g_free(self->title);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ocount, ocount_clear)
+
+static char *describe(const char *one, const char *many, const GArray *ids)
+{
+	GString *text = g_string_new(ids->len == 1 ? one : many);
+
+	for (unsigned int i = 0; i < ids->len; i++)
+		g_string_append_printf(text, "%c%d", i ? ',' : ' ', g_array_index(ids, int, i));
+	return g_string_free(text, false);
+}
+
+static bool aim_at_command(struct ocount *self, GError **error)
+{
+	if (!launch_fork(&self->subject.launch, self->options.front.command, error))
+		return false;
+	self->title = g_strjoinv(" ", self->options.front.command);
+	self->setup.recording.pid = self->subject.launch.pid;
+	self->setup.recording.starts_at_exec = true;
+	return true;
+}
+
+static bool aim_at_tasks(struct ocount *self, GError **error)
+{
+	bool threads = self->options.threads->len;
+	const GArray *tasks = threads ? self->options.threads : self->options.processes;
+
+	for (unsigned int i = 0; i < tasks->len; i++)
+		if (!(threads ? subject_add_thread : subject_add_process)(
+			    &self->subject, g_array_index(tasks, pid_t, i), error))
+			return false;
+	self->title = threads ? describe("thread", "threads", tasks)
+			      : describe("process", "processes", tasks);
+	self->counting.tasks = tasks;
+	self->counting.threads_only = threads;
+	self->setup.recording.scope = OP_SCOPE_PROCESS;
+	self->setup.recording.pid = self->subject.first_task;
+	return true;
+}
+
+static bool aim(struct ocount *self, GError **error)
+{
+	const struct ocount_options *options = &self->options;
+
+	self->setup.recording.counting = &self->counting;
+	self->counting.by_cpu = options->by_cpu;
+	self->counting.by_thread = options->by_thread;
+	if (options->front.command)
+		return aim_at_command(self, error);
+	if (self->setup.recording.scope != OP_SCOPE_SYSTEM)
+		return aim_at_tasks(self, error);
+	self->counting.cpus = options->system_wide ? NULL : options->cpus;
+	self->title = options->system_wide ? g_strdup("the whole system")
+					   : describe("CPU", "CPUs", options->cpus);
+	return true;
+}
+
+static bool fail_to_write(const struct ocount *self, GError **error)
+{
+	return op_fail_errno(error, "cannot write to %s",
+			     self->options.output_file ?: "standard output");
+}
+
+/* Everything that can be refused, done before the output file is emptied. */
+static bool prepare(struct ocount *self, GError **error)
+{
+	const struct ocount_options *options = &self->options;
+	bool on_cpus = options->system_wide || options->cpus->len;
+
+	if (!setup_init(&self->setup, &options->front.settings,
+			on_cpus ? SETUP_SYSTEM : SETUP_PROCESS, error))
+		return false;
+	self->out = options->output_file ? fopen(options->output_file, "ae") : stdout;
+	if (!self->out)
+		return fail_to_write(self, error);
+	if (!subject_catch_signals(&self->subject, error) || !aim(self, error))
+		return false;
+	self->counter = counter_new(&self->setup.recording, error);
+	return self->counter && subject_load(&self->subject, &self->setup.plan, error);
+}
+
+static bool start(struct ocount *self, GError **error)
+{
+	const struct op_plan *plan = &self->setup.plan;
+
+	setup_print_notes(&self->setup);
+	for (unsigned int i = 0; i < plan->notes->len; i++)
+		program_say("%s", (const char *)plan->notes->pdata[i]);
+	if (self->options.by_thread && self->options.processes->len)
+		program_say(
+			"threads that start from now on are not counted; for a total with them, leave out --separate-thread");
+	if (self->options.verbose)
+		plan_listing_print(stderr, plan, self->setup.recording.interval_ns);
+	if (!counter_start(self->counter, error))
+		return false;
+	/* A pipe or a terminal cannot be emptied, and need not be. */
+	if (self->out != stdout && ftruncate(fileno(self->out), 0) != 0 && errno != EINVAL)
+		return fail_to_write(self, error);
+	launch_release(&self->subject.launch);
+	return true;
+}
+
+static bool report(struct ocount *self, GError **error)
+{
+	const struct ocount_options *options = &self->options;
+	g_auto(counts) taken = counter_take(self->counter);
+	const struct count_layout layout = {
+		.title = self->title,
+		.events = &self->setup.asked.events,
+		.group_word = options->by_cpu	   ? "CPU"
+			      : options->by_thread ? "thread"
+						   : NULL,
+		.brief = options->brief,
+		.timestamped = options->period_ns,
+	};
+
+	counts_print(self->out, &taken, &layout);
+	return (fflush(self->out) == 0 && !ferror(self->out)) || fail_to_write(self, error);
+}
+
+/* Returns false if the subject ends first. */
+static bool count_until(struct ocount *self, uint64_t deadline)
+{
+	for (uint64_t now = op_now(); now < deadline; now = op_now()) {
+		uint64_t left_ms = (deadline - now - 1) / OP_NS_PER_MS + 1;
+
+		if (subject_wait(&self->subject, (int)MIN(left_ms, RECORDER_TICK_MS)))
+			return false;
+		counter_collect(self->counter);
+	}
+	return true;
+}
+
+static bool count(struct ocount *self, GError **error)
+{
+	uint64_t period_ns = self->options.period_ns, start_ns = op_now();
+
+	for (uint64_t reports = 1;; reports++) {
+		/* After a hold-up, the periods that were missed make one long report. */
+		uint64_t now = op_now(),
+			 deadline = period_ns ? now + period_ns - (now - start_ns) % period_ns
+					      : UINT64_MAX;
+
+		if (!count_until(self, deadline) || reports == self->options.nr_periods)
+			break;
+		if (!report(self, error))
+			return false;
+	}
+	counter_stop(self->counter);
+	return report(self, error);
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	g_auto(ocount) self = { 0 };
+
+	subject_init(&self.subject);
+	if (!ocount_options_parse(&self.options, argc, argv, error))
+		return EXIT_FAILURE;
+	if (self.options.front.answered)
+		return EXIT_SUCCESS;
+	if (!prepare(&self, error) || !start(&self, error))
+		return subject_status(&self.subject, false);
+
+	bool ok = count(&self, error);
+
+	g_clear_pointer(&self.counter, counter_free);
+	subject_let_finish(&self.subject, ok ? "that was the last report" : "counting has failed");
+	return subject_status(&self.subject, ok);
+}
+
+int main(int argc, char **argv)
+{
+	return program_main("ocount", run, argc, argv);
+}

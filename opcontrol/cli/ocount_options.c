@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/cli/ocount_options.h"
+
+#include "libop/events/spec.h"
+
+#include <limits.h>
+
+#define MIN_PERIOD_S 0.01
+#define MAX_PERIOD_S 1e6
+
+static const struct poptOption options[] = {
+	FRONT_OPTION("system-wide", 's', NULL, "count everything, until Ctrl-C"),
+	FRONT_OPTION("process-list", 'p', "PID,...", "count running processes and their children"),
+	FRONT_OPTION("thread-list", 'r', "TID,...", "count these threads alone"),
+	FRONT_OPTION("cpu-list", 'C', "CPU,...", "count all that runs on these CPUs, as in 0-3,8"),
+	FRONT_OPTION("events", 'e', "SPEC,...", "NAME[:UNITMASK[:KERNEL[:USER]]]; up to 32"),
+	FRONT_OPTION("separate-thread", 't', NULL, "show each thread's counts"),
+	FRONT_OPTION("separate-cpu", 'c', NULL, "show each CPU's counts"),
+	FRONT_OPTION("time-interval", 'i', "SECS[:N]",
+		     "report every SECS seconds, at most N times"),
+	FRONT_OPTION("brief-format", 'b', NULL, "print comma-separated rows"),
+	FRONT_OPTION("output-file", 'f', "FILE", "write to FILE instead of standard output"),
+	FRONT_OPTION("verbose", 'V', NULL, "show the sets and slots"),
+	POPT_TABLEEND,
+};
+
+static bool holds(const GArray *list, int number)
+{
+	for (unsigned int i = 0; i < list->len; i++)
+		if (g_array_index(list, int, i) == number)
+			return true;
+	return false;
+}
+
+static void add_once(GArray *list, int number)
+{
+	unsigned int place = 0;
+
+	while (place < list->len && g_array_index(list, int, place) < number)
+		place++;
+	if (!holds(list, number))
+		g_array_insert_val(list, place, number);
+}
+
+static bool take_ids(GArray *ids, const char *option, const char *text, GError **error)
+{
+	g_auto(GStrv) words = g_strsplit(text, ",", -1);
+	pid_t id;
+
+	for (char **word = words; *word; word++) {
+		if (!front_parse_id(option, g_strstrip(*word), &id, error))
+			return false;
+		add_once(ids, id);
+	}
+	return *text || op_fail(error, OP_ERROR_INPUT, "--%s is empty; give it a value", option);
+}
+
+static bool take_cpus(GArray *cpus, const char *text, GError **error)
+{
+	g_autoptr(GArray) listed = op_parse_cpu_list(text);
+	g_autoptr(GArray) online = op_online_cpus();
+
+	if (!listed || !listed->len)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad --cpu-list '%s'; give numbers and ranges, as in 0-3,8", text);
+	for (unsigned int i = 0; i < listed->len; i++) {
+		int cpu = g_array_index(listed, int, i);
+
+		if (!holds(online, cpu))
+			return op_fail(error, OP_ERROR_INPUT,
+				       "CPU %d is not online; lscpu lists those that are", cpu);
+		add_once(cpus, cpu);
+	}
+	return true;
+}
+
+static bool take_period(struct ocount_options *self, const char *text, GError **error)
+{
+	char *rest;
+	double seconds = g_ascii_strtod(text, &rest);
+	guint64 limit = 0;
+
+	if (!(seconds >= MIN_PERIOD_S && seconds <= MAX_PERIOD_S) ||
+	    (*rest && (*rest != ':' ||
+		       !g_ascii_string_to_unsigned(rest + 1, 10, 1, UINT_MAX, &limit, NULL))))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"bad --time-interval '%s'; give seconds from %g to %.0f, and perhaps a number of reports, as in 0.5:10",
+			text, MIN_PERIOD_S, MAX_PERIOD_S);
+	self->period_ns = (uint64_t)(seconds * OP_NS_PER_S);
+	self->nr_periods = limit;
+	return true;
+}
+
+static bool take_events(struct front *front, const char *text, GError **error)
+{
+	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+	g_autofree char *specs = op_event_specs_add_counts(catalogue, text, error);
+
+	return specs && front_set(front, "event", specs, error);
+}
+
+static bool take(struct front *front, int letter, const char *value, GError **error)
+{
+	struct ocount_options *self = (struct ocount_options *)front;
+
+	switch (letter) {
+	case 'p':
+		return take_ids(self->processes, "process-list", value, error);
+	case 'r':
+		return take_ids(self->threads, "thread-list", value, error);
+	case 'C':
+		return take_cpus(self->cpus, value, error);
+	case 'e':
+		return take_events(front, value, error);
+	case 'i':
+		return take_period(self, value, error);
+	case 'f':
+		self->output_file = g_intern_string(value);
+		return true;
+	default:
+		self->system_wide |= letter == 's';
+		self->by_thread |= letter == 't';
+		self->by_cpu |= letter == 'c';
+		self->brief |= letter == 'b';
+		self->verbose |= letter == 'V';
+		return true;
+	}
+}
+
+static bool check(const struct ocount_options *self, GError **error)
+{
+	int nr_lists_of_tasks = !!self->processes->len + !!self->threads->len;
+	int nr_targets =
+		nr_lists_of_tasks + !!self->cpus->len + self->system_wide + !!self->front.command;
+
+	if (nr_targets != 1)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"%s to count; give one of a command, --system-wide, --process-list, --thread-list and --cpu-list",
+			nr_targets ? "more than one thing" : "nothing");
+	if (self->by_thread && self->by_cpu)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "counts are separated by thread or by CPU, not both; leave one out");
+	if (self->by_thread && !nr_lists_of_tasks)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--separate-thread can count only threads that already run; give --process-list or --thread-list, or sample with operf --separate-thread");
+	return true;
+}
+
+bool ocount_options_parse(struct ocount_options *self, int argc, char **argv, GError **error)
+{
+	*self = (struct ocount_options){
+		.front = { options, "[OPTION...] [COMMAND... | -s | -p PIDS | -r TIDS | -C CPUS]",
+			   take },
+		.processes = g_array_new(false, false, sizeof(int)),
+		.threads = g_array_new(false, false, sizeof(int)),
+		.cpus = g_array_new(false, false, sizeof(int)),
+	};
+	return front_parse(&self->front, argc, argv, error) &&
+	       (self->front.answered || check(self, error));
+}
+
+void ocount_options_clear(struct ocount_options *self)
+{
+	g_array_unref(self->processes);
+	g_array_unref(self->threads);
+	g_array_unref(self->cpus);
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* opcontrol: records a profile, by itself or through the daemon. */
+#include "opcontrol/cli/daemon_actions.h"
+#include "opcontrol/cli/event_listing.h"
+#include "opcontrol/cli/foreground.h"
+#include "opcontrol/cli/plan_listing.h"
+#include "opcontrol/cli/program.h"
+#include "opcontrol/engine/driver/oprofilefs.h"
+#include "opcontrol/marks/socket.h"
+#include "opcontrol/settings/setup.h"
+
+#include <stdlib.h>
+
+static void list_events(void)
+{
+	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+	struct op_machine machine = op_this_machine();
+
+	/* Scripts written for OProfile list the events to get /dev/oprofile mounted. */
+	oprofilefs_load(NULL);
+	event_listing_print(stdout, catalogue, &machine);
+}
+
+static bool show_plan(const struct options *options, GError **error)
+{
+	g_auto(setup) planned = { 0 };
+
+	if (!setup_init(&planned, &options->settings,
+			options->target.system_wide ? SETUP_SYSTEM : SETUP_PROCESS, error))
+		return false;
+	setup_print_notes(&planned);
+	plan_listing_print(stdout, &planned.plan, planned.recording.interval_ns);
+	return true;
+}
+
+static bool send_mark(enum op_mark_kind kind, const char *name, GError **error)
+{
+	bool taken;
+
+	if (!mark_socket_send(kind, name, &taken, error))
+		return false;
+	if (!taken)
+		program_say("nobody is recording marks, so '%s' is not marked", name);
+	return true;
+}
+
+static bool act(const struct options *options, GError **error)
+{
+	switch (options->action) {
+	case ACTION_NONE:
+	case ACTION_HELP:
+		options_print_help(stderr);
+		return true;
+	case ACTION_VERSION:
+		puts("opcontrol: opmux " OP_VERSION);
+		return true;
+	case ACTION_LIST_EVENTS:
+		list_events();
+		return true;
+	case ACTION_PLAN:
+		return show_plan(options, error);
+	case ACTION_MARK_BEGIN:
+		return send_mark(OP_MARK_BEGIN, options->mark_name, error);
+	case ACTION_MARK_END:
+		return send_mark(OP_MARK_END, options->mark_name, error);
+	default:
+		return daemon_act(options, error);
+	}
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	struct options options;
+
+	if (!options_parse(&options, argc, argv, error))
+		return EXIT_FAILURE;
+	if (options.action == ACTION_PROFILE)
+		return foreground_profile(&options.settings, &options.target,
+					  (struct foreground_manner){ 0 }, error);
+	return act(&options, error) && program_flush_output(error) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+	return program_main("opcontrol", run, argc, argv);
+}

@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* ophelp: lists this machine's events, and answers questions about them. */
+#include "libop/events/spec.h"
+#include "opcontrol/cli/event_code.h"
+#include "opcontrol/cli/event_listing.h"
+#include "opcontrol/cli/program.h"
+#include "opcontrol/settings/setup.h"
+
+#include <inttypes.h>
+#include <popt.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What popt returns. */
+enum option {
+	ASK_LIST_OR_CODE,
+	ASK_SLOTS,
+	ASK_UNIT_MASK,
+	ASK_EXTRA_MASK,
+	ASK_DEFAULT_EVENT,
+	ASK_CPU_TYPE,
+	ASK_HELP,
+	ASK_VERSION,
+	OPTION_IGNORE_COUNT,
+	OPTION_CALLGRAPH,
+	OPTION_COUNTERS,
+	OPTION_CPU_TYPE,
+	OPTION_XML,
+};
+
+struct request {
+	enum option question;
+	bool ignores_count;
+	struct settings settings;
+};
+
+static const struct poptOption option_table[] = {
+	{ "check-events", 'e', POPT_ARG_NONE, NULL, ASK_SLOTS,
+	  "check the events, and print the slot of each", NULL },
+	{ "ignore-count", 'i', POPT_ARG_NONE, NULL, OPTION_IGNORE_COUNT,
+	  "do not check their counts", NULL },
+	{ "counters", 0, POPT_ARG_STRING, NULL, OPTION_COUNTERS,
+	  "map them as opcontrol --counters does", "N" },
+	{ "callgraph", 0, POPT_ARG_STRING, NULL, OPTION_CALLGRAPH,
+	  "check this depth of call stacks too", "DEPTH" },
+	{ "unit-mask", 'u', POPT_ARG_NONE, NULL, ASK_UNIT_MASK,
+	  "print the event's default unit mask", NULL },
+	{ "extra-mask", 'E', POPT_ARG_NONE, NULL, ASK_EXTRA_MASK, "print the event's extra bits",
+	  NULL },
+	{ "get-default-event", 'd', POPT_ARG_NONE, NULL, ASK_DEFAULT_EVENT,
+	  "print the daemon's default event", NULL },
+	{ "get-cpu-type", 'r', POPT_ARG_NONE, NULL, ASK_CPU_TYPE, "print the type of the CPU",
+	  NULL },
+	{ "help", '?', POPT_ARG_NONE, NULL, ASK_HELP, "show this help", NULL },
+	{ "version", 'v', POPT_ARG_NONE, NULL, ASK_VERSION, "show the version", NULL },
+	{ "cpu-type", 'c', POPT_ARG_STRING | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_CPU_TYPE, NULL,
+	  NULL },
+	{ "xml", 'X', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, OPTION_XML, NULL, NULL },
+	POPT_TABLEEND,
+};
+
+static bool take_option(struct request *request, enum option option, const char *value,
+			GError **error)
+{
+	switch (option) {
+	case OPTION_XML:
+		return op_fail(error, OP_ERROR_UNSUPPORTED,
+			       "--xml is not supported; read the plain list");
+	case OPTION_CPU_TYPE:
+		return op_fail(
+			error, OP_ERROR_UNSUPPORTED,
+			"--cpu-type is not supported, as events come from the running kernel; run ophelp on that machine");
+	case OPTION_CALLGRAPH:
+		return settings_set(&request->settings, setting_find("callgraph"), value, error);
+	case OPTION_COUNTERS:
+		return settings_set(&request->settings, setting_find("counters"), value, error);
+	case OPTION_IGNORE_COUNT:
+		request->ignores_count = true;
+		return true;
+	default:
+		if (request->question && request->question != option)
+			return op_fail(error, OP_ERROR_INPUT,
+				       "the options ask two questions; ask one in each call");
+		request->question = option;
+		return true;
+	}
+}
+
+static char *without_counts(const char *list)
+{
+	g_auto(GStrv) specs = g_strsplit(list, ",", -1);
+
+	for (char **spec = specs; *spec; spec++) {
+		char *count = strchr(*spec, ':');
+		char *rest = count ? strchrnul(count + 1, ':') : NULL;
+
+		/* A word in that place is the name of a tracepoint. */
+		if (count && g_ascii_isdigit(count[1]))
+			memmove(count + 1, rest, strlen(rest) + 1);
+	}
+	return g_strjoinv(",", specs);
+}
+
+static bool parse(struct request *request, poptContext context, GError **error)
+{
+	const char *word;
+	int option;
+
+	while ((option = poptGetNextOpt(context)) > 0) {
+		g_autofree char *value = poptGetOptArg(context);
+
+		if (!take_option(request, option, value, error))
+			return false;
+	}
+	if (option < -1)
+		return op_fail(error, OP_ERROR_INPUT, "%s: %s; see ophelp --help",
+			       poptBadOption(context, 0), poptStrerror(option));
+	while ((word = poptGetArg(context))) {
+		g_autofree char *specs =
+			request->ignores_count ? without_counts(word) : g_strdup(word);
+
+		if (!settings_set(&request->settings, setting_find("event"), specs, error))
+			return false;
+	}
+	return true;
+}
+
+/* An event that needs no counter has no slot, so its directory stands in. */
+static bool print_slots(const struct settings *settings, GError **error)
+{
+	g_auto(setup) planned = { 0 };
+
+	if (!settings->events)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "there is nothing to check; name some events");
+	if (!setup_init(&planned, settings, SETUP_PROCESS, error))
+		return false;
+	for (unsigned int i = 0; i < planned.plan.events.length; i++) {
+		const struct op_placement *placement = &planned.plan.placements[i];
+
+		printf("%u ",
+		       placement->pool == OP_NO_POOL ? placement->directory : placement->slot);
+	}
+	putchar('\n');
+	return true;
+}
+
+static bool print_default_event(op_catalogue *catalogue, GError **error)
+{
+	struct op_event_list events = { 0 };
+	const struct op_event *event = &events.at[0];
+
+	if (!op_event_list_add(&events, catalogue, "default", error))
+		return false;
+	op_event_list_relax(&events);
+	printf("%s:%" PRIu64 ":%" PRIu64 ":1:1\n", event->name, event->count, event->unit_mask);
+	return true;
+}
+
+static bool print_number(const struct request *request, op_catalogue *catalogue, GError **error)
+{
+	struct op_event_list events = { 0 };
+	uint64_t number;
+
+	if (request->settings.events &&
+	    !op_event_list_add(&events, catalogue, request->settings.events, error))
+		return false;
+	if (events.length != 1)
+		return op_fail(error, OP_ERROR_INPUT, "%u events are named; name one",
+			       events.length);
+	if (request->question == ASK_UNIT_MASK)
+		number = events.at[0].unit_mask;
+	else if (request->question == ASK_EXTRA_MASK)
+		number = event_extra_mask(&events.at[0]);
+	else if (!event_code(&events.at[0], &number, error))
+		return false;
+	printf("%" PRIu64 "\n", number);
+	return true;
+}
+
+static bool answer(const struct request *request, poptContext context, GError **error)
+{
+	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+	struct op_machine machine = op_this_machine();
+
+	switch (request->question) {
+	case ASK_HELP:
+		poptPrintHelp(context, stdout, 0);
+		return true;
+	case ASK_VERSION:
+		puts("ophelp: opmux " OP_VERSION);
+		return true;
+	case ASK_CPU_TYPE:
+		puts(op_catalogue_cpu_type(catalogue));
+		return true;
+	case ASK_DEFAULT_EVENT:
+		return print_default_event(catalogue, error);
+	case ASK_SLOTS:
+		return print_slots(&request->settings, error);
+	default:
+		if (request->question || request->settings.events)
+			return print_number(request, catalogue, error);
+		event_listing_print(stdout, catalogue, &machine);
+		return true;
+	}
+}
+
+static int run(int argc, char **argv, GError **error)
+{
+	poptContext context =
+		poptGetContext(NULL, argc, (const char **)argv, option_table, POPT_CONTEXT_NO_EXEC);
+	struct request request = { 0 };
+
+	poptSetOtherOptionHelp(context, "[OPTION...] [EVENT...]");
+
+	bool ok = parse(&request, context, error) && answer(&request, context, error) &&
+		  program_flush_output(error);
+
+	poptFreeContext(context);
+	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int main(int argc, char **argv)
+{
+	return program_main("ophelp", run, argc, argv);
+}

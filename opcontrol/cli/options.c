@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/cli/options.h"
+
+#include "libop/base/util.h"
+
+#include <limits.h>
+#include <popt.h>
+#include <string.h>
+
+/* What popt returns: an action, one of these, or OPTION_SETTING plus a place in setting_table. */
+enum {
+	OPTION_PID = NR_ACTIONS,
+	OPTION_SYSTEM_WIDE,
+	OPTION_VERBOSE,
+	OPTION_SETTING,
+};
+
+#define FLAG(name, letter, value, help)                                                            \
+	{                                                                                          \
+		name, letter, POPT_ARG_NONE, NULL, value, help, NULL                               \
+	}
+#define GROUP(table, title)                                                                        \
+	{                                                                                          \
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, title, NULL                   \
+	}
+
+static const struct poptOption target_options[] = {
+	{ "pid", 0, POPT_ARG_STRING, NULL, OPTION_PID, "a running process, until it ends or Ctrl-C",
+	  "PID" },
+	FLAG("system-wide", 0, OPTION_SYSTEM_WIDE, "everything, until COMMAND ends or Ctrl-C"),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption action_options[] = {
+	FLAG("list-events", 'l', ACTION_LIST_EVENTS, "list this machine's events"),
+	FLAG("plan", 0, ACTION_PLAN, "show the sets and slots; start nothing"),
+	FLAG("init", 0, ACTION_INIT, "load the driver and mount /dev/oprofile"),
+	FLAG("setup", 0, ACTION_SETUP, "store settings for the daemon"),
+	FLAG("start-daemon", 0, ACTION_START_DAEMON, "start the daemon, with profiling off"),
+	FLAG("start", 's', ACTION_START, "start the daemon if need be, and profiling"),
+	FLAG("dump", 'd', ACTION_DUMP, "make all samples so far readable"),
+	FLAG("stop", 't', ACTION_STOP, "stop profiling; the daemon stays"),
+	FLAG("reset", 0, ACTION_RESET, "erase the current session"),
+	{ "save", 0, POPT_ARG_STRING, NULL, ACTION_SAVE, "rename the current session", "NAME" },
+	FLAG("shutdown", 'h', ACTION_SHUTDOWN, "stop profiling and end the daemon"),
+	FLAG("deinit", 0, ACTION_DEINIT, "shut down, unmount and unload the driver"),
+	{ "mark-begin", 0, POPT_ARG_STRING, NULL, ACTION_MARK_BEGIN, "begin a phase of all tasks",
+	  "NAME" },
+	{ "mark-end", 0, POPT_ARG_STRING, NULL, ACTION_MARK_END, "end that phase", "NAME" },
+	FLAG("status", 0, ACTION_STATUS, "show the daemon's state and settings"),
+	{ "verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_VERBOSE,
+	  "with a start: log the settings and each dump", "LIST" },
+	FLAG("help", '?', ACTION_HELP, "show this help"),
+	FLAG("version", 'v', ACTION_VERSION, "show the version"),
+	POPT_TABLEEND,
+};
+
+#define NO_XEN "is obsolete: Xen domains are not profiled; leave it out"
+#define OLD_KERNEL "is obsolete: it was for Linux 2.4; "
+#define ANDROID "belongs to Android's opcontrol; "
+
+static const struct {
+	const char *pattern, *reason;
+} refused_options[] = {
+	{ "--xen", NO_XEN },
+	{ "--active-domains", NO_XEN },
+	{ "--s390hwsampbufsize", "is obsolete: the System z sampler is not used; leave it out" },
+	{ "--note-table-size", OLD_KERNEL "leave it out" },
+	{ "--ctr*-*", OLD_KERNEL "use --event" },
+	{ "--rtc-value", OLD_KERNEL "use --event=cpu-clock" },
+	{ "--timer", ANDROID "use --event=cpu-clock" },
+	{ "--quick", ANDROID "use --event=default" },
+	{ "--verbose-log", ANDROID "use --verbose" },
+};
+
+static poptContext context_new(int argc, const char **argv)
+{
+	static struct poptOption setting_options[MAX_SETTINGS + 1];
+	static const struct poptOption groups[] = {
+		GROUP(setting_options, "Settings:"),
+		GROUP(target_options, "What to profile, other than COMMAND and its children:"),
+		GROUP(action_options, "Actions:"),
+		POPT_TABLEEND,
+	};
+
+	for (unsigned int i = 0; i < nr_settings; i++) {
+		const struct setting *setting = &setting_table[i];
+
+		setting_options[i] = (struct poptOption){
+			.longName = setting->option,
+			.shortName = setting->letter,
+			.argInfo = setting->argument ? POPT_ARG_STRING : POPT_ARG_NONE,
+			.val = OPTION_SETTING + (int)i,
+			.descrip = setting->help,
+			.argDescrip = setting->argument,
+		};
+	}
+	return poptGetContext(NULL, argc, argv, groups, POPT_CONTEXT_NO_EXEC);
+}
+
+void options_print_help(FILE *out)
+{
+	const char *argv[] = { "opcontrol", NULL };
+	poptContext context = context_new(1, argv);
+
+	poptSetOtherOptionHelp(context, "[SETTING...] [ACTION | -- COMMAND...]");
+	poptPrintHelp(context, out, 0);
+	poptFreeContext(context);
+}
+
+static const char *action_name(enum action action)
+{
+	const struct poptOption *option = action_options;
+
+	while (option->longName && option->val != (int)action)
+		option++;
+	return option->longName;
+}
+
+static bool take_pid(struct target *target, const char *text, GError **error)
+{
+	guint64 pid;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, INT_MAX, &pid, NULL))
+		return op_fail(error, OP_ERROR_INPUT, "bad --pid '%s'; give one process id", text);
+	if (target->pid)
+		return op_fail(error, OP_ERROR_INPUT, "--pid is given twice; give one process id");
+	target->pid = (pid_t)pid;
+	return true;
+}
+
+/* OProfile's topics are parts of its own daemon, so all of them mean the same here. */
+static bool take_verbose(struct options *self, const char *list, GError **error)
+{
+	static const char *const known[] = { "",       "all",  "sfile", "arcs", "samples",
+					     "module", "misc", "ext",	NULL };
+	g_autofree char *lower = g_ascii_strdown(list ?: "", -1);
+	g_auto(GStrv) topics = g_strsplit(lower, ",", -1);
+
+	for (char **topic = topics; *topic; topic++)
+		if (!g_strv_contains(known, g_strstrip(*topic)))
+			return op_fail(
+				error, OP_ERROR_INPUT,
+				"bad --verbose '%s'; give a comma list of all, sfile, arcs, samples, module, misc and ext",
+				*topic);
+	self->verbose = true;
+	return true;
+}
+
+static bool take_mark(struct options *self, const char *name, GError **error)
+{
+	if (self->mark_name)
+		return op_fail(error, OP_ERROR_INPUT, "two marks are given; give one in each call");
+	self->mark_name = g_intern_string(name);
+	return true;
+}
+
+static bool take_option(struct options *self, uint32_t *actions, int option, const char *value,
+			GError **error)
+{
+	if (value && g_str_has_prefix(value, "--"))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "the option before %s needs a value; see opcontrol --help", value);
+	if (option >= OPTION_SETTING) {
+		const struct setting *setting = &setting_table[option - OPTION_SETTING];
+
+		return settings_set(&self->settings, setting, value ? value : setting->implied,
+				    error);
+	}
+	if (option == OPTION_PID)
+		return take_pid(&self->target, value, error);
+	if (option == OPTION_VERBOSE)
+		return take_verbose(self, value, error);
+	if (option == OPTION_SYSTEM_WIDE)
+		self->target.system_wide = true;
+	else
+		*actions |= OP_BIT(option);
+	if (option == ACTION_SAVE)
+		self->save_name = g_intern_string(value);
+	if (option == ACTION_MARK_BEGIN || option == ACTION_MARK_END)
+		return take_mark(self, value, error);
+	return true;
+}
+
+static bool refuse_option(const char *word, int problem, GError **error)
+{
+	g_autofree char *name = g_strndup(word, strcspn(word, "="));
+
+	for (size_t i = 0; i < G_N_ELEMENTS(refused_options); i++)
+		if (g_pattern_match_simple(refused_options[i].pattern, name))
+			return op_fail(error, OP_ERROR_UNSUPPORTED, "%s %s", name,
+				       refused_options[i].reason);
+	return op_fail(error, OP_ERROR_INPUT, "%s: %s; see opcontrol --help", word,
+		       poptStrerror(problem));
+}
+
+static bool take_options(struct options *self, uint32_t *actions, poptContext context,
+			 GError **error)
+{
+	int option;
+
+	while ((option = poptGetNextOpt(context)) > 0) {
+		g_autofree char *value = poptGetOptArg(context);
+
+		if (!take_option(self, actions, option, value, error))
+			return false;
+	}
+	if (option < -1)
+		return refuse_option(poptBadOption(context, 0), option, error);
+	if (poptPeekArg(context))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "unexpected argument '%s'; put -- before a command to profile",
+			       poptPeekArg(context));
+	return true;
+}
+
+bool target_check(const struct target *target, GError **error)
+{
+	if (target->pid && (target->command || target->system_wide))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--pid goes with neither a command nor --system-wide; choose one");
+	return true;
+}
+
+static bool check_target(const struct options *self, GError **error)
+{
+	const struct target *target = &self->target;
+
+	if (target->command && !target->command[0])
+		return op_fail(error, OP_ERROR_INPUT, "nothing follows --; give a command to run");
+	if (!target_check(target, error))
+		return false;
+	if (target_is_given(target) && self->action != ACTION_PROFILE &&
+	    self->action != ACTION_PLAN)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--%s takes no command, --pid or --system-wide; leave one out",
+			       action_name(self->action));
+	return true;
+}
+
+static bool check_settings(const struct options *self, GError **error)
+{
+	if (self->action == ACTION_SETUP && !self->settings.given)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--setup has nothing to store; add a setting such as --event");
+	if ((self->action == ACTION_INIT || self->action > ACTION_START) &&
+	    settings_has_more_than_directory(&self->settings))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--%s takes no setting but --session-dir; store settings in a call "
+			       "of their own",
+			       action_name(self->action));
+	return true;
+}
+
+static bool choose_action(struct options *self, uint32_t actions, GError **error)
+{
+	const uint32_t starts = OP_BIT(ACTION_START) | OP_BIT(ACTION_START_DAEMON);
+
+	if (actions & starts)
+		actions &= ~OP_BIT(ACTION_SETUP);
+	if (actions)
+		self->action = __builtin_ctz(actions);
+	else if (target_is_given(&self->target))
+		self->action = ACTION_PROFILE;
+	else if (self->settings.given)
+		self->action = ACTION_SETUP;
+
+	if (self->verbose && !(actions & starts) && (!self->action || self->action > ACTION_STATUS))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--verbose is for the daemon's log; give it with --start or --start-daemon");
+	/* Help, version and status override whatever else is asked for. */
+	if (self->action <= ACTION_STATUS)
+		return true;
+	actions &= ~OP_BIT(self->action);
+	if (actions)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--%s and --%s are both actions; give one in each call",
+			       action_name(self->action), action_name(__builtin_ctz(actions)));
+	return check_target(self, error) && check_settings(self, error);
+}
+
+bool options_parse(struct options *self, int argc, char **argv, GError **error)
+{
+	poptContext context;
+	uint32_t actions = 0;
+	int ours = 1;
+	bool ok;
+
+	*self = (struct options){ 0 };
+	while (ours < argc && strcmp(argv[ours], "--") != 0)
+		ours++;
+	if (ours < argc)
+		self->target.command = &argv[ours + 1];
+
+	context = context_new(ours, (const char **)argv);
+	ok = take_options(self, &actions, context, error);
+	poptFreeContext(context);
+	return ok && choose_action(self, actions, error);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* opcontrol's command line. */
+#pragma once
+
+#include "opcontrol/settings/settings.h"
+
+#include <stdio.h>
+#include <sys/types.h>
+
+enum action {
+	ACTION_NONE,
+	ACTION_HELP,
+	ACTION_VERSION,
+	ACTION_STATUS,
+	ACTION_LIST_EVENTS,
+	ACTION_PLAN,
+	ACTION_PROFILE, /* a command, --pid or --system-wide */
+	ACTION_SETUP,
+	ACTION_INIT,
+	ACTION_START_DAEMON,
+	ACTION_START,
+	ACTION_DUMP,
+	ACTION_STOP,
+	ACTION_RESET,
+	ACTION_SAVE,
+	ACTION_SHUTDOWN,
+	ACTION_DEINIT,
+	ACTION_MARK_BEGIN,
+	ACTION_MARK_END,
+	NR_ACTIONS,
+};
+
+struct target {
+	char **command; /* or NULL */
+	pid_t pid;	/* or 0 */
+	bool system_wide;
+};
+
+struct options {
+	enum action action;
+	struct settings settings;
+	struct target target;
+	const char *save_name, *mark_name;
+	bool verbose;
+};
+
+bool options_parse(struct options *self, int argc, char **argv, GError **error);
+void options_print_help(FILE *out);
+
+bool target_check(const struct target *target, GError **error);
+
+static inline bool target_is_given(const struct target *target)
+{
+	return target->command || target->pid || target->system_wide;
+}

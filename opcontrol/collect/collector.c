@@ -1,0 +1,362 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/collect/collector.h"
+
+#include "libop/base/util.h"
+#include "libop/store/run_writer.h"
+#include "opcontrol/collect/image_filter.h"
+#include "opcontrol/collect/kernel_images.h"
+#include "opcontrol/collect/processes.h"
+
+#define FLUSH_INTERVAL_NS OP_NS_PER_S
+
+/* Samples that wait for their slice. Their frames lie one after another in @frames. */
+struct lane {
+	GArray *samples, *frames;
+	uint64_t last_end;
+};
+
+struct collector {
+	images *images;
+	kernel_images *kernel;
+	processes *processes;
+	struct image *unknown;
+	char *vmlinux_note;
+	uint64_t time, flushed; /* of the newest record: now, and at the last flush */
+
+	/* Of the current run. Between runs there is no writer. */
+	op_run_writer *writer;
+	GHashTable *lanes;
+	GHashTable *filter; /* NULL to keep all samples */
+	struct collector_progress progress;
+	bool names_in_doubt, cut_short;
+	bool missed_exits; /* perhaps, since the last flush */
+};
+
+static void free_lane(void *data)
+{
+	struct lane *lane = data;
+
+	g_array_unref(lane->samples);
+	g_array_unref(lane->frames);
+	g_free(lane);
+}
+
+static void init_arrays(struct lane *lane)
+{
+	lane->samples = g_array_new(false, false, sizeof(struct op_resolved_sample));
+	lane->frames = g_array_new(false, false, sizeof(struct op_location));
+}
+
+static struct lane *get_lane(collector *self, uint32_t number)
+{
+	struct lane *lane = g_hash_table_lookup(self->lanes, GUINT_TO_POINTER(number));
+
+	if (!lane) {
+		lane = g_new0(struct lane, 1);
+		init_arrays(lane);
+		g_hash_table_insert(self->lanes, GUINT_TO_POINTER(number), lane);
+	}
+	return lane;
+}
+
+collector *collector_new(GError **error)
+{
+	images *all = images_new(error);
+
+	if (!all)
+		return NULL;
+
+	collector *self = g_new0(collector, 1);
+
+	self->images = all;
+	self->kernel = kernel_images_new(all, "/proc");
+	self->processes = processes_new(all, kernel_images_vmlinux(self->kernel));
+	self->unknown = images_add(all, OP_IMAGE_UNKNOWN, "[unknown]",
+				   "no mapping is known at this address");
+	self->lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
+	return self;
+}
+
+void collector_free(collector *self)
+{
+	if (!self)
+		return;
+	g_clear_pointer(&self->writer, op_run_writer_free);
+	g_hash_table_unref(self->lanes);
+	g_clear_pointer(&self->filter, g_hash_table_unref);
+	g_free(self->vmlinux_note);
+	processes_free(self->processes);
+	kernel_images_free(self->kernel);
+	images_free(self->images);
+	g_free(self);
+}
+
+void collector_use_vmlinux(collector *self, const char *vmlinux)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (!kernel_images_use(self->kernel, vmlinux, &error))
+		self->vmlinux_note = g_strdup_printf(
+			"the kernel's names come from /proc/kallsyms, not from %s: %s", vmlinux,
+			error->message);
+}
+
+static void set_filter(collector *self, const char *list)
+{
+	g_clear_pointer(&self->filter, g_hash_table_unref);
+	if (!list)
+		return;
+
+	g_autofree char *note = g_strdup_printf(
+		"--image kept only the samples of %s; the rest of each total is unattributed",
+		list);
+
+	self->filter = image_filter_new(list);
+	op_run_writer_add_note(self->writer, &(struct op_note){ .text = note });
+}
+
+bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
+			 GError **error)
+{
+	g_clear_pointer(&self->writer, op_run_writer_free);
+	g_hash_table_remove_all(self->lanes);
+	images_begin_run(self->images);
+	processes_begin_run(self->processes, MAX(self->time, info->start));
+	self->time = self->flushed = info->start;
+	self->progress = (struct collector_progress){ 0 };
+	self->names_in_doubt = self->cut_short = false;
+	self->writer = op_run_writer_new(session_fd, info, error);
+	if (!self->writer)
+		return false;
+	set_filter(self, info->image_filter);
+	if (self->vmlinux_note)
+		op_run_writer_add_note(self->writer,
+				       &(struct op_note){ .text = self->vmlinux_note });
+	return true;
+}
+
+static void add_loss(collector *self, const struct op_loss *loss)
+{
+	static const struct op_note doubt = {
+		.text = "records of processes and their mappings were lost, "
+			"so names may be wrong or missing",
+	};
+
+	if (!loss->count)
+		return;
+	op_run_writer_add_loss(self->writer, loss);
+	self->missed_exits |= loss->cause == OP_LOSS_TASK_RECORDS;
+	if (loss->cause != OP_LOSS_TASK_RECORDS) {
+		self->progress.lost += loss->count;
+	} else if (!self->names_in_doubt) {
+		op_run_writer_add_note(self->writer, &doubt);
+		self->names_in_doubt = true;
+	}
+}
+
+static struct op_location locate_in_process(collector *self, struct process *process,
+					    uint64_t address)
+{
+	struct op_location location;
+
+	if (process_locate(process, address, &location))
+		return location;
+	return images_locate(self->images, self->unknown, 0);
+}
+
+static struct op_location locate_in_kernel(collector *self, uint64_t address, uint64_t time)
+{
+	uint64_t offset;
+	struct image *image = kernel_images_resolve(self->kernel, address, time, &offset);
+
+	return images_locate(self->images, image, offset);
+}
+
+static struct image *application_of(const collector *self, const struct process *process,
+				    const struct op_raw_sample *raw)
+{
+	struct image *application = process_application(process);
+
+	if (application)
+		return application;
+	/* Pid 0 is the idle task, but also any task outside our pid namespace. */
+	if (!raw->pid && raw->kernel_depth == raw->depth)
+		return kernel_images_vmlinux(self->kernel);
+	return self->unknown;
+}
+
+static bool passes_filter(collector *self, const struct process *process,
+			  const struct op_raw_sample *raw, uint64_t time)
+{
+	if (!self->filter || image_filter_has(self->filter, application_of(self, process, raw)))
+		return true;
+
+	uint64_t offset;
+	const struct image *image =
+		raw->kernel_depth
+			? kernel_images_resolve(self->kernel, raw->frames[0], time, &offset)
+			: process_image_at(process, raw->frames[0]);
+
+	return image && image_filter_has(self->filter, image);
+}
+
+static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_t time)
+{
+	struct process *process = raw->pid ? processes_find(self->processes, raw->pid) : NULL;
+
+	if (!passes_filter(self, process, raw, time))
+		return;
+
+	struct lane *lane = get_lane(self, raw->lane);
+	struct op_resolved_sample sample = {
+		.time = time,
+		.period = raw->period,
+		.event = raw->event,
+		.cpu = raw->cpu,
+		.task = { raw->pid, raw->tid, image_mention(application_of(self, process, raw)) },
+		.depth = raw->depth,
+	};
+
+	for (uint32_t i = 0; i < raw->depth; i++) {
+		/*
+		 * A return address may lie past the end of the caller. The first frame in user
+		 * space is none: it is where the kernel was entered.
+		 */
+		uint64_t address = raw->frames[i] - (i && i != raw->kernel_depth);
+		struct op_location location = i < raw->kernel_depth
+						      ? locate_in_kernel(self, address, time)
+						      : locate_in_process(self, process, address);
+
+		g_array_append_val(lane->frames, location);
+	}
+	g_array_append_val(lane->samples, sample);
+}
+
+static void append_sample(struct lane *lane, const struct op_resolved_sample *sample)
+{
+	g_array_append_vals(lane->samples, sample, 1);
+	g_array_append_vals(lane->frames, sample->frames, sample->depth);
+}
+
+/* The next set comes on a moment before a slice ends, so its samples wait for one more slice. */
+static void add_slice(collector *self, const struct op_slice *slice)
+{
+	struct lane *lane = get_lane(self, slice->lane);
+	g_autoptr(GArray) waiting = lane->samples;
+	g_autoptr(GArray) frames = lane->frames;
+	struct op_resolved_sample *samples = (void *)waiting->data;
+	uint64_t earliest = slice->start, strays = 0;
+	guint kept = 0, frame = 0;
+
+	init_arrays(lane);
+	for (guint i = 0; i < waiting->len; i++) {
+		struct op_resolved_sample sample = samples[i];
+
+		sample.frames = &g_array_index(frames, struct op_location, frame);
+		frame += sample.depth;
+		if (sample.event < OP_MAX_EVENTS && (slice->active & OP_BIT(sample.event))) {
+			/* The odd late sample is moved forward, to keep them in order. */
+			sample.time = earliest = CLAMP(sample.time, earliest, slice->end);
+			samples[kept++] = sample;
+		} else if (sample.time > lane->last_end) {
+			append_sample(lane, &sample);
+		} else {
+			strays++;
+		}
+	}
+	lane->last_end = slice->end;
+	op_run_writer_add_slice(self->writer, slice, samples, kept);
+	self->progress.samples += kept;
+	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, strays });
+}
+
+static void add_to_run(collector *self, const struct op_record *record)
+{
+	if (record->type == OP_RECORD_SAMPLE)
+		add_sample(self, &record->sample, record->time);
+	else if (record->type == OP_RECORD_SLICE)
+		add_slice(self, record->slice);
+	else if (record->type == OP_RECORD_LOSS)
+		add_loss(self, &record->loss);
+	else if (record->type == OP_RECORD_NOTE)
+		op_run_writer_add_note(self->writer, &record->note);
+}
+
+bool collector_add(collector *self, const struct op_record *record, GError **error)
+{
+	if (record->type == OP_RECORD_MAPPING)
+		processes_map(self->processes, &record->mapping,
+			      images_get_mapped(self->images, &record->mapping, record->time));
+	else if (record->type == OP_RECORD_TASK)
+		processes_change(self->processes, &record->task, record->time);
+	else if (self->writer)
+		add_to_run(self, record);
+
+	self->time = MAX(self->time, record->time);
+	if (self->time - self->flushed >= FLUSH_INTERVAL_NS ||
+	    (self->writer && op_run_writer_is_full(self->writer)))
+		return collector_flush(self, error);
+	return true;
+}
+
+bool collector_add_mark(collector *self, const struct op_mark *mark, GError **error)
+{
+	if (!self->writer)
+		return true;
+	op_run_writer_add_mark(self->writer, mark);
+	return !op_run_writer_is_full(self->writer) || collector_flush(self, error);
+}
+
+bool collector_flush(collector *self, GError **error)
+{
+	self->flushed = self->time;
+	/* Their last samples may still be on the way. */
+	if (self->missed_exits)
+		processes_find_ended(self->processes, MAX(self->time, op_now()));
+	self->missed_exits = false;
+	processes_expire(self->processes, self->time);
+	processes_write(self->processes, self->writer);
+	images_write(self->images, self->writer);
+	return !self->writer || op_run_writer_flush(self->writer, error);
+}
+
+static void drop_waiting(void *number, void *value, void *self)
+{
+	const struct lane *lane = value;
+
+	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, lane->samples->len });
+}
+
+void collector_cut_short(collector *self, const char *why)
+{
+	g_autofree char *text = g_strconcat("recording stopped early: ", why, NULL);
+
+	op_run_writer_add_note(self->writer, &(struct op_note){ .text = text });
+	self->cut_short = true;
+}
+
+bool collector_end_run(collector *self, GError **error)
+{
+	if (!self->writer)
+		return true;
+	g_hash_table_foreach(self->lanes, drop_waiting, self);
+	g_hash_table_remove_all(self->lanes);
+	processes_write(self->processes, self->writer);
+	images_write(self->images, self->writer);
+
+	bool finished = self->cut_short ? op_run_writer_flush(self->writer, error)
+					: op_run_writer_finish(self->writer, error);
+
+	self->progress = collector_progress(self);
+	g_clear_pointer(&self->writer, op_run_writer_free);
+	return finished;
+}
+
+struct collector_progress collector_progress(const collector *self)
+{
+	struct collector_progress progress = self->progress;
+
+	if (self->writer)
+		progress.bytes = op_run_writer_size(self->writer);
+	return progress;
+}

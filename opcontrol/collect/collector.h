@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Turns an engine's records into a run: puts samples in slices, and names addresses. */
+#pragma once
+
+#include "libop/model/mark.h"
+#include "libop/model/run.h"
+
+struct collector_progress {
+	uint64_t samples, lost, bytes; /* of the current run */
+};
+
+typedef struct collector collector;
+
+/* Call before any thread starts: it forks the helper that reads binaries. */
+collector *collector_new(GError **error);
+void collector_free(collector *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(collector, collector_free)
+
+/* Before the first run: the file that names the kernel, or "none". Without it, kallsyms does. */
+void collector_use_vmlinux(collector *self, const char *vmlinux);
+
+/* What is known of processes and binaries carries over from one run to the next. */
+bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
+			 GError **error);
+bool collector_end_run(collector *self, GError **error);
+
+/*
+ * Records come in time order, but for the odd sample that is a few microseconds late. A sample
+ * waits for the next slice of its lane. Writes by itself once a second of record time.
+ */
+bool collector_add(collector *self, const struct op_record *record, GError **error);
+
+/* Marks need only be in order within each thread. */
+bool collector_add_mark(collector *self, const struct op_mark *mark, GError **error);
+
+/* Makes every finished slice readable, with its names. */
+bool collector_flush(collector *self, GError **error);
+
+/* Notes @why in the run, which will end without the mark of a complete one. */
+void collector_cut_short(collector *self, const char *why);
+
+struct collector_progress collector_progress(const collector *self);

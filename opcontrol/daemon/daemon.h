@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The daemon: a system-wide recording that opcontrol steers through a socket. */
+#pragma once
+
+#include "opcontrol/daemon/state.h"
+#include "opcontrol/settings/setup.h"
+
+/*
+ * Returns once the daemon takes requests, with profiling off, or with its start-up error. It is
+ * entered in @state first, so that it can be found even if we are killed.
+ */
+bool daemon_spawn(const struct settings *settings, const struct setup *planned, bool verbose,
+		  struct daemon_state *state, GError **error);

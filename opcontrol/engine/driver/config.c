@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/engine/driver/config.h"
+
+#include "driver/oprofile_abi.h"
+#include "libop/events/perf.h"
+#include "libop/model/period.h"
+#include "opcontrol/engine/driver/oprofilefs.h"
+
+#define DEFAULT_CPU_BUFFER_SIZE 8192
+/* Few stacks are deeper, whatever depth is allowed. */
+#define USUAL_DEPTH 48
+
+#if defined(__x86_64__) || defined(__i386__)
+#define DRIVER_HAS_WATCHPOINTS true
+#else
+#define DRIVER_HAS_WATCHPOINTS false
+#endif
+
+static const char *obstacle(const struct op_event *event)
+{
+	if (event->kind == OP_EVENT_DEVICE)
+		return "is not on the CPU's counters";
+	if (event->nr_core_types)
+		return "differs between the core types of this CPU";
+	if (event->kind == OP_EVENT_WATCH && !DRIVER_HAS_WATCHPOINTS)
+		return "is a watchpoint, and this is no x86";
+	return NULL;
+}
+
+bool driver_config_check(const struct recording *recording, GError **error)
+{
+	const struct op_event_list *events = &recording->plan->events;
+
+	if (recording->scope != OP_SCOPE_SYSTEM)
+		return op_fail(error, OP_ERROR_UNSUPPORTED,
+			       "the driver cannot follow one command or process; profile with "
+			       "--system-wide");
+	for (unsigned int i = 0; i < events->length; i++)
+		if (obstacle(&events->at[i]))
+			return op_fail(error, OP_ERROR_UNSUPPORTED,
+				       "the driver cannot measure %s, which %s; leave it out",
+				       events->at[i].name, obstacle(&events->at[i]));
+	return true;
+}
+
+/* The driver's unit is a sample without callers. */
+static uint64_t cpu_buffer_size_for(unsigned int depth)
+{
+	size_t bare = sizeof(struct oprofile_sample) + sizeof(uint64_t);
+
+	return DEFAULT_CPU_BUFFER_SIZE * (bare + MIN(depth, USUAL_DEPTH) * sizeof(uint64_t)) / bare;
+}
+
+bool driver_config_write_sizes(const struct recording *recording, GError **error)
+{
+	unsigned int size = recording->buffer_size ?: DEFAULT_BUFFER_SIZE;
+
+	return oprofilefs_write("buffer_size", size, error) &&
+	       oprofilefs_write("buffer_watershed", recording->buffer_watershed ?: size / 4,
+				error) &&
+	       oprofilefs_write("cpu_buffer_size",
+				recording->cpu_buffer_size
+					?: cpu_buffer_size_for(recording->stack_depth),
+				error);
+}
+
+/* The driver dithers the sampling of watchpoints itself. */
+static uint64_t period_of(const struct op_event *event)
+{
+	uint32_t random = g_random_int();
+
+	return event->kind == OP_EVENT_WATCH ? event->count : op_period_draw(event->count, &random);
+}
+
+static bool write_event(const struct op_plan *plan, unsigned int index, GError **error)
+{
+	const struct op_event *event = &plan->events.at[index];
+	const struct op_placement *placement = &plan->placements[index];
+	uint32_t turns = op_plan_turns_of(plan, index) ?: 1;
+	unsigned int set = turns & OP_BIT(placement->set) ? placement->set
+							  : (unsigned int)__builtin_ctz(turns);
+	struct perf_event_attr attr;
+
+	op_perf_attr_init(&attr, event);
+
+	const struct {
+		const char *name;
+		uint64_t value;
+	} files[] = {
+		{ "type", attr.type },
+		{ "config", attr.config },
+		{ "config1", attr.config1 },
+		{ "config2", attr.config2 },
+		{ "kernel", event->kernel },
+		{ "user", event->user },
+		{ "set", set },
+		{ "extra_sets", turns & ~OP_BIT(set) },
+		{ "count", period_of(event) },
+		{ "enabled", true },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
+		g_autofree char *name =
+			g_strdup_printf("%u/%s", placement->directory, files[i].name);
+
+		if (!oprofilefs_write(name, files[i].value, error))
+			return false;
+	}
+	return true;
+}
+
+bool driver_config_write(const struct recording *recording, uint32_t events, GError **error)
+{
+	const struct op_plan *plan = recording->plan;
+
+	if (!oprofilefs_write("clear_events", 1, error) ||
+	    (recording->caps_counters &&
+	     !oprofilefs_write("counters", plan->pools[0].counters, error)) ||
+	    !oprofilefs_write("time_slice", recording->interval_ns / OP_NS_PER_MS, error) ||
+	    !oprofilefs_write("backtrace_depth", MIN(recording->stack_depth, OPROFILE_MAX_DEPTH),
+			      error))
+		return false;
+	op_for_each_bit(event, events)
+		if (!write_event(plan, event, error))
+			return false;
+	return true;
+}

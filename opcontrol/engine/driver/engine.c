@@ -1,0 +1,328 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The engine in which oprofile.ko rotates the sets, and one thread of ours reads its records. */
+#include "opcontrol/engine/engine.h"
+#include "opcontrol/engine/cpu_tracker.h"
+#include "opcontrol/engine/driver/config.h"
+#include "opcontrol/engine/driver/oprofilefs.h"
+#include "opcontrol/engine/driver/records.h"
+#include "opcontrol/engine/tracker.h"
+#include "opcontrol/host/snapshot.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define POLL_MS 20
+#define READ_SIZE ((size_t)1 << 20)
+
+enum mishap {
+	MISHAP_DISABLED,
+	MISHAP_UNREADABLE,
+	MISHAP_NEW_CPU,
+	MISHAP_UNTRACKED_CPU,
+};
+
+static const char *const mishap_notes[] = {
+	[MISHAP_DISABLED] =
+		"another program wrote 0 to " OPROFILEFS
+		"/enable, so part of the run is missing from all figures; stop profiling with opcontrol instead",
+	[MISHAP_UNREADABLE] =
+		"some of the driver's records could not be read, and are missing from all figures; install the module of this release, and leave its files to opcontrol",
+	[MISHAP_NEW_CPU] =
+		"a CPU came online, and programs that ran only in its first moments may have wrong or missing names",
+	[MISHAP_UNTRACKED_CPU] =
+		"a CPU came online whose processes could not be followed, so names may be wrong or missing",
+};
+
+struct driver_engine {
+	struct engine engine;
+	const struct recording *recording;
+	struct queue *queue;
+	int buffer_fd;
+	long nr_possible_cpus;
+	unsigned int producer;
+	GThread *reader;
+
+	GMutex lock; /* of the rest, while there is a reader */
+	bool stopping;
+	uint32_t mishaps; /* those noted in this run */
+	void *data;
+	struct driver_batch batch;
+	GPtrArray *trackers;
+	GHashTable *awaited; /* tracked CPUs whose first start record is still to come */
+};
+
+static void note(struct driver_engine *self, enum mishap mishap)
+{
+	/* Time 0 has it released at once. */
+	if (!(self->mishaps & OP_BIT(mishap)))
+		g_ptr_array_add(self->batch.records, op_record_note(0, 0, mishap_notes[mishap]));
+	self->mishaps |= OP_BIT(mishap);
+}
+
+static bool track(struct driver_engine *self, unsigned int cpu, GError **error)
+{
+	struct cpu_tracker *tracker = cpu_tracker_new(cpu, error);
+
+	if (tracker)
+		g_ptr_array_add(self->trackers, tracker);
+	return tracker;
+}
+
+static struct cpu_tracker *tracker_of(const struct driver_engine *self, unsigned int cpu)
+{
+	for (unsigned int i = 0; i < self->trackers->len; i++) {
+		struct cpu_tracker *tracker = self->trackers->pdata[i];
+
+		if (tracker->cpu == cpu)
+			return tracker;
+	}
+	return NULL;
+}
+
+/* Returns whether the CPU has been running without a tracker. */
+static bool handle_start(struct driver_engine *self, unsigned int cpu)
+{
+	struct cpu_tracker *tracker = tracker_of(self, cpu);
+	bool awaited = g_hash_table_remove(self->awaited, GUINT_TO_POINTER(cpu));
+
+	if (tracker && cpu_tracker_is_alive(tracker)) {
+		if (!awaited)
+			note(self, MISHAP_DISABLED);
+		return false;
+	}
+	if (tracker) {
+		tracker_drain(&tracker->ring, self->batch.records);
+		g_ptr_array_remove_fast(self->trackers, tracker);
+	}
+	note(self, MISHAP_NEW_CPU);
+	/* ENODEV: it is offline again already. */
+	if (!track(self, cpu, NULL) && errno != ENODEV)
+		note(self, MISHAP_UNTRACKED_CPU);
+	return true;
+}
+
+static void handle_starts(struct driver_engine *self)
+{
+	GArray *starts = self->batch.starts;
+	g_autoptr(GHashTable) renewed = g_hash_table_new(NULL, NULL);
+	uint64_t untracked_since = UINT64_MAX;
+
+	for (unsigned int i = 0; i < starts->len; i++) {
+		const struct oprofile_record *start =
+			&g_array_index(starts, struct oprofile_record, i);
+
+		if (!g_hash_table_contains(renewed, GUINT_TO_POINTER(start->cpu)) &&
+		    handle_start(self, start->cpu)) {
+			g_hash_table_add(renewed, GUINT_TO_POINTER(start->cpu));
+			untracked_since = MIN(untracked_since, start->time);
+		}
+	}
+	g_array_set_size(starts, 0);
+	if (untracked_since != UINT64_MAX)
+		snapshot_processes(-1, untracked_since, self->batch.records);
+}
+
+/*
+ * Reading may itself cause samples, so this ends at @horizon rather than at an empty buffer.
+ * One read may not reach every CPU, but each begins at another. Returns whether more may come.
+ */
+static bool read_until(struct driver_engine *self, uint64_t horizon)
+{
+	for (long newer_reads = 0; newer_reads < self->nr_possible_cpus;) {
+		ssize_t size = read(self->buffer_fd, self->data, READ_SIZE);
+
+		if (size < 0 && errno == EAGAIN)
+			return true;
+		if (size < 0 ||
+		    !driver_records_convert(self->recording->plan, self->data, size, &self->batch))
+			note(self, MISHAP_UNREADABLE);
+		if (size == 0 && !self->stopping)
+			note(self, MISHAP_DISABLED);
+		if (size <= 0)
+			return false;
+		newer_reads = self->batch.earliest > horizon ? newer_reads + 1 : 0;
+	}
+	return true;
+}
+
+/* Queues everything up to now. Returns whether the driver is running. */
+static bool deliver(struct driver_engine *self)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+	uint64_t now = op_now();
+	bool running = read_until(self, now);
+
+	if (self->batch.starts->len)
+		handle_starts(self);
+	for (unsigned int i = 0; i < self->trackers->len; i++) {
+		struct cpu_tracker *tracker = self->trackers->pdata[i];
+
+		tracker_drain(&tracker->ring, self->batch.records);
+	}
+	queue_push(self->queue, self->producer, self->batch.records, now);
+	return running;
+}
+
+static bool is_stopping(struct driver_engine *self)
+{
+	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
+
+	return self->stopping;
+}
+
+static void *run_reader(void *data)
+{
+	struct driver_engine *self = data;
+	struct pollfd buffer = { .fd = self->buffer_fd, .events = POLLIN };
+
+	/* A stopped driver is always readable: then only wait. */
+	for (bool running = true; !is_stopping(self); running = deliver(self))
+		poll(&buffer, running, POLL_MS);
+	return NULL;
+}
+
+static bool track_online_cpus(struct driver_engine *self, GError **error)
+{
+	g_autoptr(GArray) cpus = op_online_cpus();
+
+	g_hash_table_remove_all(self->awaited);
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		unsigned int cpu = g_array_index(cpus, unsigned int, i);
+
+		if (!track(self, cpu, error))
+			return false;
+		g_hash_table_add(self->awaited, GUINT_TO_POINTER(cpu));
+	}
+	return true;
+}
+
+static bool switch_on(struct driver_engine *self, uint32_t events, GError **error)
+{
+	return driver_config_write(self->recording, events, error) &&
+	       track_online_cpus(self, error) && oprofilefs_enable(error);
+}
+
+/* Discards whatever has not been delivered. */
+static void switch_off(struct driver_engine *self)
+{
+	oprofilefs_write("enable", 0, NULL);
+	while (read(self->buffer_fd, self->data, READ_SIZE) > 0)
+		;
+	g_ptr_array_set_size(self->trackers, 0);
+}
+
+static bool start(struct engine *engine, GError **error)
+{
+	struct driver_engine *self = (struct driver_engine *)engine;
+
+	self->stopping = false;
+	self->mishaps = 0;
+	self->producer = queue_add_producer(self->queue);
+	if (switch_on(self, OP_LOW_BITS(self->recording->plan->events.length), error))
+		self->reader = engine_thread_new("opmux-read", run_reader, self, error);
+	if (!self->reader)
+		switch_off(self);
+	return self->reader;
+}
+
+static void stop(struct engine *engine)
+{
+	struct driver_engine *self = (struct driver_engine *)engine;
+
+	/* The last chance to notice that someone else has stopped it. */
+	deliver(self);
+	g_mutex_lock(&self->lock);
+	self->stopping = true;
+	g_mutex_unlock(&self->lock);
+
+	oprofilefs_write("enable", 0, NULL);
+	g_thread_join(g_steal_pointer(&self->reader));
+	deliver(self);
+	g_ptr_array_set_size(self->trackers, 0);
+}
+
+static void flush(struct engine *engine)
+{
+	oprofilefs_write("dump", 1, NULL);
+	deliver((struct driver_engine *)engine);
+}
+
+static void close_engine(struct engine *engine)
+{
+	struct driver_engine *self = (struct driver_engine *)engine;
+
+	oprofilefs_write("clear_events", 1, NULL);
+	op_close(&self->buffer_fd);
+	g_hash_table_unref(self->awaited);
+	g_ptr_array_unref(self->trackers);
+	g_array_unref(self->batch.starts);
+	g_ptr_array_unref(self->batch.records);
+	g_free(self->data);
+	g_mutex_clear(&self->lock);
+	g_free(self);
+}
+
+static const struct engine_ops driver_engine_ops = {
+	.name = "driver",
+	.start = start,
+	.stop = stop,
+	.flush = flush,
+	.close = close_engine,
+};
+
+static struct driver_engine *new_engine(const struct recording *recording, struct queue *queue,
+					int buffer_fd)
+{
+	struct driver_engine *self = g_new0(struct driver_engine, 1);
+
+	self->engine.ops = &driver_engine_ops;
+	self->engine.max_callers = OPROFILE_MAX_DEPTH;
+	self->recording = recording;
+	self->queue = queue;
+	self->buffer_fd = buffer_fd;
+	self->nr_possible_cpus = sysconf(_SC_NPROCESSORS_CONF);
+	g_mutex_init(&self->lock);
+	self->data = g_malloc(READ_SIZE);
+	self->batch.records = g_ptr_array_new_with_free_func(g_free);
+	self->batch.starts = g_array_new(false, false, sizeof(struct oprofile_record));
+	self->trackers = g_ptr_array_new_with_free_func((GDestroyNotify)cpu_tracker_free);
+	self->awaited = g_hash_table_new(NULL, NULL);
+	return self;
+}
+
+/* Brings refusals forward. Watchpoints that have no address yet cannot take part. */
+static bool try_out(struct driver_engine *self, GError **error)
+{
+	const struct op_event_list *list = &self->recording->plan->events;
+	uint32_t events = 0;
+
+	for (unsigned int i = 0; i < list->length; i++)
+		if (!list->at[i].watch.symbol)
+			events |= OP_BIT(i);
+
+	bool accepted = !events || switch_on(self, events, error);
+
+	switch_off(self);
+	return accepted;
+}
+
+struct engine *driver_engine_open(const struct recording *recording, struct queue *queue,
+				  GError **error)
+{
+	if (!driver_config_check(recording, error) || !oprofilefs_load(error) ||
+	    !driver_config_write_sizes(recording, error))
+		return NULL;
+
+	int buffer_fd = oprofilefs_open_buffer(error);
+
+	if (buffer_fd < 0)
+		return NULL;
+
+	struct driver_engine *self = new_engine(recording, queue, buffer_fd);
+
+	if (try_out(self, error))
+		return &self->engine;
+	close_engine(&self->engine);
+	return NULL;
+}

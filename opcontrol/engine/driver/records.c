@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/engine/driver/records.h"
+
+static bool find_event(const struct op_plan *plan, unsigned int directory, uint32_t *event)
+{
+	for (*event = 0; *event < plan->events.length; ++*event)
+		if (plan->placements[*event].directory == directory)
+			return true;
+	return false;
+}
+
+static bool convert_sample(const struct op_plan *plan, const struct oprofile_sample *in,
+			   GPtrArray *records)
+{
+	if (in->head.size < sizeof(*in) || !in->depth || in->depth > OP_MAX_STACK_DEPTH ||
+	    in->kernel_depth > in->depth ||
+	    in->head.size < sizeof(*in) + in->depth * sizeof(*in->frames))
+		return false;
+
+	struct op_raw_sample sample = {
+		.lane = in->head.cpu,
+		.cpu = in->head.cpu,
+		.pid = in->pid,
+		.tid = in->tid,
+		.period = in->period,
+		.depth = in->depth,
+		.kernel_depth = in->kernel_depth,
+		.frames = (uint64_t *)in->frames,
+	};
+
+	if (!find_event(plan, in->event, &sample.event))
+		return false;
+	g_ptr_array_add(records, op_record_sample(in->head.time, &sample));
+	return true;
+}
+
+static bool convert_slice(const struct op_plan *plan, const struct oprofile_slice *in,
+			  GPtrArray *records)
+{
+	if (in->head.size < sizeof(*in) || in->start > in->head.time ||
+	    in->head.size < sizeof(*in) + __builtin_popcount(in->active) * sizeof(*in->readings))
+		return false;
+
+	const struct oprofile_reading *reading = in->readings;
+	struct op_slice slice = {
+		.lane = in->head.cpu,
+		.start = in->start,
+		.end = in->head.time,
+		.ns = in->ns,
+	};
+
+	op_for_each_bit(directory, in->active) {
+		uint32_t event;
+
+		if (!find_event(plan, directory, &event))
+			return false;
+		slice.active |= OP_BIT(event);
+		if (in->throttled & OP_BIT(directory))
+			slice.throttled |= OP_BIT(event);
+		slice.readings[event] = (struct op_reading){ reading->count, reading->running_ns };
+		reading++;
+	}
+	if (in->lost_samples)
+		g_ptr_array_add(records,
+				op_record_loss(slice.end, OP_LOSS_BUFFER_FULL, in->lost_samples));
+	g_ptr_array_add(records, op_record_slice(&slice));
+	return true;
+}
+
+static bool convert(const struct op_plan *plan, const struct oprofile_record *head,
+		    struct driver_batch *batch)
+{
+	switch (head->type) {
+	case OPROFILE_RECORD_START:
+		g_array_append_vals(batch->starts, head, 1);
+		return true;
+	case OPROFILE_RECORD_SAMPLE:
+		return convert_sample(plan, (const void *)head, batch->records);
+	case OPROFILE_RECORD_SLICE:
+		return convert_slice(plan, (const void *)head, batch->records);
+	default:
+		return true;
+	}
+}
+
+bool driver_records_convert(const struct op_plan *plan, const void *data, size_t size,
+			    struct driver_batch *batch)
+{
+	bool sound = true;
+
+	batch->earliest = UINT64_MAX;
+	while (size) {
+		const struct oprofile_record *head = data;
+
+		if (size < sizeof(*head) || head->size < sizeof(*head) || head->size > size ||
+		    head->size % sizeof(uint64_t))
+			return false;
+		sound &= convert(plan, head, batch);
+		batch->earliest = MIN(batch->earliest, head->time);
+		data = (const char *)data + head->size;
+		size -= head->size;
+	}
+	return sound;
+}

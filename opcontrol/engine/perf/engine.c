@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The engine that needs no module: threads of ours switch groups of perf events. */
+#include "opcontrol/engine/engine.h"
+
+#include "libop/model/core_types.h"
+#include "opcontrol/engine/perf/pacer.h"
+#include "opcontrol/engine/perf/sampler.h"
+#include "opcontrol/host/snapshot.h"
+
+#include <unistd.h>
+
+#define LARGEST_RING ((size_t)1 << 20)
+#define ATTACH_ATTEMPTS 20
+
+struct perf_engine {
+	struct engine engine;
+	const struct recording *recording;
+	struct queue *queue;
+	GPtrArray *pacers; /* one for each lane */
+	size_t ring_size;
+};
+
+static void free_pacer(void *data)
+{
+	struct pacer *pacer = data;
+
+	perf_lane_free(pacer->lane);
+	g_ptr_array_unref(pacer->records);
+	g_cond_clear(&pacer->changed);
+	g_mutex_clear(&pacer->lock);
+	g_free(pacer);
+}
+
+static struct pacer *add_lane(struct perf_engine *self, uint32_t number, int cpu)
+{
+	struct pacer *pacer = g_new0(struct pacer, 1);
+
+	pacer->recording = self->recording;
+	pacer->queue = self->queue;
+	pacer->cpu = cpu;
+	pacer->records = g_ptr_array_new_with_free_func(g_free);
+	pacer->lane = perf_lane_new(self->recording, number, self->ring_size, pacer->records);
+	g_mutex_init(&pacer->lock);
+	g_cond_init(&pacer->changed);
+	g_ptr_array_add(self->pacers, pacer);
+	return pacer;
+}
+
+static bool open_system(struct perf_engine *self, const GArray *cpus, GError **error)
+{
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		int cpu = g_array_index(cpus, int, i);
+
+		if (!perf_lane_add_site(add_lane(self, cpu, cpu)->lane, -1, cpu, error))
+			return false;
+	}
+	return true;
+}
+
+/* Each core type gets a lane, as lanes are scaled apart: one type says nothing about another. */
+static uint32_t lane_number(const struct recording *recording, pid_t thread, int cpu)
+{
+	const struct counting *counting = recording->counting;
+	uint32_t type = op_core_type_of(&recording->plan->events, cpu);
+
+	if (counting && counting->by_thread)
+		return type << LANE_THREAD_BITS | (uint32_t)thread;
+	return counting && counting->by_cpu ? (uint32_t)cpu : type;
+}
+
+static bool open_threads(struct perf_engine *self, const GArray *cpus, const GArray *threads,
+			 GError **error)
+{
+	g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		for (unsigned int j = 0; j < threads->len; j++) {
+			int cpu = g_array_index(cpus, int, i);
+			pid_t thread = g_array_index(threads, pid_t, j);
+			uint32_t number = lane_number(self->recording, thread, cpu);
+			struct perf_lane *lane =
+				g_hash_table_lookup(lanes, GUINT_TO_POINTER(number));
+
+			if (!lane) {
+				lane = add_lane(self, number, ANY_CPU)->lane;
+				g_hash_table_insert(lanes, GUINT_TO_POINTER(number), lane);
+			}
+			if (!perf_lane_add_site(lane, thread, cpu, error))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* Each only once, though a list may name both a process and its parent. */
+static GArray *find_threads(const struct recording *recording)
+{
+	const GArray *tasks = recording->counting ? recording->counting->tasks : NULL;
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	GArray *threads;
+
+	if (!tasks)
+		return snapshot_threads(recording->pid);
+	threads = g_array_new(false, false, sizeof(pid_t));
+	for (unsigned int i = 0; i < tasks->len; i++) {
+		g_autoptr(GArray) own = snapshot_threads(g_array_index(tasks, pid_t, i));
+
+		for (unsigned int j = 0; j < own->len; j++)
+			if (g_hash_table_add(seen, GINT_TO_POINTER(g_array_index(own, pid_t, j))))
+				g_array_append_val(threads, g_array_index(own, pid_t, j));
+	}
+	return threads;
+}
+
+static bool has_others(const GArray *threads, const GArray *known)
+{
+	g_autoptr(GHashTable) set = g_hash_table_new(NULL, NULL);
+
+	for (unsigned int i = 0; i < known->len; i++)
+		g_hash_table_add(set, GINT_TO_POINTER(g_array_index(known, pid_t, i)));
+	for (unsigned int i = 0; i < threads->len; i++)
+		if (!g_hash_table_contains(set, GINT_TO_POINTER(g_array_index(threads, pid_t, i))))
+			return true;
+	return false;
+}
+
+/*
+ * A thread born while events are being opened inherits all, some or none of them, and one that
+ * exits makes an open fail. Either way the only cure is to begin again.
+ */
+static bool open_process(struct perf_engine *self, const GArray *cpus, GError **error)
+{
+	for (int attempt = 1;; attempt++) {
+		g_autoptr(GError) failure = NULL;
+		g_autoptr(GArray) before = find_threads(self->recording);
+
+		if (!before->len)
+			g_array_append_val(before, self->recording->pid);
+
+		bool opened = open_threads(self, cpus, before, &failure);
+		g_autoptr(GArray) after = find_threads(self->recording);
+
+		if (opened && !has_others(after, before))
+			return true;
+		if (opened && attempt == ATTACH_ATTEMPTS) {
+			struct pacer *pacer = self->pacers->pdata[0];
+
+			g_ptr_array_add(
+				pacer->records,
+				op_record_note(
+					op_now(), 0,
+					"threads kept starting while opmux attached, and some may be missing; start the program under opcontrol instead"));
+			return true;
+		}
+		if (!opened &&
+		    (attempt == ATTACH_ATTEMPTS || !after->len || !has_others(before, after))) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return false;
+		}
+		g_ptr_array_set_size(self->pacers, 0);
+	}
+}
+
+/* If so, a task needs its events only once instead of on each CPU, and a switch costs far less. */
+static bool any_cpu_will_do(const struct recording *recording)
+{
+	const struct op_event_list *events = &recording->plan->events;
+
+	if (perf_site_needs_rings(recording) || recording->counting->by_cpu)
+		return false;
+	for (unsigned int i = 0; i < events->length; i++)
+		if (events->at[i].cpus || events->at[i].nr_core_types)
+			return false;
+	return true;
+}
+
+static bool open_lanes(struct perf_engine *self, GError **error)
+{
+	const struct counting *counting = self->recording->counting;
+	g_autoptr(GArray) cpus = op_online_cpus();
+
+	if (self->recording->scope == OP_SCOPE_SYSTEM)
+		return open_system(self, counting && counting->cpus ? counting->cpus : cpus, error);
+	if (any_cpu_will_do(self->recording))
+		g_array_index(g_array_set_size(cpus, 1), int, 0) = ANY_CPU;
+	if (counting && counting->threads_only)
+		return open_threads(self, cpus, counting->tasks, error);
+	return open_process(self, cpus, error);
+}
+
+static bool open_with_rings_that_fit(struct perf_engine *self, GError **error)
+{
+	for (self->ring_size = LARGEST_RING;; self->ring_size /= 2) {
+		g_autoptr(GError) failure = NULL;
+
+		if (open_lanes(self, &failure))
+			return true;
+		g_ptr_array_set_size(self->pacers, 0);
+		if (failure->code != OP_ERROR_BUSY || self->ring_size == (size_t)getpagesize()) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return false;
+		}
+	}
+}
+
+static void stop(struct engine *engine)
+{
+	struct perf_engine *self = (struct perf_engine *)engine;
+
+	for (unsigned int i = 0; i < self->pacers->len; i++)
+		pacer_request_stop(self->pacers->pdata[i]);
+	for (unsigned int i = 0; i < self->pacers->len; i++)
+		pacer_await_stop(self->pacers->pdata[i]);
+}
+
+static bool start(struct engine *engine, GError **error)
+{
+	struct perf_engine *self = (struct perf_engine *)engine;
+
+	for (unsigned int i = 0; i < self->pacers->len; i++) {
+		struct pacer *pacer = self->pacers->pdata[i];
+
+		if (!perf_lane_start(pacer->lane, error) || !pacer_start(pacer, error)) {
+			perf_lane_end_slice(pacer->lane, LANE_STOP, 0);
+			g_ptr_array_set_size(pacer->records, 0);
+			stop(engine);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void flush_until(struct perf_engine *self, uint64_t time)
+{
+	for (unsigned int i = 0; i < self->pacers->len; i++)
+		pacer_request_flush(self->pacers->pdata[i], time);
+	for (unsigned int i = 0; i < self->pacers->len; i++)
+		pacer_await_flush(self->pacers->pdata[i]);
+}
+
+/* The first round ends the slices; the second takes every lane's horizon past them all. */
+static void flush(struct engine *engine)
+{
+	flush_until((struct perf_engine *)engine, op_now());
+	flush_until((struct perf_engine *)engine, op_now());
+}
+
+static void close_engine(struct engine *engine)
+{
+	struct perf_engine *self = (struct perf_engine *)engine;
+
+	g_ptr_array_unref(self->pacers);
+	g_free(self);
+}
+
+static const struct engine_ops perf_engine_ops = {
+	.name = "perf",
+	.start = start,
+	.stop = stop,
+	.flush = flush,
+	.close = close_engine,
+};
+
+struct engine *perf_engine_open(const struct recording *recording, struct queue *queue,
+				GError **error)
+{
+	struct perf_engine *self = g_new0(struct perf_engine, 1);
+
+	self->engine.ops = &perf_engine_ops;
+	self->engine.max_callers = MAX(perf_sampler_max_frames(), 1) - 1;
+	self->recording = recording;
+	self->queue = queue;
+	self->pacers = g_ptr_array_new_with_free_func(free_pacer);
+	if (open_with_rings_that_fit(self, error))
+		return &self->engine;
+	close_engine(&self->engine);
+	return NULL;
+}

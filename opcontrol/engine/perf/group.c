@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/engine/perf/group.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define READ_ATTEMPTS 50
+#define RETRY_US 20
+
+struct group_record {
+	uint64_t length;
+	struct group_values values;
+};
+
+int perf_group_leader(const struct perf_group *group)
+{
+	return group->length ? group->fds[0] : -1;
+}
+
+void perf_group_add(struct perf_group *group, int fd, int event)
+{
+	group->fds[group->length] = fd;
+	group->events[group->length++] = event;
+}
+
+/* The leader goes last, or the members would each begin to count by themselves. */
+void perf_group_close(struct perf_group *group)
+{
+	while (group->length)
+		close(group->fds[--group->length]);
+}
+
+void perf_group_switch(const struct perf_group *group, bool on)
+{
+	if (group->length)
+		ioctl(group->fds[0], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+/* The kernel answers ECHILD while a task that forks or exits holds only part of the group. */
+static bool read_record(int fd, struct group_record *record)
+{
+	for (int attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
+		ssize_t size = read(fd, record, sizeof(*record));
+
+		if (size >= 0 || errno != ECHILD)
+			return size > 0;
+		g_usleep(RETRY_US);
+	}
+	return false;
+}
+
+/* A value dips while an exiting task's part is on its way to the parent's event. */
+static uint64_t advance(uint64_t *last, uint64_t now)
+{
+	uint64_t increase = now > *last ? now - *last : 0;
+
+	*last += increase;
+	return increase;
+}
+
+void perf_group_read(struct perf_group *group, struct group_values *increase)
+{
+	struct group_record record;
+
+	/* What a failed read misses comes with the next one, counts and times together. */
+	if (!group->length || !read_record(group->fds[0], &record))
+		record.values = group->last;
+
+	increase->enabled_ns = advance(&group->last.enabled_ns, record.values.enabled_ns);
+	increase->running_ns = advance(&group->last.running_ns, record.values.running_ns);
+	for (unsigned int i = 0; i < group->length; i++)
+		increase->counts[i] = advance(&group->last.counts[i], record.values.counts[i]);
+}

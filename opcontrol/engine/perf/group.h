@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Perf events that are switched by one ioctl and read by one read. */
+#pragma once
+
+#include "libop/events/perf.h"
+
+#define GROUP_READ_FORMAT                                                                          \
+	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
+#define MAX_GROUP_LENGTH (OP_MAX_EVENTS + 1)
+
+struct group_values {
+	uint64_t enabled_ns, running_ns;
+	uint64_t counts[MAX_GROUP_LENGTH];
+};
+
+/* Starts zeroed. An empty group ignores every call. */
+struct perf_group {
+	unsigned int length;
+	int fds[MAX_GROUP_LENGTH];    /* the leader first */
+	int events[MAX_GROUP_LENGTH]; /* what each stands for; the caller's business */
+	struct group_values last;
+};
+
+/* The descriptor to open the next member with. */
+int perf_group_leader(const struct perf_group *group);
+void perf_group_add(struct perf_group *group, int fd, int event);
+void perf_group_close(struct perf_group *group);
+
+void perf_group_switch(const struct perf_group *group, bool on);
+
+/* The increase since the last read. */
+void perf_group_read(struct perf_group *group, struct group_values *increase);

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Asks perf events for samples, and turns one lane's samples into records. */
+#pragma once
+
+#include "opcontrol/engine/ring.h"
+#include "opcontrol/record/recorder.h"
+
+#define NO_EVENT (-1)
+
+/*
+ * When several events on one software event or tracepoint sample together, some kernels stamp all
+ * the samples with the first one's id. So the n-th such twin gets the n-th ring of samples.
+ */
+struct cpu_rings {
+	int cpu;
+	uint64_t used_ns; /* by the lane's tasks, since that was last asked */
+	struct perf_ring tasks, samples[OP_MAX_EVENTS];
+};
+
+/* What the samples of one descriptor mean. */
+struct sample_source {
+	uint64_t id;
+	int event;
+	/* A debug register changes its event. It is drained between any two changes. */
+	int earlier_event;
+	uint64_t aimed_at;
+	uint32_t cpu;
+	bool has_chain;
+
+	uint32_t group;	    /* of a leader: the events of its group */
+	uint32_t throttled; /* the events that its throttle has stopped */
+	bool unthrottled;   /* was its last change */
+	uint64_t changed_at, charged_until;
+	uint64_t shortest_stretch_ns; /* from an unthrottle to the next throttle */
+};
+
+struct perf_sampler {
+	const struct recording *recording;
+	uint32_t lane, random;
+	uint64_t periods[OP_MAX_EVENTS];
+	uint32_t twins[OP_MAX_EVENTS]; /* each event among them */
+	unsigned int draining;	       /* the number of the ring */
+	GHashTable *sources;
+	GPtrArray *records;
+
+	struct sample_source *leader; /* of the group that is being opened */
+	GPtrArray *throttled_sources;
+	struct {
+		uint64_t stopped_ns, sampling_ns;
+	} throttles[OP_MAX_EVENTS]; /* in the open slice, by the wall clock */
+
+	/* Registers sample every hit, because a pending period would pass to the next event. */
+	struct {
+		uint64_t pending, period;
+	} hits[OP_MAX_EVENTS];
+};
+
+void perf_sampler_init(struct perf_sampler *sampler, const struct recording *recording,
+		       uint32_t lane, GPtrArray *records);
+void perf_sampler_clear(struct perf_sampler *sampler);
+
+/* Of a stack: the kernel refuses an event that asks for more. */
+unsigned int perf_sampler_max_frames(void);
+
+/* Sets the sampling fields of @attr for the event of @source, and what follows from them there. */
+void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *attr,
+			  struct sample_source *source);
+
+struct perf_ring *perf_sampler_ring(const struct perf_sampler *sampler, struct cpu_rings *rings,
+				    unsigned int event);
+
+/* Add a group's members right after the one that @leads it. Returns a copy of @source. */
+struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, bool leads,
+				       const struct sample_source *source, GError **error);
+
+void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings);

@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/engine/perf/site.h"
+
+#include "libop/model/core_types.h"
+#include "opcontrol/engine/tracker.h"
+
+#include <linux/hw_breakpoint.h>
+#include <sys/ioctl.h>
+#include <time.h>
+
+/* Any address of user space will do for a register that is off. */
+#define PARKED_ADDRESS 0x10000
+
+/*
+ * The kernel holds a debug register for each open watchpoint, even a disabled one. So only a few
+ * are opened, and aimed anew at each switch.
+ */
+struct debug_register {
+	struct perf_group group;
+	struct sample_source *source;
+	bool on;
+};
+
+struct perf_site {
+	const struct recording *recording;
+	pid_t pid;
+	struct cpu_rings *rings;
+	struct perf_sampler *sampler;
+
+	struct perf_group steady;
+	struct perf_group clocks; /* apart, because a throttle may stop a whole group */
+	/* Without their watchpoints. An event that is repeated is opened once for each turn. */
+	struct {
+		struct perf_group pinned, *turns;
+	} pools[OP_MAX_POOLS];
+	uint32_t elsewhere; /* events of PMUs that do not serve this CPU */
+
+	unsigned int nr_registers;
+	struct debug_register *registers;
+	struct perf_event_attr register_attr; /* a new aim must repeat all its other fields */
+};
+
+static bool follows_children(const struct perf_site *site)
+{
+	const struct counting *counting = site->recording->counting;
+
+	return site->pid >= 0 && !(counting && (counting->threads_only || counting->by_thread));
+}
+
+bool perf_site_needs_rings(const struct recording *recording)
+{
+	return !recording->counting || op_events_of_kind(&recording->plan->events, OP_EVENT_WATCH);
+}
+
+static void set_common_fields(const struct perf_site *site, struct perf_event_attr *attr)
+{
+	attr->inherit = follows_children(site);
+	attr->read_format = GROUP_READ_FORMAT;
+	attr->use_clockid = true;
+	attr->clockid = CLOCK_MONOTONIC;
+}
+
+/* Returns what the member's samples will mean. */
+static struct sample_source *open_member(struct perf_site *site, struct perf_group *group,
+					 int index, struct perf_event_attr *attr, GError **error)
+{
+	const struct op_event *event = &site->recording->plan->events.at[index];
+	struct sample_source source = { .event = index, .cpu = site->rings->cpu };
+	bool sampled = !site->recording->counting && event->kind != OP_EVENT_DEVICE;
+
+	set_common_fields(site, attr);
+	attr->disabled = !group->length;
+	if (sampled)
+		perf_sampler_prepare(site->sampler, attr, &source);
+
+	int fd = op_perf_open(attr, site->pid, site->rings->cpu, perf_group_leader(group));
+
+	if (fd < 0) {
+		op_perf_fail(error, event->name, attr, site->pid);
+		return NULL;
+	}
+	perf_group_add(group, fd, index);
+	if (sampled &&
+	    !perf_ring_attach(perf_sampler_ring(site->sampler, site->rings, index), fd, error))
+		return NULL;
+	return perf_sampler_add(site->sampler, fd, group->length == 1, &source, error);
+}
+
+static bool open_events(struct perf_site *site, struct perf_group *group, uint32_t events,
+			bool on_at_exec, GError **error)
+{
+	op_for_each_bit(index, events) {
+		struct perf_event_attr attr;
+		struct op_event local;
+
+		if (!op_event_on_cpu(&site->recording->plan->events.at[index], site->rings->cpu,
+				     &local)) {
+			site->elsewhere |= OP_BIT(index);
+			continue;
+		}
+		op_perf_attr_init(&attr, &local);
+		attr.enable_on_exec = on_at_exec && !group->length;
+		if (!open_member(site, group, (int)index, &attr, error))
+			return false;
+	}
+	return true;
+}
+
+static bool open_steady(struct perf_site *site, GError **error)
+{
+	struct perf_event_attr attr = { .enable_on_exec = site->recording->starts_at_exec };
+	const struct op_plan *plan = site->recording->plan;
+	uint32_t clocks = op_clock_events(&plan->events);
+
+	set_common_fields(site, &attr);
+
+	int fd = tracker_open(&attr, site->pid, site->rings->cpu, error);
+
+	if (fd < 0)
+		return false;
+	perf_group_add(&site->steady, fd, NO_EVENT);
+	return (!perf_site_needs_rings(site->recording) ||
+		perf_ring_attach(&site->rings->tasks, fd, error)) &&
+	       perf_sampler_add(site->sampler, fd, true,
+				&(struct sample_source){ .event = NO_EVENT }, error) &&
+	       open_events(site, &site->steady, plan->always & ~clocks, false, error) &&
+	       open_events(site, &site->clocks, plan->always & clocks,
+			   site->recording->starts_at_exec, error);
+}
+
+static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError **error)
+{
+	while (site->nr_registers < (unsigned int)__builtin_popcount(watchpoints)) {
+		int index = __builtin_ctz(watchpoints);
+
+		site->registers =
+			g_renew(struct debug_register, site->registers, site->nr_registers + 1);
+
+		struct debug_register *added = &site->registers[site->nr_registers++];
+
+		*added = (struct debug_register){ 0 };
+		op_perf_attr_init(&site->register_attr, &site->recording->plan->events.at[index]);
+		site->register_attr.bp_addr = PARKED_ADDRESS;
+		added->source =
+			open_member(site, &added->group, index, &site->register_attr, error);
+		if (!added->source)
+			return false;
+	}
+	return true;
+}
+
+/* A hardware leader spares the kernel moving the group to the hardware's PMU. */
+static bool open_group(struct perf_site *site, struct perf_group *group, uint32_t events,
+		       bool first, GError **error)
+{
+	const struct op_event_list *list = &site->recording->plan->events;
+	uint32_t hardware = op_events_of_kind(list, OP_EVENT_HARDWARE);
+	uint32_t others = ~hardware & ~op_events_of_kind(list, OP_EVENT_WATCH);
+	bool on_at_exec = first && site->recording->starts_at_exec;
+
+	return open_events(site, group, events & hardware, on_at_exec, error) &&
+	       open_events(site, group, events & others, on_at_exec, error);
+}
+
+static bool open_pool(struct perf_site *site, unsigned int index, unsigned int first_turn,
+		      GError **error)
+{
+	const struct op_plan *plan = site->recording->plan;
+	const struct op_pool *pool = &plan->pools[index];
+	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
+
+	site->pools[index].turns = g_new0(struct perf_group, pool->nr_turns);
+	if (!open_group(site, &site->pools[index].pinned, pool->steady, true, error))
+		return false;
+	for (unsigned int turn = 0; turn < pool->nr_turns; turn++)
+		if (!open_group(site, &site->pools[index].turns[turn],
+				pool->turns[turn] & ~pool->steady, turn == first_turn, error) ||
+		    !open_registers(site, pool->turns[turn] & watchpoints, error))
+			return false;
+	return true;
+}
+
+struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf_sampler *sampler,
+				 const struct selection *first, GError **error)
+{
+	const struct op_plan *plan = sampler->recording->plan;
+	struct perf_site *site = g_new0(struct perf_site, 1);
+
+	site->recording = sampler->recording;
+	site->pid = pid;
+	site->rings = rings;
+	site->sampler = sampler;
+
+	bool opened = open_steady(site, error);
+
+	for (unsigned int i = 0; opened && i < plan->nr_pools; i++)
+		opened = open_pool(site, i, first->turn[i], error);
+	if (opened)
+		return site;
+	perf_site_close(site);
+	return NULL;
+}
+
+void perf_site_close(struct perf_site *site)
+{
+	const struct op_plan *plan = site->recording->plan;
+
+	for (unsigned int i = 0; i < site->nr_registers; i++)
+		perf_group_close(&site->registers[i].group);
+	g_free(site->registers);
+	for (unsigned int i = 0; i < plan->nr_pools && site->pools[i].turns; i++) {
+		for (unsigned int turn = 0; turn < plan->pools[i].nr_turns; turn++)
+			perf_group_close(&site->pools[i].turns[turn]);
+		perf_group_close(&site->pools[i].pinned);
+		g_free(site->pools[i].turns);
+	}
+	perf_group_close(&site->clocks);
+	perf_group_close(&site->steady);
+	g_free(site);
+}
+
+static void read_group(struct perf_group *group, struct meter *meter, struct group_values *increase)
+{
+	perf_group_read(group, increase);
+	for (unsigned int i = 0; i < group->length; i++) {
+		int event = group->events[i];
+
+		if (event == NO_EVENT)
+			continue;
+		meter->events[event].count += increase->counts[i];
+		meter->events[event].enabled_ns += increase->enabled_ns;
+		meter->events[event].running_ns += increase->running_ns;
+	}
+}
+
+void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter)
+{
+	struct group_values increase;
+
+	if (stop)
+		perf_group_switch(&site->steady, false);
+	read_group(&site->steady, meter, &increase);
+	meter->clock_ns += increase.running_ns;
+	site->rings->used_ns += increase.running_ns;
+	/* These stand for their own CPUs alone, so no time here is to be made up for. */
+	op_for_each_bit(event, site->elsewhere) {
+		meter->events[event].enabled_ns += increase.running_ns;
+		meter->events[event].running_ns += increase.running_ns;
+	}
+}
+
+/* Either may be NULL. */
+static void switch_group(struct perf_group *old, struct perf_group *next, struct meter *meter)
+{
+	struct group_values increase;
+
+	if (old && old != next)
+		perf_group_switch(old, false);
+	if (next && old != next)
+		perf_group_switch(next, true);
+	if (old)
+		read_group(old, meter, &increase);
+}
+
+static bool aim(struct perf_site *site, struct debug_register *reg, int index)
+{
+	const struct op_event *event = &site->recording->plan->events.at[index];
+	struct perf_event_attr attr = site->register_attr;
+
+	attr.bp_addr = event->watch.address;
+	attr.bp_len = event->watch.length;
+	attr.disabled = false;
+	reg->source->earlier_event = reg->source->event;
+	reg->source->event = reg->group.events[0] = index;
+	reg->source->aimed_at = op_now();
+	reg->on = ioctl(reg->group.fds[0], PERF_EVENT_IOC_MODIFY_ATTRIBUTES, &attr) == 0;
+	return reg->on;
+}
+
+/* One register at a time: the target does little during a switch, so gaps bias the estimate. */
+static bool switch_registers(struct perf_site *site, uint32_t wanted, struct meter *meter)
+{
+	struct group_values increase;
+	uint32_t coming = wanted;
+	bool aimed = true;
+
+	for (unsigned int i = 0; i < site->nr_registers; i++)
+		if (site->registers[i].on)
+			coming &= ~OP_BIT(site->registers[i].source->event);
+
+	for (unsigned int i = 0; i < site->nr_registers; i++) {
+		struct debug_register *reg = &site->registers[i];
+		bool stays = reg->on && (wanted & OP_BIT(reg->source->event));
+
+		if (reg->on && !stays)
+			perf_group_switch(&reg->group, false);
+		if (reg->on)
+			read_group(&reg->group, meter, &increase);
+		reg->on = stays;
+		if (!stays && coming) {
+			aimed &= aim(site, reg, __builtin_ctz(coming));
+			coming &= coming - 1;
+		}
+	}
+	return aimed;
+}
+
+bool perf_site_switch(struct perf_site *site, const struct selection *from,
+		      const struct selection *to, struct meter *meter)
+{
+	const struct op_plan *plan = site->recording->plan;
+	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
+	bool aimed = switch_registers(site, to->active & watchpoints, meter);
+
+	for (unsigned int i = 0; i < plan->nr_pools; i++) {
+		struct perf_group *pinned = &site->pools[i].pinned, *turns = site->pools[i].turns;
+
+		switch_group(from->on ? pinned : NULL, to->on ? pinned : NULL, meter);
+		switch_group(from->on ? &turns[from->turn[i]] : NULL,
+			     to->on ? &turns[to->turn[i]] : NULL, meter);
+	}
+	switch_group(from->on ? &site->clocks : NULL, to->on ? &site->clocks : NULL, meter);
+	if (to->on && !from->on)
+		perf_group_switch(&site->steady, true);
+	return aimed;
+}

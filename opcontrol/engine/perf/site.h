@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * All of a plan's events on one CPU, for one task and its future children or for every task. The
+ * kernel gives inherited events a ring only if they are bound to a CPU.
+ */
+#pragma once
+
+#include "opcontrol/engine/perf/group.h"
+#include "opcontrol/engine/perf/sampler.h"
+
+/* What is switched on. */
+struct selection {
+	bool on;
+	unsigned int turn[OP_MAX_POOLS];
+	uint32_t active;
+};
+
+/* What a slice's sites add up to. */
+struct meter {
+	uint64_t clock_ns;
+	struct {
+		uint64_t count, enabled_ns, running_ns;
+	} events[OP_MAX_EVENTS];
+};
+
+struct perf_site;
+
+/* Counts need none, but for the tracker's when an exec could make a watched address wrong. */
+bool perf_site_needs_rings(const struct recording *recording);
+
+/* With starts_at_exec, @first and the steady events come on by themselves at the exec. */
+struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf_sampler *sampler,
+				 const struct selection *first, GError **error);
+void perf_site_close(struct perf_site *site);
+
+/*
+ * Reads the steady events: the tracker, whose running time is the clock, and those in no pool. The
+ * clock stops first and starts last, so that a set that never rotates misses none of it.
+ */
+void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter);
+
+/* Reads what was on, and switches. Fails, with errno, if a watchpoint cannot be aimed. */
+bool perf_site_switch(struct perf_site *site, const struct selection *from,
+		      const struct selection *to, struct meter *meter);

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/engine/slice_audit.h"
+
+#include "opcontrol/engine/engine.h"
+
+#define OVERRUN_FACTOR 4
+#define TOLERATED_PERCENT 5
+
+void slice_audit_init(struct slice_audit *self, bool rotates, uint64_t interval_ns)
+{
+	*self = (struct slice_audit){
+		.longest_ns =
+			rotates ? OVERRUN_FACTOR * MIN(interval_ns, MAX_SLICE_NS) : UINT64_MAX,
+	};
+}
+
+void slice_audit_add(struct slice_audit *self, const struct op_slice *slice)
+{
+	self->throttled |= slice->throttled;
+	if (!slice->ns)
+		return;
+	self->total_ns += slice->ns;
+	/* A command's clock outruns the wall's when it has threads, and stands while it sleeps. */
+	if (MIN(slice->ns, slice->end - slice->start) > self->longest_ns)
+		self->overrun_ns += slice->ns;
+
+	op_for_each_bit(event, slice->active & ~slice->throttled) {
+		self->events[event].turns++;
+		self->events[event].ns += slice->ns;
+		if (!slice->readings[event].running_ns) {
+			self->events[event].starved_turns++;
+			self->events[event].starved_ns += slice->ns;
+		}
+	}
+}
+
+static bool is_much(uint64_t part, uint64_t whole)
+{
+	return (double)part * 100 > (double)whole * TOLERATED_PERCENT;
+}
+
+/* Time matters too: a task that runs only during a switch finds no counter, and misses little. */
+static uint32_t starved_events(const struct slice_audit *self)
+{
+	uint32_t events = 0;
+
+	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++)
+		if (is_much(self->events[i].starved_turns, self->events[i].turns) &&
+		    is_much(self->events[i].starved_ns, self->events[i].ns))
+			events |= OP_BIT(i);
+	return events;
+}
+
+static void tell(GPtrArray *records, uint32_t events, uint32_t *told, const char *text)
+{
+	if (events & ~*told)
+		g_ptr_array_add(records, op_record_note(0, events & ~*told, text));
+	*told |= events;
+}
+
+void slice_audit_report(struct slice_audit *self, GPtrArray *records)
+{
+	static const char overrun[] =
+		"slices overran: real-time tasks or an overloaded machine held the rotation back, so short phases may be missed; lighten the load, or raise --mux-interval";
+
+	if (!self->told_overrun && is_much(self->overrun_ns, self->total_ns)) {
+		g_ptr_array_add(records, op_record_note(0, 0, overrun));
+		self->told_overrun = true;
+	}
+	tell(records, self->throttled, &self->told_throttled,
+	     "the kernel throttled it for sampling too fast, so its busiest stretches may be under-counted; give it a higher count");
+	tell(records, starved_events(self), &self->told_starved,
+	     "it often got no counter in its turn, so its estimate rests on less time; end other profilers, or turn off the NMI watchdog");
+}

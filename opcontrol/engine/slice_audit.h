@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Looks through a run's slices for what makes its figures less sure. */
+#pragma once
+
+#include "libop/model/record.h"
+
+struct slice_audit {
+	uint64_t longest_ns; /* that a slice may take */
+	uint64_t total_ns, overrun_ns;
+	struct {
+		uint64_t turns, starved_turns;
+		uint64_t ns, starved_ns;
+	} events[OP_MAX_EVENTS];
+	uint32_t throttled;
+
+	bool told_overrun;
+	uint32_t told_throttled, told_starved;
+};
+
+void slice_audit_init(struct slice_audit *self, bool rotates, uint64_t interval_ns);
+void slice_audit_add(struct slice_audit *self, const struct op_slice *slice);
+
+/* Appends a note to @records for each finding that has not had one yet. */
+void slice_audit_report(struct slice_audit *self, GPtrArray *records);

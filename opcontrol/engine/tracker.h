@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/*
+ * A perf event that counts nothing, but reports mappings, forks, execs and exits. It has a ring to
+ * itself, so that a flood of samples cannot cost a name.
+ */
+#pragma once
+
+#include "opcontrol/engine/ring.h"
+
+/* Opens @attr, on which the caller may have set inheritance and a read format, as a tracker. */
+int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **error);
+
+/* Each appends to a GPtrArray of struct op_record. */
+perf_ring_reader tracker_read;
+void tracker_drain(struct perf_ring *ring, GPtrArray *records);

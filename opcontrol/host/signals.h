@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* Signals as something to poll for. */
+#pragma once
+
+#include "libop/base/error.h"
+
+/*
+ * Blocks the signals that ask us to end, and SIGCHLD, and returns a signalfd for them, or -1.
+ * A closed pipe or a file size limit then fails the write instead of killing us.
+ */
+int signals_open(GError **error);

@@ -1,0 +1,88 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What to record and how: one table serves the command line and the daemon's stored settings. */
+#pragma once
+
+#include "libop/base/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define NO_VMLINUX "none"
+#define MAX_SETTINGS 32
+
+/* Strings are interned, so this is a plain value to copy. Zero or NULL means the default. */
+struct settings {
+	uint32_t given; /* bit i: setting_table[i] has been set */
+	const char *session_dir;
+	const char *events;		      /* a comma list */
+	const char *presets, *pins, *metrics; /* lists too */
+	unsigned int separate;		      /* of enum op_separation */
+	const char *vmlinux;		      /* a file, or NO_VMLINUX */
+	const char *images;		      /* a comma list */
+	const char *kernel_range;
+	const char *marks;    /* a hardware adapter, or NO_MARKS */
+	const char *max_size; /* as size_limit_spell() gives it */
+	unsigned int callgraph;
+	unsigned int mux_interval_ms;
+	unsigned int counters;
+	unsigned int engine; /* enum engine_choice */
+	unsigned int buffer_size, buffer_watershed, cpu_buffer_size;
+};
+
+enum setting_type {
+	SETTING_NUMBER,
+	SETTING_CHOICE,	    /* one of the words of its argument, "a|b|c", kept as an index */
+	SETTING_SEPARATION, /* a comma list of words, kept as bits */
+	SETTING_RANGE,	    /* "START,END" in hexadecimal */
+	SETTING_PATH,	    /* made absolute */
+	SETTING_KERNEL,	    /* a path, NO_VMLINUX, or "kallsyms" for the default */
+	SETTING_PATHS,	    /* a comma list of paths, or "all" for the default */
+	SETTING_ADAPTER,    /* as marking_spell() takes it; "memory" is the default */
+	SETTING_SIZE,	    /* as size_limit_parse() takes it */
+	SETTING_LIST,	    /* each use adds to a comma list */
+	SETTING_LIST_FILE,  /* adds the events in a file to such a list */
+	SETTING_ITEMS,	    /* a list with its own separator; "none" empties it */
+};
+
+struct setting {
+	const char *option;
+	char letter;
+	const char *argument; /* NULL if the option takes none, and stands for @implied */
+	const char *help;
+	const char *key;   /* in daemonrc; NULL for another way to set some other row's field */
+	const char *unset; /* what daemonrc holds for the default; NULL for no line */
+	enum setting_type type;
+	size_t offset;
+	unsigned int min, max;
+	bool or_zero; /* 0, for the default, is allowed below @min */
+	const char *implied;
+	const char *separator; /* of a list that each use adds to */
+};
+
+/* Element i stands for bit i of enum op_separation. */
+struct separation_name {
+	const char *word, *key;
+};
+
+#define NR_SEPARATIONS 4
+
+extern const struct separation_name separation_names[NR_SEPARATIONS];
+extern const struct setting setting_table[];
+extern const unsigned int nr_settings;
+
+const struct setting *setting_find(const char *option);
+
+bool settings_set(struct settings *self, const struct setting *setting, const char *text,
+		  GError **error);
+
+/* The text that settings_set() turns back into the value; NULL for the default. */
+char *settings_get(const struct settings *self, const struct setting *setting);
+
+/* Whatever @changes has replaces what @self has. */
+void settings_merge(struct settings *self, const struct settings *changes);
+
+/* Whether the kernel image, if one is named, can be read. */
+bool settings_check_vmlinux(const struct settings *self, GError **error);
+
+bool settings_equal(const struct settings *a, const struct settings *b);
+bool settings_has_more_than_directory(const struct settings *self);

@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/cli/annotate_options.h"
+
+#include "libop/base/util.h"
+#include "opreport/annotate/objdump.h"
+#include "opreport/cli/option_loop.h"
+#include "opreport/cli/option_values.h"
+
+/* An option with a short form is known by its letter. */
+enum {
+	OPTION_INCLUDE_FILE = 256,
+	OPTION_EXCLUDE_FILE,
+	OPTION_OBJDUMP_PARAMS,
+};
+
+static const struct poptOption option_table[] = {
+	{ "source", 's', POPT_ARG_NONE, NULL, 's', "annotate source files", NULL },
+	{ "assembly", 'a', POPT_ARG_NONE, NULL, 'a', "annotate the sampled functions' instructions",
+	  NULL },
+	{ "output-dir", 'o', POPT_ARG_STRING, NULL, 'o',
+	  "write an annotated copy of each source file under DIR", "DIR" },
+	{ "search-dirs", 'd', POPT_ARG_STRING, NULL, 'd', "look for source files here too",
+	  "DIRS" },
+	{ "base-dirs", 'b', POPT_ARG_STRING, NULL, 'b',
+	  "take these off source paths before searching", "DIRS" },
+	{ "include-file", 0, POPT_ARG_STRING, NULL, OPTION_INCLUDE_FILE,
+	  "only the source files that match", "PATTERNS" },
+	{ "exclude-file", 0, POPT_ARG_STRING, NULL, OPTION_EXCLUDE_FILE,
+	  "not the source files that match", "PATTERNS" },
+	{ "objdump-params", 0, POPT_ARG_STRING, NULL, OPTION_OBJDUMP_PARAMS,
+	  "more options for objdump", "WORDS" },
+	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
+	  "leave out files, or with -a functions, below PERCENT of the first column", "PERCENT" },
+	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, input_option_table, 0, NULL, NULL },
+	POPT_TABLEEND
+};
+
+static bool add_list(GPtrArray *list, const char *option, const char *text, GError **error)
+{
+	g_auto(GStrv) items = g_strsplit(text, ",", -1);
+	unsigned int before = list->len;
+
+	for (char **item = items; *item; item++)
+		if (**item)
+			g_ptr_array_add(list, g_strdup(*item));
+	return list->len > before ||
+	       op_fail(error, OP_ERROR_INPUT, "%s is empty; give a list with commas", option);
+}
+
+/* Quotes group words as in a shell, but nothing is expanded. */
+static bool add_objdump_parameters(GPtrArray *list, const char *text, GError **error)
+{
+	g_auto(GStrv) words = NULL;
+
+	if (*text && !g_shell_parse_argv(text, NULL, &words, NULL))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "cannot split --objdump-params \"%s\" into words; check its quotes",
+			       text);
+	for (char **word = words; word && *word; word++)
+		g_ptr_array_add(list, g_strdup(*word));
+	return true;
+}
+
+static bool apply_option(void *context, int option, const char *value, GError **error)
+{
+	struct annotate_options *options = context;
+
+	switch (option) {
+	case 'd':
+		return add_list(options->search.search_dirs, "--search-dirs", value, error);
+	case 'b':
+		return add_list(options->search.base_dirs, "--base-dirs", value, error);
+	case OPTION_INCLUDE_FILE:
+		return add_list(options->search.included, "--include-file", value, error);
+	case OPTION_EXCLUDE_FILE:
+		return add_list(options->search.excluded, "--exclude-file", value, error);
+	case OPTION_OBJDUMP_PARAMS:
+		return add_objdump_parameters(options->objdump_parameters, value, error);
+	case 't':
+		return option_set_threshold(&options->threshold, value, error);
+	case 'o':
+		g_free(options->output_dir);
+		options->output_dir = g_strdup(value);
+		return *value ||
+		       op_fail(error, OP_ERROR_INPUT, "--output-dir is empty; give a path");
+	case 's':
+		options->source = true;
+		break;
+	case 'a':
+		options->assembly = true;
+		break;
+	}
+	return true;
+}
+
+static bool check_combination(const struct annotate_options *options, GError **error)
+{
+	if (!options->source && !options->assembly)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "nothing was asked for; give --source, --assembly or both");
+	if (options->assembly && options->output_dir)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--output-dir is for source files; redirect --assembly to a file");
+	if (!options->assembly && options->objdump_parameters->len)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--objdump-params has nothing to act on; add --assembly");
+	if (options->search.base_dirs->len && !options->search.search_dirs->len)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--base-dirs leaves relative paths; add --search-dirs to find them");
+	return true;
+}
+
+static GPtrArray *strings_new(void)
+{
+	return g_ptr_array_new_with_free_func(g_free);
+}
+
+bool annotate_options_parse(struct annotate_options *options, int argc, const char **argv,
+			    GError **error)
+{
+	g_auto(poptContext) popt = poptGetContext("opannotate", argc, argv, option_table, 0);
+	g_autofree char *command_line = g_strjoinv(" ", (char **)argv);
+	struct option_loop loop = { "opannotate", popt, &options->input, apply_option, options };
+
+	options->command_line = op_printable(command_line);
+	options->objdump_parameters = strings_new();
+	options->search = (struct source_search){ strings_new(), strings_new(), strings_new(),
+						  strings_new() };
+	poptSetOtherOptionHelp(popt, "-s|-a [OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
+	if (!option_loop_run(&loop, &options->answered, error))
+		return false;
+	if (options->answered)
+		return true;
+	if (!check_combination(options, error))
+		return false;
+	options->selection = op_selection_parse(poptGetArgs(popt), error);
+	if (!options->selection ||
+	    !input_options_attach(&options->input, options->selection, error))
+		return false;
+	if (options->assembly)
+		options->objdump = objdump_find(error);
+	return !options->assembly || options->objdump;
+}
+
+void annotate_options_clear(struct annotate_options *options)
+{
+	g_clear_pointer(&options->selection, op_selection_free);
+	input_options_clear(&options->input);
+	g_clear_pointer(&options->search.search_dirs, g_ptr_array_unref);
+	g_clear_pointer(&options->search.base_dirs, g_ptr_array_unref);
+	g_clear_pointer(&options->search.included, g_ptr_array_unref);
+	g_clear_pointer(&options->search.excluded, g_ptr_array_unref);
+	g_clear_pointer(&options->objdump_parameters, g_ptr_array_unref);
+	g_clear_pointer(&options->objdump, g_free);
+	g_clear_pointer(&options->output_dir, g_free);
+	g_clear_pointer(&options->command_line, g_free);
+}

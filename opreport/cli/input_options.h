@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The options that opreport and opannotate share: what to read, and what to call it. */
+#pragma once
+
+#include "libop/capture/capture.h"
+#include "libop/symbols/source_lines.h"
+#include "opreport/model/symbol_filter.h"
+
+#include <popt.h>
+
+/* Is set in the code of each of them. */
+#define INPUT_OPTION (1 << 17)
+
+/* Starts zeroed. Pointers are NULL unless their options were given. */
+struct input_options {
+	GPtrArray *dirs, *image_paths; /* NULL-terminated */
+	char *root;
+	char *capture_path, *legend_path;
+	op_capture *capture;
+	op_legend *legend;
+	unsigned int merge; /* of enum op_merge */
+	bool exclude_dependent;
+	struct symbol_filter symbols;
+	enum demangling demangling;
+	bool verbose;
+};
+
+/* For a program's own table to include. It has --version and --help too. */
+extern struct poptOption input_option_table[];
+
+bool input_options_apply(struct input_options *options, int option, const char *value,
+			 GError **error);
+
+/* After the last option: reads the files that they name, and hands the filters to @selection. */
+bool input_options_attach(struct input_options *options, op_selection *selection, GError **error);
+
+/* Looks for binaries where --image-path and --root say. */
+op_source_lines *input_options_open_lines(const struct input_options *options, GError **error);
+
+void input_options_clear(struct input_options *options);

@@ -1,0 +1,229 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/cli/report_options.h"
+
+#include "opreport/cli/option_loop.h"
+#include "opreport/cli/option_rules.h"
+#include "opreport/cli/option_values.h"
+
+/* An option with a short form is known by its letter. */
+enum {
+	OPTION_INTERVALS = 256,
+	OPTION_METRIC,
+	OPTION_METRICS,
+	OPTION_FORMAT,
+	OPTION_MAX_SERIES,
+	OPTION_FAIL_OVER,
+	OPTION_TIMELINE,
+	OPTION_KIND = 1 << 16 /* with a bit of enum report_kind */
+};
+
+static const struct poptOption option_table[] = {
+	{ "symbols", 'l', POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SYMBOLS,
+	  "list functions instead of images", NULL },
+	{ "callgraph", 'c', POPT_ARG_NONE, NULL, 'c', "list each function's callers and callees",
+	  NULL },
+	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each function's sampled addresses",
+	  NULL },
+	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "show source files and lines", NULL },
+	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SUMMARY,
+	  "list each event's total and 95% interval", NULL },
+	{ "phases", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_PHASES,
+	  "list each marked activity's durations and events", NULL },
+	{ "marks", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_MARKS,
+	  "list the raw marks, by stream", NULL },
+	{ "diff", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_DIFF,
+	  "compare two session directories, or { BEFORE } { AFTER }", NULL },
+	{ "fail-over", 0, POPT_ARG_STRING, NULL, OPTION_FAIL_OVER,
+	  "with --diff, exit 2 on a clear increase of over PERCENT", "PERCENT" },
+	{ "timeline", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_TIMELINE,
+	  "list each event's rate over time", "STEP" },
+	{ "intervals", 0, POPT_ARG_NONE, NULL, OPTION_INTERVALS,
+	  "show a 95% interval beside each figure", NULL },
+	{ "metric", 0, POPT_ARG_STRING, NULL, OPTION_METRIC,
+	  "derive a figure from events, with + - * / ( )", "NAME=EXPRESSION" },
+	{ "metrics", 0, POPT_ARG_NONE, NULL, OPTION_METRICS,
+	  "show metrics, such as IPC, in text tables", NULL },
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text is the default",
+	  "text|json|csv|html|trace|pprof|folded|prometheus" },
+	{ "max-series", 0, POPT_ARG_STRING, NULL, OPTION_MAX_SERIES,
+	  "write at most N Prometheus series; default: " G_STRINGIFY(DEFAULT_MAX_SERIES), "N" },
+	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to FILE", "FILE" },
+	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, 'f', "show the full paths of images", NULL },
+	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the header and headings", NULL },
+	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
+	  "leave out rows below PERCENT of the first column", "PERCENT" },
+	{ "sort", 's', POPT_ARG_STRING, NULL, 's',
+	  "by sample, image, app-name, symbol, debug or vma", "LIST" },
+	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, 'r', "reverse the order of rows", NULL },
+	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "show running totals", NULL },
+	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "show each function's address", NULL },
+	{ "global-percent", '%', POPT_ARG_NONE, NULL, '%',
+	  "give nested rows as percentages of the total", NULL },
+	{ "xml", 'X', POPT_ARG_NONE | POPT_ARGFLAG_DOC_HIDDEN, NULL, 'X', NULL, NULL },
+	{ NULL, 0, POPT_ARG_INCLUDE_TABLE, input_option_table, 0, NULL, NULL },
+	POPT_TABLEEND
+};
+
+struct parser {
+	struct report_options *options;
+	GString *format; /* looked up last, as it depends on the kind of report */
+};
+
+static bool set_breakdown(struct report_style *style, enum breakdown_kind kind, GError **error)
+{
+	if (style->breakdown_kind && style->breakdown_kind != kind)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--callgraph and --details are different reports; choose one");
+	style->breakdown_kind = kind;
+	style->kind |= REPORT_SYMBOLS;
+	return true;
+}
+
+/* What an option that only turns something on sets; NULL for the others. */
+static bool *flag_of(struct report_style *style, int option)
+{
+	switch (option) {
+	case 'g':
+		return &style->debug_info;
+	case OPTION_INTERVALS:
+		return &style->intervals;
+	case OPTION_METRICS:
+		return &style->metrics;
+	case 'f':
+		return &style->long_filenames;
+	case 'n':
+		return &style->no_header;
+	case 'r':
+		return &style->order.reversed;
+	case 'a':
+		return &style->accumulated;
+	case 'w':
+		return &style->addresses;
+	case '%':
+		return &style->global_percent;
+	default:
+		return NULL;
+	}
+}
+
+static bool apply_option(void *context, int option, const char *value, GError **error)
+{
+	struct parser *parser = context;
+	struct report_options *options = parser->options;
+	bool *flag = flag_of(&options->style, option);
+
+	if (option & OPTION_KIND) {
+		options->style.kind |= option & ~OPTION_KIND;
+		return true;
+	}
+	if (flag) {
+		*flag = true;
+		return true;
+	}
+	switch (option) {
+	case 'c':
+		return set_breakdown(&options->style, BREAKDOWN_CALLS, error);
+	case 'd':
+		return set_breakdown(&options->style, BREAKDOWN_ADDRESSES, error);
+	case OPTION_METRIC:
+		options->style.metrics = true;
+		return option_add_metric(&options->metrics, value, error);
+	case OPTION_TIMELINE:
+		options->style.kind |= REPORT_TIMELINE;
+		return option_set_step(&options->timeline_step_ns, value, error);
+	case 'o':
+		return option_set_path(&options->output, "--output-file", value, error);
+	case 't':
+		return option_set_threshold(&options->style.threshold, value, error);
+	case OPTION_MAX_SERIES:
+		return option_set_max_series(&options->style.max_series, value, error);
+	case OPTION_FAIL_OVER:
+		options->fails_over = true;
+		return option_set_fail_over(&options->fail_over, value, error);
+	case OPTION_FORMAT:
+		g_string_assign(parser->format, value);
+		break;
+	case 's':
+		return option_add_sort_keys(&options->style.order, value, error);
+	case 'X':
+		return op_fail(error, OP_ERROR_INPUT, "--xml is not supported; use --format=json");
+	}
+	return true;
+}
+
+static bool parse_selection(struct report_options *options, const char *const *words,
+			    GError **error)
+{
+	options->selection = op_selection_parse(words, error);
+	return options->selection &&
+	       input_options_attach(&options->input, options->selection, error);
+}
+
+static bool parse_sides(struct report_options *options, const char *const *words, GError **error)
+{
+	if (options->input.dirs && !words_have_braces(words))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--diff takes its two directories as words; leave out --session-dir, or compare { BEFORE } { AFTER } within it");
+	return sides_parse(options->sides, words, error) &&
+	       input_options_attach(&options->input, options->sides[BEFORE].selection, error) &&
+	       input_options_attach(&options->input, options->sides[AFTER].selection, error);
+}
+
+/* popt would take the word after a bare --timeline for its step. */
+static const char **with_steps(int argc, const char **argv)
+{
+	const char **words = g_new0(const char *, argc + 1);
+	bool in_options = true;
+
+	for (int i = 0; i < argc; i++) {
+		in_options &= !g_str_equal(argv[i], "--");
+		words[i] = in_options && g_str_equal(argv[i], "--timeline") ? "--timeline=auto"
+									    : argv[i];
+	}
+	return words;
+}
+
+static const char *join_words(const char *const *words)
+{
+	g_autofree char *text = words ? g_strjoinv(" ", (char **)words) : NULL;
+
+	return g_intern_string(text);
+}
+
+bool report_options_parse(struct report_options *options, int argc, const char **argv,
+			  GError **error)
+{
+	g_autofree const char **arguments = with_steps(argc, argv);
+	g_auto(poptContext) popt = poptGetContext("opreport", argc, arguments, option_table, 0);
+	g_autoptr(GString) format = g_string_new("text");
+	struct parser parser = { .options = options, .format = format };
+	struct option_loop loop = { "opreport", popt, &options->input, apply_option, &parser };
+
+	poptSetOtherOptionHelp(popt, "[OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
+	if (!option_loop_run(&loop, &options->answered, error))
+		return false;
+	if (options->answered)
+		return true;
+
+	const char *const *words = poptGetArgs(popt);
+
+	options->compares = (options->style.kind & REPORT_DIFF) || words_have_braces(words);
+	options->format = format_find(format->str, options->style.kind, error);
+	if (!options->format || !option_rules_check(options, error) ||
+	    !(options->compares ? parse_sides : parse_selection)(options, words, error))
+		return false;
+	options->style.specification = join_words(words);
+	options->style.demangling = options->input.demangling;
+	options->style.legend = options->input.legend;
+	return true;
+}
+
+void report_options_clear(struct report_options *options)
+{
+	g_clear_pointer(&options->selection, op_selection_free);
+	sides_clear(options->sides);
+	input_options_clear(&options->input);
+	g_clear_pointer(&options->metrics, g_free);
+	g_clear_pointer(&options->output, g_free);
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The model behind --diff: every difference between two sides, judged all together. */
+#pragma once
+
+#include "libop/estimate/change.h"
+#include "opreport/compare/pairing.h"
+
+/* The chance that any interval of a report misses, and so that any finding is false. */
+#define FALSE_FINDING_CHANCE 0.01
+
+#define COMPARISON_CAVEAT                                                                          \
+	"Intervals cover measurement only, not the program's own run-to-run variation."
+
+struct difference {
+	unsigned int pair; /* of columns */
+	const struct table_column *column;
+	const struct row_pair *function; /* NULL for the event's total */
+	struct op_figure figures[NR_SIDES];
+	struct op_change change;
+	bool regression; /* see regressions.h */
+};
+
+typedef struct comparison {
+	const pairing *pairing;
+	GArray *differences; /* each event's total, then its functions, the largest change first */
+	GPtrArray *warnings;
+} comparison;
+
+comparison *comparison_new(const pairing *p);
+void comparison_free(comparison *c);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(comparison, comparison_free)
+
+static inline struct difference *comparison_at(const comparison *c, unsigned int index)
+{
+	return &g_array_index(c->differences, struct difference, index);
+}
+
+/* Totals and regressions always are; other functions need @threshold percent on either side. */
+bool difference_is_shown(const comparison *c, const struct difference *d, double threshold);
+
+const char *difference_verdict(const struct difference *d);
+
+/* Whether it is a function with samples on only that side. */
+bool difference_is_only_in(const struct difference *d, int side);
+
+/* "new", "vanished" or "". */
+const char *difference_presence(const struct difference *d);

@@ -1,0 +1,237 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* RFC 4180, with a record for each row and event: the fields do not depend on the events. */
+#include "opreport/data/csv_fields.h"
+#include "opreport/format/format.h"
+#include "opreport/model/view.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static void put_total(FILE *out, const struct table_column *column)
+{
+	const struct op_total *total = column->total;
+
+	csv_put_event(out, column);
+	/* A double holds only 53 bits of an exact count. */
+	if (total->figure.exact)
+		fprintf(out, "%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",",
+			total->figure.samples, total->counted, total->counted, total->counted);
+	else
+		csv_put_figure(out, &total->figure);
+	fprintf(out, "%" PRIu64 ",%s,%u,%.6f,", total->counted,
+		total->figure.exact ? "true" : "false", column->set, total->share);
+	if (total->figure.measured)
+		fprintf(out, "%.0f", round(total->unattributed.estimate));
+	fputs(END_OF_RECORD, out);
+}
+
+static void put_summary(FILE *out, const table *t, const struct report_style *style)
+{
+	if (!style->no_header)
+		fputs(EVENT_FIELDS FIGURE_FIELDS
+		      "counted,exact,set,share,unattributed" END_OF_RECORD,
+		      out);
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		put_total(out, &t->columns[i]);
+	for (unsigned int i = 0; i < t->metrics->len; i++) {
+		bool exact = csv_put_metric(out, t, NULL, t->metrics->pdata[i]).exact;
+
+		fprintf(out, ",%s,,," END_OF_RECORD, exact ? "true" : "false");
+	}
+}
+
+static void put_names(FILE *out, const struct table_row *row, bool symbols)
+{
+	csv_put_text(out, row->image);
+	if (symbols)
+		csv_put_text(out, row->symbol);
+}
+
+static bool is_separated(const table *t)
+{
+	return t->applications->len || t->profile->parts->len;
+}
+
+static void end_record(FILE *out, const table *t, const struct table_row *row,
+		       const struct op_part *part)
+{
+	if (is_separated(t)) {
+		fputc(',', out);
+		csv_put_text(out, row->application ?: "");
+		for (enum op_axis axis = 0; axis < OP_NR_AXES; axis++) {
+			fputs(axis ? "," : "", out);
+			if (part && part->at[axis] != OP_AXIS_ALL)
+				fprintf(out, "%" PRIu32, part->at[axis]);
+		}
+	}
+	fputs(END_OF_RECORD, out);
+}
+
+/* Percentages are of the whole event, so that the records of its parts add up. */
+static void put_figures(FILE *out, const table *t, const struct table_row *row,
+			const struct row_part *part, bool symbols)
+{
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		put_names(out, row, symbols);
+		csv_put_part(out, &t->columns[i], &part->figures[i]);
+		end_record(out, t, row, part->part);
+	}
+}
+
+static void put_row(FILE *out, const table *t, const struct table_row *row, bool symbols)
+{
+	for (unsigned int i = 0; i < row->nr_parts; i++)
+		put_figures(out, t, row, &row->parts[i], symbols);
+	if (!row->nr_parts)
+		put_figures(out, t, row, &(struct row_part){ .figures = row->figures }, symbols);
+	for (unsigned int i = 0; row != t->unattributed && i < t->metrics->len; i++) {
+		put_names(out, row, symbols);
+		csv_put_metric(out, t, row, t->metrics->pdata[i]);
+		end_record(out, t, row, NULL);
+	}
+}
+
+static void put_rows(FILE *out, const table *t, const struct report_style *style)
+{
+	struct view_options options = {
+		.symbols = style->kind == REPORT_SYMBOLS,
+		.by_application = true,
+		.order = style->order,
+		.unattributed = true,
+		.threshold = style->threshold,
+	};
+	g_autoptr(view) v = view_new(t, &options);
+
+	if (!style->no_header)
+		fprintf(out, "image,%s" EVENT_FIELDS FIGURE_FIELDS "percent%s" END_OF_RECORD,
+			options.symbols ? "symbol," : "",
+			is_separated(t) ? ",application,cpu,tgid,tid" : "");
+	for (unsigned int i = 0; i < v->rows->len; i++)
+		put_row(out, t, v->rows->pdata[i], options.symbols);
+}
+
+/* What a record of -c, -d or -g is about. */
+struct subject {
+	const struct table_row *row;
+	const char *relation;
+	const struct table_row *other; /* a caller or callee */
+	struct op_source_line line;
+};
+
+static void put_subject(FILE *out, const struct report_style *style, const struct subject *subject)
+{
+	put_names(out, subject->row, true);
+	if (style->breakdown) {
+		csv_put_text(out, subject->row->application ?: "");
+		csv_put_text(out, subject->relation);
+	}
+	if (style->breakdown_kind == BREAKDOWN_CALLS) {
+		csv_put_text(out, subject->other ? subject->other->image : "");
+		csv_put_text(out, subject->other ? subject->other->symbol : "");
+	} else {
+		fprintf(out, "0x%" PRIx64 ",", subject->line.address);
+	}
+	if (style->debug_info) {
+		g_autofree char *location = format_location(subject->line, true);
+
+		csv_put_text(out, subject->line.file ? location : "");
+	}
+}
+
+static void put_records(FILE *out, const table *t, const struct report_style *style,
+			const struct subject *subject, const struct op_figure *figures)
+{
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		put_subject(out, style, subject);
+		csv_put_part(out, &t->columns[i], &figures[i]);
+		fputs(END_OF_RECORD, out);
+	}
+}
+
+static void put_metrics(FILE *out, const table *t, const struct report_style *style,
+			const struct subject *subject)
+{
+	for (unsigned int i = 0; i < t->metrics->len; i++) {
+		put_subject(out, style, subject);
+		csv_put_metric(out, t, subject->row, t->metrics->pdata[i]);
+		fputs(END_OF_RECORD, out);
+	}
+}
+
+static void put_calls(FILE *out, const table *t, const struct report_style *style,
+		      struct subject subject)
+{
+	const struct entry *entry = entry_of(subject.row);
+	g_autofree struct op_figure *inclusive = g_new(struct op_figure, t->nr_columns);
+
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		inclusive[i] = breakdown_inclusive(style->breakdown, entry, i);
+	subject.relation = "inclusive";
+	put_records(out, t, style, &subject, inclusive);
+	for (enum call_direction direction = CALLERS; direction <= CALLEES; direction++) {
+		g_autoptr(GArray) calls = breakdown_calls(style->breakdown, entry, direction, 0);
+
+		subject.relation = direction == CALLERS ? "caller" : "callee";
+		for (guint i = 0; i < calls->len; i++) {
+			const struct subrow *call = &g_array_index(calls, struct subrow, i);
+
+			subject.other = &call->entry->row;
+			put_records(out, t, style, &subject, call->figures);
+		}
+	}
+}
+
+static void put_addresses(FILE *out, const table *t, const struct report_style *style,
+			  struct subject subject)
+{
+	g_autoptr(GArray) addresses = breakdown_addresses(style->breakdown, entry_of(subject.row));
+
+	subject.relation = "address";
+	for (guint i = 0; i < addresses->len; i++) {
+		const struct subrow *address = &g_array_index(addresses, struct subrow, i);
+
+		subject.line =
+			locations_get(style->locations,
+				      (struct op_place){ subject.row->function, address->offset });
+		put_records(out, t, style, &subject, address->figures);
+	}
+}
+
+static void put_subjects(FILE *out, const table *t, const struct report_style *style)
+{
+	struct view_options options = { .symbols = true,
+					.order = style->order,
+					.unattributed = true,
+					.threshold = style->threshold };
+	g_autoptr(view) v = style->breakdown ? breakdown_view(style->breakdown, &options)
+					     : view_new(t, &options);
+	bool calls = style->breakdown_kind == BREAKDOWN_CALLS;
+
+	if (!style->no_header)
+		fprintf(out,
+			"image,symbol,%s%s%s" EVENT_FIELDS FIGURE_FIELDS "percent" END_OF_RECORD,
+			style->breakdown ? "application,relation," : "",
+			calls ? "other_image,other_symbol," : "address,",
+			style->debug_info ? "location," : "");
+	for (guint i = 0; i < v->rows->len; i++) {
+		const struct table_row *row = v->rows->pdata[i];
+		struct subject subject = { row, "self", NULL,
+					   locations_of_function(style->locations, row->function) };
+
+		put_records(out, t, style, &subject, row->figures);
+		if (style->metrics && row != t->unattributed)
+			put_metrics(out, t, style, &subject);
+		if (style->breakdown && entry_of(row))
+			(calls ? put_calls : put_addresses)(out, t, style, subject);
+	}
+}
+
+void csv_write(FILE *out, const table *t, const struct report_style *style)
+{
+	if (style->kind == REPORT_SUMMARY)
+		put_summary(out, t, style);
+	else if (style->breakdown || style->debug_info)
+		put_subjects(out, t, style);
+	else
+		put_rows(out, t, style);
+}

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* --diff for programs: JSON and CSV, with the findings first. */
+#include "opreport/compare/comparison.h"
+#include "opreport/data/csv_fields.h"
+#include "opreport/data/json_values.h"
+#include "opreport/format/format.h"
+
+#include <math.h>
+
+#define SCHEMA 1
+
+static bool belongs(const struct difference *d, bool findings, const struct report_style *style)
+{
+	return op_change_is_finding(&d->change) == findings &&
+	       difference_is_shown(style->comparison, d, style->threshold);
+}
+
+static double events_of(const struct op_figure *figure)
+{
+	return figure->measured ? round(figure->estimate) : NAN;
+}
+
+/* Adding 0 turns -0 into 0. */
+static struct op_range in_whole_events(const struct op_range *range)
+{
+	return (struct op_range){ round(range->estimate) + 0, floor(range->low) + 0,
+				  ceil(range->high) + 0 };
+}
+
+static json_t *from_range(struct op_range range)
+{
+	return json_pack("{sososo}", "estimate", from_number(range.estimate), "low",
+			 from_number(range.low), "high", from_number(range.high));
+}
+
+static json_t *from_difference(const struct difference *d)
+{
+	const char *presence = difference_presence(d);
+	json_t *object = json_object();
+
+	json_object_set_new(object, "event", from_text(d->column->name));
+	json_object_set_new(object, "mode", json_string(name_of_mode(d->column->event)));
+	json_object_set_new(object, "image",
+			    d->function ? from_text(d->function->image) : json_null());
+	json_object_set_new(object, "symbol",
+			    d->function ? from_text(d->function->symbol) : json_null());
+	json_object_set_new(object, "verdict", json_string(difference_verdict(d)));
+	json_object_set_new(object, "presence", *presence ? json_string(presence) : json_null());
+	json_object_set_new(object, "before", from_number(events_of(&d->figures[BEFORE])));
+	json_object_set_new(object, "after", from_number(events_of(&d->figures[AFTER])));
+	json_object_set_new(object, "change", from_range(in_whole_events(&d->change.events)));
+	json_object_set_new(object, "percent", from_range(d->change.percent));
+	json_object_set_new(object, "exact", json_boolean(d->change.exact));
+	json_object_set_new(object, "regression", json_boolean(d->regression));
+	return object;
+}
+
+static json_t *from_side(const pairing *p, int side)
+{
+	const op_profile *profile = p->tables[side]->profile;
+	json_t *lone = json_array();
+
+	for (guint i = 0; i < p->lone[side]->len; i++) {
+		const struct table_column *column = p->lone[side]->pdata[i];
+
+		json_array_append_new(lone, from_text(column->name));
+	}
+	return json_pack("{sosbsososo}", "name", from_text(p->labels[side]), "complete",
+			 profile->complete, "elapsed_ns", from_count(profile->elapsed_ns),
+			 "lost_samples", from_count(profile->lost_samples), "unshared_events",
+			 lone);
+}
+
+static void put_array(FILE *out, bool findings, const struct report_style *style)
+{
+	const comparison *c = style->comparison;
+	unsigned int length = 0;
+
+	fprintf(out, ",\n \"%s\": [", findings ? "findings" : "others");
+	for (guint i = 0; i < c->differences->len; i++)
+		if (belongs(comparison_at(c, i), findings, style))
+			put_element(out, length++, from_difference(comparison_at(c, i)));
+	fputc(']', out);
+}
+
+void diff_write_json(FILE *out, const table *t, const struct report_style *style)
+{
+	const comparison *c = style->comparison;
+
+	fprintf(out, "{\"schema\": %d", SCHEMA);
+	put_member(out, "before", from_side(c->pairing, BEFORE));
+	put_member(out, "after", from_side(c->pairing, AFTER));
+	put_member(out, "false_finding_chance", json_real(FALSE_FINDING_CHANCE));
+	put_member(out, "note", json_string(COMPARISON_CAVEAT));
+	put_member(out, "warnings", from_texts(c->warnings));
+	put_array(out, true, style);
+	put_array(out, false, style);
+	fputs("}\n", out);
+}
+
+static void put_number(FILE *out, double value)
+{
+	if (isfinite(value))
+		fprintf(out, "%.15g", value);
+	fputc(',', out);
+}
+
+static void put_range(FILE *out, struct op_range range)
+{
+	put_number(out, range.estimate);
+	put_number(out, range.low);
+	put_number(out, range.high);
+}
+
+static void put_record(FILE *out, const struct difference *d)
+{
+	csv_put_text(out, d->column->name);
+	csv_put_text(out, name_of_mode(d->column->event));
+	csv_put_text(out, d->function ? d->function->image : "");
+	csv_put_text(out, d->function ? d->function->symbol : "");
+	csv_put_text(out, difference_verdict(d));
+	csv_put_text(out, difference_presence(d));
+	put_number(out, events_of(&d->figures[BEFORE]));
+	put_number(out, events_of(&d->figures[AFTER]));
+	put_range(out, in_whole_events(&d->change.events));
+	put_range(out, d->change.percent);
+	fprintf(out, "%s,%s,%s" END_OF_RECORD, d->change.exact ? "true" : "false",
+		d->regression ? "true" : "false", d->function ? "" : "\"" COMPARISON_CAVEAT "\"");
+}
+
+static void put_records(FILE *out, bool findings, const struct report_style *style)
+{
+	const comparison *c = style->comparison;
+
+	for (guint i = 0; i < c->differences->len; i++)
+		if (belongs(comparison_at(c, i), findings, style))
+			put_record(out, comparison_at(c, i));
+}
+
+void diff_write_csv(FILE *out, const table *t, const struct report_style *style)
+{
+	if (!style->no_header)
+		fputs("event,mode,image,symbol,verdict,presence,before,after,change,low,high,"
+		      "percent,percent_low,percent_high,exact,regression,note" END_OF_RECORD,
+		      out);
+	put_records(out, true, style);
+	put_records(out, false, style);
+}

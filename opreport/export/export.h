@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* What the formats for other tools share: names without context, and stacks in whole events. */
+#pragma once
+
+#include "opreport/model/table.h"
+
+/*
+ * A new list of the columns' names, no two of them equal. With @identifiers they have only
+ * letters, digits and underscores, and start with no digit.
+ */
+char **export_event_names(const table *t, bool identifiers);
+
+const char *export_unit(const struct op_event *event);
+
+/* When the time that the figures cover begins, in nanoseconds since 1970. */
+uint64_t export_start(const op_profile *profile);
+
+/* The event's total, as JSON gives it. */
+uint64_t export_total(const struct op_total *total);
+
+/* The function's name. Code without one is named after its image, to tell it from the rest. */
+char *export_frame_name(const struct op_function *function, enum demangling demangling);
+
+/* @events has a figure for each column, and not all are 0. The stack ends before the root. */
+typedef void stack_taker(void *context, const struct stack_node *leaf, const uint64_t *events);
+
+/*
+ * Hands over each stack, and last a stack of one frame for what is unattributed. Each column adds
+ * up to export_total(), and each function's own events are less than 1 from its share of that.
+ */
+void export_stacks(const table *t, stack_taker *take, void *context);
+
+/* Adds a warning to the profile if stacks have to be scaled down to fit their totals. */
+void export_warn_of_scaling(const table *t);

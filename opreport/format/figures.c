@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/format/figures.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+static char *with_commas(const char *digits)
+{
+	GString *text = g_string_new(digits);
+
+	for (gssize at = (gssize)text->len - 3; at > 0; at -= 3)
+		g_string_insert_c(text, at, ',');
+	return g_string_free(text, false);
+}
+
+char *format_count(uint64_t count)
+{
+	g_autofree char *digits = g_strdup_printf("%" PRIu64, count);
+
+	return with_commas(digits);
+}
+
+static char *format_whole(double value)
+{
+	g_autofree char *digits = g_strdup_printf("%.0f", value);
+
+	return with_commas(digits);
+}
+
+/*
+ * The last decimal place worth printing: that of the half-width's first digit, or of its second
+ * if the first is 1 or 2. An estimate far below its upper bound still keeps one digit.
+ */
+static double last_place(const struct op_figure *figure)
+{
+	double limit = (figure->high - figure->low) / 2 / 3;
+
+	if (figure->estimate > 0)
+		limit = fmin(limit, figure->estimate);
+	return limit < 1 ? 1 : pow(10, floor(log10(limit)));
+}
+
+char *format_estimate(const struct op_figure *figure)
+{
+	if (!figure->measured)
+		return g_strdup("not measured");
+
+	double place = last_place(figure);
+
+	return format_whole(round(figure->estimate / place) * place);
+}
+
+char *format_total(const struct op_total *total)
+{
+	if (total->figure.measured && total->figure.exact)
+		return format_count(total->counted);
+	return format_estimate(&total->figure);
+}
+
+char *format_interval(const struct op_figure *figure)
+{
+	if (!figure->measured)
+		return g_strdup("-");
+	if (figure->exact)
+		return g_strdup("exact");
+
+	double place = last_place(figure);
+	g_autofree char *low = format_whole(floor(figure->low / place) * place);
+	g_autofree char *high = format_whole(ceil(figure->high / place) * place);
+
+	return g_strdup_printf("%s to %s", low, high);
+}
+
+char *format_relative_interval(const struct op_figure *figure)
+{
+	if (!figure->measured || figure->exact || figure->estimate < 1)
+		return format_interval(figure);
+
+	double below = ceil(1000 * (1 - figure->low / figure->estimate)) / 10;
+	double above = ceil(1000 * (figure->high / figure->estimate - 1)) / 10;
+
+	if (fmax(below, above) >= 10)
+		return g_strdup_printf("-%.0f%% +%.0f%%", ceil(below), ceil(above));
+	return g_strdup_printf("-%.1f%% +%.1f%%", below, above);
+}
+
+char *format_share(double share)
+{
+	if (share > 0 && share < 0.001)
+		return g_strdup("<0.1%");
+	return g_strdup_printf("%.1f%%", 100 * (share < 1 ? fmin(share, 0.999) : 1));
+}
+
+static struct op_figure in_units(const struct op_figure *figure, double unit)
+{
+	return (struct op_figure){
+		.estimate = figure->estimate / unit,
+		.low = figure->low / unit,
+		.high = figure->high / unit,
+	};
+}
+
+char *format_samples(const struct op_figure *figure, uint64_t count)
+{
+	struct op_figure samples = in_units(figure, (double)count);
+	double place = last_place(&samples);
+
+	return g_strdup_printf("%.0f", round(samples.estimate / place) * place);
+}
+
+char *format_samples_interval(const struct op_figure *figure, uint64_t count)
+{
+	if (figure->exact)
+		return g_strdup("exact");
+
+	struct op_figure samples = in_units(figure, (double)count);
+	double place = last_place(&samples);
+
+	return g_strdup_printf("%.0f-%.0f", floor(samples.low / place) * place,
+			       ceil(samples.high / place) * place);
+}
+
+char *format_part(const struct op_figure *figure, double total)
+{
+	if (figure->estimate <= 0 || total <= 0)
+		return g_strdup("0");
+
+	struct op_figure hundredths = in_units(figure, total / 10000);
+	double place = last_place(&hundredths);
+	int decimals = MAX(2 - (int)lround(log10(place)), 0);
+
+	return g_strdup_printf("%.*f", decimals, round(hundredths.estimate / place) * place / 100);
+}
+
+char *format_duration(uint64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double value = (double)ns;
+	size_t unit = 0;
+
+	for (; value >= 999.5 && unit < G_N_ELEMENTS(units) - 1; unit++)
+		value /= 1000;
+
+	int decimals = unit ? (value < 99.95) + (value < 9.995) : 0;
+
+	return g_strdup_printf("%.*f %s", decimals, value, units[unit]);
+}
+
+char *format_decimal(int64_t value, int decimals)
+{
+	uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value, one = 1;
+
+	for (int i = 0; i < decimals; i++)
+		one *= 10;
+	return g_strdup_printf("%s%" PRIu64 ".%0*" PRIu64, value < 0 ? "-" : "", size / one,
+			       decimals, size % one);
+}
+
+bool is_too_uncertain(const struct op_figure *figure)
+{
+	return figure->estimate > 0 && figure->high - figure->low > figure->estimate / 2;
+}

@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/html/pack.h"
+
+#include "libop/base/varint.h"
+#include "opreport/model/table_metrics.h"
+
+#include <math.h>
+
+/* Opens each figure, with its samples in the bits above. Nothing follows the first kind. */
+enum certainty {
+	UNKNOWN,
+	ESTIMATED,
+	EXACT,
+};
+
+#define CERTAINTY_BITS 2
+
+static bool pack_head(GString *bytes, uint64_t samples, bool known, bool exact)
+{
+	enum certainty certainty = exact ? EXACT : ESTIMATED;
+
+	op_put_varint(bytes, known ? samples << CERTAINTY_BITS | certainty : UNKNOWN);
+	return known;
+}
+
+void pack_events(GString *bytes, double events)
+{
+	op_put_varint(bytes, events < 0x1p64 ? (uint64_t)fmax(round(events), 0) : UINT64_MAX);
+}
+
+static void pack_figure(GString *bytes, const struct op_figure *figure)
+{
+	double estimate = round(figure->estimate);
+
+	if (!pack_head(bytes, figure->samples, figure->measured, figure->exact))
+		return;
+	pack_events(bytes, estimate);
+	pack_events(bytes, estimate - round(figure->low));
+	pack_events(bytes, round(figure->high) - estimate);
+}
+
+void pack_figures(GString *bytes, const table *t, const struct op_figure *figures)
+{
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		pack_figure(bytes, &figures[i]);
+}
+
+static void pack_float(GString *bytes, float value)
+{
+	uint32_t bits;
+
+	memcpy(&bits, &value, sizeof(bits));
+	bits = GUINT32_TO_LE(bits);
+	g_string_append_len(bytes, (const char *)&bits, sizeof(bits));
+}
+
+static float round_down(double value)
+{
+	float nearest = (float)value;
+
+	return nearest > value ? nextafterf(nearest, -INFINITY) : nearest;
+}
+
+static void pack_metric(GString *bytes, struct op_metric_value value)
+{
+	if (!pack_head(bytes, 0, value.known, value.exact))
+		return;
+	pack_float(bytes, (float)value.estimate);
+	pack_float(bytes, round_down(value.low));
+	pack_float(bytes, -round_down(-value.high));
+}
+
+json_t *from_packed(GString *bytes)
+{
+	g_autofree char *text = g_base64_encode((const guchar *)bytes->str, bytes->len);
+
+	g_string_free(bytes, true);
+	return json_string_nocheck(text);
+}
+
+json_t *from_packed_rows(const table *t, const GPtrArray *rows)
+{
+	GString *figures = g_string_new(NULL), *metrics = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < rows->len; i++) {
+		const struct table_row *row = rows->pdata[i];
+
+		for (unsigned int j = 0; j < t->nr_columns; j++)
+			pack_figure(figures, row ? &row->figures[j] : &t->columns[j].total->figure);
+		for (unsigned int j = 0; j < t->metrics->len; j++)
+			pack_metric(metrics, table_metric(t, row, t->metrics->pdata[j]));
+	}
+	return json_pack("{so so}", "figures", from_packed(figures), "metrics",
+			 from_packed(metrics));
+}

@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/model/names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares it again, differently */
+#include <libiberty/demangle.h>
+
+#define LONG_STRING_TYPE "std::basic_string<char, std::char_traits<char>, std::allocator<char> >"
+#define DEFAULT_ALLOCATOR ", std::allocator(<(?:[^<>]++|(?1))*>) ?"
+
+static char *shorten_library_types(const char *name)
+{
+	static GRegex *allocator;
+	g_autoptr(GString) text = g_string_new(name);
+
+	if (!allocator)
+		allocator = g_regex_new(DEFAULT_ALLOCATOR, G_REGEX_RAW, 0, NULL);
+	g_string_replace(text, "std::__cxx11::", "std::", 0);
+	g_string_replace(text, LONG_STRING_TYPE, "std::string", 0);
+
+	char *shorter = g_regex_replace_literal(allocator, text->str, -1, 0, "", 0, NULL);
+
+	return shorter ? shorter : g_strdup(text->str);
+}
+
+/* The demangler gives up on a suffix such as "@plt", so that is set aside. */
+static char *demangle(const char *name)
+{
+	const char *suffix = strchrnul(name, '@');
+	g_autofree char *stem = g_strndup(name, suffix - name);
+	char *plain = cplus_demangle(stem, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
+	char *whole = g_strconcat(plain ? plain : stem, suffix, NULL);
+
+	free(plain);
+	return whole;
+}
+
+char *name_of_function(const struct op_function *function, enum demangling demangling)
+{
+	if (!function->name)
+		return g_strdup(function->binary->problem ? "(no symbols)" : "(unknown)");
+	if (demangling == DEMANGLE_NONE)
+		return op_printable(function->name);
+
+	g_autofree char *plain = demangle(function->name);
+
+	if (demangling == DEMANGLE_NORMAL)
+		return op_printable(plain);
+
+	g_autofree char *shorter = shorten_library_types(plain);
+
+	return op_printable(shorter);
+}
+
+char *name_of_column(const op_profile *profile, unsigned int column)
+{
+	const struct op_event *event = &profile->columns[column].event;
+	g_autofree char *name = op_printable(event->name);
+
+	for (unsigned int other = 0; other < profile->nr_columns; other++)
+		if (other != column && g_str_equal(profile->columns[other].event.name, event->name))
+			return g_strdup_printf("%s:%" PRIu64 ":%#" PRIx64 ":%d:%d", name,
+					       event->count, event->unit_mask, event->kernel,
+					       event->user);
+	return g_steal_pointer(&name);
+}
+
+const char *name_of_mode(const struct op_event *event)
+{
+	if (event->user == event->kernel)
+		return "all";
+	return event->user ? "user" : "kernel";
+}

@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* OProfile's layouts for --callgraph and --details. */
+#include "opreport/format/layout.h"
+#include "opreport/text/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define RULE_WIDTH 79
+#define ADDRESS_DIGITS ((int)(2 * sizeof(void *)))
+#define INDENT "  "
+
+struct page {
+	FILE *out;
+	const view *view;
+	const struct report_style *style;
+	struct name_fields names;
+	double *wholes; /* by column: what percentages are of */
+};
+
+/* To OProfile, a command's libraries are its images; system-wide, each is an application. */
+static void choose_name_fields(struct page *page, const table *t)
+{
+	const GPtrArray *entries = breakdown_entries(page->style->breakdown);
+
+	for (guint i = 0; i < entries->len; i++) {
+		const struct entry *entry = entries->pdata[i], *first = entries->pdata[0];
+
+		page->names.image |= entry->row.owner != entry->row.binary;
+		page->names.application |= entry->row.owner != first->row.owner;
+	}
+	if (!page->names.image && t->profile->info.scope != OP_SCOPE_SYSTEM) {
+		page->names.image = page->names.application || t->has_dependent_images;
+		page->names.application = false;
+	}
+}
+
+static void put_headings(const struct page *page)
+{
+	if (page->style->breakdown_kind == BREAKDOWN_ADDRESSES)
+		put_field(page->out, "vma", NUMBER_WIDTH);
+	for (unsigned int i = 0; i < page->view->nr_columns; i++) {
+		put_field(page->out, "samples", NUMBER_WIDTH);
+		put_field(page->out, "%", NUMBER_WIDTH);
+	}
+	put_name_headings(page->out, page->names, page->style);
+	fputs("symbol name\n", page->out);
+}
+
+static double percent_of(const struct page *page, const struct op_figure *figures,
+			 unsigned int column)
+{
+	return page->wholes[column] > 0 ? 100 * figures[column].estimate / page->wholes[column] : 0;
+}
+
+/* The last percentage is not padded. */
+static void put_figures(const struct page *page, const struct op_figure *figures)
+{
+	char percent[NUMBER_SIZE];
+
+	for (unsigned int i = 0; i < page->view->nr_columns; i++) {
+		unsigned int column = page->view->columns[i];
+		double count = (double)page->view->table->columns[column].event->count;
+
+		format_percent(percent, percent_of(page, figures, column));
+		fprintf(page->out, "%s%-*.0f %s", i ? "  " : "", NUMBER_WIDTH - 1,
+			round(figures[column].estimate / count), percent);
+	}
+}
+
+static void put_row(const struct page *page, const struct table_row *row,
+		    const struct op_figure *figures, const char *suffix)
+{
+	put_figures(page, figures);
+	fputs("  ", page->out);
+	put_name_fields(page->out, page->names, page->style, row);
+	fprintf(page->out, "%s%s\n", row->symbol, suffix);
+}
+
+static void measure_against_totals(const struct page *page)
+{
+	const table *t = page->view->table;
+
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		page->wholes[i] = t->columns[i].total->figure.estimate;
+}
+
+/* @self, unless NULL, belongs to the group too. */
+static void measure_against_group(const struct page *page, const GArray *subrows,
+				  const struct op_figure *self)
+{
+	for (unsigned int i = 0; i < page->view->table->nr_columns; i++) {
+		page->wholes[i] = self ? self[i].estimate : 0;
+		for (guint j = 0; j < subrows->len; j++)
+			page->wholes[i] +=
+				g_array_index(subrows, struct subrow, j).figures[i].estimate;
+	}
+}
+
+static void put_call(const struct page *page, const struct subrow *call)
+{
+	if (percent_of(page, call->figures, page->view->columns[0]) < page->style->threshold)
+		return;
+	fputs(INDENT, page->out);
+	put_row(page, &call->entry->row, call->figures, "");
+}
+
+static GArray *calls_of(const struct page *page, const struct table_row *row,
+			enum call_direction direction)
+{
+	if (!entry_of(row))
+		return g_array_new(false, false, sizeof(struct subrow));
+	return breakdown_calls(page->style->breakdown, entry_of(row), direction,
+			       page->view->columns[0]);
+}
+
+static void put_callees(const struct page *page, const struct table_row *row)
+{
+	g_autoptr(GArray) callees = calls_of(page, row, CALLEES);
+	const struct subrow *calls = (const void *)callees->data;
+	unsigned int column = page->view->columns[0];
+	guint i = 0;
+
+	measure_against_group(page, callees, row->figures);
+	while (i < callees->len &&
+	       calls[i].figures[column].estimate > row->figures[column].estimate)
+		put_call(page, &calls[i++]);
+	fputs(INDENT, page->out);
+	put_row(page, row, row->figures, " [self]");
+	while (i < callees->len)
+		put_call(page, &calls[i++]);
+}
+
+static void put_calls(const struct page *page, const struct table_row *row)
+{
+	g_autoptr(GArray) callers = calls_of(page, row, CALLERS);
+
+	measure_against_group(page, callers, NULL);
+	for (guint i = callers->len; i--;)
+		put_call(page, &g_array_index(callers, struct subrow, i));
+	measure_against_totals(page);
+	put_row(page, row, row->figures, "");
+	put_callees(page, row);
+	put_rule(page->out, RULE_WIDTH);
+}
+
+static void put_address(const struct page *page, const struct subrow *address)
+{
+	struct op_source_line line =
+		locations_get(page->style->locations,
+			      (struct op_place){ address->entry->row.function, address->offset });
+
+	fprintf(page->out, INDENT "%0*" PRIx64 " ", ADDRESS_DIGITS, line.address);
+	put_figures(page, address->figures);
+	if (page->style->debug_info) {
+		g_autofree char *location = format_location(line, page->style->long_filenames);
+
+		fprintf(page->out, "  %s", location);
+	}
+	fputc('\n', page->out);
+}
+
+static void put_addresses(const struct page *page, const struct table_row *row)
+{
+	fprintf(page->out, "%0*" PRIx64 " ", ADDRESS_DIGITS,
+		locations_of_function(page->style->locations, row->function).address);
+	measure_against_totals(page);
+	put_row(page, row, row->figures, "");
+	if (!entry_of(row))
+		return;
+
+	g_autoptr(GArray) addresses = breakdown_addresses(page->style->breakdown, entry_of(row));
+
+	measure_against_group(page, addresses, NULL);
+	for (guint i = 0; i < addresses->len; i++)
+		put_address(page, &g_array_index(addresses, struct subrow, i));
+}
+
+void text_write_breakdown(FILE *out, const table *t, const struct report_style *style,
+			  const struct view_options *options)
+{
+	g_autoptr(view) v = breakdown_view(style->breakdown, options);
+	g_autofree double *wholes = g_new0(double, t->nr_columns);
+	struct page page = { .out = out, .view = v, .style = style, .wholes = wholes };
+	bool calls = style->breakdown_kind == BREAKDOWN_CALLS;
+
+	choose_name_fields(&page, t);
+	if (!style->no_header) {
+		text_write_header(out, v, 0);
+		put_headings(&page);
+	}
+	if (calls)
+		put_rule(out, RULE_WIDTH);
+	for (guint i = 0; i < v->rows->len; i++)
+		(calls ? put_calls : put_addresses)(&page, v->rows->pdata[i]);
+}

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* --diff for people: the findings, and apart from them what is no finding. */
+#include "opreport/compare/comparison.h"
+#include "opreport/format/format.h"
+#include "opreport/format/layout.h"
+#include "opreport/text/diff_words.h"
+
+#define MIN_NAME_WIDTH 24
+#define NUMBERS_WIDTH 76
+
+struct section {
+	const char *title;
+	uint32_t verdicts;
+	bool functions; /* are listed even without --symbols */
+};
+
+static const struct section sections[] = {
+	{ "Findings", OP_BIT(OP_INCREASE) | OP_BIT(OP_DECREASE), true },
+	{ "Inconclusive, as the lower side may have missed that much", OP_BIT(OP_INCONCLUSIVE),
+	  true },
+	{ "Within measurement noise", OP_BIT(OP_WITHIN_NOISE), false },
+	{ "Not measured on both sides", OP_BIT(OP_NOT_MEASURED), false },
+};
+
+static char *name_of_row(const struct difference *d, int width)
+{
+	g_autofree char *name =
+		d->function ? g_strdup_printf("  %s (%s)", d->function->symbol, d->function->image)
+			    : g_strdup(d->column->name);
+
+	return text_shorten(name, width ? MAX(width - NUMBERS_WIDTH, MIN_NAME_WIDTH) : G_MAXINT);
+}
+
+static void add_row(GPtrArray *grid, const struct difference *d, int width)
+{
+	char *cells[] = {
+		name_of_row(d, width),
+		format_side(d, BEFORE),
+		format_side(d, AFTER),
+		format_change_events(d),
+		format_change_percent(d),
+		format_change_interval(d),
+		d->regression ? g_strdup("regression") : NULL,
+		NULL,
+	};
+
+	g_ptr_array_add(grid, g_memdup2(cells, sizeof(cells)));
+}
+
+/* Returns how many it left out. An event's name stands alone if its total is elsewhere. */
+static unsigned int add_rows(GPtrArray *grid, const struct section *section,
+			     const struct report_style *style, int width)
+{
+	const comparison *c = style->comparison;
+	bool functions = section->functions || (style->kind & REPORT_SYMBOLS);
+	const struct table_column *named = NULL;
+	unsigned int left_out = 0;
+
+	for (guint i = 0; i < c->differences->len; i++) {
+		const struct difference *d = comparison_at(c, i);
+
+		if (!(section->verdicts & OP_BIT(d->change.verdict)))
+			continue;
+		if ((d->function && !functions) || !difference_is_shown(c, d, style->threshold)) {
+			left_out++;
+			continue;
+		}
+		if (d->function && named != d->column)
+			grid_add(grid, (const char *[]){ d->column->name, NULL });
+		named = d->column;
+		add_row(grid, d, width);
+	}
+	return left_out;
+}
+
+static void put_section(FILE *out, const struct section *section, const struct report_style *style,
+			int width)
+{
+	static const char *const headings[] = { "event, function", "before", "after", "change", "%",
+						"interval",	   NULL };
+	g_autoptr(GPtrArray) grid = grid_new();
+
+	if (!style->no_header)
+		grid_add(grid, headings);
+
+	unsigned int left_out = add_rows(grid, section, style, width);
+	bool has_rows = grid->len > !style->no_header;
+
+	if (!has_rows && !left_out && section != sections)
+		return;
+	fprintf(out, "%s%s:%s\n", style->no_header && section == sections ? "" : "\n",
+		section->title, has_rows || left_out ? "" : " none");
+	if (has_rows)
+		put_grid(out, grid, "  ");
+	if (left_out)
+		fprintf(out, "  Functions' figures not listed: %u; use -l%s\n", left_out,
+			style->threshold ? " and a lower -t" : "");
+}
+
+void diff_write_text(FILE *out, const table *t, const struct report_style *style)
+{
+	const pairing *p = style->comparison->pairing;
+	int width = terminal_width(out);
+	g_autofree char *level = g_strdup_printf("The chance of any false finding is held to %g%%.",
+						 100 * FALSE_FINDING_CHANCE);
+
+	if (!style->no_header) {
+		fprintf(out, "Before: %s\nAfter:  %s\n", p->labels[BEFORE], p->labels[AFTER]);
+		put_wrapped(out, level, width);
+	}
+	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
+		put_section(out, &sections[i], style, width);
+	fputc('\n', out);
+	put_wrapped(out, COMPARISON_CAVEAT, width);
+}

@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* Phases as text: their durations, then a block for each, with events in rows so that 32 fit. */
+#include "opreport/format/figures.h"
+#include "opreport/format/format.h"
+#include "opreport/format/layout.h"
+#include "opreport/model/phase_numbers.h"
+#include "opreport/model/warnings.h"
+#include "opreport/text/metrics.h"
+
+#include <inttypes.h>
+
+static char *format_number(const struct phase_number *number)
+{
+	if (!number->known)
+		return g_strdup("-");
+	return (number->is_duration ? format_duration : format_count)(number->value);
+}
+
+/* The row of @phase, or the headings if that is NULL. */
+static char **duration_cells(const struct op_phase *phase)
+{
+	char **cells = g_new0(char *, NR_PHASE_NUMBERS + 2);
+	struct phase_number numbers[NR_PHASE_NUMBERS];
+
+	phase_numbers(phase ?: &(struct op_phase){ 0 }, numbers);
+	cells[0] = op_printable(phase ? phase->name : "phase");
+	for (size_t i = 0; i < NR_PHASE_NUMBERS && numbers[i].heading; i++)
+		cells[i + 1] = phase ? format_number(&numbers[i]) : g_strdup(numbers[i].heading);
+	return cells;
+}
+
+static void put_durations(FILE *out, const GPtrArray *phases, bool no_header)
+{
+	g_autoptr(GPtrArray) grid = grid_new();
+
+	if (!no_header)
+		g_ptr_array_add(grid, duration_cells(NULL));
+	for (unsigned int i = 0; i < phases->len; i++)
+		g_ptr_array_add(grid, duration_cells(phases->pdata[i]));
+	put_grid(out, grid, "");
+}
+
+static void add_event(GPtrArray *grid, const struct table_column *column,
+		      const struct op_figure *figure)
+{
+	g_autofree char *estimate = format_estimate(figure);
+	g_autofree char *interval = format_interval(figure);
+	g_autofree char *percent = format_part(figure, column->total->figure.estimate);
+	g_autofree char *samples = format_count(figure->samples);
+
+	grid_add(grid, (const char *[]){ column->name, estimate, interval,
+					 figure->measured ? percent : "-",
+					 figure->measured ? samples : "-", NULL });
+}
+
+static void add_metric(GPtrArray *grid, const table *t, const struct op_phase *phase,
+		       const op_metric *metric)
+{
+	struct op_metric_value value =
+		table_metric(t, &(struct table_row){ .figures = phase->figures }, metric);
+	g_autofree char *estimate = format_metric(&value);
+	g_autofree char *interval = format_metric_interval(&value, " to ");
+
+	grid_add(grid, (const char *[]){ metric->name, estimate, interval, NULL });
+}
+
+static void put_events(FILE *out, const table *t, const struct op_phase *phase,
+		       const struct report_style *style)
+{
+	g_autoptr(GPtrArray) grid = grid_new();
+
+	if (!style->no_header)
+		grid_add(grid, (const char *[]){ "event", "estimate", "95% interval", "%",
+						 "samples", NULL });
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		add_event(grid, &t->columns[i], &phase->figures[i]);
+	for (unsigned int i = 0; style->metrics && i < t->metrics->len; i++)
+		add_metric(grid, t, phase, t->metrics->pdata[i]);
+	put_grid(out, grid, "  ");
+}
+
+static void put_phase(FILE *out, const table *t, const struct op_phase *phase,
+		      const struct report_style *style)
+{
+	g_autofree char *name = op_printable(phase->name);
+
+	fprintf(out, "\nPhase %s\n", name);
+	if (phase->unmatched_begins || phase->unmatched_ends)
+		fprintf(out, "  Unmatched, and left out: %" PRIu64 " begin%s, %" PRIu64 " end%s\n",
+			phase->unmatched_begins, phase->unmatched_begins == 1 ? "" : "s",
+			phase->unmatched_ends, phase->unmatched_ends == 1 ? "" : "s");
+	if (phase->count)
+		put_events(out, t, phase, style);
+}
+
+void text_write_phases(FILE *out, const table *t, const struct report_style *style)
+{
+	const GPtrArray *phases = t->profile->phases;
+	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
+
+	if (!phases->len)
+		return;
+	for (unsigned int i = 0; !style->no_header && i < notes->len; i++)
+		put_wrapped(out, notes->pdata[i], terminal_width(out));
+	put_durations(out, phases, style->no_header);
+	for (unsigned int i = 0; i < phases->len; i++)
+		put_phase(out, t, phases->pdata[i], style);
+}

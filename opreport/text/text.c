@@ -1,0 +1,315 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* OProfile's image summary and symbol table, to the column, because programs parse them. */
+#include "opreport/text/text.h"
+
+#include "opreport/compare/differential.h"
+#include "opreport/format/layout.h"
+#include "opreport/model/axis.h"
+#include "opreport/text/metrics.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define EVENT_WIDTH 17
+#define EVENT_CUT_WIDTH 14
+#define CUMULATIVE_SAMPLES_WIDTH 14
+#define CUMULATIVE_PERCENT_WIDTH 11
+#define CHANGE_WIDTH 10
+#define VANISHED "---"
+
+struct sheet {
+	FILE *out;
+	const struct report_style *style;
+	const GArray *metrics;
+	struct name_fields names;
+	int address_digits;
+};
+
+bool text_names_images(const table *t)
+{
+	return t->images->len > 1 || t->applications->len ||
+	       (t->has_dependent_images && t->profile->info.scope != OP_SCOPE_SYSTEM);
+}
+
+static void put_event_heading(FILE *out, const table *t, const struct table_column *column)
+{
+	const struct op_event *event = column->event;
+	g_autofree char *name = op_printable(event->name);
+	g_autofree char *heading = column->part
+					   ? axis_label(t->axis, column->part)
+					   : g_strdup_printf("%s:%" PRIu64, name, event->count);
+
+	if (g_utf8_strlen(heading, -1) > EVENT_WIDTH) {
+		g_autofree char *start = g_utf8_substring(heading, 0, EVENT_CUT_WIDTH);
+
+		fprintf(out, "%s...", start);
+	} else {
+		put_right(out, heading, EVENT_WIDTH);
+	}
+	fputc('|', out);
+}
+
+static void put_image_headings(const struct sheet *sheet, const view *v, const char *indent)
+{
+	FILE *out = sheet->out;
+
+	if (sheet->style->no_header)
+		return;
+	fputs(indent, out);
+	for (unsigned int i = 0; i < v->nr_columns; i++)
+		put_event_heading(out, v->table, &v->table->columns[v->columns[i]]);
+	fprintf(out, "\n%s", indent);
+	for (unsigned int i = 0; i < v->nr_columns; i++)
+		fputs("  samples|      %|", out);
+	metric_columns_put(out, sheet->metrics, v->table, NULL);
+	fprintf(out, "\n%s", indent);
+	put_rule(out, (int)v->nr_columns * (EVENT_WIDTH + 1));
+}
+
+/* Percentages are of the row @within, unless that is NULL. */
+static void put_image_row(const struct sheet *sheet, const view *v, const struct table_row *row,
+			  const struct table_row *within)
+{
+	char text[NUMBER_SIZE];
+
+	for (unsigned int i = 0; i < v->nr_columns; i++) {
+		unsigned int column = v->columns[i];
+		double percent = table_percent(v->table, row, column);
+
+		if (within && percent > 0)
+			percent *= 100 / table_percent(v->table, within, column);
+		format_percent(text, percent);
+		fprintf(sheet->out, "%*.0f %s ", NUMBER_WIDTH,
+			round(table_scaled_samples(v->table, row, column)), text);
+	}
+	metric_columns_put(sheet->out, sheet->metrics, v->table, row);
+	fprintf(sheet->out, "%s\n", text_path(row->image, sheet->style));
+}
+
+static void put_dependent_images(const struct sheet *sheet, const table *t,
+				 const struct table_row *application)
+{
+	const struct table_row *first = application->shares->pdata[0];
+	struct view_options options = {
+		.rows = application->shares,
+		.order = sheet->style->order,
+		.oprofile_order = true,
+		.threshold = sheet->style->threshold,
+	};
+	g_autoptr(view) v = view_new(t, &options);
+
+	if (!v->rows->len || (application->shares->len == 1 && first->binary == first->owner))
+		return;
+	put_image_headings(sheet, v, "\t");
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		fputc('\t', sheet->out);
+		put_image_row(sheet, v, v->rows->pdata[i],
+			      sheet->style->global_percent ? NULL : application);
+	}
+}
+
+static void put_images(const struct sheet *sheet, const view *v)
+{
+	put_image_headings(sheet, v, "");
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		const struct table_row *row = v->rows->pdata[i];
+
+		put_image_row(sheet, v, row, NULL);
+		if (row->shares)
+			put_dependent_images(sheet, v->table, row);
+	}
+}
+
+static void put_symbol_headings(const struct sheet *sheet, const view *v)
+{
+	FILE *out = sheet->out;
+
+	if (sheet->style->addresses)
+		put_field(out, "vma", NUMBER_WIDTH);
+	for (unsigned int i = 0; i < v->nr_columns; i++) {
+		put_field(out, "samples", NUMBER_WIDTH);
+		if (sheet->style->accumulated)
+			put_field(out, "cum. samples", CUMULATIVE_SAMPLES_WIDTH);
+		put_field(out, "%", NUMBER_WIDTH);
+		if (sheet->style->accumulated)
+			put_field(out, "cum. %", CUMULATIVE_PERCENT_WIDTH);
+		if (sheet->style->differential)
+			put_field(out, "diff %", CHANGE_WIDTH);
+	}
+	metric_columns_put(out, sheet->metrics, v->table, NULL);
+	put_name_headings(out, sheet->names, sheet->style);
+	fputs(sheet->style->kind == REPORT_SYMBOLS ? "symbol name\n" : "image name\n", out);
+}
+
+struct running_total {
+	double samples, percent;
+};
+
+static void put_symbol_cell(const struct sheet *sheet, double samples, double percent,
+			    struct running_total *sum)
+{
+	char text[NUMBER_SIZE];
+
+	sum->samples += samples;
+	sum->percent += percent;
+	fprintf(sheet->out, "%-*.0f ", NUMBER_WIDTH - 1, round(samples));
+	if (sheet->style->accumulated)
+		fprintf(sheet->out, "%-*.0f ", CUMULATIVE_SAMPLES_WIDTH - 1, round(sum->samples));
+	format_percent(text, percent);
+	put_field(sheet->out, text, NUMBER_WIDTH);
+	if (sheet->style->accumulated) {
+		format_percent(text, sum->percent);
+		put_field(sheet->out, text, CUMULATIVE_PERCENT_WIDTH);
+	}
+}
+
+static void put_vanished_cell(const struct sheet *sheet, double samples)
+{
+	fprintf(sheet->out, "%-*.0f ", NUMBER_WIDTH - 1, round(samples));
+	if (sheet->style->accumulated)
+		put_field(sheet->out, VANISHED, CUMULATIVE_SAMPLES_WIDTH);
+	put_field(sheet->out, VANISHED, NUMBER_WIDTH);
+	if (sheet->style->accumulated)
+		put_field(sheet->out, VANISHED, CUMULATIVE_PERCENT_WIDTH);
+	put_field(sheet->out, VANISHED, CHANGE_WIDTH);
+}
+
+static void put_change(FILE *out, double percent)
+{
+	char text[NUMBER_SIZE] = "+++";
+
+	if (!percent)
+		format_percent(text, 0);
+	else if (isfinite(percent))
+		snprintf(text, NUMBER_SIZE, fabs(percent) > 0.001 ? "%+.4f" : "%+.1e", percent);
+	put_field(out, text, CHANGE_WIDTH);
+}
+
+static void put_cells(const struct sheet *sheet, const view *v, const struct table_row *row,
+		      struct running_total *sums)
+{
+	const struct differential_row *diff =
+		sheet->style->differential ? differential_row_of(row) : NULL;
+
+	for (unsigned int i = 0; i < v->nr_columns; i++) {
+		unsigned int column = v->columns[i];
+		double samples = table_scaled_samples(v->table, row, column);
+
+		if (diff && diff->vanished) {
+			put_vanished_cell(sheet, samples);
+			continue;
+		}
+		put_symbol_cell(sheet, samples, table_percent(v->table, row, column), &sums[i]);
+		if (diff)
+			put_change(sheet->out, diff->changes[column]);
+	}
+}
+
+static void put_symbol_row(const struct sheet *sheet, const view *v, const struct table_row *row,
+			   struct running_total *sums)
+{
+	FILE *out = sheet->out;
+
+	if (sheet->style->addresses)
+		fprintf(out, "%0*" PRIx64 " ", sheet->address_digits, row_address(row));
+	put_cells(sheet, v, row, sums);
+	metric_columns_put(out, sheet->metrics, v->table, row);
+	put_name_fields(out, sheet->names, sheet->style, row);
+	fprintf(out, "%s\n", row->symbol ?: text_path(row->image, sheet->style));
+}
+
+/* To OProfile, a command's libraries are its images; system-wide, each is an application. */
+static void choose_fields(struct sheet *sheet, const view *v)
+{
+	const table *t = v->table;
+
+	if (t->applications->len)
+		sheet->names.application = t->applications->len > 1;
+	else if (t->profile->info.scope == OP_SCOPE_SYSTEM)
+		sheet->names.application = text_names_images(t);
+	else
+		sheet->names.image = text_names_images(t);
+	for (unsigned int i = 0; i < v->rows->len; i++) {
+		const struct table_row *row = v->rows->pdata[i];
+
+		sheet->names.image |= row->owner && row->owner != row->binary;
+		sheet->address_digits =
+			MAX(sheet->address_digits, row_address(row) > UINT32_MAX ? 16 : 8);
+	}
+}
+
+/* A differential's rows are summed over applications, and come from two tables. */
+static void adapt_fields(struct sheet *sheet, const pairing *p)
+{
+	const table *t = p->tables[AFTER];
+	bool named = sheet->style->kind == REPORT_SYMBOLS &&
+		     (text_names_images(p->tables[BEFORE]) || text_names_images(t));
+
+	sheet->names.application =
+		named && t->profile->info.scope == OP_SCOPE_SYSTEM && !t->applications->len;
+	sheet->names.image = named && !sheet->names.application;
+}
+
+static void put_symbols(struct sheet *sheet, const view *v)
+{
+	g_autofree struct running_total *sums = g_new0(struct running_total, v->nr_columns);
+
+	choose_fields(sheet, v);
+	if (sheet->style->differential)
+		adapt_fields(sheet, sheet->style->differential->pairing);
+	if (!sheet->style->no_header)
+		put_symbol_headings(sheet, v);
+	for (unsigned int i = 0; i < v->rows->len; i++)
+		put_symbol_row(sheet, v, v->rows->pdata[i], sums);
+}
+
+static void put_differential(FILE *out, const struct report_style *style)
+{
+	struct sheet sheet = { .out = out, .style = style };
+
+	if (!style->no_header)
+		text_write_header(out, style->differential->view, 0);
+	put_symbols(&sheet, style->differential->view);
+}
+
+void text_write(FILE *out, const table *t, const struct report_style *style)
+{
+	/* Only OProfile's layout has running totals, addresses, lines and nested images. */
+	bool symbols = style->kind == REPORT_SYMBOLS;
+	bool nested = !symbols && t->applications->len && !style->intervals;
+	bool needs_oprofile_layout =
+		nested || style->accumulated || style->addresses || style->debug_info;
+	int width = needs_oprofile_layout ? 0 : terminal_width(out);
+	struct view_options options = {
+		.rows = nested ? t->applications : NULL,
+		.by_application = !nested,
+		.order = style->order,
+		.symbols = symbols,
+		.oprofile_order = true,
+		.unattributed = true,
+		.threshold = style->threshold,
+	};
+
+	if (style->differential) {
+		put_differential(out, style);
+		return;
+	}
+	if (style->breakdown) {
+		text_write_breakdown(out, t, style, &options);
+		return;
+	}
+
+	g_autoptr(view) v = view_new(t, &options);
+	g_autoptr(GArray) metrics =
+		style->metrics || t->profile->info.shows_metrics ? metric_columns_measure(v) : NULL;
+	struct sheet sheet = { .out = out, .style = style, .metrics = metrics };
+
+	if (!style->no_header)
+		text_write_header(out, v, width);
+	if (width || style->intervals)
+		text_write_blocks(out, v, metrics, style, width);
+	else if (symbols)
+		put_symbols(&sheet, v);
+	else
+		put_images(&sheet, v);
+}

@@ -1,0 +1,302 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+/* The timeline as text: a sparkline for each event, then a row for each bin. */
+#include "libop/base/time_text.h"
+#include "opreport/format/figures.h"
+#include "opreport/format/format.h"
+#include "opreport/format/layout.h"
+#include "opreport/format/strip.h"
+#include "opreport/model/bin_values.h"
+#include "opreport/model/warnings.h"
+#include "opreport/text/metrics.h"
+#include "opreport/text/sparkline.h"
+
+#include <math.h>
+
+#define GAP STRIP_GAP
+#define PIPE_WIDTH 120
+#define MIN_SPARKLINE 20
+#define BAR_WIDTH 20
+#define MAX_EVENTS_WITH_BARS 2
+
+struct sheet {
+	FILE *out;
+	const table *t;
+	const struct op_timeline *timeline;
+	const struct report_style *style;
+	int width;
+	const char *clock_format;
+	bool any_unmeasured, any_uncertain, any_patchy;
+};
+
+static char *rate_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int column)
+{
+	struct op_figure rate = bin_rate(bin, column);
+	bool uncertain = is_too_uncertain(&rate), patchy = bin->patchy[column];
+	g_autofree char *estimate = format_rate(rate.estimate, round);
+
+	sheet->any_unmeasured |= !rate.measured;
+	sheet->any_patchy |= patchy;
+	sheet->any_uncertain |= uncertain && !patchy;
+	if (!rate.measured)
+		return g_strdup("- ");
+	return g_strconcat(estimate, patchy ? "*" : uncertain ? "?" : " ", NULL);
+}
+
+static char *interval_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int column)
+{
+	struct op_figure rate = bin_rate(bin, column);
+
+	if (!rate.measured || rate.exact)
+		return format_interval(&rate);
+
+	g_autofree char *low = format_rate(rate.low, floor);
+	g_autofree char *high = format_rate(rate.high, ceil);
+
+	return g_strconcat(low, "-", high, NULL);
+}
+
+static char *metric_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int metric)
+{
+	struct op_metric_value value = bin_metric(sheet->t, bin, sheet->t->metrics->pdata[metric]);
+
+	return format_metric(&value);
+}
+
+static char *metric_interval_cell(struct sheet *sheet, const struct op_bin *bin,
+				  unsigned int metric)
+{
+	struct op_metric_value value = bin_metric(sheet->t, bin, sheet->t->metrics->pdata[metric]);
+
+	return format_metric_interval(&value, " to ");
+}
+
+static char *window_of(const struct sheet *sheet, const struct op_bin *bin)
+{
+	g_autofree char *offsets =
+		op_format_offsets((struct op_stretch){ bin->start, bin->end },
+				  sheet->t->profile->info.wall_start, sheet->timeline->step_ns);
+
+	return g_strconcat("time:", offsets, NULL);
+}
+
+static char *window_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int unused)
+{
+	return window_of(sheet, bin);
+}
+
+static char *clock_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int unused)
+{
+	return (sheet->timeline->step_ns % OP_NS_PER_S ? op_format_fine_time : op_format_time)(
+		bin->start, sheet->clock_format);
+}
+
+typedef char *cell_maker(struct sheet *sheet, const struct op_bin *bin, unsigned int index);
+
+static void append_field(struct sheet *sheet, GPtrArray *strip, const char *heading,
+			 cell_maker *cell, unsigned int index)
+{
+	g_auto(GStrv) cells = g_new0(char *, strip->len + 1);
+
+	cells[0] = g_strdup(heading);
+	for (unsigned int i = 1; i < strip->len; i++)
+		cells[i] = cell(sheet, &sheet->timeline->bins[i - 1], index);
+	strip_append(strip, cells, cell == window_cell || cell == clock_cell);
+}
+
+static void append_bars(const struct sheet *sheet, GPtrArray *strip, unsigned int column)
+{
+	const struct op_bin *peak = timeline_peak(sheet->timeline, column);
+	double top = peak ? bin_rate(peak, column).estimate : 1;
+	g_auto(GStrv) cells = g_new0(char *, strip->len + 1);
+
+	cells[0] = g_strdup("");
+	for (unsigned int i = 1; i < strip->len; i++) {
+		double part = bin_rate(&sheet->timeline->bins[i - 1], column).estimate / top;
+
+		cells[i] = g_strnfill(lround(fmin(part, 1) * BAR_WIDTH), '#');
+	}
+	strip_append(strip, cells, true);
+}
+
+static GPtrArray *event_strip(struct sheet *sheet, unsigned int column, bool numbered)
+{
+	g_autofree char *heading = numbered
+					   ? g_strdup_printf("[%u] ", column + 1)
+					   : g_strconcat(sheet->t->columns[column].name, " ", NULL);
+	GPtrArray *strip = strip_new(1 + sheet->timeline->nr_bins);
+
+	append_field(sheet, strip, heading, rate_cell, column);
+	if (sheet->style->intervals)
+		append_field(sheet, strip, "95% interval", interval_cell, column);
+	if (sheet->t->nr_columns <= MAX_EVENTS_WITH_BARS && !sheet->style->no_header)
+		append_bars(sheet, strip, column);
+	return strip;
+}
+
+static GPtrArray *metric_strip(struct sheet *sheet, unsigned int index)
+{
+	const op_metric *metric = sheet->t->metrics->pdata[index];
+	GPtrArray *strip = strip_new(1 + sheet->timeline->nr_bins);
+
+	append_field(sheet, strip, metric->name, metric_cell, index);
+	if (sheet->style->intervals)
+		append_field(sheet, strip, "95% interval", metric_interval_cell, index);
+	return strip;
+}
+
+static GPtrArray *make_strips(struct sheet *sheet, bool numbered)
+{
+	GPtrArray *strips = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+
+	for (unsigned int i = 0; i < sheet->t->nr_columns; i++)
+		g_ptr_array_add(strips, event_strip(sheet, i, numbered));
+	for (unsigned int i = 0; sheet->style->metrics && i < sheet->t->metrics->len; i++)
+		g_ptr_array_add(strips, metric_strip(sheet, i));
+	return strips;
+}
+
+/* One past the last strip of the block that begins with @first. Without headings all are one. */
+static guint block_end(const struct sheet *sheet, const GPtrArray *strips, guint first, int room)
+{
+	guint end = first;
+
+	for (; end < strips->len; end++) {
+		room -= GAP + strip_width(strips->pdata[end]);
+		if (room < 0 && end > first && !sheet->style->no_header)
+			break;
+	}
+	return end;
+}
+
+static void put_block(const struct sheet *sheet, const GPtrArray *times, GPtrArray *const *strips,
+		      guint nr_strips)
+{
+	bool no_header = sheet->style->no_header;
+
+	for (guint row = no_header; row < times->len; row++) {
+		g_autoptr(GString) line = g_string_new(times->pdata[row]);
+
+		if (!no_header && (!row || timeline_has_gap_before(sheet->timeline, row - 1)))
+			fputs(row ? "...\n" : "\n", sheet->out);
+		for (guint i = 0; i < nr_strips; i++)
+			g_string_append_printf(line, "%*s%s", GAP, "",
+					       (char *)strips[i]->pdata[row]);
+		fprintf(sheet->out, "%s\n", g_strchomp(line->str));
+	}
+}
+
+static void add_overview_row(struct sheet *sheet, GPtrArray *grid, unsigned int column,
+			     bool numbered)
+{
+	const struct op_bin *peak = timeline_peak(sheet->timeline, column);
+	const char *name = sheet->t->columns[column].name;
+	g_autofree char *label =
+		numbered ? g_strdup_printf("[%u] %s", column + 1, name) : g_strdup(name);
+	bool measured = sheet->t->columns[column].total->figure.measured;
+	g_autofree char *rate =
+		peak ? rate_cell(sheet, peak, column) : g_strdup(measured ? "0 " : "- ");
+	g_autofree char *window = peak ? window_of(sheet, peak) : g_strdup("-");
+
+	grid_add(grid, (const char *[]){ label, rate, window, NULL });
+}
+
+static void put_overview(struct sheet *sheet, bool numbered)
+{
+	g_autoptr(GPtrArray) grid = grid_new();
+	int widths[3] = { 0 };
+
+	grid_add(grid, (const char *[]){ "event", "peak ", "at", NULL });
+	for (unsigned int i = 0; i < sheet->t->nr_columns; i++)
+		add_overview_row(sheet, grid, i, numbered);
+	for (guint row = 0; row < grid->len; row++)
+		for (size_t i = 0; i < G_N_ELEMENTS(widths); i++)
+			widths[i] =
+				MAX(widths[i], GAP + text_width(((char **)grid->pdata[row])[i]));
+
+	int room = MAX(sheet->width - widths[0] - widths[1] - widths[2], MIN_SPARKLINE);
+
+	fputc('\n', sheet->out);
+	for (guint row = 0; row < grid->len; row++) {
+		char **cells = grid->pdata[row];
+		g_autofree char *line = row ? sparkline(sheet->timeline, row - 1, room)
+					    : g_strdup("from 0 to the peak");
+
+		put_left(sheet->out, cells[0], widths[0] - GAP);
+		put_right(sheet->out, cells[1], widths[1]);
+		fprintf(sheet->out, "%*s%-*s%s\n", GAP, "", widths[2], cells[2], line);
+	}
+}
+
+static void put_title(const struct sheet *sheet)
+{
+	g_autoptr(GPtrArray) notes = notes_on_coverage(sheet->t);
+	g_autofree char *step = op_format_step(sheet->timeline->step_ns);
+	g_autofree char *start =
+		op_format_time(sheet->t->profile->info.wall_start, OP_DATE_FORMAT " %Z");
+	g_autofree char *title =
+		g_strdup_printf("Events per second, in steps of %s from %s", step, start);
+
+	put_wrapped(sheet->out, title, sheet->width);
+	for (guint i = 0; i < notes->len; i++)
+		put_wrapped(sheet->out, notes->pdata[i], sheet->width);
+}
+
+static void put_key(const struct sheet *sheet)
+{
+	if (sheet->any_unmeasured || sheet->any_uncertain || sheet->any_patchy)
+		fputc('\n', sheet->out);
+	if (sheet->any_unmeasured)
+		fputs("-  not measured: the event held no counter in that time\n", sheet->out);
+	if (sheet->any_uncertain)
+		fputs("?  the 95% interval is wider than half the rate; try a longer step\n",
+		      sheet->out);
+	if (sheet->any_patchy)
+		fputs("*  some CPU or run did not count the event in that time; see --intervals\n",
+		      sheet->out);
+}
+
+/* With dates, unless all is on one day. */
+static const char *clock_format_of(const op_profile *profile)
+{
+	const struct op_timeline *timeline = &profile->timeline;
+	uint64_t end = timeline->nr_bins ? timeline->bins[timeline->nr_bins - 1].start : 0;
+	g_autofree char *first = op_format_time(profile->info.wall_start, "%F");
+	g_autofree char *last = op_format_time(end, "%F");
+
+	return g_str_equal(first, last) ? OP_CLOCK_FORMAT : OP_DATE_FORMAT;
+}
+
+void text_write_timeline(FILE *out, const table *t, const struct report_style *style)
+{
+	struct sheet sheet = { .out = out,
+			       .t = t,
+			       .timeline = &t->profile->timeline,
+			       .style = style,
+			       .width = terminal_width(out) ?: PIPE_WIDTH,
+			       .clock_format = clock_format_of(t->profile) };
+	g_autoptr(GPtrArray) times = strip_new(1 + sheet.timeline->nr_bins);
+	g_autoptr(GPtrArray) strips = make_strips(&sheet, false);
+
+	append_field(&sheet, times, "window", window_cell, 0);
+	append_field(&sheet, times, "starts at", clock_cell, 0);
+
+	int room = sheet.width - strip_width(times);
+	/* Numbers stand for names that would take more than one block. */
+	bool numbered = t->nr_columns > MAX_EVENTS_WITH_BARS &&
+			block_end(&sheet, strips, 0, room) < t->nr_columns;
+
+	if (numbered) {
+		g_ptr_array_unref(strips);
+		strips = make_strips(&sheet, true);
+	}
+	if (!style->no_header) {
+		put_title(&sheet);
+		put_overview(&sheet, numbered);
+	}
+	for (guint first = 0, end; first < strips->len; first = end) {
+		end = block_end(&sheet, strips, first, room);
+		put_block(&sheet, times, (GPtrArray **)strips->pdata + first, end - first);
+	}
+	if (!style->no_header)
+		put_key(&sheet);
+}
