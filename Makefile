@@ -81,9 +81,10 @@ OP_LIBS := $(DEP_LIBS) -lm
 
 # $(call below,DIRECTORIES,PATTERN) lists what matches in them and in their sub-folders.
 below = $(wildcard $(foreach depth,/ /*/ /*/*/,$(1:=$(depth)$(2))))
-objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %_main.c,$(call below,$(1),*.c)))
+objects_named = $(patsubst %.c,$(BUILD)/obj/%.o,$(call below,$(1),$(2)))
+objects = $(filter-out %_main.o,$(call objects_named,$(1),*.c))
 programs = $(patsubst %_main.c,$(BUILD)/bin/%,$(notdir $(call below,$(1),*_main.c)))
-main_object = $(patsubst %.c,$(BUILD)/obj/%.o,$(call below,opcontrol opreport $(TOOLS),$(1)_main.c))
+main_object = $(call objects_named,opcontrol opreport $(TOOLS),$(1)_main.c)
 
 TOOLS := bench/programs tests/replay
 ARCHIVES := $(patsubst %,$(BUILD)/lib/%.a,tests/replay opcontrol opreport libop opmark) \
@@ -93,7 +94,7 @@ LIBRARIES := $(BUILD)/lib/libopmark.a $(BUILD)/lib/libopmark.so
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
 PROGRAMS := $(call programs,opcontrol opreport)
 BENCH_PROGRAMS := $(call programs,$(TOOLS))
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/tests/%,$(notdir $(call below,tests/unit,test_*.c)))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 MAN_PAGES := $(wildcard man/*.[1-8])
@@ -162,7 +163,8 @@ $(BUILD)/examples/%: $(BUILD)/obj/examples/%.o $(BUILD)/lib/opmark.a
 	$(call step,LD)
 	$(Q)$(LINK) $^ -o $@
 
-$(BUILD)/tests/test_%: $(BUILD)/obj/tests/unit/test_%.o $(BUILD)/obj/tests/unit/unit.o $(ARCHIVES)
+$(BUILD)/tests/test_%: $$(call objects_named,tests/unit,test_$$*.c) \
+		$(call objects,tests/support) $(ARCHIVES)
 	$(call step,LD)
 	$(Q)$(LINK) $^ $(OP_LIBS) $(CHECK_LIBS) -o $@
 
@@ -174,7 +176,7 @@ $(BUILD)/tests/fuzz_%: $(BUILD)/obj/tests/fuzz/fuzz_%.o $(BUILD)/obj/tests/fuzz/
 	$(call step,LD)
 	$(Q)$(LINK) $(filter -%,$(FUZZ_MAIN)) $^ $(OP_LIBS) -o $@
 
-$(BUILD)/obj/tests/unit/%.o: FILE_CFLAGS = $(if $(CHECK_LIBS),,$(error \
+$(BUILD)/obj/tests/unit/%.o $(BUILD)/obj/tests/support/%.o: FILE_CFLAGS = $(if $(CHECK_LIBS),,$(error \
 	Check was not found; install it (Debian: check) and run "make clean"))
 $(BUILD)/obj/tests/programs/%.o: FILE_CFLAGS = -fno-omit-frame-pointer
 
@@ -211,7 +213,7 @@ install-dkms:
 # Tests and benchmarks
 
 RUN_PYTHON := OPMUX_BUILD="$(abspath $(BUILD))" PYTHONDONTWRITEBYTECODE=1 \
-	PYTHONPATH=$(CURDIR)/bench:$(CURDIR)/tests/replay $(PYTHON)
+	PYTHONPATH=$(CURDIR)/bench:$(CURDIR)/tests/support:$(CURDIR)/tests/replay $(PYTHON)
 
 check: all test-programs unit-tests
 	$(Q)$(RUN_PYTHON) -m pytest $(TESTS)

@@ -7,11 +7,12 @@ from pathlib import Path
 import pytest
 
 from daemon_harness import EVENT, Daemon
-from harness import PRODUCT, Shell
+from harness import PRODUCT, ROOT, Shell
 
 pytest_plugins = ["sanitizers"]
 
 NOBODY = 65534
+CLI = ROOT / "tests" / "cli"
 ONLY_REPORT = {"test_damage", "test_diff", "test_limits", "test_phases", "test_time"}
 
 
@@ -53,7 +54,7 @@ def daemon(sh):
 def pytest_collection_modifyitems(config, items):
     """Whole-system recordings would see each other's workloads, so they share one worker."""
     for item in items if config.pluginmanager.hasplugin("xdist") else ():
-        records = item.path.parent.name == "cli" and item.path.stem not in ONLY_REPORT
+        records = CLI in item.path.parents and item.path.stem not in ONLY_REPORT
         group = "host" if records else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
 

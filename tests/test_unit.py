@@ -14,7 +14,7 @@ from harness import PRODUCT, ROOT
 
 DECLARED = {
     source.stem: re.findall(r"^START_TEST\((\w+)\)", source.read_text("utf-8"), re.MULTILINE)
-    for source in sorted((ROOT / "tests" / "unit").glob("test_*.c"))
+    for source in sorted((ROOT / "tests" / "unit").rglob("test_*.c"))
 }
 TAP_RESULT = re.compile(r"^(ok|not ok) \d+ - .*?:unit:(\w+): (.*)", re.MULTILINE)
 TAP_PLAN = re.compile(r"^1\.\.\d+$", re.MULTILINE)

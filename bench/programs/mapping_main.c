@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The worst time that mapping takes over hard lists of 32 events. Fails if it misses the target. */
-#include "tests/unit/mapping_lists.h"
+#include "tests/support/mapping_lists.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""What tests/cli/test_wild_scripts.py leaves out, because it needs the driver or a PMU."""
+"""What tests/cli/control/test_wild_scripts.py leaves out, because it needs the driver or a PMU."""
 
 import re
 
