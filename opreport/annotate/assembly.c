@@ -13,7 +13,7 @@
 struct lister {
 	FILE *out;
 	annotation *annotation;
-	const struct annotate_options *options;
+	const struct listing_style *style;
 	GHashTable *sources; /* by interned name; NULL for one that cannot be read */
 	GHashTable *dumps;   /* by op_binary_file */
 	const op_binary_file *last_file;
@@ -31,7 +31,7 @@ static const source_file *source_for(struct lister *lister, const char *name)
 	void *source;
 
 	if (!g_hash_table_lookup_extended(lister->sources, name, NULL, &source)) {
-		source = load_source(lister->annotation, &lister->options->search, name);
+		source = load_source(lister->annotation, &lister->style->search, name);
 		g_hash_table_insert(lister->sources, (void *)name, source);
 	}
 	return source;
@@ -78,7 +78,7 @@ static uint64_t offset_of(const struct hot_function *hot, const struct disassemb
 static struct op_source_line *find_lines(struct lister *lister, const struct hot_function *hot,
 					 const GArray *code)
 {
-	if (!lister->options->source)
+	if (!lister->style->source)
 		return NULL;
 
 	g_autofree struct op_place *places = g_new(struct op_place, code->len);
@@ -109,7 +109,7 @@ static void put_headings(struct lister *lister, const struct hot_function *hot,
 	FILE *out = lister->out;
 
 	if (!lister->last_file)
-		put_preamble(out, lister->annotation->view, lister->options);
+		put_preamble(out, lister->annotation->view, lister->style);
 	if (hot->file != lister->last_file)
 		fprintf(out, "\n%s:     file format %s\n\n", path, format);
 	if (hot->file != lister->last_file || !g_str_equal(section, lister->last_section))
@@ -211,7 +211,7 @@ static bool disassemble(struct lister *lister, const struct hot_function *hot,
 		return op_fail(error, OP_ERROR_INPUT,
 			       "some functions lie outside its known sections");
 	if (!dump) {
-		dump = objdump_new(lister->options->objdump, lister->options->objdump_parameters,
+		dump = objdump_new(lister->style->objdump, lister->style->objdump_parameters,
 				   hot->file->fd, error);
 		if (!dump)
 			return false;
@@ -244,15 +244,15 @@ static bool is_wanted(const struct source_search *search, const struct hot_funct
 			       : !search->included->len;
 }
 
-bool annotate_assembly(FILE *out, annotation *a, const struct annotate_options *options)
+bool annotate_assembly(FILE *out, annotation *a, const struct listing_style *style)
 {
 	g_autoptr(GHashTable) sources = g_hash_table_new_full(NULL, NULL, NULL, source_free);
 	g_autoptr(GHashTable) dumps =
 		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)objdump_free);
-	struct lister lister = { out, a, options, sources, dumps, NULL, "" };
+	struct lister lister = { out, a, style, sources, dumps, NULL, "" };
 
 	for (unsigned int i = 0; i < a->functions->len && !ferror(out); i++)
-		if (is_wanted(&options->search, a->functions->pdata[i]))
+		if (is_wanted(&style->search, a->functions->pdata[i]))
 			put_function(&lister, a->functions->pdata[i]);
 	return lister.last_file;
 }

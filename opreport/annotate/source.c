@@ -21,7 +21,7 @@ struct hot_file {
 
 struct lister {
 	annotation *annotation;
-	const struct annotate_options *options;
+	const struct listing_style *style;
 	GHashTable *by_name; /* a file can have several, such as a/../x.h and b/../x.h */
 	GPtrArray *files;
 	GPtrArray *details; /* omissions worth telling only beside a listing */
@@ -58,7 +58,7 @@ static struct hot_file *file_for(struct lister *lister, const char *name)
 	if (file)
 		return file;
 
-	g_autofree char *path = source_locate(&lister->options->search, name);
+	g_autofree char *path = source_locate(&lister->style->search, name);
 	const char *real = path ? g_intern_string(path) : name;
 
 	file = g_hash_table_lookup(lister->by_name, real);
@@ -206,21 +206,21 @@ static bool write_copy(const struct lister *lister, const struct hot_file *file,
 		       const source_file *source, const char *doubt, GError **error)
 {
 	const view *v = lister->annotation->view;
-	FILE *out = source_file_create_copy(source, lister->options->output_dir, error);
+	FILE *out = source_file_create_copy(source, lister->style->output_dir, error);
 
 	if (!out)
 		return false;
 	put_lines(out, v, file, source);
 	put_file_total(out, v, file, doubt);
-	put_preamble(out, v, lister->options);
-	return output_close_stream(out, lister->options->output_dir, error);
+	put_preamble(out, v, lister->style);
+	return output_close_stream(out, lister->style->output_dir, error);
 }
 
 static bool is_shown(const struct lister *lister, const struct hot_file *file)
 {
-	return file->cost && source_is_wanted(&lister->options->search, file->name) &&
+	return file->cost && source_is_wanted(&lister->style->search, file->name) &&
 	       cost_leading_percent(lister->annotation->view, file->cost) >=
-		       lister->options->threshold;
+		       lister->style->threshold;
 }
 
 static bool all_filtered_out(const struct lister *lister)
@@ -246,7 +246,7 @@ static bool write_files(FILE *out, const struct lister *lister, GError **error)
 		const struct hot_file *file = lister->files->pdata[i];
 		g_autoptr(source_file) source =
 			is_shown(lister, file)
-				? load_source(a, &lister->options->search, file->debug_name)
+				? load_source(a, &lister->style->search, file->debug_name)
 				: NULL;
 
 		if (!source)
@@ -256,12 +256,12 @@ static bool write_files(FILE *out, const struct lister *lister, GError **error)
 
 		if (doubt)
 			op_warn(a->omissions, "%s %s", source->path, doubt);
-		if (lister->options->output_dir) {
+		if (lister->style->output_dir) {
 			if (!write_copy(lister, file, source, doubt, error))
 				return false;
 		} else {
 			if (!any)
-				put_preamble(out, a->view, lister->options);
+				put_preamble(out, a->view, lister->style);
 			put_file_total(out, a->view, file, doubt);
 			put_lines(out, a->view, file, source);
 		}
@@ -270,13 +270,12 @@ static bool write_files(FILE *out, const struct lister *lister, GError **error)
 	return any;
 }
 
-bool annotate_source(FILE *out, annotation *a, const struct annotate_options *options,
-		     GError **error)
+bool annotate_source(FILE *out, annotation *a, const struct listing_style *style, GError **error)
 {
 	g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(hot_file_free);
 	g_autoptr(GPtrArray) details = g_ptr_array_new_with_free_func(g_free);
-	struct lister lister = { a, options, by_name, files, details };
+	struct lister lister = { a, style, by_name, files, details };
 
 	for (unsigned int i = 0; i < a->files->len; i++)
 		add_binary(&lister, a->files->pdata[i]);

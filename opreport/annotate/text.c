@@ -2,7 +2,8 @@
 #include "opreport/annotate/text.h"
 
 #include "libop/base/util.h"
-#include "opreport/text/text.h"
+#include "opreport/text/fields.h"
+#include "opreport/text/writers.h"
 
 #include <math.h>
 
@@ -65,24 +66,23 @@ static void put_patterns(FILE *out, const char *heading, const GPtrArray *patter
 		fputc('\n', out);
 }
 
-static void put_interpretation(FILE *out, const struct annotate_options *options)
+static void put_interpretation(FILE *out, const struct listing_style *style)
 {
-	const struct source_search *search = &options->search;
-	double threshold = options->threshold;
+	const struct source_search *search = &style->search;
+	double threshold = style->threshold;
 
 	fprintf(out, "Interpretation of command line:\nOutput annotated %s with samples\n",
-		options->assembly ? "assembly listing" : "source file");
+		style->assembly ? "assembly listing" : "source file");
 	if (threshold > 0)
 		fprintf(out, "Output %s where samples count reach %g%% of the samples\n",
-			options->assembly ? "functions" : "files", threshold);
+			style->assembly ? "functions" : "files", threshold);
 	put_patterns(out, "Output files matching: ", search->included);
 	put_patterns(out, "Leave out files matching: ", search->excluded);
-	if (!options->assembly && threshold <= 0 && !search->included->len &&
-	    !search->excluded->len)
+	if (!style->assembly && threshold <= 0 && !search->included->len && !search->excluded->len)
 		fputs("Output all files\n", out);
 }
 
-static char *preamble_text(const view *v, const struct annotate_options *options)
+static char *preamble_text(const view *v, const struct listing_style *style)
 {
 	char *text = NULL;
 	size_t size;
@@ -90,17 +90,17 @@ static char *preamble_text(const view *v, const struct annotate_options *options
 
 	if (!out)
 		g_error("out of memory");
-	fprintf(out, "Command line: %s \n\n", options->command_line);
-	put_interpretation(out, options);
+	fprintf(out, "Command line: %s \n\n", style->command_line);
+	put_interpretation(out, style);
 	fputc('\n', out);
 	text_write_header(out, v, 0);
 	fclose(out);
 	return text;
 }
 
-void put_preamble(FILE *out, const view *v, const struct annotate_options *options)
+void put_preamble(FILE *out, const view *v, const struct listing_style *style)
 {
-	g_autofree char *text = preamble_text(v, options);
+	g_autofree char *text = preamble_text(v, style);
 	g_auto(GStrv) lines = g_strsplit(g_strchomp(text), "\n", -1);
 
 	fputs("/* \n", out);

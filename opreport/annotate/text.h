@@ -2,14 +2,7 @@
 /* What annotated source and assembly have in common: OProfile's margin, totals and header. */
 #pragma once
 
-#include "opreport/annotate/files.h"
-#include "opreport/annotate/model.h"
-#include "opreport/cli/annotate_options.h"
-
-/* Each returns whether it annotated anything; if not, a->omissions or else @error says why. */
-bool annotate_source(FILE *out, annotation *a, const struct annotate_options *options,
-		     GError **error);
-bool annotate_assembly(FILE *out, annotation *a, const struct annotate_options *options);
+#include "opreport/annotate/annotate.h"
 
 /* Of the first column's total. */
 double cost_leading_percent(const view *v, const cost *c);
@@ -26,7 +19,7 @@ void put_function_total(FILE *out, const view *v, const struct hot_function *hot
 void put_in_comment(FILE *out, const char *text);
 
 /* A comment with the command line and opreport's header. */
-void put_preamble(FILE *out, const view *v, const struct annotate_options *options);
+void put_preamble(FILE *out, const view *v, const struct listing_style *style);
 
 /* Finds and reads the source called @name, or else gives NULL and notes the omission. */
 source_file *load_source(annotation *a, const struct source_search *search, const char *name);

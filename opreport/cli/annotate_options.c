@@ -67,27 +67,27 @@ static bool apply_option(void *context, int option, const char *value, GError **
 
 	switch (option) {
 	case 'd':
-		return add_list(options->search.search_dirs, "--search-dirs", value, error);
+		return add_list(options->style.search.search_dirs, "--search-dirs", value, error);
 	case 'b':
-		return add_list(options->search.base_dirs, "--base-dirs", value, error);
+		return add_list(options->style.search.base_dirs, "--base-dirs", value, error);
 	case OPTION_INCLUDE_FILE:
-		return add_list(options->search.included, "--include-file", value, error);
+		return add_list(options->style.search.included, "--include-file", value, error);
 	case OPTION_EXCLUDE_FILE:
-		return add_list(options->search.excluded, "--exclude-file", value, error);
+		return add_list(options->style.search.excluded, "--exclude-file", value, error);
 	case OPTION_OBJDUMP_PARAMS:
-		return add_objdump_parameters(options->objdump_parameters, value, error);
+		return add_objdump_parameters(options->style.objdump_parameters, value, error);
 	case 't':
-		return option_set_threshold(&options->threshold, value, error);
+		return option_set_threshold(&options->style.threshold, value, error);
 	case 'o':
-		g_free(options->output_dir);
-		options->output_dir = g_strdup(value);
+		g_free(options->style.output_dir);
+		options->style.output_dir = g_strdup(value);
 		return *value ||
 		       op_fail(error, OP_ERROR_INPUT, "--output-dir is empty; give a path");
 	case 's':
-		options->source = true;
+		options->style.source = true;
 		break;
 	case 'a':
-		options->assembly = true;
+		options->style.assembly = true;
 		break;
 	}
 	return true;
@@ -95,16 +95,16 @@ static bool apply_option(void *context, int option, const char *value, GError **
 
 static bool check_combination(const struct annotate_options *options, GError **error)
 {
-	if (!options->source && !options->assembly)
+	if (!options->style.source && !options->style.assembly)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "nothing was asked for; give --source, --assembly or both");
-	if (options->assembly && options->output_dir)
+	if (options->style.assembly && options->style.output_dir)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--output-dir is for source files; redirect --assembly to a file");
-	if (!options->assembly && options->objdump_parameters->len)
+	if (!options->style.assembly && options->style.objdump_parameters->len)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--objdump-params has nothing to act on; add --assembly");
-	if (options->search.base_dirs->len && !options->search.search_dirs->len)
+	if (options->style.search.base_dirs->len && !options->style.search.search_dirs->len)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--base-dirs leaves relative paths; add --search-dirs to find them");
 	return true;
@@ -122,10 +122,10 @@ bool annotate_options_parse(struct annotate_options *options, int argc, const ch
 	g_autofree char *command_line = g_strjoinv(" ", (char **)argv);
 	struct option_loop loop = { "opannotate", popt, &options->input, apply_option, options };
 
-	options->command_line = op_printable(command_line);
-	options->objdump_parameters = strings_new();
-	options->search = (struct source_search){ strings_new(), strings_new(), strings_new(),
-						  strings_new() };
+	options->style.command_line = op_printable(command_line);
+	options->style.objdump_parameters = strings_new();
+	options->style.search = (struct source_search){ strings_new(), strings_new(), strings_new(),
+							strings_new() };
 	poptSetOtherOptionHelp(popt, "-s|-a [OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
 	if (!option_loop_run(&loop, &options->answered, error))
 		return false;
@@ -137,21 +137,21 @@ bool annotate_options_parse(struct annotate_options *options, int argc, const ch
 	if (!options->selection ||
 	    !input_options_attach(&options->input, options->selection, error))
 		return false;
-	if (options->assembly)
-		options->objdump = objdump_find(error);
-	return !options->assembly || options->objdump;
+	if (options->style.assembly)
+		options->style.objdump = objdump_find(error);
+	return !options->style.assembly || options->style.objdump;
 }
 
 void annotate_options_clear(struct annotate_options *options)
 {
 	g_clear_pointer(&options->selection, op_selection_free);
 	input_options_clear(&options->input);
-	g_clear_pointer(&options->search.search_dirs, g_ptr_array_unref);
-	g_clear_pointer(&options->search.base_dirs, g_ptr_array_unref);
-	g_clear_pointer(&options->search.included, g_ptr_array_unref);
-	g_clear_pointer(&options->search.excluded, g_ptr_array_unref);
-	g_clear_pointer(&options->objdump_parameters, g_ptr_array_unref);
-	g_clear_pointer(&options->objdump, g_free);
-	g_clear_pointer(&options->output_dir, g_free);
-	g_clear_pointer(&options->command_line, g_free);
+	g_clear_pointer(&options->style.search.search_dirs, g_ptr_array_unref);
+	g_clear_pointer(&options->style.search.base_dirs, g_ptr_array_unref);
+	g_clear_pointer(&options->style.search.included, g_ptr_array_unref);
+	g_clear_pointer(&options->style.search.excluded, g_ptr_array_unref);
+	g_clear_pointer(&options->style.objdump_parameters, g_ptr_array_unref);
+	g_clear_pointer(&options->style.objdump, g_free);
+	g_clear_pointer(&options->style.output_dir, g_free);
+	g_clear_pointer(&options->style.command_line, g_free);
 }

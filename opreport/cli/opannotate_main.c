@@ -2,6 +2,7 @@
 /* opannotate: options, then a table with each sample's address, then source or assembly. */
 #include "libop/base/util.h"
 #include "opreport/annotate/text.h"
+#include "opreport/cli/annotate_options.h"
 #include "opreport/cli/report_steps.h"
 #include "opreport/format/output.h"
 #include "opreport/model/warnings.h"
@@ -42,19 +43,19 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 	if (!listing)
 		return op_fail_errno(error, "cannot start the listing");
 
-	bool any = options->assembly ? annotate_assembly(listing, a, options)
-				     : annotate_source(listing, a, options, error);
+	bool any = options->style.assembly ? annotate_assembly(listing, a, &options->style)
+					   : annotate_source(listing, a, &options->style, error);
 
 	if (!output_close_stream(listing, "memory", *error ? NULL : error) || *error)
 		return false;
 	if (!any)
 		return fail_empty(a->omissions, error);
 	if (!options->input.dirs)
-		report_say_which_dir(dir);
+		report_say_which_dir(stderr, dir);
 	if (options->input.verbose)
 		say_which_binaries(a);
-	warnings_print_table(a->view->table);
-	warnings_print(a->omissions);
+	warnings_print_table(stderr, a->view->table);
+	warnings_print(stderr, a->omissions);
 	fwrite(text, 1, size, stdout);
 	return true;
 }
@@ -79,7 +80,7 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 	struct view_options choice = {
 		.symbols = true,
 		.oprofile_order = true,
-		.threshold = options->assembly ? options->threshold : 0,
+		.threshold = options->style.assembly ? options->style.threshold : 0,
 	};
 	g_autoptr(view) v = view_new(t, &choice);
 

@@ -7,14 +7,14 @@ static bool arranges_rows(const struct report_style *style)
 	return style->threshold || style->order.nr_keys || style->order.reversed;
 }
 
-static bool check_breakdown(const struct report_options *options, GError **error)
+static bool check_breakdown(const struct report_request *request, GError **error)
 {
-	const struct report_style *style = &options->style;
+	const struct report_style *style = &request->style;
 
 	if (style->debug_info && !(style->kind & REPORT_SYMBOLS))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--debug-info is about functions; add --symbols");
-	if (!options->format->oprofile_layout)
+	if (!(request->writer->traits & OPROFILE_LAYOUT))
 		return true;
 	if (style->intervals && (style->breakdown_kind || style->debug_info))
 		return op_fail(error, OP_ERROR_INPUT,
@@ -25,13 +25,13 @@ static bool check_breakdown(const struct report_options *options, GError **error
 	return true;
 }
 
-static bool check_combination(const struct report_options *options, GError **error)
+static bool check_combination(const struct report_request *request, GError **error)
 {
-	const struct report_style *style = &options->style;
+	const struct report_style *style = &request->style;
 	bool extra_fields = style->accumulated || style->addresses;
 
 	if (style->kind == REPORT_IMAGES &&
-	    (options->input.symbols.included || options->input.symbols.excluded))
+	    (request->input.symbols.included || request->input.symbols.excluded))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"--include-symbols and --exclude-symbols choose functions; add --symbols");
@@ -39,7 +39,7 @@ static bool check_combination(const struct report_options *options, GError **err
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"--accumulated and --show-address describe functions; add --symbols");
-	if (extra_fields && (style->intervals || !options->format->oprofile_layout))
+	if (extra_fields && (style->intervals || !(request->writer->traits & OPROFILE_LAYOUT)))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"--accumulated and --show-address belong to OProfile's layout; leave out --intervals and --format");
@@ -54,11 +54,11 @@ static bool check_combination(const struct report_options *options, GError **err
 	return true;
 }
 
-static bool check_marks(const struct report_options *options, GError **error)
+static bool check_marks(const struct report_request *request, GError **error)
 {
-	const struct report_style *style = &options->style;
-	bool has_rows = (options->format->needs & NEEDS_SYMBOLS) ||
-			!(options->format->needs & (NEEDS_PHASES | NEEDS_MARKS | NEEDS_ACTIVITIES));
+	const struct report_style *style = &request->style;
+	bool has_rows = (request->writer->needs & NEEDS_SYMBOLS) ||
+			!(request->writer->needs & (NEEDS_PHASES | NEEDS_MARKS | NEEDS_ACTIVITIES));
 
 	if (!has_rows && arranges_rows(style))
 		return op_fail(
@@ -67,53 +67,43 @@ static bool check_marks(const struct report_options *options, GError **error)
 	return true;
 }
 
-static bool check_export(const struct report_options *options, GError **error)
+static bool check_format(const struct report_request *request, GError **error)
 {
-	const struct report_style *style = &options->style;
+	const struct report_style *style = &request->style;
+	const struct format *format = request->format;
+	unsigned int given = (arranges_rows(style) ? TAKES_ORDER : 0) |
+			     (style->breakdown_kind || style->debug_info ? TAKES_DETAIL : 0) |
+			     (style->metrics ? TAKES_METRICS : 0);
 
-	if (style->max_series && options->format->write != prometheus_write)
+	if (style->max_series && !(format->accepts & TAKES_MAX_SERIES))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--max-series caps metrics; add --format=prometheus");
-	if (options->format->is_export &&
-	    (style->breakdown_kind || style->debug_info || style->metrics || arranges_rows(style)))
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"the %s format takes none of -c, -d, -g, -t, -s, -r and --metric; leave them out",
-			options->format->name);
-	return true;
-}
-
-static bool check_page(const struct report_options *options, GError **error)
-{
-	const struct report_style *style = &options->style;
-
-	if (options->format->write != html_write)
+	if (!(given & ~format->accepts))
 		return true;
-	if (arranges_rows(style))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "the page sorts and searches by itself; leave out -t, -s and -r");
-	if (style->breakdown_kind || style->debug_info)
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"the page has a flame graph, but no addresses or lines; leave out -c, -d and -g");
-	return true;
+	if (format->explain_refusal)
+		return op_fail(error, OP_ERROR_INPUT, "%s",
+			       format->explain_refusal(given & ~format->accepts));
+	return op_fail(
+		error, OP_ERROR_INPUT,
+		"the %s format takes none of -c, -d, -g, -t, -s, -r and --metric; leave them out",
+		format->name);
 }
 
-static bool check_sides(const struct report_options *options, GError **error)
+static bool check_sides(const struct report_request *request, GError **error)
 {
-	const struct report_style *style = &options->style;
+	const struct report_style *style = &request->style;
 	bool judges = style->kind & REPORT_DIFF;
 
-	if (options->fails_over && !judges)
+	if (request->fails_over && !judges)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--fail-over judges a comparison; add --diff");
-	if (!options->compares)
+	if (!request->compares)
 		return true;
 	if (style->breakdown_kind || style->debug_info || style->metrics || style->global_percent)
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"a comparison takes none of -c, -d, -g, -%% and metrics; leave them out");
-	if (!judges && (!options->format->oprofile_layout || style->intervals))
+	if (!judges && (!(request->writer->traits & OPROFILE_LAYOUT) || style->intervals))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"a differential profile is a text table of images or functions; use --diff for totals, intervals, JSON or CSV");
@@ -133,10 +123,9 @@ static bool check_timeline(const struct report_style *style, GError **error)
 	return true;
 }
 
-bool option_rules_check(const struct report_options *options, GError **error)
+bool option_rules_check(const struct report_request *request, GError **error)
 {
-	return check_export(options, error) && check_page(options, error) &&
-	       check_sides(options, error) && check_breakdown(options, error) &&
-	       check_combination(options, error) && check_marks(options, error) &&
-	       check_timeline(&options->style, error);
+	return check_format(request, error) && check_sides(request, error) &&
+	       check_breakdown(request, error) && check_combination(request, error) &&
+	       check_marks(request, error) && check_timeline(&request->style, error);
 }

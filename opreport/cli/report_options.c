@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/cli/report_options.h"
 
+#include "opreport/cli/formats.h"
 #include "opreport/cli/option_loop.h"
 #include "opreport/cli/option_rules.h"
 #include "opreport/cli/option_values.h"
@@ -16,6 +17,9 @@ enum {
 	OPTION_TIMELINE,
 	OPTION_KIND = 1 << 16 /* with a bit of enum report_kind */
 };
+
+/* For --help, from the table of formats. */
+static char format_names[128];
 
 static const struct poptOption option_table[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SYMBOLS,
@@ -43,8 +47,7 @@ static const struct poptOption option_table[] = {
 	  "derive a figure from events, with + - * / ( )", "NAME=EXPRESSION" },
 	{ "metrics", 0, POPT_ARG_NONE, NULL, OPTION_METRICS,
 	  "show metrics, such as IPC, in text tables", NULL },
-	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text is the default",
-	  "text|json|csv|html|trace|pprof|folded|prometheus" },
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT, "text is the default", format_names },
 	{ "max-series", 0, POPT_ARG_STRING, NULL, OPTION_MAX_SERIES,
 	  "write at most N Prometheus series; default: " G_STRINGIFY(DEFAULT_MAX_SERIES), "N" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to FILE", "FILE" },
@@ -109,11 +112,11 @@ static bool *flag_of(struct report_style *style, int option)
 static bool apply_option(void *context, int option, const char *value, GError **error)
 {
 	struct parser *parser = context;
-	struct report_options *options = parser->options;
-	bool *flag = flag_of(&options->style, option);
+	struct report_request *request = &parser->options->request;
+	bool *flag = flag_of(&request->style, option);
 
 	if (option & OPTION_KIND) {
-		options->style.kind |= option & ~OPTION_KIND;
+		request->style.kind |= option & ~OPTION_KIND;
 		return true;
 	}
 	if (flag) {
@@ -122,52 +125,52 @@ static bool apply_option(void *context, int option, const char *value, GError **
 	}
 	switch (option) {
 	case 'c':
-		return set_breakdown(&options->style, BREAKDOWN_CALLS, error);
+		return set_breakdown(&request->style, BREAKDOWN_CALLS, error);
 	case 'd':
-		return set_breakdown(&options->style, BREAKDOWN_ADDRESSES, error);
+		return set_breakdown(&request->style, BREAKDOWN_ADDRESSES, error);
 	case OPTION_METRIC:
-		options->style.metrics = true;
-		return option_add_metric(&options->metrics, value, error);
+		request->style.metrics = true;
+		return option_add_metric(&request->metrics, value, error);
 	case OPTION_TIMELINE:
-		options->style.kind |= REPORT_TIMELINE;
-		return option_set_step(&options->timeline_step_ns, value, error);
+		request->style.kind |= REPORT_TIMELINE;
+		return option_set_step(&request->timeline_step_ns, value, error);
 	case 'o':
-		return option_set_path(&options->output, "--output-file", value, error);
+		return option_set_path(&parser->options->output, "--output-file", value, error);
 	case 't':
-		return option_set_threshold(&options->style.threshold, value, error);
+		return option_set_threshold(&request->style.threshold, value, error);
 	case OPTION_MAX_SERIES:
-		return option_set_max_series(&options->style.max_series, value, error);
+		return option_set_max_series(&request->style.max_series, value, error);
 	case OPTION_FAIL_OVER:
-		options->fails_over = true;
-		return option_set_fail_over(&options->fail_over, value, error);
+		request->fails_over = true;
+		return option_set_fail_over(&request->fail_over, value, error);
 	case OPTION_FORMAT:
 		g_string_assign(parser->format, value);
 		break;
 	case 's':
-		return option_add_sort_keys(&options->style.order, value, error);
+		return option_add_sort_keys(&request->style.order, value, error);
 	case 'X':
 		return op_fail(error, OP_ERROR_INPUT, "--xml is not supported; use --format=json");
 	}
 	return true;
 }
 
-static bool parse_selection(struct report_options *options, const char *const *words,
+static bool parse_selection(struct report_request *request, const char *const *words,
 			    GError **error)
 {
-	options->selection = op_selection_parse(words, error);
-	return options->selection &&
-	       input_options_attach(&options->input, options->selection, error);
+	request->selection = op_selection_parse(words, error);
+	return request->selection &&
+	       input_options_attach(&request->input, request->selection, error);
 }
 
-static bool parse_sides(struct report_options *options, const char *const *words, GError **error)
+static bool parse_sides(struct report_request *request, const char *const *words, GError **error)
 {
-	if (options->input.dirs && !words_have_braces(words))
+	if (request->input.dirs && !words_have_braces(words))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"--diff takes its two directories as words; leave out --session-dir, or compare { BEFORE } { AFTER } within it");
-	return sides_parse(options->sides, words, error) &&
-	       input_options_attach(&options->input, options->sides[BEFORE].selection, error) &&
-	       input_options_attach(&options->input, options->sides[AFTER].selection, error);
+	return sides_parse(request->sides, words, error) &&
+	       input_options_attach(&request->input, request->sides[BEFORE].selection, error) &&
+	       input_options_attach(&request->input, request->sides[AFTER].selection, error);
 }
 
 /* popt would take the word after a bare --timeline for its step. */
@@ -194,12 +197,15 @@ static const char *join_words(const char *const *words)
 bool report_options_parse(struct report_options *options, int argc, const char **argv,
 			  GError **error)
 {
+	struct report_request *request = &options->request;
+	g_autofree char *names = formats_list(NULL, "|");
 	g_autofree const char **arguments = with_steps(argc, argv);
 	g_auto(poptContext) popt = poptGetContext("opreport", argc, arguments, option_table, 0);
 	g_autoptr(GString) format = g_string_new("text");
 	struct parser parser = { .options = options, .format = format };
-	struct option_loop loop = { "opreport", popt, &options->input, apply_option, &parser };
+	struct option_loop loop = { "opreport", popt, &request->input, apply_option, &parser };
 
+	g_strlcpy(format_names, names, sizeof(format_names));
 	poptSetOtherOptionHelp(popt, "[OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
 	if (!option_loop_run(&loop, &options->answered, error))
 		return false;
@@ -208,22 +214,25 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 
 	const char *const *words = poptGetArgs(popt);
 
-	options->compares = (options->style.kind & REPORT_DIFF) || words_have_braces(words);
-	options->format = format_find(format->str, options->style.kind, error);
-	if (!options->format || !option_rules_check(options, error) ||
-	    !(options->compares ? parse_sides : parse_selection)(options, words, error))
+	request->compares = (request->style.kind & REPORT_DIFF) || words_have_braces(words);
+	if (!formats_find(format->str, request->style.kind, &request->format, &request->writer,
+			  error) ||
+	    !option_rules_check(request, error) ||
+	    !(request->compares ? parse_sides : parse_selection)(request, words, error))
 		return false;
-	options->style.specification = join_words(words);
-	options->style.demangling = options->input.demangling;
-	options->style.legend = options->input.legend;
+	request->style.specification = join_words(words);
+	request->style.demangling = request->input.demangling;
+	request->style.legend = request->input.legend;
 	return true;
 }
 
 void report_options_clear(struct report_options *options)
 {
-	g_clear_pointer(&options->selection, op_selection_free);
-	sides_clear(options->sides);
-	input_options_clear(&options->input);
-	g_clear_pointer(&options->metrics, g_free);
+	struct report_request *request = &options->request;
+
+	g_clear_pointer(&request->selection, op_selection_free);
+	sides_clear(request->sides);
+	input_options_clear(&request->input);
+	g_clear_pointer(&request->metrics, g_free);
 	g_clear_pointer(&options->output, g_free);
 }

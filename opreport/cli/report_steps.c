@@ -8,8 +8,6 @@
 #include <jansson.h>
 #include <unistd.h>
 
-#include <stdio.h>
-
 #define MAX_EVENTS_IN_ERROR 4
 
 /* GLib's own way is a line about its source code, and a core dump. */
@@ -77,9 +75,9 @@ bool report_check_has_samples(const table *t, char *const *dirs, GError **error)
 	return op_profile_blame_damage(t->profile, error);
 }
 
-void report_say_which_dir(const char *dir)
+void report_say_which_dir(FILE *notes, const char *dir)
 {
 	g_autofree char *safe = op_printable(dir);
 
-	fprintf(stderr, "Using %s/samples/ for samples directory.\n", safe);
+	fprintf(notes, "Using %s/samples/ for samples directory.\n", safe);
 }

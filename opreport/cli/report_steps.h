@@ -4,6 +4,8 @@
 
 #include "opreport/model/table.h"
 
+#include <stdio.h>
+
 /* From now on, a lack of memory ends @program with an error like any other. */
 void report_watch_memory(const char *program);
 
@@ -12,5 +14,5 @@ int report_failure(const char *program, const GError *error);
 
 /* A new list of the session directories: those @given, or else the default one. */
 char **report_dirs(const GPtrArray *given);
-void report_say_which_dir(const char *dir);
+void report_say_which_dir(FILE *notes, const char *dir);
 bool report_check_has_samples(const table *t, char *const *dirs, GError **error);

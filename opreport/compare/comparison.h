@@ -1,5 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The model behind --diff: every difference between two sides, judged all together. */
+/*
+ * What changed between two recordings, or two parts of one.
+ *
+ * sides.h reads the two from a command line, and each is loaded as an ordinary table. pairing.h
+ * matches their events and rows. A pairing then becomes either a comparison, in which --diff judges
+ * every difference, all together, or OProfile's differential profile (differential.h).
+ * regressions.h picks the findings that fail a build, and words.h puts a difference into words.
+ *
+ * Start at comparison_new().
+ */
 #pragma once
 
 #include "libop/estimate/change.h"

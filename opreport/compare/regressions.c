@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/compare/regressions.h"
 
-#include "opreport/text/diff_words.h"
+#include "opreport/compare/words.h"
 
 /* The part of its event by which a function must clearly grow. */
 #define MATERIAL 0.02

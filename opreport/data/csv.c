@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* RFC 4180, with a record for each row and event: the fields do not depend on the events. */
 #include "opreport/data/csv_fields.h"
-#include "opreport/format/format.h"
-#include "opreport/model/view.h"
+#include "opreport/data/data.h"
+#include "opreport/data/writers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -25,9 +25,11 @@ static void put_total(FILE *out, const struct table_column *column)
 	fputs(END_OF_RECORD, out);
 }
 
-static void put_summary(FILE *out, const table *t, const struct report_style *style)
+static void put_summary(FILE *out, const struct report *report)
 {
-	if (!style->no_header)
+	const table *t = report->table;
+
+	if (!report->style->no_header)
 		fputs(EVENT_FIELDS FIGURE_FIELDS
 		      "counted,exact,set,share,unattributed" END_OF_RECORD,
 		      out);
@@ -91,18 +93,19 @@ static void put_row(FILE *out, const table *t, const struct table_row *row, bool
 	}
 }
 
-static void put_rows(FILE *out, const table *t, const struct report_style *style)
+static void put_rows(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
 	struct view_options options = {
-		.symbols = style->kind == REPORT_SYMBOLS,
+		.symbols = report->style->kind == REPORT_SYMBOLS,
 		.by_application = true,
-		.order = style->order,
+		.order = report->order,
 		.unattributed = true,
-		.threshold = style->threshold,
+		.threshold = report->style->threshold,
 	};
 	g_autoptr(view) v = view_new(t, &options);
 
-	if (!style->no_header)
+	if (!report->style->no_header)
 		fprintf(out, "image,%s" EVENT_FIELDS FIGURE_FIELDS "percent%s" END_OF_RECORD,
 			options.symbols ? "symbol," : "",
 			is_separated(t) ? ",application,cpu,tgid,tid" : "");
@@ -111,127 +114,142 @@ static void put_rows(FILE *out, const table *t, const struct report_style *style
 }
 
 /* What a record of -c, -d or -g is about. */
-struct subject {
+struct topic {
 	const struct table_row *row;
 	const char *relation;
 	const struct table_row *other; /* a caller or callee */
 	struct op_source_line line;
 };
 
-static void put_subject(FILE *out, const struct report_style *style, const struct subject *subject)
+static void put_topic(FILE *out, const struct report *report, const struct topic *topic)
 {
-	put_names(out, subject->row, true);
-	if (style->breakdown) {
-		csv_put_text(out, subject->row->application ?: "");
-		csv_put_text(out, subject->relation);
+	put_names(out, topic->row, true);
+	if (report->breakdown) {
+		csv_put_text(out, topic->row->application ?: "");
+		csv_put_text(out, topic->relation);
 	}
-	if (style->breakdown_kind == BREAKDOWN_CALLS) {
-		csv_put_text(out, subject->other ? subject->other->image : "");
-		csv_put_text(out, subject->other ? subject->other->symbol : "");
+	if (report->style->breakdown_kind == BREAKDOWN_CALLS) {
+		csv_put_text(out, topic->other ? topic->other->image : "");
+		csv_put_text(out, topic->other ? topic->other->symbol : "");
 	} else {
-		fprintf(out, "0x%" PRIx64 ",", subject->line.address);
+		fprintf(out, "0x%" PRIx64 ",", topic->line.address);
 	}
-	if (style->debug_info) {
-		g_autofree char *location = format_location(subject->line, true);
+	if (report->style->debug_info) {
+		g_autofree char *location = format_location(topic->line, true);
 
-		csv_put_text(out, subject->line.file ? location : "");
+		csv_put_text(out, topic->line.file ? location : "");
 	}
 }
 
-static void put_records(FILE *out, const table *t, const struct report_style *style,
-			const struct subject *subject, const struct op_figure *figures)
+static void put_records(FILE *out, const struct report *report, const struct topic *topic,
+			const struct op_figure *figures)
 {
-	for (unsigned int i = 0; i < t->nr_columns; i++) {
-		put_subject(out, style, subject);
-		csv_put_part(out, &t->columns[i], &figures[i]);
+	for (unsigned int i = 0; i < report->table->nr_columns; i++) {
+		put_topic(out, report, topic);
+		csv_put_part(out, &report->table->columns[i], &figures[i]);
 		fputs(END_OF_RECORD, out);
 	}
 }
 
-static void put_metrics(FILE *out, const table *t, const struct report_style *style,
-			const struct subject *subject)
+static void put_metrics(FILE *out, const struct report *report, const struct topic *topic)
 {
+	const table *t = report->table;
+
 	for (unsigned int i = 0; i < t->metrics->len; i++) {
-		put_subject(out, style, subject);
-		csv_put_metric(out, t, subject->row, t->metrics->pdata[i]);
+		put_topic(out, report, topic);
+		csv_put_metric(out, t, topic->row, t->metrics->pdata[i]);
 		fputs(END_OF_RECORD, out);
 	}
 }
 
-static void put_calls(FILE *out, const table *t, const struct report_style *style,
-		      struct subject subject)
+static void put_calls(FILE *out, const struct report *report, struct topic topic)
 {
-	const struct entry *entry = entry_of(subject.row);
-	g_autofree struct op_figure *inclusive = g_new(struct op_figure, t->nr_columns);
+	const struct entry *entry = entry_of(topic.row);
+	g_autofree struct op_figure *inclusive = g_new(struct op_figure, report->table->nr_columns);
 
-	for (unsigned int i = 0; i < t->nr_columns; i++)
-		inclusive[i] = breakdown_inclusive(style->breakdown, entry, i);
-	subject.relation = "inclusive";
-	put_records(out, t, style, &subject, inclusive);
+	for (unsigned int i = 0; i < report->table->nr_columns; i++)
+		inclusive[i] = breakdown_inclusive(report->breakdown, entry, i);
+	topic.relation = "inclusive";
+	put_records(out, report, &topic, inclusive);
 	for (enum call_direction direction = CALLERS; direction <= CALLEES; direction++) {
-		g_autoptr(GArray) calls = breakdown_calls(style->breakdown, entry, direction, 0);
+		g_autoptr(GArray) calls = breakdown_calls(report->breakdown, entry, direction, 0);
 
-		subject.relation = direction == CALLERS ? "caller" : "callee";
+		topic.relation = direction == CALLERS ? "caller" : "callee";
 		for (guint i = 0; i < calls->len; i++) {
 			const struct subrow *call = &g_array_index(calls, struct subrow, i);
 
-			subject.other = &call->entry->row;
-			put_records(out, t, style, &subject, call->figures);
+			topic.other = &call->entry->row;
+			put_records(out, report, &topic, call->figures);
 		}
 	}
 }
 
-static void put_addresses(FILE *out, const table *t, const struct report_style *style,
-			  struct subject subject)
+static void put_addresses(FILE *out, const struct report *report, struct topic topic)
 {
-	g_autoptr(GArray) addresses = breakdown_addresses(style->breakdown, entry_of(subject.row));
+	g_autoptr(GArray) addresses = breakdown_addresses(report->breakdown, entry_of(topic.row));
 
-	subject.relation = "address";
+	topic.relation = "address";
 	for (guint i = 0; i < addresses->len; i++) {
 		const struct subrow *address = &g_array_index(addresses, struct subrow, i);
 
-		subject.line =
-			locations_get(style->locations,
-				      (struct op_place){ subject.row->function, address->offset });
-		put_records(out, t, style, &subject, address->figures);
+		topic.line =
+			locations_get(report->locations,
+				      (struct op_place){ topic.row->function, address->offset });
+		put_records(out, report, &topic, address->figures);
 	}
 }
 
-static void put_subjects(FILE *out, const table *t, const struct report_style *style)
+static void put_topics(FILE *out, const struct report *report)
 {
 	struct view_options options = { .symbols = true,
-					.order = style->order,
+					.order = report->order,
 					.unattributed = true,
-					.threshold = style->threshold };
-	g_autoptr(view) v = style->breakdown ? breakdown_view(style->breakdown, &options)
-					     : view_new(t, &options);
-	bool calls = style->breakdown_kind == BREAKDOWN_CALLS;
+					.threshold = report->style->threshold };
+	g_autoptr(view) v = report->breakdown ? breakdown_view(report->breakdown, &options)
+					      : view_new(report->table, &options);
+	bool calls = report->style->breakdown_kind == BREAKDOWN_CALLS;
 
-	if (!style->no_header)
+	if (!report->style->no_header)
 		fprintf(out,
 			"image,symbol,%s%s%s" EVENT_FIELDS FIGURE_FIELDS "percent" END_OF_RECORD,
-			style->breakdown ? "application,relation," : "",
+			report->breakdown ? "application,relation," : "",
 			calls ? "other_image,other_symbol," : "address,",
-			style->debug_info ? "location," : "");
+			report->style->debug_info ? "location," : "");
 	for (guint i = 0; i < v->rows->len; i++) {
 		const struct table_row *row = v->rows->pdata[i];
-		struct subject subject = { row, "self", NULL,
-					   locations_of_function(style->locations, row->function) };
+		struct topic topic = { row, "self", NULL,
+				       locations_of_function(report->locations, row->function) };
 
-		put_records(out, t, style, &subject, row->figures);
-		if (style->metrics && row != t->unattributed)
-			put_metrics(out, t, style, &subject);
-		if (style->breakdown && entry_of(row))
-			(calls ? put_calls : put_addresses)(out, t, style, subject);
+		put_records(out, report, &topic, row->figures);
+		if (report->style->metrics && row != report->table->unattributed)
+			put_metrics(out, report, &topic);
+		if (report->breakdown && entry_of(row))
+			(calls ? put_calls : put_addresses)(out, report, topic);
 	}
 }
 
-void csv_write(FILE *out, const table *t, const struct report_style *style)
+static void csv_write(FILE *out, const struct report *report)
 {
-	if (style->kind == REPORT_SUMMARY)
-		put_summary(out, t, style);
-	else if (style->breakdown || style->debug_info)
-		put_subjects(out, t, style);
+	if (report->breakdown || report->style->debug_info)
+		put_topics(out, report);
 	else
-		put_rows(out, t, style);
+		put_rows(out, report);
 }
+
+static const struct writer writers[] = {
+	{ REPORT_IMAGES, csv_write, 0, 0 },
+	{ REPORT_SYMBOLS, csv_write, NEEDS_SYMBOLS, 0 },
+	{ REPORT_SUMMARY, put_summary, 0, 0 },
+	{ REPORT_PHASES, csv_write_phases, NEEDS_PHASES, 0 },
+	{ REPORT_MARKS, csv_write_marks, NEEDS_MARKS, 0 },
+	{ REPORT_TIMELINE, csv_write_timeline, NEEDS_TIMELINE, 0 },
+	{ REPORT_DIFF, csv_write_diff, NEEDS_SYMBOLS, 0 },
+	{ REPORT_DIFF | REPORT_SYMBOLS, csv_write_diff, NEEDS_SYMBOLS, 0 },
+	{ 0 },
+};
+
+const struct format csv_format = {
+	.name = "csv",
+	.writers = writers,
+	.accepts = TAKES_TABLE_OPTIONS,
+};

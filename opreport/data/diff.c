@@ -3,16 +3,16 @@
 #include "opreport/compare/comparison.h"
 #include "opreport/data/csv_fields.h"
 #include "opreport/data/json_values.h"
-#include "opreport/format/format.h"
+#include "opreport/data/writers.h"
 
 #include <math.h>
 
 #define SCHEMA 1
 
-static bool belongs(const struct difference *d, bool findings, const struct report_style *style)
+static bool belongs(const struct difference *d, bool findings, const struct report *report)
 {
 	return op_change_is_finding(&d->change) == findings &&
-	       difference_is_shown(style->comparison, d, style->threshold);
+	       difference_is_shown(report->comparison, d, report->style->threshold);
 }
 
 static double events_of(const struct op_figure *figure)
@@ -71,21 +71,21 @@ static json_t *from_side(const pairing *p, int side)
 			 lone);
 }
 
-static void put_array(FILE *out, bool findings, const struct report_style *style)
+static void put_array(FILE *out, bool findings, const struct report *report)
 {
-	const comparison *c = style->comparison;
+	const comparison *c = report->comparison;
 	unsigned int length = 0;
 
 	fprintf(out, ",\n \"%s\": [", findings ? "findings" : "others");
 	for (guint i = 0; i < c->differences->len; i++)
-		if (belongs(comparison_at(c, i), findings, style))
+		if (belongs(comparison_at(c, i), findings, report))
 			put_element(out, length++, from_difference(comparison_at(c, i)));
 	fputc(']', out);
 }
 
-void diff_write_json(FILE *out, const table *t, const struct report_style *style)
+void json_write_diff(FILE *out, const struct report *report)
 {
-	const comparison *c = style->comparison;
+	const comparison *c = report->comparison;
 
 	fprintf(out, "{\"schema\": %d", SCHEMA);
 	put_member(out, "before", from_side(c->pairing, BEFORE));
@@ -93,8 +93,8 @@ void diff_write_json(FILE *out, const table *t, const struct report_style *style
 	put_member(out, "false_finding_chance", json_real(FALSE_FINDING_CHANCE));
 	put_member(out, "note", json_string(COMPARISON_CAVEAT));
 	put_member(out, "warnings", from_texts(c->warnings));
-	put_array(out, true, style);
-	put_array(out, false, style);
+	put_array(out, true, report);
+	put_array(out, false, report);
 	fputs("}\n", out);
 }
 
@@ -128,21 +128,21 @@ static void put_record(FILE *out, const struct difference *d)
 		d->regression ? "true" : "false", d->function ? "" : "\"" COMPARISON_CAVEAT "\"");
 }
 
-static void put_records(FILE *out, bool findings, const struct report_style *style)
+static void put_records(FILE *out, bool findings, const struct report *report)
 {
-	const comparison *c = style->comparison;
+	const comparison *c = report->comparison;
 
 	for (guint i = 0; i < c->differences->len; i++)
-		if (belongs(comparison_at(c, i), findings, style))
+		if (belongs(comparison_at(c, i), findings, report))
 			put_record(out, comparison_at(c, i));
 }
 
-void diff_write_csv(FILE *out, const table *t, const struct report_style *style)
+void csv_write_diff(FILE *out, const struct report *report)
 {
-	if (!style->no_header)
+	if (!report->style->no_header)
 		fputs("event,mode,image,symbol,verdict,presence,before,after,change,low,high,"
 		      "percent,percent_low,percent_high,exact,regression,note" END_OF_RECORD,
 		      out);
-	put_records(out, true, style);
-	put_records(out, false, style);
+	put_records(out, true, report);
+	put_records(out, false, report);
 }

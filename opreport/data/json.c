@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* JSON, written a row at a time so that no tree of the whole report is ever built. */
-#include "opreport/data/json_marks.h"
-#include "opreport/data/json_time.h"
+#include "opreport/data/data.h"
 #include "opreport/data/json_values.h"
-#include "opreport/format/format.h"
+#include "opreport/data/writers.h"
 #include "opreport/model/phase_numbers.h"
 #include "opreport/model/table_metrics.h"
-#include "opreport/model/view.h"
 #include "opreport/model/warnings.h"
 
 #include <inttypes.h>
@@ -156,10 +154,9 @@ static void add_location(json_t *object, struct op_source_line line,
 	json_object_set_new(object, "line", line.file ? json_integer(line.line) : json_null());
 }
 
-static json_t *from_addresses(const table *t, const struct entry *entry,
-			      const struct report_style *style)
+static json_t *from_addresses(const struct entry *entry, const struct report *report)
 {
-	g_autoptr(GArray) addresses = breakdown_addresses(style->breakdown, entry);
+	g_autoptr(GArray) addresses = breakdown_addresses(report->breakdown, entry);
 	json_t *array = json_array();
 
 	for (guint i = 0; i < addresses->len; i++) {
@@ -167,8 +164,9 @@ static json_t *from_addresses(const table *t, const struct entry *entry,
 		struct op_place place = { entry->row.function, address->offset };
 		json_t *object = json_object();
 
-		add_location(object, locations_get(style->locations, place), style);
-		json_object_set_new(object, "events", from_figures(t, address->figures));
+		add_location(object, locations_get(report->locations, place), report->style);
+		json_object_set_new(object, "events",
+				    from_figures(report->table, address->figures));
 		json_array_append_new(array, object);
 	}
 	return array;
@@ -207,22 +205,22 @@ static void add_calls(json_t *object, const table *t, const breakdown *b, const 
 	json_object_set_new(object, "callees", from_calls(t, b, entry, CALLEES));
 }
 
-static json_t *from_symbol(const table *t, const struct table_row *row,
-			   const struct report_style *style)
+static json_t *from_symbol(const struct table_row *row, const struct report *report)
 {
-	const struct entry *entry = style->breakdown ? entry_of(row) : NULL;
-	json_t *object = from_row(t, row);
+	const struct entry *entry = report->breakdown ? entry_of(row) : NULL;
+	json_t *object = from_row(report->table, row);
 
-	if (style->debug_info || style->breakdown_kind == BREAKDOWN_ADDRESSES)
-		add_location(object, locations_of_function(style->locations, row->function), style);
+	if (report->style->debug_info || report->style->breakdown_kind == BREAKDOWN_ADDRESSES)
+		add_location(object, locations_of_function(report->locations, row->function),
+			     report->style);
 	if (!entry)
 		return object;
 	if (row->owner != row->binary)
 		json_object_set_new(object, "application", json_string(row->application));
-	if (style->breakdown_kind == BREAKDOWN_CALLS)
-		add_calls(object, t, style->breakdown, entry);
+	if (report->style->breakdown_kind == BREAKDOWN_CALLS)
+		add_calls(object, report->table, report->breakdown, entry);
 	else
-		json_object_set_new(object, "details", from_addresses(t, entry, style));
+		json_object_set_new(object, "details", from_addresses(entry, report));
 	return object;
 }
 
@@ -234,19 +232,20 @@ static void put_events(FILE *out, const table *t)
 	fputc(']', out);
 }
 
-static void put_rows(FILE *out, const table *t, bool symbols, const struct report_style *style)
+static void put_rows(FILE *out, bool symbols, const struct report *report)
 {
 	struct view_options options = { .symbols = symbols,
-					.order = style->order,
-					.threshold = style->threshold };
-	g_autoptr(view) v = symbols && style->breakdown ? breakdown_view(style->breakdown, &options)
-							: view_new(t, &options);
+					.order = report->order,
+					.threshold = report->style->threshold };
+	g_autoptr(view) v = symbols && report->breakdown
+				    ? breakdown_view(report->breakdown, &options)
+				    : view_new(report->table, &options);
 
 	fprintf(out, ",\n \"%s\": [", symbols ? "symbols" : "images");
 	for (unsigned int i = 0; i < v->rows->len; i++)
 		put_element(out, i,
-			    symbols ? from_symbol(t, v->rows->pdata[i], style)
-				    : from_row(t, v->rows->pdata[i]));
+			    symbols ? from_symbol(v->rows->pdata[i], report)
+				    : from_row(report->table, v->rows->pdata[i]));
 	fputc(']', out);
 }
 
@@ -275,8 +274,10 @@ static void put_phases(FILE *out, const table *t)
 	fputc(']', out);
 }
 
-void json_write(FILE *out, const table *t, const struct report_style *style)
+static void json_write(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
+	const struct report_style *style = report->style;
 	const op_profile *profile = t->profile;
 	g_autoptr(GPtrArray) warnings = warnings_of_profile(t);
 
@@ -295,9 +296,9 @@ void json_write(FILE *out, const table *t, const struct report_style *style)
 		put_member(out, "parts", from_parts_of_profile(profile));
 	put_member(out, "metrics", from_metrics(t, NULL));
 	if (style->kind == REPORT_IMAGES || (style->kind & REPORT_SYMBOLS))
-		put_rows(out, t, false, style);
+		put_rows(out, false, report);
 	if (style->kind & REPORT_SYMBOLS)
-		put_rows(out, t, true, style);
+		put_rows(out, true, report);
 	if (style->kind & (REPORT_PHASES | REPORT_MARKS))
 		put_member(out, "lost_marks", from_count(profile->lost_marks));
 	if (style->kind & REPORT_PHASES)
@@ -308,3 +309,23 @@ void json_write(FILE *out, const table *t, const struct report_style *style)
 		json_put_timeline(out, t);
 	fputs("}\n", out);
 }
+
+static const struct writer writers[] = {
+	{ REPORT_IMAGES, json_write, 0, HOLDS_WARNINGS },
+	{ REPORT_SYMBOLS, json_write, NEEDS_SYMBOLS, HOLDS_WARNINGS },
+	{ REPORT_SUMMARY, json_write, 0, HOLDS_WARNINGS },
+	{ REPORT_PHASES, json_write, NEEDS_PHASES, HOLDS_WARNINGS },
+	{ REPORT_PHASES | REPORT_SYMBOLS, json_write, NEEDS_PHASES | NEEDS_SYMBOLS,
+	  HOLDS_WARNINGS },
+	{ REPORT_MARKS, json_write, NEEDS_MARKS, HOLDS_WARNINGS },
+	{ REPORT_TIMELINE, json_write, NEEDS_TIMELINE, HOLDS_WARNINGS },
+	{ REPORT_DIFF, json_write_diff, NEEDS_SYMBOLS, HOLDS_WARNINGS },
+	{ REPORT_DIFF | REPORT_SYMBOLS, json_write_diff, NEEDS_SYMBOLS, HOLDS_WARNINGS },
+	{ 0 },
+};
+
+const struct format json_format = {
+	.name = "json",
+	.writers = writers,
+	.accepts = TAKES_TABLE_OPTIONS,
+};

@@ -1,8 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the formats for other tools share: names without context, and stacks in whole events. */
+/*
+ * Reports for other tools to arrange: pprof, folded stacks and Prometheus.
+ *
+ * Those tools know nothing of intervals or of our columns, so export.c gives the three formats
+ * names that need no context, and stacks in whole events that add up to the totals.
+ *
+ * Start at folded.c, the shortest.
+ */
 #pragma once
 
-#include "opreport/model/table.h"
+#include "opreport/format/format.h"
+
+extern const struct format pprof_format, folded_format, prometheus_format;
 
 /*
  * A new list of the columns' names, no two of them equal. With @identifiers they have only

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Folded stacks, for flame graph tools: "main;parse;read 1200" for each stack of one event. */
 #include "opreport/export/export.h"
-#include "opreport/format/format.h"
 
 #include <inttypes.h>
 
@@ -105,8 +104,10 @@ static bool fail_several_events(const table *t, GError **error)
 		t->nr_columns, list, has_twins ? ", count:N and unit-mask:N" : "");
 }
 
-bool folded_prepare(const table *t, const struct report_style *style, GError **error)
+static bool folded_prepare(const struct report *report, GError **error)
 {
+	const table *t = report->table;
+
 	if (t->nr_columns > 1)
 		return fail_several_events(t, error);
 	if (!t->columns[0].total->figure.measured)
@@ -117,11 +118,25 @@ bool folded_prepare(const table *t, const struct report_style *style, GError **e
 	return true;
 }
 
-void folded_write(FILE *out, const table *t, const struct report_style *style)
+static void folded_write(FILE *out, const struct report *report)
 {
 	g_autoptr(GHashTable) frames = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GTree) lines = g_tree_new_full(compare_stacks, NULL, g_free, g_free);
 
-	export_stacks(t, add_stack, &(struct folder){ style->demangling, frames, lines });
+	export_stacks(report->table, add_stack,
+		      &(struct folder){ report->style->demangling, frames, lines });
 	g_tree_foreach(lines, put_line, out);
 }
+
+static const struct writer writers[] = {
+	{ REPORT_IMAGES, folded_write, NEEDS_STACKS, 0 },
+	{ REPORT_SYMBOLS, folded_write, NEEDS_STACKS, 0 },
+	{ 0 },
+};
+
+const struct format folded_format = {
+	.name = "folded",
+	.writers = writers,
+	.output = OUTPUT_ATOMIC,
+	.prepare = folded_prepare,
+};

@@ -3,7 +3,6 @@
 #include "opreport/export/export.h"
 #include "opreport/export/protobuf.h"
 #include "opreport/format/figures.h"
-#include "opreport/format/format.h"
 #include "opreport/model/warnings.h"
 
 #include <zlib.h>
@@ -261,8 +260,10 @@ static void write_gzipped(FILE *out, const GString *data)
 	deflateEnd(&stream);
 }
 
-bool pprof_prepare(const table *t, const struct report_style *style, GError **error)
+static bool pprof_prepare(const struct report *report, GError **error)
 {
+	const table *t = report->table;
+
 	if (first_measured(t) == t->nr_columns)
 		return op_fail(
 			error, OP_ERROR_INPUT,
@@ -277,14 +278,15 @@ bool pprof_prepare(const table *t, const struct report_style *style, GError **er
 	return true;
 }
 
-void pprof_write(FILE *out, const table *t, const struct report_style *style)
+static void pprof_write(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
 	g_autoptr(GString) profile = g_string_new(NULL);
 	g_autoptr(GHashTable) strings =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-	struct encoder e = { t, style->demangling, profile, strings, mappings, places };
+	struct encoder e = { t, report->style->demangling, profile, strings, mappings, places };
 
 	string_of(&e, ""); /* must be the first */
 	protobuf_put_number(profile, PROFILE_TIME, export_start(t->profile));
@@ -295,3 +297,16 @@ void pprof_write(FILE *out, const table *t, const struct report_style *style)
 	export_stacks(t, put_sample, &e);
 	write_gzipped(out, profile);
 }
+
+static const struct writer writers[] = {
+	{ REPORT_IMAGES, pprof_write, NEEDS_STACKS, 0 },
+	{ REPORT_SYMBOLS, pprof_write, NEEDS_STACKS, 0 },
+	{ 0 },
+};
+
+const struct format pprof_format = {
+	.name = "pprof",
+	.writers = writers,
+	.output = OUTPUT_ATOMIC | OUTPUT_BINARY,
+	.prepare = pprof_prepare,
+};

@@ -5,7 +5,6 @@
  */
 #include "opreport/export/export.h"
 #include "opreport/export/prometheus_series.h"
-#include "opreport/format/format.h"
 #include "opreport/model/warnings.h"
 
 #include <math.h>
@@ -263,12 +262,12 @@ static unsigned int max_series(const struct report_style *style)
 	return style->max_series ?: DEFAULT_MAX_SERIES;
 }
 
-bool prometheus_prepare(const table *t, const struct report_style *style, GError **error)
+static bool prometheus_prepare(const struct report *report, GError **error)
 {
-	g_auto(GStrv) events = export_event_names(t, false);
-	g_autoptr(series_set) set = fixed_series(t, events, style);
+	g_auto(GStrv) events = export_event_names(report->table, false);
+	g_autoptr(series_set) set = fixed_series(report->table, events, report->style);
 
-	if (series_count(set) <= max_series(style))
+	if (series_count(set) <= max_series(report->style))
 		return true;
 	return op_fail(
 		error, OP_ERROR_INPUT,
@@ -276,8 +275,10 @@ bool prometheus_prepare(const table *t, const struct report_style *style, GError
 		series_count(set));
 }
 
-void prometheus_write(FILE *out, const table *t, const struct report_style *style)
+static void prometheus_write(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
+	const struct report_style *style = report->style;
 	g_auto(GStrv) events = export_event_names(t, false);
 	g_autoptr(series_set) set = fixed_series(t, events, style);
 	unsigned int room = max_series(style) - series_count(set);
@@ -288,3 +289,20 @@ void prometheus_write(FILE *out, const table *t, const struct report_style *styl
 		add_functions(set, t, events, max_series(style) - series_count(set));
 	series_write(out, set);
 }
+
+static const struct writer writers[] = {
+	{ REPORT_IMAGES, prometheus_write, NEEDS_SYMBOLS, 0 },
+	{ REPORT_SYMBOLS, prometheus_write, NEEDS_SYMBOLS, 0 },
+	{ REPORT_SUMMARY, prometheus_write, 0, 0 },
+	{ REPORT_PHASES, prometheus_write, NEEDS_PHASES, 0 },
+	{ REPORT_PHASES | REPORT_SYMBOLS, prometheus_write, NEEDS_PHASES | NEEDS_SYMBOLS, 0 },
+	{ 0 },
+};
+
+const struct format prometheus_format = {
+	.name = "prometheus",
+	.writers = writers,
+	.accepts = TAKES_MAX_SERIES,
+	.output = OUTPUT_ATOMIC,
+	.prepare = prometheus_prepare,
+};

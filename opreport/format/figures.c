@@ -158,5 +158,5 @@ char *format_decimal(int64_t value, int decimals)
 
 bool is_too_uncertain(const struct op_figure *figure)
 {
-	return figure->estimate > 0 && figure->high - figure->low > figure->estimate / 2;
+	return figure->estimate && figure->high - figure->low > fabs(figure->estimate) / 2;
 }

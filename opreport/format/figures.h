@@ -37,5 +37,8 @@ char *format_duration(uint64_t ns);
 /* @value with its last @decimals digits after a point, exactly. */
 char *format_decimal(int64_t value, int decimals);
 
-/* Whether its interval is wider than half of it. An estimate of 0 claims nothing, so it is not. */
+/*
+ * The one rule for text and the page: whether its interval is wider than half its size. An estimate
+ * of 0 claims nothing, so it is not.
+ */
 bool is_too_uncertain(const struct op_figure *figure);

@@ -1,5 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The formats: each writes a table to a stream, whose errors are the caller's to check. */
+/*
+ * What a format is, and the tools that its writers share.
+ *
+ * A format is one descriptor: its name, the options that it accepts, and a writer for each kind of
+ * report that it can show. A writer is given a finished struct report, and a stream whose errors
+ * are the caller's to check. The descriptors are in text/, data/, html/ and export/, and
+ * cli/formats.c lists them. Here figures.h rounds numbers, layout.h lines up text, and output.h
+ * opens and replaces files.
+ *
+ * Start at struct format, below.
+ */
 #pragma once
 
 #include "libop/capture/legend.h"
@@ -9,7 +19,7 @@
 
 #include <stdio.h>
 
-/* Bits, since a format may write two kinds at once. format.c has the option that asks for each. */
+/* Bits, since a format may write two kinds at once. */
 enum report_kind {
 	REPORT_IMAGES = 0,
 	REPORT_SYMBOLS = 1 << 0,
@@ -22,6 +32,7 @@ enum report_kind {
 
 #define DEFAULT_MAX_SERIES 2000
 
+/* What was asked for. */
 struct report_style {
 	unsigned int kind;	   /* of enum report_kind */
 	const op_legend *legend;   /* or NULL */
@@ -34,41 +45,53 @@ struct report_style {
 	unsigned int max_series; /* 0 for DEFAULT_MAX_SERIES */
 	enum breakdown_kind breakdown_kind;
 	bool debug_info;
-	/* What those two ask for, once the table is loaded. */
-	const breakdown *breakdown;
-	const locations *locations;
+};
+
+/* What was found. */
+struct report {
+	const struct report_style *style;
+	const table *table;
+	const breakdown *breakdown; /* NULL without a breakdown_kind */
+	const locations *locations; /* of what is shown with its address or line */
+	struct row_order order;	    /* the style's, with those locations */
 	/* With two sides, one of these. The table is then the later side's. */
 	const struct comparison *comparison;
 	const struct differential *differential;
 };
 
-typedef void report_writer(FILE *out, const table *t, const struct report_style *style);
+typedef void report_writer(FILE *out, const struct report *report);
 
-/* Adds the format's own warnings to the table, or fails if it cannot show that. */
-typedef bool report_preparer(const table *t, const struct report_style *style, GError **error);
-
-/* How one format writes one kind of report. */
-struct format {
-	const char *name;
-	unsigned int kind;
-	report_writer *write;
-	unsigned int needs;   /* of enum table_needs */
-	bool holds_warnings;  /* otherwise they belong on standard error */
-	bool oprofile_layout; /* it has a single row of columns, and only for events with samples */
-	bool is_export;	      /* another tool arranges what it holds */
-	unsigned int output;  /* of enum output_flags */
-	report_preparer *prepare; /* or NULL */
+enum writer_traits {
+	HOLDS_WARNINGS = 1 << 0,  /* otherwise they are notes beside the report */
+	NAMES_WINDOW = 1 << 1,	  /* its header says which window of time it shows */
+	OPROFILE_LAYOUT = 1 << 2, /* a single row of columns, and only for events with samples */
 };
 
-report_writer text_write, summary_write, text_write_phases, text_write_marks;
-report_writer diff_write_text, diff_write_json, diff_write_csv;
-report_writer json_write;
-report_writer csv_write, csv_write_phases, csv_write_marks;
-report_writer text_write_timeline, csv_write_timeline;
-report_writer trace_write;
-report_writer html_write;
-report_writer pprof_write, folded_write, prometheus_write;
-report_preparer pprof_prepare, folded_prepare, prometheus_prepare;
+/* How a format writes one kind of report. */
+struct writer {
+	unsigned int kind;
+	report_writer *write;
+	unsigned int needs;  /* of enum table_needs */
+	unsigned int traits; /* of enum writer_traits */
+};
 
-/* The format called @name, for a report of this @kind. */
-const struct format *format_find(const char *name, unsigned int kind, GError **error);
+/* The options that not every format can follow. */
+enum format_option {
+	TAKES_ORDER = 1 << 0,	/* -t, -s and -r */
+	TAKES_DETAIL = 1 << 1,	/* -c, -d and -g */
+	TAKES_METRICS = 1 << 2, /* --metric and --metrics */
+	TAKES_MAX_SERIES = 1 << 3,
+};
+
+#define TAKES_TABLE_OPTIONS (TAKES_ORDER | TAKES_DETAIL | TAKES_METRICS)
+
+struct format {
+	const char *name;
+	const struct writer *writers; /* up to one without a function */
+	unsigned int accepts;	      /* of enum format_option */
+	unsigned int output;	      /* of enum output_flags */
+	/* Why it refuses one of @options. NULL if it accepts all of a table's, or none. */
+	const char *(*explain_refusal)(unsigned int options);
+	/* Optional: adds its own warnings to the table, or fails if it cannot show that. */
+	bool (*prepare)(const struct report *report, GError **error);
+};

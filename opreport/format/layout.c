@@ -2,10 +2,10 @@
 #include "opreport/format/layout.h"
 
 #include <stdbool.h>
+#include <string.h>
 #include <sys/ioctl.h>
 
 #define DEFAULT_WIDTH 80
-#define GRID_GAP 2
 #define ELLIPSIS "..."
 #define CONTINUATION "    "
 
@@ -123,17 +123,31 @@ static GArray *measure_columns(const GPtrArray *grid)
 	return widths;
 }
 
-void put_grid(FILE *out, const GPtrArray *grid, const char *indent)
+GPtrArray *grid_lines(const GPtrArray *grid, const char *sides)
 {
 	g_autoptr(GArray) widths = measure_columns(grid);
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
 
 	for (guint row = 0; row < grid->len; row++) {
 		char **cells = grid->pdata[row];
+		GString *line = g_string_new(NULL);
 
-		fputs(indent, out);
-		put_left(out, cells[0], g_array_index(widths, int, 0));
-		for (guint i = 1; cells[i]; i++)
-			put_right(out, cells[i], GRID_GAP + g_array_index(widths, int, i));
-		fputc('\n', out);
+		for (guint i = 0; cells[i]; i++) {
+			int padding = g_array_index(widths, int, i) - text_width(cells[i]);
+			int after = i < strlen(sides) && sides[i] == 'l' ? padding : 0;
+			int before = (i ? COLUMN_GAP : 0) + padding - after;
+
+			g_string_append_printf(line, "%*s%s%*s", before, "", cells[i], after, "");
+		}
+		g_ptr_array_add(lines, g_string_free(line, false));
 	}
+	return lines;
+}
+
+void put_grid(FILE *out, const GPtrArray *grid, const char *indent)
+{
+	g_autoptr(GPtrArray) lines = grid_lines(grid, "l");
+
+	for (guint i = 0; i < lines->len; i++)
+		fprintf(out, "%s%s\n", indent, (char *)lines->pdata[i]);
 }

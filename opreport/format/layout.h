@@ -5,6 +5,8 @@
 #include <glib.h>
 #include <stdio.h>
 
+#define COLUMN_GAP 2
+
 /* The width of the terminal that @out is, or 0 if it is none. */
 int terminal_width(FILE *out);
 
@@ -26,5 +28,11 @@ void put_rule(FILE *out, int width);
 GPtrArray *grid_new(void);
 void grid_add(GPtrArray *grid, const char *const *cells);
 
-/* With the first column to the left, and the others to the right. */
+/*
+ * A new array with a line for each row, padded to the end of the row's last cell. @sides has an 'l'
+ * or an 'r' for each column that keeps to the left or right; further ones keep to the right.
+ */
+GPtrArray *grid_lines(const GPtrArray *grid, const char *sides);
+
+/* With only the first column to the left. */
 void put_grid(FILE *out, const GPtrArray *grid, const char *indent);

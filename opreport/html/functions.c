@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* For the page: the functions' names, figures and stacks. */
 #include "opreport/html/flame.h"
+#include "opreport/html/html.h"
 #include "opreport/html/pack.h"
-#include "opreport/html/report.h"
 
 /* Each name is in the page once, and is known by its place in one of these arrays. */
 struct names {

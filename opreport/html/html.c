@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* One page that needs nothing else: the files of page/, with the report inside them. */
-#include "opreport/html/report.h"
+#include "opreport/html/html.h"
 
 #include <string.h>
 
 #define SHA256_BYTES 32
+#define NEEDS_FOR_PAGE (NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_TIMELINE | NEEDS_ACTIVITIES)
 
 /* The files, in their order, as one string. */
 #define EMBED(name, files)                                                                         \
@@ -78,13 +78,35 @@ static const char *put_until(FILE *out, const char *text, const char *marker)
 	return end + strlen(marker);
 }
 
-void html_write(FILE *out, const table *t, const struct report_style *style)
+static void html_write(FILE *out, const struct report *report)
 {
+	const struct report_style *style = report->style;
 	const char *rest = put_until(out, html_page, "<!--#head-->");
 
 	put_policy(out);
 	fprintf(out, "<style>%s</style>", html_styles);
 	rest = put_until(out, rest, "<!--#body-->");
-	put_report(out, t, style);
+	put_report(out, report->table, style);
 	fprintf(out, "<script>%s</script>%s", html_scripts, rest);
 }
+
+static const char *explain_refusal(unsigned int options)
+{
+	if (options & TAKES_ORDER)
+		return "the page sorts and searches by itself; leave out -t, -s and -r";
+	return "the page has a flame graph, but no addresses or lines; leave out -c, -d and -g";
+}
+
+static const struct writer writers[] = {
+	{ REPORT_IMAGES, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
+	{ REPORT_SYMBOLS, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
+	{ 0 },
+};
+
+const struct format html_format = {
+	.name = "html",
+	.writers = writers,
+	.accepts = TAKES_METRICS,
+	.output = OUTPUT_ATOMIC,
+	.explain_refusal = explain_refusal,
+};

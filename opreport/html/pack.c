@@ -2,7 +2,7 @@
 #include "opreport/html/pack.h"
 
 #include "libop/base/varint.h"
-#include "opreport/model/table_metrics.h"
+#include "opreport/format/figures.h"
 
 #include <math.h>
 
@@ -11,16 +11,18 @@ enum certainty {
 	UNKNOWN,
 	ESTIMATED,
 	EXACT,
+	UNCERTAIN,
 };
 
 #define CERTAINTY_BITS 2
 
-static bool pack_head(GString *bytes, uint64_t samples, bool known, bool exact)
+static bool pack_head(GString *bytes, const struct op_figure *figure)
 {
-	enum certainty certainty = exact ? EXACT : ESTIMATED;
+	enum certainty certainty = is_too_uncertain(figure) ? UNCERTAIN : ESTIMATED;
+	uint64_t head = figure->samples << CERTAINTY_BITS | (figure->exact ? EXACT : certainty);
 
-	op_put_varint(bytes, known ? samples << CERTAINTY_BITS | certainty : UNKNOWN);
-	return known;
+	op_put_varint(bytes, figure->measured ? head : UNKNOWN);
+	return figure->measured;
 }
 
 void pack_events(GString *bytes, double events)
@@ -32,7 +34,7 @@ static void pack_figure(GString *bytes, const struct op_figure *figure)
 {
 	double estimate = round(figure->estimate);
 
-	if (!pack_head(bytes, figure->samples, figure->measured, figure->exact))
+	if (!pack_head(bytes, figure))
 		return;
 	pack_events(bytes, estimate);
 	pack_events(bytes, estimate - round(figure->low));
@@ -63,7 +65,13 @@ static float round_down(double value)
 
 static void pack_metric(GString *bytes, struct op_metric_value value)
 {
-	if (!pack_head(bytes, 0, value.known, value.exact))
+	struct op_figure figure = { .measured = value.known,
+				    .exact = value.exact,
+				    .estimate = value.estimate,
+				    .low = value.low,
+				    .high = value.high };
+
+	if (!pack_head(bytes, &figure))
 		return;
 	pack_float(bytes, (float)value.estimate);
 	pack_float(bytes, round_down(value.low));

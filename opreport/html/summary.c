@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* For the page: what was recorded, what is wrong with it, and the totals. */
+#include "opreport/html/html.h"
 #include "opreport/html/pack.h"
-#include "opreport/html/report.h"
 #include "opreport/model/table_metrics.h"
 #include "opreport/model/warnings.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* For the page: the timeline and the phases, in a size that does not grow with the activities. */
+#include "opreport/html/html.h"
 #include "opreport/html/pack.h"
-#include "opreport/html/report.h"
 #include "opreport/model/phase_numbers.h"
 
 #include <math.h>

@@ -97,16 +97,16 @@ static char *list_columns(const table *t, bool (*has)(const struct table_column 
 	return g_strdup(found > 1 && found == t->nr_columns ? "all events" : list->str);
 }
 
-void warnings_print(const GPtrArray *warnings)
+void warnings_print(FILE *out, const GPtrArray *warnings)
 {
 	for (unsigned int i = 0; i < warnings->len; i++) {
 		g_autofree char *safe = op_printable(warnings->pdata[i]);
 
-		fprintf(stderr, "warning: %s\n", safe);
+		fprintf(out, "warning: %s\n", safe);
 	}
 }
 
-void warnings_print_table(const table *t)
+void warnings_print_table(FILE *out, const table *t)
 {
 	g_autoptr(GPtrArray) all = warnings_of_profile(t);
 	g_autoptr(GPtrArray) of_events = warnings_of_events(t);
@@ -117,7 +117,7 @@ void warnings_print_table(const table *t)
 
 		op_warn(all, "%s: %s", events, warning);
 	}
-	warnings_print(all);
+	warnings_print(out, all);
 }
 
 char *note_on_window(const op_profile *profile)

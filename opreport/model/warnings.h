@@ -4,6 +4,8 @@
 
 #include "opreport/model/table.h"
 
+#include <stdio.h>
+
 /* About the recording as a whole, and about the binaries that were sampled. */
 GPtrArray *warnings_of_profile(const table *t);
 
@@ -13,9 +15,9 @@ GPtrArray *warnings_of_events(const table *t);
 /* Whether @warning, one of those, is among an event's or a metric's @own. */
 bool warnings_include(const GPtrArray *own, const char *warning);
 
-/* To standard error, a line each: those of a list, or both kinds of a table's. */
-void warnings_print(const GPtrArray *warnings);
-void warnings_print_table(const table *t);
+/* A line each: those of a list, or both kinds of a table's. */
+void warnings_print(FILE *out, const GPtrArray *warnings);
+void warnings_print_table(FILE *out, const table *t);
 
 /* Why a table has none. */
 const char *note_on_missing_metrics(const table *t);

@@ -2,19 +2,19 @@
 /* A table for people: its columns are dealt into blocks that fit, one below the other. */
 #include "opreport/format/figures.h"
 #include "opreport/format/layout.h"
+#include "opreport/text/fields.h"
 #include "opreport/text/metrics.h"
-#include "opreport/text/text.h"
+#include "opreport/text/writers.h"
 
 #include <inttypes.h>
 #include <math.h>
 
-#define GAP 2
 #define PERCENT_WIDTH 6
 #define MIN_COLUMN_WIDTH 14
 #define MIN_NAME_ROOM 40
 #define MIN_NAME_WIDTH 8
 #define INTERVAL_HEADING "95% interval"
-#define UNCERTAIN_MARK "?"
+#define UNCERTAIN_SIGN "?"
 
 enum heading_line {
 	HEADING_NAME,
@@ -32,7 +32,7 @@ struct page {
 
 struct column_widths {
 	int whole;
-	int interval; /* with its mark and the space before it; 0 if there is none */
+	int interval; /* with its sign and the space before it; 0 if there is none */
 };
 
 struct name_widths {
@@ -62,7 +62,7 @@ static int interval_width(const view *v, unsigned int column)
 
 		width = MAX(width, text_width(interval));
 	}
-	return 1 + width + text_width(UNCERTAIN_MARK);
+	return 1 + width + text_width(UNCERTAIN_SIGN);
 }
 
 static struct column_widths measure_column(const struct page *page, const view *v,
@@ -116,7 +116,7 @@ static struct name_widths longest_names(const struct page *page, const view *v)
 
 static int total_width(struct name_widths names)
 {
-	return names.image + (names.image && names.symbol ? GAP : 0) + names.symbol;
+	return names.image + (names.image && names.symbol ? COLUMN_GAP : 0) + names.symbol;
 }
 
 /* Symbols get most of the room. With --long-filenames nothing is shortened. */
@@ -129,7 +129,7 @@ static struct name_widths fit_names(const struct page *page, const view *block, 
 	if (!page->symbols)
 		return (struct name_widths){ .image = MAX(room, MIN_NAME_WIDTH) };
 	if (page->images) {
-		room -= GAP;
+		room -= COLUMN_GAP;
 		names.image =
 			MIN(names.image, MAX(room - names.symbol, MAX(room / 3, MIN_NAME_WIDTH)));
 	}
@@ -142,7 +142,7 @@ static void put_names(FILE *out, const char *image, const char *symbol, struct n
 	if (widths.image) {
 		g_autofree char *text = text_shorten(image, widths.image);
 
-		put_left(out, text, widths.symbol ? widths.image + GAP : 0);
+		put_left(out, text, widths.symbol ? widths.image + COLUMN_GAP : 0);
 	}
 	if (widths.symbol) {
 		g_autofree char *text = text_shorten(symbol, widths.symbol);
@@ -161,14 +161,14 @@ static void put_row_names(const struct page *page, const struct table_row *row,
 }
 
 static void put_fields(FILE *out, struct column_widths widths, const char *samples,
-		       const char *interval, bool marked, const char *percent)
+		       const char *interval, bool uncertain, const char *percent)
 {
 	put_right(out, samples, widths.whole - widths.interval - PERCENT_WIDTH - 1);
 	if (widths.interval) {
-		put_right(out, interval, widths.interval - text_width(UNCERTAIN_MARK));
-		fputs(marked ? UNCERTAIN_MARK : " ", out);
+		put_right(out, interval, widths.interval - text_width(UNCERTAIN_SIGN));
+		fputs(uncertain ? UNCERTAIN_SIGN : " ", out);
 	}
-	fprintf(out, " %*s%*s", PERCENT_WIDTH, percent, GAP, "");
+	fprintf(out, " %*s%*s", PERCENT_WIDTH, percent, COLUMN_GAP, "");
 }
 
 static void put_headings(FILE *out, const view *block, const struct column_widths *widths,
@@ -179,7 +179,7 @@ static void put_headings(FILE *out, const view *block, const struct column_width
 			g_autofree char *text =
 				heading(&block->table->columns[block->columns[i]], line);
 
-			put_right(out, text, widths[i].whole + (i ? GAP : 0));
+			put_right(out, text, widths[i].whole + (i ? COLUMN_GAP : 0));
 		}
 		fputc('\n', out);
 	}
@@ -218,7 +218,7 @@ static void put_block(const struct page *page, const view *block)
 
 	for (unsigned int i = 0; i < block->nr_columns; i++) {
 		widths[i] = measure_column(page, block, i);
-		used += widths[i].whole + GAP;
+		used += widths[i].whole + COLUMN_GAP;
 	}
 
 	struct name_widths names = fit_names(page, block, page->width - used);
@@ -244,14 +244,14 @@ static unsigned int columns_that_fit(const struct page *page, const view *v, uns
 	unsigned int end = first;
 
 	for (; end < v->nr_columns; end++) {
-		room -= measure_column(page, v, end).whole + GAP;
+		room -= measure_column(page, v, end).whole + COLUMN_GAP;
 		if (room < 0 && end > first)
 			break;
 	}
 	return end - first;
 }
 
-static bool has_marks(const view *v, unsigned int column)
+static bool has_uncertain_figures(const view *v, unsigned int column)
 {
 	for (unsigned int i = 0; i < v->rows->len; i++) {
 		const struct table_row *row = v->rows->pdata[i];
@@ -263,12 +263,12 @@ static bool has_marks(const view *v, unsigned int column)
 }
 
 /* The rotation is worth changing only for an event that takes part in it. */
-static void explain_marks(FILE *out, const view *v, int width)
+static void explain_uncertainty(FILE *out, const view *v, int width)
 {
 	const char *remedy = NULL;
 
 	for (unsigned int i = 0; i < v->nr_columns; i++) {
-		if (!has_marks(v, v->columns[i]))
+		if (!has_uncertain_figures(v, v->columns[i]))
 			continue;
 		if (v->table->columns[v->columns[i]].total->share < 1)
 			remedy = ", a shorter --mux-interval or fewer events";
@@ -279,7 +279,7 @@ static void explain_marks(FILE *out, const view *v, int width)
 		return;
 
 	g_autofree char *line = g_strconcat(
-		UNCERTAIN_MARK
+		UNCERTAIN_SIGN
 		" marks a figure that is too uncertain; record for longer, or with a smaller count",
 		remedy, NULL);
 
@@ -347,7 +347,7 @@ void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
 		first += nr_columns;
 	}
 	if (style->intervals && !style->no_header)
-		explain_marks(out, v, width);
+		explain_uncertainty(out, v, width);
 	if (metrics)
 		put_metric_blocks(&page, v, metrics, page.width - name_room);
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* OProfile's layouts for --callgraph and --details. */
 #include "opreport/format/layout.h"
-#include "opreport/text/text.h"
+#include "opreport/text/fields.h"
+#include "opreport/text/writers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,6 +14,7 @@
 struct page {
 	FILE *out;
 	const view *view;
+	const struct report *report;
 	const struct report_style *style;
 	struct name_fields names;
 	double *wholes; /* by column: what percentages are of */
@@ -21,7 +23,7 @@ struct page {
 /* To OProfile, a command's libraries are its images; system-wide, each is an application. */
 static void choose_name_fields(struct page *page, const table *t)
 {
-	const GPtrArray *entries = breakdown_entries(page->style->breakdown);
+	const GPtrArray *entries = breakdown_entries(page->report->breakdown);
 
 	for (guint i = 0; i < entries->len; i++) {
 		const struct entry *entry = entries->pdata[i], *first = entries->pdata[0];
@@ -73,7 +75,7 @@ static void put_row(const struct page *page, const struct table_row *row,
 {
 	put_figures(page, figures);
 	fputs("  ", page->out);
-	put_name_fields(page->out, page->names, page->style, row);
+	put_name_fields(page->out, page->names, page->report, row);
 	fprintf(page->out, "%s%s\n", row->symbol, suffix);
 }
 
@@ -110,7 +112,7 @@ static GArray *calls_of(const struct page *page, const struct table_row *row,
 {
 	if (!entry_of(row))
 		return g_array_new(false, false, sizeof(struct subrow));
-	return breakdown_calls(page->style->breakdown, entry_of(row), direction,
+	return breakdown_calls(page->report->breakdown, entry_of(row), direction,
 			       page->view->columns[0]);
 }
 
@@ -147,7 +149,7 @@ static void put_calls(const struct page *page, const struct table_row *row)
 static void put_address(const struct page *page, const struct subrow *address)
 {
 	struct op_source_line line =
-		locations_get(page->style->locations,
+		locations_get(page->report->locations,
 			      (struct op_place){ address->entry->row.function, address->offset });
 
 	fprintf(page->out, INDENT "%0*" PRIx64 " ", ADDRESS_DIGITS, line.address);
@@ -163,25 +165,27 @@ static void put_address(const struct page *page, const struct subrow *address)
 static void put_addresses(const struct page *page, const struct table_row *row)
 {
 	fprintf(page->out, "%0*" PRIx64 " ", ADDRESS_DIGITS,
-		locations_of_function(page->style->locations, row->function).address);
+		locations_of_function(page->report->locations, row->function).address);
 	measure_against_totals(page);
 	put_row(page, row, row->figures, "");
 	if (!entry_of(row))
 		return;
 
-	g_autoptr(GArray) addresses = breakdown_addresses(page->style->breakdown, entry_of(row));
+	g_autoptr(GArray) addresses = breakdown_addresses(page->report->breakdown, entry_of(row));
 
 	measure_against_group(page, addresses, NULL);
 	for (guint i = 0; i < addresses->len; i++)
 		put_address(page, &g_array_index(addresses, struct subrow, i));
 }
 
-void text_write_breakdown(FILE *out, const table *t, const struct report_style *style,
+void text_write_breakdown(FILE *out, const struct report *report,
 			  const struct view_options *options)
 {
-	g_autoptr(view) v = breakdown_view(style->breakdown, options);
+	const table *t = report->table;
+	const struct report_style *style = report->style;
+	g_autoptr(view) v = breakdown_view(report->breakdown, options);
 	g_autofree double *wholes = g_new0(double, t->nr_columns);
-	struct page page = { .out = out, .view = v, .style = style, .wholes = wholes };
+	struct page page = { out, v, report, style, .wholes = wholes };
 	bool calls = style->breakdown_kind == BREAKDOWN_CALLS;
 
 	choose_name_fields(&page, t);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --diff for people: the findings, and apart from them what is no finding. */
 #include "opreport/compare/comparison.h"
-#include "opreport/format/format.h"
+#include "opreport/compare/words.h"
 #include "opreport/format/layout.h"
-#include "opreport/text/diff_words.h"
+#include "opreport/text/writers.h"
 
 #define MIN_NAME_WIDTH 24
 #define NUMBERS_WIDTH 76
@@ -49,9 +49,10 @@ static void add_row(GPtrArray *grid, const struct difference *d, int width)
 
 /* Returns how many it left out. An event's name stands alone if its total is elsewhere. */
 static unsigned int add_rows(GPtrArray *grid, const struct section *section,
-			     const struct report_style *style, int width)
+			     const struct report *report, int width)
 {
-	const comparison *c = style->comparison;
+	const struct report_style *style = report->style;
+	const comparison *c = report->comparison;
 	bool functions = section->functions || (style->kind & REPORT_SYMBOLS);
 	const struct table_column *named = NULL;
 	unsigned int left_out = 0;
@@ -73,17 +74,18 @@ static unsigned int add_rows(GPtrArray *grid, const struct section *section,
 	return left_out;
 }
 
-static void put_section(FILE *out, const struct section *section, const struct report_style *style,
+static void put_section(FILE *out, const struct section *section, const struct report *report,
 			int width)
 {
 	static const char *const headings[] = { "event, function", "before", "after", "change", "%",
 						"interval",	   NULL };
+	const struct report_style *style = report->style;
 	g_autoptr(GPtrArray) grid = grid_new();
 
 	if (!style->no_header)
 		grid_add(grid, headings);
 
-	unsigned int left_out = add_rows(grid, section, style, width);
+	unsigned int left_out = add_rows(grid, section, report, width);
 	bool has_rows = grid->len > !style->no_header;
 
 	if (!has_rows && !left_out && section != sections)
@@ -97,19 +99,19 @@ static void put_section(FILE *out, const struct section *section, const struct r
 			style->threshold ? " and a lower -t" : "");
 }
 
-void diff_write_text(FILE *out, const table *t, const struct report_style *style)
+void text_write_diff(FILE *out, const struct report *report)
 {
-	const pairing *p = style->comparison->pairing;
+	const pairing *p = report->comparison->pairing;
 	int width = terminal_width(out);
 	g_autofree char *level = g_strdup_printf("The chance of any false finding is held to %g%%.",
 						 100 * FALSE_FINDING_CHANCE);
 
-	if (!style->no_header) {
+	if (!report->style->no_header) {
 		fprintf(out, "Before: %s\nAfter:  %s\n", p->labels[BEFORE], p->labels[AFTER]);
 		put_wrapped(out, level, width);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
-		put_section(out, &sections[i], style, width);
+		put_section(out, &sections[i], report, width);
 	fputc('\n', out);
 	put_wrapped(out, COMPARISON_CAVEAT, width);
 }

@@ -27,6 +27,12 @@ const char *text_path(const char *path, const struct report_style *style)
 	return slash && slash[1] && !style->long_filenames ? slash + 1 : path;
 }
 
+bool text_names_images(const table *t)
+{
+	return t->images->len > 1 || t->applications->len ||
+	       (t->has_dependent_images && t->profile->info.scope != OP_SCOPE_SYSTEM);
+}
+
 void put_field(FILE *out, const char *text, int width)
 {
 	put_left(out, text, width - 1);
@@ -43,12 +49,14 @@ void put_name_headings(FILE *out, struct name_fields fields, const struct report
 		put_field(out, "app name", IMAGE_WIDTH);
 }
 
-void put_name_fields(FILE *out, struct name_fields fields, const struct report_style *style,
+void put_name_fields(FILE *out, struct name_fields fields, const struct report *report,
 		     const struct table_row *row)
 {
+	const struct report_style *style = report->style;
+
 	if (style->debug_info) {
 		g_autofree char *location =
-			format_location(locations_of_function(style->locations, row->function),
+			format_location(locations_of_function(report->locations, row->function),
 					style->long_filenames);
 
 		put_field(out, location, LOCATION_WIDTH);

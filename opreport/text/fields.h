@@ -18,9 +18,12 @@ void format_percent(char text[NUMBER_SIZE], double percent);
 /* The base name, unless --long-filenames. */
 const char *text_path(const char *path, const struct report_style *style);
 
+/* Whether a symbol table needs to say which image a row is from. */
+bool text_names_images(const table *t);
+
 /* Padded to @width, and followed by a space however long it is. */
 void put_field(FILE *out, const char *text, int width);
 
 void put_name_headings(FILE *out, struct name_fields fields, const struct report_style *style);
-void put_name_fields(FILE *out, struct name_fields fields, const struct report_style *style,
+void put_name_fields(FILE *out, struct name_fields fields, const struct report *report,
 		     const struct table_row *row);

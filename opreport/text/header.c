@@ -6,7 +6,7 @@
 #include "opreport/format/figures.h"
 #include "opreport/format/layout.h"
 #include "opreport/model/warnings.h"
-#include "opreport/text/text.h"
+#include "opreport/text/writers.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Raw marks as text: a block for each stream, and one for begins, ends and losses. */
 #include "opreport/format/figures.h"
-#include "opreport/format/format.h"
 #include "opreport/format/mark_words.h"
+#include "opreport/text/writers.h"
 
 #include <inttypes.h>
 
@@ -66,8 +66,11 @@ static void put_mark(FILE *out, const table *t, const struct op_mark *mark, cons
 	fputc('\n', out);
 }
 
-void text_write_marks(FILE *out, const table *t, const struct report_style *style)
+void text_write_marks(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
+	const struct report_style *style = report->style;
+
 	for (guint i = 0; i < t->log.marks->len; i++) {
 		const struct op_mark *mark = &g_array_index(t->log.marks, struct op_mark, i);
 

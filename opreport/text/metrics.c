@@ -5,7 +5,6 @@
 
 #include <math.h>
 
-#define GAP 2
 #define MOST_DIGITS 6
 #define INTERVAL_HEADING "95%"
 #define BETWEEN ".."
@@ -90,7 +89,7 @@ GArray *metric_columns_measure(const view *v)
 
 int metric_column_width(const struct metric_column *column)
 {
-	return column->value_width + 1 + column->interval_width + GAP;
+	return column->value_width + 1 + column->interval_width + COLUMN_GAP;
 }
 
 void metric_columns_put(FILE *out, const GArray *columns, const table *t,
@@ -103,6 +102,6 @@ void metric_columns_put(FILE *out, const GArray *columns, const table *t,
 
 		put_right(out, cell[0], column->value_width);
 		fputc(' ', out);
-		put_left(out, cell[1], column->interval_width + GAP);
+		put_left(out, cell[1], column->interval_width + COLUMN_GAP);
 	}
 }

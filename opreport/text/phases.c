@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Phases as text: their durations, then a block for each, with events in rows so that 32 fit. */
 #include "opreport/format/figures.h"
-#include "opreport/format/format.h"
 #include "opreport/format/layout.h"
 #include "opreport/model/phase_numbers.h"
 #include "opreport/model/warnings.h"
 #include "opreport/text/metrics.h"
+#include "opreport/text/writers.h"
 
 #include <inttypes.h>
 
@@ -93,8 +93,10 @@ static void put_phase(FILE *out, const table *t, const struct op_phase *phase,
 		put_events(out, t, phase, style);
 }
 
-void text_write_phases(FILE *out, const table *t, const struct report_style *style)
+void text_write_phases(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
+	const struct report_style *style = report->style;
 	const GPtrArray *phases = t->profile->phases;
 	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
 

@@ -3,26 +3,9 @@
 #include "opreport/text/summary.h"
 
 #include "opreport/format/figures.h"
-#include "opreport/format/format.h"
 #include "opreport/format/layout.h"
 #include "opreport/model/warnings.h"
 #include "opreport/text/metrics.h"
-
-#define GAP 2
-
-enum field {
-	EVENT,
-	ESTIMATE,
-	INTERVAL,
-	SHARE,
-	SAMPLES,
-	WARNINGS,
-	NR_FIELDS
-};
-
-static const char *const headings[NR_FIELDS + 1] = {
-	"event", "estimate", "95% interval", "time", "samples", "warnings",
-};
 
 static void put_title(FILE *out, const op_profile *profile, int width)
 {
@@ -37,117 +20,80 @@ static void put_title(FILE *out, const op_profile *profile, int width)
 	put_wrapped(out, title, width);
 }
 
-/* Warnings are long and often shared, so a row refers to them by number. */
-static char *warning_marks(const GPtrArray *own, const GPtrArray *warnings)
+/* Warnings are long and often shared, so a row refers to them by number. NULL if there are none. */
+static char *footnotes(const GPtrArray *own, const GPtrArray *warnings)
 {
-	GString *marks = g_string_new(NULL);
+	GString *numbers = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < warnings->len; i++)
 		if (warnings_include(own, warnings->pdata[i]))
-			g_string_append_printf(marks, "[%u]", i + 1);
-	return g_string_free(marks, false);
+			g_string_append_printf(numbers, "[%u]", i + 1);
+	return g_string_free(numbers, !numbers->len);
 }
 
-static char **event_fields(const struct table_column *column, const GPtrArray *warnings,
-			   bool narrow)
+/* The first line holds the headings. */
+static GPtrArray *event_lines(const table *t, const GPtrArray *warnings, bool narrow)
 {
-	const struct op_total *total = column->total;
-	char **fields = g_new0(char *, NR_FIELDS + 1);
+	g_autoptr(GPtrArray) grid = grid_new();
 
-	fields[EVENT] = g_strdup(column->name);
-	fields[ESTIMATE] = format_total(total);
-	fields[INTERVAL] = (narrow ? format_relative_interval : format_interval)(&total->figure);
-	fields[SHARE] = total->figure.measured ? format_share(total->share) : g_strdup("-");
-	fields[SAMPLES] =
-		total->figure.measured ? format_count(total->figure.samples) : g_strdup("-");
-	fields[WARNINGS] = warning_marks(total->warnings, warnings);
-	return fields;
-}
+	grid_add(grid, (const char *[]){ "event", "estimate", "95% interval", "time", "samples",
+					 warnings->len ? "warnings" : NULL, NULL });
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		const struct op_total *total = t->columns[i].total;
+		const struct op_figure *figure = &total->figure;
+		char *cells[] = {
+			g_strdup(t->columns[i].name),
+			format_total(total),
+			(narrow ? format_relative_interval : format_interval)(figure),
+			figure->measured ? format_share(total->share) : g_strdup("-"),
+			figure->measured ? format_count(figure->samples) : g_strdup("-"),
+			footnotes(total->warnings, warnings),
+			NULL,
+		};
 
-/* The first row holds the headings. */
-static GPtrArray *make_rows(const table *t, const GPtrArray *warnings, bool narrow)
-{
-	GPtrArray *rows = grid_new();
-	char **first = g_strdupv((char **)headings);
-
-	if (!warnings->len)
-		first[WARNINGS][0] = '\0';
-	g_ptr_array_add(rows, first);
-	for (unsigned int i = 0; i < t->nr_columns; i++)
-		g_ptr_array_add(rows, event_fields(&t->columns[i], warnings, narrow));
-	return rows;
-}
-
-/* Returns the width of a whole row. */
-static int measure_fields(const GPtrArray *rows, int widths[NR_FIELDS])
-{
-	int total = -GAP;
-
-	for (enum field field = 0; field < NR_FIELDS; field++) {
-		widths[field] = 0;
-		for (unsigned int i = 0; i < rows->len; i++)
-			widths[field] =
-				MAX(widths[field], text_width(((char **)rows->pdata[i])[field]));
-		total += widths[field] ? widths[field] + GAP : 0;
+		g_ptr_array_add(grid, g_memdup2(cells, sizeof(cells)));
 	}
-	return total;
+	return grid_lines(grid, "lrrrrl");
 }
 
-static void put_row(FILE *out, char *const *fields, const int widths[NR_FIELDS])
+static void put_lines(FILE *out, const GPtrArray *lines, bool no_header)
 {
-	put_left(out, fields[EVENT], widths[EVENT]);
-	for (enum field field = ESTIMATE; field < WARNINGS && widths[field]; field++)
-		put_right(out, fields[field], GAP + widths[field]);
-	if (*fields[WARNINGS])
-		fprintf(out, "%*s%s", GAP, "", fields[WARNINGS]);
-	fputc('\n', out);
+	for (unsigned int i = no_header; i < lines->len; i++)
+		fprintf(out, "%s\n", g_strchomp(lines->pdata[i]));
 }
 
 static void put_events(FILE *out, const table *t, const GPtrArray *warnings, bool no_header,
 		       int width)
 {
-	g_autoptr(GPtrArray) rows = make_rows(t, warnings, false);
-	int widths[NR_FIELDS];
+	g_autoptr(GPtrArray) lines = event_lines(t, warnings, false);
 
-	if (measure_fields(rows, widths) > width && width) {
-		g_ptr_array_unref(rows);
-		rows = make_rows(t, warnings, true);
-		measure_fields(rows, widths);
+	if (width && text_width(lines->pdata[0]) > width) {
+		g_ptr_array_unref(lines);
+		lines = event_lines(t, warnings, true);
 	}
-	for (unsigned int i = no_header; i < rows->len; i++)
-		put_row(out, rows->pdata[i], widths);
-}
-
-static char **metric_fields(const table *t, const op_metric *metric, const GPtrArray *warnings)
-{
-	struct op_metric_value value = table_metric(t, NULL, metric);
-	char **fields = g_new0(char *, NR_FIELDS + 1);
-	g_autoptr(GPtrArray) own = warnings_of_metric(t, metric);
-
-	fields[EVENT] = g_strdup(metric->name);
-	fields[ESTIMATE] = format_metric(&value);
-	fields[INTERVAL] = format_metric_interval(&value, " to ");
-	fields[SHARE] = g_strdup("");
-	fields[SAMPLES] = g_strdup("");
-	fields[WARNINGS] = warning_marks(own, warnings);
-	return fields;
+	put_lines(out, lines, no_header);
 }
 
 static void put_metrics(FILE *out, const table *t, const GPtrArray *warnings, bool no_header)
 {
-	const char *const first[NR_FIELDS + 1] = {
-		"metric", "estimate", "95% interval", "", "", ""
-	};
-	g_autoptr(GPtrArray) rows = grid_new();
-	int widths[NR_FIELDS];
+	g_autoptr(GPtrArray) grid = grid_new();
 
-	grid_add(rows, first);
-	for (unsigned int i = 0; i < t->metrics->len; i++)
-		g_ptr_array_add(rows, metric_fields(t, t->metrics->pdata[i], warnings));
-	measure_fields(rows, widths);
+	grid_add(grid, (const char *[]){ "metric", "estimate", "95% interval", NULL });
+	for (unsigned int i = 0; i < t->metrics->len; i++) {
+		const op_metric *metric = t->metrics->pdata[i];
+		struct op_metric_value value = table_metric(t, NULL, metric);
+		g_autoptr(GPtrArray) own = warnings_of_metric(t, metric);
+		char *cells[] = { g_strdup(metric->name), format_metric(&value),
+				  format_metric_interval(&value, " to "), footnotes(own, warnings),
+				  NULL };
+
+		g_ptr_array_add(grid, g_memdup2(cells, sizeof(cells)));
+	}
+
+	g_autoptr(GPtrArray) lines = grid_lines(grid, "lrrl");
+
 	fputc('\n', out);
-	for (unsigned int i = no_header; i < rows->len; i++)
-		put_row(out, rows->pdata[i], widths);
+	put_lines(out, lines, no_header);
 }
 
 static void put_warnings(FILE *out, const table *t, const GPtrArray *of_events, int width)
@@ -169,8 +115,10 @@ static void put_warnings(FILE *out, const table *t, const GPtrArray *of_events, 
 	}
 }
 
-void summary_write(FILE *out, const table *t, const struct report_style *style)
+void summary_write(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
+	const struct report_style *style = report->style;
 	g_autoptr(GPtrArray) warnings = warnings_of_events(t);
 	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
 	int width = terminal_width(out);
@@ -199,7 +147,7 @@ bool summary_print_session(FILE *out, const char *dir, const char *name, GError 
 
 	if (!t)
 		return false;
-	summary_write(out, t, &style);
+	summary_write(out, &(struct report){ .style = &style, .table = t });
 	if (fflush(out) || ferror(out))
 		return op_fail_errno(error, "cannot write the summary");
 	return true;

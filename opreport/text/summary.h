@@ -2,8 +2,8 @@
 /* The summary that ends a recording: what "opreport --summary" prints. */
 #pragma once
 
-#include "libop/base/error.h"
+#include "opreport/format/format.h"
 
-#include <stdio.h>
+report_writer summary_write;
 
 bool summary_print_session(FILE *out, const char *dir, const char *name, GError **error);

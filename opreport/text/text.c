@@ -5,7 +5,10 @@
 #include "opreport/compare/differential.h"
 #include "opreport/format/layout.h"
 #include "opreport/model/axis.h"
+#include "opreport/text/fields.h"
 #include "opreport/text/metrics.h"
+#include "opreport/text/summary.h"
+#include "opreport/text/writers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -19,17 +22,12 @@
 
 struct sheet {
 	FILE *out;
+	const struct report *report;
 	const struct report_style *style;
 	const GArray *metrics;
 	struct name_fields names;
 	int address_digits;
 };
-
-bool text_names_images(const table *t)
-{
-	return t->images->len > 1 || t->applications->len ||
-	       (t->has_dependent_images && t->profile->info.scope != OP_SCOPE_SYSTEM);
-}
 
 static void put_event_heading(FILE *out, const table *t, const struct table_column *column)
 {
@@ -92,7 +90,7 @@ static void put_dependent_images(const struct sheet *sheet, const table *t,
 	const struct table_row *first = application->shares->pdata[0];
 	struct view_options options = {
 		.rows = application->shares,
-		.order = sheet->style->order,
+		.order = sheet->report->order,
 		.oprofile_order = true,
 		.threshold = sheet->style->threshold,
 	};
@@ -133,7 +131,7 @@ static void put_symbol_headings(const struct sheet *sheet, const view *v)
 		put_field(out, "%", NUMBER_WIDTH);
 		if (sheet->style->accumulated)
 			put_field(out, "cum. %", CUMULATIVE_PERCENT_WIDTH);
-		if (sheet->style->differential)
+		if (sheet->report->differential)
 			put_field(out, "diff %", CHANGE_WIDTH);
 	}
 	metric_columns_put(out, sheet->metrics, v->table, NULL);
@@ -189,7 +187,7 @@ static void put_cells(const struct sheet *sheet, const view *v, const struct tab
 		      struct running_total *sums)
 {
 	const struct differential_row *diff =
-		sheet->style->differential ? differential_row_of(row) : NULL;
+		sheet->report->differential ? differential_row_of(row) : NULL;
 
 	for (unsigned int i = 0; i < v->nr_columns; i++) {
 		unsigned int column = v->columns[i];
@@ -214,7 +212,7 @@ static void put_symbol_row(const struct sheet *sheet, const view *v, const struc
 		fprintf(out, "%0*" PRIx64 " ", sheet->address_digits, row_address(row));
 	put_cells(sheet, v, row, sums);
 	metric_columns_put(out, sheet->metrics, v->table, row);
-	put_name_fields(out, sheet->names, sheet->style, row);
+	put_name_fields(out, sheet->names, sheet->report, row);
 	fprintf(out, "%s\n", row->symbol ?: text_path(row->image, sheet->style));
 }
 
@@ -255,25 +253,27 @@ static void put_symbols(struct sheet *sheet, const view *v)
 	g_autofree struct running_total *sums = g_new0(struct running_total, v->nr_columns);
 
 	choose_fields(sheet, v);
-	if (sheet->style->differential)
-		adapt_fields(sheet, sheet->style->differential->pairing);
+	if (sheet->report->differential)
+		adapt_fields(sheet, sheet->report->differential->pairing);
 	if (!sheet->style->no_header)
 		put_symbol_headings(sheet, v);
 	for (unsigned int i = 0; i < v->rows->len; i++)
 		put_symbol_row(sheet, v, v->rows->pdata[i], sums);
 }
 
-static void put_differential(FILE *out, const struct report_style *style)
+static void put_differential(FILE *out, const struct report *report)
 {
-	struct sheet sheet = { .out = out, .style = style };
+	struct sheet sheet = { .out = out, .report = report, .style = report->style };
 
-	if (!style->no_header)
-		text_write_header(out, style->differential->view, 0);
-	put_symbols(&sheet, style->differential->view);
+	if (!sheet.style->no_header)
+		text_write_header(out, report->differential->view, 0);
+	put_symbols(&sheet, report->differential->view);
 }
 
-void text_write(FILE *out, const table *t, const struct report_style *style)
+static void text_write(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
+	const struct report_style *style = report->style;
 	/* Only OProfile's layout has running totals, addresses, lines and nested images. */
 	bool symbols = style->kind == REPORT_SYMBOLS;
 	bool nested = !symbols && t->applications->len && !style->intervals;
@@ -283,26 +283,26 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 	struct view_options options = {
 		.rows = nested ? t->applications : NULL,
 		.by_application = !nested,
-		.order = style->order,
+		.order = report->order,
 		.symbols = symbols,
 		.oprofile_order = true,
 		.unattributed = true,
 		.threshold = style->threshold,
 	};
 
-	if (style->differential) {
-		put_differential(out, style);
+	if (report->differential) {
+		put_differential(out, report);
 		return;
 	}
-	if (style->breakdown) {
-		text_write_breakdown(out, t, style, &options);
+	if (report->breakdown) {
+		text_write_breakdown(out, report, &options);
 		return;
 	}
 
 	g_autoptr(view) v = view_new(t, &options);
 	g_autoptr(GArray) metrics =
 		style->metrics || t->profile->info.shows_metrics ? metric_columns_measure(v) : NULL;
-	struct sheet sheet = { .out = out, .style = style, .metrics = metrics };
+	struct sheet sheet = { .out = out, .report = report, .style = style, .metrics = metrics };
 
 	if (!style->no_header)
 		text_write_header(out, v, width);
@@ -313,3 +313,21 @@ void text_write(FILE *out, const table *t, const struct report_style *style)
 	else
 		put_images(&sheet, v);
 }
+
+static const struct writer writers[] = {
+	{ REPORT_IMAGES, text_write, 0, NAMES_WINDOW | OPROFILE_LAYOUT },
+	{ REPORT_SYMBOLS, text_write, NEEDS_SYMBOLS, NAMES_WINDOW | OPROFILE_LAYOUT },
+	{ REPORT_SUMMARY, summary_write, 0, NAMES_WINDOW | HOLDS_WARNINGS },
+	{ REPORT_PHASES, text_write_phases, NEEDS_PHASES, NAMES_WINDOW },
+	{ REPORT_MARKS, text_write_marks, NEEDS_MARKS, 0 },
+	{ REPORT_TIMELINE, text_write_timeline, NEEDS_TIMELINE, NAMES_WINDOW },
+	{ REPORT_DIFF, text_write_diff, NEEDS_SYMBOLS, 0 },
+	{ REPORT_DIFF | REPORT_SYMBOLS, text_write_diff, NEEDS_SYMBOLS, 0 },
+	{ 0 },
+};
+
+const struct format text_format = {
+	.name = "text",
+	.writers = writers,
+	.accepts = TAKES_TABLE_OPTIONS,
+};

@@ -2,17 +2,15 @@
 /* The timeline as text: a sparkline for each event, then a row for each bin. */
 #include "libop/base/time_text.h"
 #include "opreport/format/figures.h"
-#include "opreport/format/format.h"
 #include "opreport/format/layout.h"
-#include "opreport/format/strip.h"
 #include "opreport/model/bin_values.h"
 #include "opreport/model/warnings.h"
 #include "opreport/text/metrics.h"
 #include "opreport/text/sparkline.h"
+#include "opreport/text/writers.h"
 
 #include <math.h>
 
-#define GAP STRIP_GAP
 #define PIPE_WIDTH 120
 #define MIN_SPARKLINE 20
 #define BAR_WIDTH 20
@@ -25,6 +23,7 @@ struct sheet {
 	const struct report_style *style;
 	int width;
 	const char *clock_format;
+	double peak_rate; /* of the event whose bars are being drawn */
 	bool any_unmeasured, any_uncertain, any_patchy;
 };
 
@@ -90,58 +89,65 @@ static char *clock_cell(struct sheet *sheet, const struct op_bin *bin, unsigned 
 		bin->start, sheet->clock_format);
 }
 
-typedef char *cell_maker(struct sheet *sheet, const struct op_bin *bin, unsigned int index);
-
-static void append_field(struct sheet *sheet, GPtrArray *strip, const char *heading,
-			 cell_maker *cell, unsigned int index)
+static char *bar_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int column)
 {
-	g_auto(GStrv) cells = g_new0(char *, strip->len + 1);
+	double part = bin_rate(bin, column).estimate / sheet->peak_rate;
 
-	cells[0] = g_strdup(heading);
-	for (unsigned int i = 1; i < strip->len; i++)
-		cells[i] = cell(sheet, &sheet->timeline->bins[i - 1], index);
-	strip_append(strip, cells, cell == window_cell || cell == clock_cell);
+	return g_strnfill(lround(fmin(part, 1) * BAR_WIDTH), '#');
 }
 
-static void append_bars(const struct sheet *sheet, GPtrArray *strip, unsigned int column)
+struct field {
+	const char *heading;
+	char *(*cell)(struct sheet *sheet, const struct op_bin *bin, unsigned int index);
+};
+
+/* A strip is the lines of some fields that stay together: the headings, then one for each bin. */
+static GPtrArray *make_strip(struct sheet *sheet, const struct field *fields, const char *sides,
+			     unsigned int index)
 {
-	const struct op_bin *peak = timeline_peak(sheet->timeline, column);
-	double top = peak ? bin_rate(peak, column).estimate : 1;
-	g_auto(GStrv) cells = g_new0(char *, strip->len + 1);
+	g_autoptr(GPtrArray) grid = grid_new();
 
-	cells[0] = g_strdup("");
-	for (unsigned int i = 1; i < strip->len; i++) {
-		double part = bin_rate(&sheet->timeline->bins[i - 1], column).estimate / top;
+	for (unsigned int row = 0; row <= sheet->timeline->nr_bins; row++) {
+		char **cells = g_new0(char *, strlen(sides) + 1);
 
-		cells[i] = g_strnfill(lround(fmin(part, 1) * BAR_WIDTH), '#');
+		for (size_t i = 0; sides[i]; i++)
+			cells[i] =
+				row ? fields[i].cell(sheet, &sheet->timeline->bins[row - 1], index)
+				    : g_strdup(fields[i].heading);
+		g_ptr_array_add(grid, cells);
 	}
-	strip_append(strip, cells, true);
+	return grid_lines(grid, sides);
+}
+
+static int strip_width(const GPtrArray *strip)
+{
+	return text_width(strip->pdata[0]);
 }
 
 static GPtrArray *event_strip(struct sheet *sheet, unsigned int column, bool numbered)
 {
+	const struct op_bin *peak = timeline_peak(sheet->timeline, column);
 	g_autofree char *heading = numbered
 					   ? g_strdup_printf("[%u] ", column + 1)
 					   : g_strconcat(sheet->t->columns[column].name, " ", NULL);
-	GPtrArray *strip = strip_new(1 + sheet->timeline->nr_bins);
+	struct field rate = { heading, rate_cell }, bar = { "", bar_cell };
+	struct field interval = { "95% interval", interval_cell };
+	bool bars = sheet->t->nr_columns <= MAX_EVENTS_WITH_BARS && !sheet->style->no_header;
 
-	append_field(sheet, strip, heading, rate_cell, column);
+	sheet->peak_rate = peak ? bin_rate(peak, column).estimate : 1;
 	if (sheet->style->intervals)
-		append_field(sheet, strip, "95% interval", interval_cell, column);
-	if (sheet->t->nr_columns <= MAX_EVENTS_WITH_BARS && !sheet->style->no_header)
-		append_bars(sheet, strip, column);
-	return strip;
+		return make_strip(sheet, (struct field[]){ rate, interval, bar },
+				  bars ? "rrl" : "rr", column);
+	return make_strip(sheet, (struct field[]){ rate, bar }, bars ? "rl" : "r", column);
 }
 
 static GPtrArray *metric_strip(struct sheet *sheet, unsigned int index)
 {
 	const op_metric *metric = sheet->t->metrics->pdata[index];
-	GPtrArray *strip = strip_new(1 + sheet->timeline->nr_bins);
+	struct field fields[] = { { metric->name, metric_cell },
+				  { "95% interval", metric_interval_cell } };
 
-	append_field(sheet, strip, metric->name, metric_cell, index);
-	if (sheet->style->intervals)
-		append_field(sheet, strip, "95% interval", metric_interval_cell, index);
-	return strip;
+	return make_strip(sheet, fields, sheet->style->intervals ? "rr" : "r", index);
 }
 
 static GPtrArray *make_strips(struct sheet *sheet, bool numbered)
@@ -161,7 +167,7 @@ static guint block_end(const struct sheet *sheet, const GPtrArray *strips, guint
 	guint end = first;
 
 	for (; end < strips->len; end++) {
-		room -= GAP + strip_width(strips->pdata[end]);
+		room -= COLUMN_GAP + strip_width(strips->pdata[end]);
 		if (room < 0 && end > first && !sheet->style->no_header)
 			break;
 	}
@@ -179,7 +185,7 @@ static void put_block(const struct sheet *sheet, const GPtrArray *times, GPtrArr
 		if (!no_header && (!row || timeline_has_gap_before(sheet->timeline, row - 1)))
 			fputs(row ? "...\n" : "\n", sheet->out);
 		for (guint i = 0; i < nr_strips; i++)
-			g_string_append_printf(line, "%*s%s", GAP, "",
+			g_string_append_printf(line, "%*s%s", COLUMN_GAP, "",
 					       (char *)strips[i]->pdata[row]);
 		fprintf(sheet->out, "%s\n", g_strchomp(line->str));
 	}
@@ -203,27 +209,20 @@ static void add_overview_row(struct sheet *sheet, GPtrArray *grid, unsigned int 
 static void put_overview(struct sheet *sheet, bool numbered)
 {
 	g_autoptr(GPtrArray) grid = grid_new();
-	int widths[3] = { 0 };
 
 	grid_add(grid, (const char *[]){ "event", "peak ", "at", NULL });
 	for (unsigned int i = 0; i < sheet->t->nr_columns; i++)
 		add_overview_row(sheet, grid, i, numbered);
-	for (guint row = 0; row < grid->len; row++)
-		for (size_t i = 0; i < G_N_ELEMENTS(widths); i++)
-			widths[i] =
-				MAX(widths[i], GAP + text_width(((char **)grid->pdata[row])[i]));
 
-	int room = MAX(sheet->width - widths[0] - widths[1] - widths[2], MIN_SPARKLINE);
+	g_autoptr(GPtrArray) peaks = grid_lines(grid, "lrl");
+	int room = MAX(sheet->width - strip_width(peaks) - COLUMN_GAP, MIN_SPARKLINE);
 
 	fputc('\n', sheet->out);
-	for (guint row = 0; row < grid->len; row++) {
-		char **cells = grid->pdata[row];
+	for (guint row = 0; row < peaks->len; row++) {
 		g_autofree char *line = row ? sparkline(sheet->timeline, row - 1, room)
 					    : g_strdup("from 0 to the peak");
 
-		put_left(sheet->out, cells[0], widths[0] - GAP);
-		put_right(sheet->out, cells[1], widths[1]);
-		fprintf(sheet->out, "%*s%-*s%s\n", GAP, "", widths[2], cells[2], line);
+		fprintf(sheet->out, "%s%*s%s\n", (char *)peaks->pdata[row], COLUMN_GAP, "", line);
 	}
 }
 
@@ -266,20 +265,19 @@ static const char *clock_format_of(const op_profile *profile)
 	return g_str_equal(first, last) ? OP_CLOCK_FORMAT : OP_DATE_FORMAT;
 }
 
-void text_write_timeline(FILE *out, const table *t, const struct report_style *style)
+void text_write_timeline(FILE *out, const struct report *report)
 {
+	const table *t = report->table;
+	const struct report_style *style = report->style;
 	struct sheet sheet = { .out = out,
 			       .t = t,
 			       .timeline = &t->profile->timeline,
 			       .style = style,
 			       .width = terminal_width(out) ?: PIPE_WIDTH,
 			       .clock_format = clock_format_of(t->profile) };
-	g_autoptr(GPtrArray) times = strip_new(1 + sheet.timeline->nr_bins);
+	struct field when[] = { { "window", window_cell }, { "starts at", clock_cell } };
+	g_autoptr(GPtrArray) times = make_strip(&sheet, when, "ll", 0);
 	g_autoptr(GPtrArray) strips = make_strips(&sheet, false);
-
-	append_field(&sheet, times, "window", window_cell, 0);
-	append_field(&sheet, times, "starts at", clock_cell, 0);
-
 	int room = sheet.width - strip_width(times);
 	/* Numbers stand for names that would take more than one block. */
 	bool numbered = t->nr_columns > MAX_EVENTS_WITH_BARS &&

@@ -13,9 +13,9 @@ const SHARE_WIDTH = 32, NUMBER_WIDTH = 58;
 function figureCell(figure, text, heat = 0) {
 	if (Number.isNaN(figure.estimate))
 		return { text: "n/a", style: "empty" };
-	if (!figure.estimate && isUncertain(figure))
+	if (!figure.estimate && figure.low !== figure.high)
 		return { text: "~0", style: "empty" };
-	if (isUncertain(figure))
+	if (figure.uncertain)
 		return { text: /^[<>]/.test(text) ? text : `~${text}`, heat, style: "uncertain" };
 	return { text, heat };
 }

@@ -2,9 +2,6 @@
 // Numbers as text. An interval is only ever rounded outwards.
 "use strict";
 
-/** A figure is uncertain if its interval reaches further than this part of its estimate. */
-const UNCERTAIN_MARGIN = 0.25;
-
 const WHOLE = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const COMPACT = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 
@@ -82,11 +79,6 @@ function formatReal(value, round) {
 /** @param {Figure} figure */
 function marginOf({ estimate, low, high }) {
 	return low === high ? 0 : Math.max(high - estimate, estimate - low) / Math.abs(estimate);
-}
-
-/** @param {Figure} figure */
-function isUncertain(figure) {
-	return marginOf(figure) > UNCERTAIN_MARGIN;
 }
 
 /** @param {Figure} figure */

@@ -7,6 +7,8 @@ interface Figure {
 	low: number;
 	high: number;
 	exact: boolean;
+	/** By the rule that text reports have too. */
+	uncertain?: boolean;
 	samples?: number;
 }
 

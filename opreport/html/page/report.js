@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Unpacks the report that the page carries. html_pack.c has the other half.
+// Unpacks the report that the page carries. pack.c has the other half.
 "use strict";
 
-const EXACT = 2;
+const EXACT = 2, UNCERTAIN = 3;
 
 class Unpacker {
 	/** @param {Packed} packed */
@@ -45,8 +45,9 @@ class Unpacker {
 		const samples = Math.floor(head / 4), estimate = this.integer();
 		const low = estimate - this.integer(), above = this.integer();
 		const high = above < unbounded ? estimate + above : Infinity;
+		const kind = head % 4;
 
-		return { estimate, low, high, exact: head % 4 === EXACT, samples };
+		return { estimate, low, high, exact: kind === EXACT, uncertain: kind === UNCERTAIN, samples };
 	}
 
 	/** @returns {Figure} */
@@ -55,7 +56,10 @@ class Unpacker {
 
 		if (!kind)
 			return { estimate: NaN, low: NaN, high: NaN, exact: false };
-		return { estimate: this.float(), low: this.float(), high: this.float(), exact: kind === EXACT };
+
+		const estimate = this.float(), low = this.float(), high = this.float();
+
+		return { estimate, low, high, exact: kind === EXACT, uncertain: kind === UNCERTAIN };
 	}
 }
 

@@ -19,12 +19,15 @@ function showHeader() {
 	byId("alerts").append(...alerts);
 }
 
+/** The part of an estimate that each half of its bar has room for. */
+const BAR_REACH = 0.25;
+
 /** @param {Figure} figure */
 function intervalBar(figure) {
 	const { estimate, low, high } = figure;
-	const bar = element("span", { class: isUncertain(figure) ? "uncertain" : "" });
+	const bar = element("span", { class: figure.uncertain ? "uncertain" : "" });
 	const inset = (/** @type {number} */ reach) =>
-		`${50 - 50 * Math.min(1, reach && reach / Math.abs(estimate) / UNCERTAIN_MARGIN)}%`;
+		`${50 - 50 * Math.min(1, reach && reach / Math.abs(estimate) / BAR_REACH)}%`;
 
 	bar.style.left = inset(estimate - low);
 	bar.style.right = inset(high - estimate);

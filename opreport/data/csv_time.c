@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* CSV of phases, with a record for each phase and event, and of raw marks. */
+/* CSV about time: a record for each phase and event, each raw mark, or each bin and event. */
+#include "libop/base/time_text.h"
 #include "opreport/data/csv_fields.h"
-#include "opreport/format/format.h"
+#include "opreport/data/writers.h"
 #include "opreport/format/mark_words.h"
+#include "opreport/model/bin_values.h"
 #include "opreport/model/phase_numbers.h"
 
 #include <inttypes.h>
@@ -59,9 +61,11 @@ static void put_phase(FILE *out, const table *t, const struct op_phase *phase)
 	}
 }
 
-void csv_write_phases(FILE *out, const table *t, const struct report_style *style)
+void csv_write_phases(FILE *out, const struct report *report)
 {
-	if (!style->no_header)
+	const table *t = report->table;
+
+	if (!report->style->no_header)
 		put_phase_headings(out);
 	for (unsigned int i = 0; i < t->profile->phases->len; i++)
 		put_phase(out, t, t->profile->phases->pdata[i]);
@@ -85,11 +89,61 @@ static void put_mark(FILE *out, const table *t, const struct op_mark *mark, cons
 		time_in_report(t->profile, mark->time), mark->pid, mark->tid);
 }
 
-void csv_write_marks(FILE *out, const table *t, const struct report_style *style)
+void csv_write_marks(FILE *out, const struct report *report)
 {
-	if (!style->no_header)
+	const table *t = report->table;
+
+	if (!report->style->no_header)
 		fputs("kind,stream,stream_name,value,name,fields,time_ns,pid,tid" END_OF_RECORD,
 		      out);
 	for (guint i = 0; i < t->log.marks->len; i++)
-		put_mark(out, t, &g_array_index(t->log.marks, struct op_mark, i), style->legend);
+		put_mark(out, t, &g_array_index(t->log.marks, struct op_mark, i),
+			 report->style->legend);
+}
+
+static void put_cell(FILE *out, const table *t, const struct op_bin *bin, unsigned int column)
+{
+	struct op_figure rate = bin_rate(bin, column);
+
+	csv_put_event(out, &t->columns[column]);
+	csv_put_figure(out, &bin->figures[column]);
+	if (rate.measured)
+		fprintf(out, "%.9g", rate.estimate);
+	fprintf(out, ",%s,%s" END_OF_RECORD, rate.exact ? "true" : "false",
+		bin->patchy[column] ? "true" : "false");
+}
+
+static void put_metric(FILE *out, const table *t, const struct op_bin *bin, const op_metric *metric)
+{
+	struct op_metric_value value = bin_metric(t, bin, metric);
+
+	csv_put_metric_value(out, metric, &value);
+	fprintf(out, ",%s," END_OF_RECORD, value.exact ? "true" : "false");
+}
+
+static void put_bin(FILE *out, const table *t, const struct op_bin *bin)
+{
+	uint64_t origin = t->profile->info.wall_start;
+	g_autofree char *time = op_format_time(bin->start, OP_ISO_FORMAT);
+
+	for (unsigned int i = 0; i < t->nr_columns + t->metrics->len; i++) {
+		fprintf(out, "%s,%" PRIu64 ",%" PRIu64 ",%" PRIu64 ",", time, bin->start - origin,
+			bin->end - origin, bin->recorded_ns);
+		if (i < t->nr_columns)
+			put_cell(out, t, bin, i);
+		else
+			put_metric(out, t, bin, t->metrics->pdata[i - t->nr_columns]);
+	}
+}
+
+void csv_write_timeline(FILE *out, const struct report *report)
+{
+	const table *t = report->table;
+
+	if (!report->style->no_header)
+		fputs("time,start_ns,end_ns,recorded_ns," EVENT_FIELDS FIGURE_FIELDS
+		      "per_second,exact,patchy" END_OF_RECORD,
+		      out);
+	for (unsigned int i = 0; i < t->profile->timeline.nr_bins; i++)
+		put_bin(out, t, &t->profile->timeline.bins[i]);
 }

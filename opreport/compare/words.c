@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opreport/text/diff_words.h"
+#include "opreport/compare/words.h"
 
 #include "opreport/format/figures.h"
 

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* The table of formats. */
+#pragma once
+
+#include "opreport/format/format.h"
+
+/* The format called @name, and its writer for a report of this @kind. */
+bool formats_find(const char *name, unsigned int kind, const struct format **format,
+		  const struct writer **writer, GError **error);
+
+/* The names of those that write @kind, or of all if that is NULL. */
+char *formats_list(const unsigned int *kind, const char *separator);

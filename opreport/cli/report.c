@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opreport/cli/report.h"
+
+#include "opreport/cli/report_steps.h"
+#include "opreport/compare/differential.h"
+#include "opreport/compare/regressions.h"
+#include "opreport/model/axis.h"
+#include "opreport/model/warnings.h"
+
+/* About a screenful. */
+#define TIMELINE_ROWS 60
+
+/* Owns what a writer borrows. */
+struct prepared_report {
+	const struct report_request *request;
+	table *table, *before;
+	breakdown *breakdown;
+	locations *locations;
+	pairing *pairing;
+	comparison *comparison;
+	differential *differential;
+	bool regressed;
+};
+
+static struct report lend(const prepared_report *r)
+{
+	const struct report_style *style = &r->request->style;
+	struct report report = { style,	       r->table,      r->breakdown,   r->locations,
+				 style->order, r->comparison, r->differential };
+
+	report.order.locations = style->debug_info ? r->locations : NULL;
+	return report;
+}
+
+static bool find_locations(const prepared_report *r, GError **error)
+{
+	const table *t = r->table;
+	bool needs_lines = r->request->style.debug_info;
+
+	if (!needs_lines && r->request->style.breakdown_kind != BREAKDOWN_ADDRESSES)
+		return true;
+
+	g_autoptr(op_source_lines) lines = input_options_open_lines(&r->request->input, error);
+
+	if (!lines)
+		return false;
+	if (r->breakdown)
+		breakdown_want_locations(r->breakdown, r->locations, needs_lines);
+	for (guint i = 0; !r->breakdown && i < t->symbols->len; i++)
+		locations_want_function(r->locations,
+					((struct table_row *)t->symbols->pdata[i])->function);
+	locations_find(r->locations, lines, needs_lines, t->profile->warnings);
+	return true;
+}
+
+static bool load(prepared_report *r, char *const *dirs, GError **error)
+{
+	const struct report_request *request = r->request;
+	bool oprofile_layout = request->writer->traits & OPROFILE_LAYOUT;
+
+	if (request->style.breakdown_kind)
+		r->breakdown = breakdown_new(request->style.breakdown_kind, !oprofile_layout,
+					     request->selection);
+
+	struct table_query query = {
+		.dirs = (const char *const *)dirs,
+		.selection = request->selection,
+		.metrics = request->metrics,
+		.needs = request->writer->needs,
+		.parts = !r->breakdown,
+		.timeline_bins = request->style.kind & REPORT_TIMELINE ? TIMELINE_ROWS : 0,
+		.timeline_step_ns = request->timeline_step_ns,
+		.demangling = request->input.demangling,
+		.observer = r->breakdown ? breakdown_observer(r->breakdown) : NULL,
+	};
+
+	r->table = table_load(&query, error);
+	if (!r->table || (oprofile_layout && !report_check_has_samples(r->table, dirs, error)))
+		return false;
+	if (r->breakdown && !breakdown_finish(r->breakdown, r->table, query.demangling, error))
+		return op_profile_blame_damage(r->table->profile, error);
+	return find_locations(r, error) && (!oprofile_layout || table_choose_axis(r->table, error));
+}
+
+static void put_notes(FILE *notes, const table *t, const struct report_request *request)
+{
+	g_autofree char *window = note_on_window(t->profile);
+
+	if (window && !(request->writer->traits & (NAMES_WINDOW | HOLDS_WARNINGS)))
+		fprintf(notes, "%s\n", window);
+	if (request->input.verbose)
+		fprintf(notes, "Read %u runs, with %u events and %u sampled images.\n",
+			t->profile->nr_runs, t->profile->nr_columns, t->images->len);
+	if (request->style.metrics && !t->metrics->len)
+		fprintf(notes, "%s\n", note_on_missing_metrics(t));
+	if (!(request->writer->traits & HOLDS_WARNINGS))
+		warnings_print_table(notes, t);
+}
+
+static bool prepare_one(prepared_report *r, FILE *notes, GError **error)
+{
+	const struct report_request *request = r->request;
+	g_auto(GStrv) dirs = report_dirs(request->input.dirs);
+
+	if (!load(r, dirs, error))
+		return false;
+
+	struct report report = lend(r);
+
+	if (request->format->prepare && !request->format->prepare(&report, error))
+		return op_profile_blame_damage(r->table->profile, error);
+	if (!request->input.dirs)
+		report_say_which_dir(notes, dirs[0]);
+	put_notes(notes, r->table, request);
+	return true;
+}
+
+static table *load_side(const struct report_request *request, int which, FILE *notes,
+			GError **error)
+{
+	const struct side *side = &request->sides[which];
+	g_auto(GStrv) dirs = side->dir ? g_strdupv((char *[]){ side->dir, NULL })
+				       : report_dirs(request->input.dirs);
+	struct table_query query = {
+		.dirs = (const char *const *)dirs,
+		.selection = side->selection,
+		.needs = request->writer->needs,
+		.demangling = request->input.demangling,
+	};
+	table *t = table_load(&query, error);
+
+	if (!t)
+		g_prefix_error(error, "%s: ", side->label);
+	else if (!side->dir && !request->input.dirs && which == AFTER)
+		report_say_which_dir(notes, dirs[0]);
+	return t;
+}
+
+static bool prepare_differential(prepared_report *r, FILE *notes, GError **error)
+{
+	const struct report_style *style = &r->request->style;
+	g_autoptr(GPtrArray) warnings = pairing_warnings(r->pairing);
+
+	r->differential =
+		differential_new(r->pairing, &style->order, style->threshold, warnings, error);
+	if (!r->differential)
+		return false;
+	warnings_print(notes, warnings);
+	fputs("\"diff %\" is the change in a row's share, noise and all; --diff tells which changes are real.\n",
+	      notes);
+	return true;
+}
+
+static bool prepare_two(prepared_report *r, FILE *notes, GError **error)
+{
+	const struct report_request *request = r->request;
+
+	r->before = load_side(request, BEFORE, notes, error);
+	r->table = r->before ? load_side(request, AFTER, notes, error) : NULL;
+	if (r->table)
+		r->pairing = pairing_new((table *[]){ r->before, r->table }, request->sides, error);
+	if (!r->pairing)
+		return false;
+	for (int side = 0; side < NR_SIDES; side++) {
+		g_autofree char *window = note_on_window(r->pairing->tables[side]->profile);
+
+		if (window)
+			fprintf(notes, "%s: %s\n", r->pairing->labels[side], window);
+	}
+	if (!(request->style.kind & REPORT_DIFF))
+		return prepare_differential(r, notes, error);
+	r->comparison = comparison_new(r->pairing);
+	r->regressed = request->fails_over && regressions_mark(r->comparison, request->fail_over);
+	if (!(request->writer->traits & HOLDS_WARNINGS) || request->fails_over)
+		warnings_print(notes, r->comparison->warnings);
+	return true;
+}
+
+prepared_report *report_prepare(const struct report_request *request, FILE *notes, GError **error)
+{
+	g_autoptr(prepared_report) r = g_new0(prepared_report, 1);
+
+	r->request = request;
+	r->locations = locations_new();
+	if (!(request->compares ? prepare_two : prepare_one)(r, notes, error))
+		return NULL;
+	return g_steal_pointer(&r);
+}
+
+void report_write(const prepared_report *r, FILE *out)
+{
+	struct report report = lend(r);
+
+	r->request->writer->write(out, &report);
+}
+
+bool report_judge(const prepared_report *r, FILE *notes, bool *regressed, GError **error)
+{
+	*regressed = r->regressed;
+	if (!r->request->fails_over)
+		return true;
+	regressions_print(notes, r->comparison, r->request->fail_over);
+	return regressions_check_evidence(r->comparison, error);
+}
+
+void report_free(prepared_report *r)
+{
+	g_clear_pointer(&r->differential, differential_free);
+	g_clear_pointer(&r->comparison, comparison_free);
+	g_clear_pointer(&r->pairing, pairing_free);
+	g_clear_pointer(&r->table, table_free);
+	g_clear_pointer(&r->before, table_free);
+	g_clear_pointer(&r->breakdown, breakdown_free);
+	locations_free(r->locations);
+	g_free(r);
+}
