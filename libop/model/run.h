@@ -13,7 +13,7 @@
 enum op_scope {
 	OP_SCOPE_COMMAND,
 	OP_SCOPE_PROCESS,
-	OP_SCOPE_SYSTEM, /* a lane's number is its CPU's */
+	OP_SCOPE_SYSTEM,
 };
 
 /* --separate. Every sample keeps all of these; the flags only say how reports lay them out. */
@@ -42,6 +42,18 @@ struct op_run_info {
 	struct op_event_list events;
 	unsigned int sets[OP_MAX_EVENTS]; /* each event's set in the base plan */
 };
+
+/* If so, a lane's number is its CPU's. */
+static inline bool op_lanes_are_cpus(const struct op_run_info *info)
+{
+	return info->scope == OP_SCOPE_SYSTEM;
+}
+
+/* Whether it is of unrelated programs, rather than of one and what that started. */
+static inline bool op_spans_programs(const struct op_run_info *info)
+{
+	return info->scope == OP_SCOPE_SYSTEM;
+}
 
 /* A time on the records' clock, in nanoseconds since 1970. */
 static inline uint64_t op_wall_time(const struct op_run_info *info, uint64_t time)

@@ -2,6 +2,7 @@
 #include "opcontrol/cli/daemon_actions.h"
 
 #include "libop/events/spec.h"
+#include "opcontrol/cli/plan_listing.h"
 #include "opcontrol/cli/program.h"
 #include "opcontrol/daemon/client.h"
 #include "opcontrol/daemon/daemon.h"
@@ -53,7 +54,7 @@ static bool try_plan(const struct call *call, const struct settings *settings,
 {
 	g_autoptr(GError) failure = NULL;
 
-	if (setup_init(planned, settings, SETUP_DAEMON, &failure))
+	if (setup_init(planned, settings, NULL, &failure))
 		return true;
 	/* The counters that the live daemon holds will be free for the next one. */
 	if (call->state->daemon && g_error_matches(failure, OP_ERROR, OP_ERROR_BUSY))
@@ -121,8 +122,8 @@ static void announce_daemon(const struct settings *settings, const struct setup 
 {
 	g_autofree char *dir = op_printable(settings->session_dir);
 
-	setup_print_notes(planned);
-	setup_print_adapter_advice(planned);
+	plan_listing_print_notes(planned);
+	plan_listing_print_adapter_advice(planned);
 	if (selection_uses_default_event(settings))
 		printf("Using default event: %s\n", canonical_events(planned->plan.events.at, 1));
 	printf("Using log file %s/samples/" DAEMON_LOG_NAME "\nDaemon started.\n", dir);

@@ -10,7 +10,7 @@
 #include "opreport/text/summary.h"
 
 typedef struct foreground {
-	const struct target *target;
+	struct target *target;
 	struct foreground_manner manner;
 	struct setup setup;
 	struct locked_dir locked;
@@ -32,52 +32,28 @@ static void foreground_clear(struct foreground *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(foreground, foreground_clear)
 
-static bool find_process(struct foreground *self, GError **error)
+static char *title_of(const struct target *target)
 {
-	struct recording *recording = &self->setup.recording;
-	pid_t pid = self->target->pid;
-
-	if (!subject_add_process(&self->subject, pid, error))
-		return false;
-	self->title = op_read_text("/proc/%d/comm", pid);
-	recording->scope = OP_SCOPE_PROCESS;
-	recording->pid = pid;
-	return true;
-}
-
-static bool fork_command(struct foreground *self, GError **error)
-{
-	struct recording *recording = &self->setup.recording;
-
-	self->subject.launch.environment = marking_environment(&recording->marking);
-	if (!launch_fork(&self->subject.launch, self->target->command, error))
-		return false;
-	self->title = g_strjoinv(" ", self->target->command);
-	if (!self->target->system_wide) {
-		recording->pid = self->subject.launch.pid;
-		recording->starts_at_exec = true;
-	}
-	return true;
+	if (target->kind == TARGET_PROCESSES)
+		return op_read_text("/proc/%d/comm", target_id(target, 0));
+	return target->command ? target_describe(target) : NULL;
 }
 
 /* Everything that can be refused, done before any earlier session is touched. */
 static bool prepare(struct foreground *self, const struct settings *settings, GError **error)
 {
-	const struct target *target = self->target;
-	const char *path = settings->session_dir ? settings->session_dir : OP_COMMAND_DIR;
+	struct recording *recording = &self->setup.recording;
 
-	if (!setup_init(&self->setup, settings, target->system_wide ? SETUP_SYSTEM : SETUP_PROCESS,
-			error))
+	if (!setup_init(&self->setup, settings, self->target, error))
 		return false;
-	if (target->pid && !find_process(self, error))
+	self->subject.launch.environment = marking_environment(&recording->marking);
+	if (!subject_follow(&self->subject, self->target, error) ||
+	    !locked_dir_create(&self->locked, settings->session_dir ?: OP_COMMAND_DIR,
+			       target_is_cpus(self->target), error))
 		return false;
-	if (!subject_catch_signals(&self->subject, error) ||
-	    !locked_dir_create(&self->locked, path, target->system_wide, error))
-		return false;
-	if (target->command && !fork_command(self, error))
-		return false;
-	self->setup.recording.command = self->title;
-	self->recorder = recorder_new(&self->setup.recording, error);
+
+	recording->info.command = self->title = title_of(self->target);
+	self->recorder = recorder_new(recording, error);
 	return self->recorder && subject_load(&self->subject, &self->setup.plan, error);
 }
 
@@ -88,11 +64,12 @@ static bool start(struct foreground *self, GError **error)
 	self->session_fd = op_session_create(&self->locked.dir, OP_CURRENT_SESSION, error);
 	if (self->session_fd < 0 || !recorder_start(self->recorder, self->session_fd, error))
 		return false;
-	setup_print_notes(&self->setup);
+	plan_listing_print_notes(&self->setup);
 	if (!self->target->command)
-		setup_print_adapter_advice(&self->setup);
+		plan_listing_print_adapter_advice(&self->setup);
 	if (self->manner.shows_plan)
-		plan_listing_print(stderr, &self->setup.plan, self->setup.recording.interval_ns);
+		plan_listing_print(stderr, &self->setup.plan,
+				   self->setup.recording.job.interval_ns);
 	if (self->manner.announces)
 		program_say("Profiler started");
 	launch_release(&self->subject.launch);
@@ -113,7 +90,7 @@ static bool record(struct foreground *self, GError **error)
 	bool ok = true;
 
 	status_line_init(&line);
-	while (ok && !subject_wait(&self->subject, RECORDER_TICK_MS)) {
+	while (ok && !subject_wait(&self->subject, FEED_TICK_MS)) {
 		ok = recorder_collect(self->recorder, &failure) &&
 		     recorder_has_room(self->recorder, &failure);
 		status_line_update(&line, recorder_progress(self->recorder));
@@ -130,7 +107,7 @@ static bool record(struct foreground *self, GError **error)
 	return true;
 }
 
-int foreground_profile(const struct settings *settings, const struct target *target,
+int foreground_profile(const struct settings *settings, struct target *target,
 		       struct foreground_manner manner, GError **error)
 {
 	g_auto(foreground) self = {

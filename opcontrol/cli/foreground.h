@@ -11,5 +11,5 @@ struct foreground_manner {
 };
 
 /* Returns the status to exit with, which is never 0 if @error is set. */
-int foreground_profile(const struct settings *settings, const struct target *target,
+int foreground_profile(const struct settings *settings, struct target *target,
 		       struct foreground_manner manner, GError **error);

@@ -43,7 +43,7 @@ static void note_task(struct subject *self, pid_t id)
 	self->several_processes |= id != self->first_task && access(sibling, F_OK) != 0;
 }
 
-bool subject_add_process(struct subject *self, pid_t pid, GError **error)
+static bool add_process(struct subject *self, pid_t pid, GError **error)
 {
 	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
 
@@ -66,7 +66,7 @@ static bool thread_lives(pid_t tid)
 	return process_read_stat(tid, tid, &stat) && !stat.dead;
 }
 
-bool subject_add_thread(struct subject *self, pid_t tid, GError **error)
+static bool add_thread(struct subject *self, pid_t tid, GError **error)
 {
 	if (!thread_lives(tid))
 		return op_fail(error, OP_ERROR_INPUT,
@@ -76,10 +76,19 @@ bool subject_add_thread(struct subject *self, pid_t tid, GError **error)
 	return true;
 }
 
-bool subject_catch_signals(struct subject *self, GError **error)
+bool subject_follow(struct subject *self, struct target *target, GError **error)
 {
+	for (unsigned int i = 0; !target_is_cpus(target) && i < target_nr_ids(target); i++)
+		if (!(target->kind == TARGET_THREADS ? add_thread : add_process)(
+			    self, target_id(target, i), error))
+			return false;
 	self->signal_fd = signals_open(error);
-	return self->signal_fd >= 0;
+	if (self->signal_fd < 0 ||
+	    (target->command && !launch_fork(&self->launch, target->command, error)))
+		return false;
+	if (target->kind == TARGET_COMMAND)
+		target_add(target, TARGET_COMMAND, self->launch.pid);
+	return true;
 }
 
 bool subject_load(struct subject *self, struct op_plan *plan, GError **error)

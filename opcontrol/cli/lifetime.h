@@ -4,9 +4,10 @@
 
 #include "libop/events/plan.h"
 #include "opcontrol/host/launch.h"
+#include "opcontrol/host/target.h"
 
 struct subject {
-	struct launch launch; /* the caller forks and releases it */
+	struct launch launch; /* the caller releases it */
 	int signal_fd;
 	GArray *pid_fds; /* of the processes that still run */
 	GArray *threads; /* likewise, as pid_t */
@@ -17,11 +18,11 @@ struct subject {
 void subject_init(struct subject *self);
 void subject_clear(struct subject *self);
 
-bool subject_add_process(struct subject *self, pid_t pid, GError **error);
-bool subject_add_thread(struct subject *self, pid_t tid, GError **error);
-
-/* From now on, a signal goes to the command or else ends the wait. */
-bool subject_catch_signals(struct subject *self, GError **error);
+/*
+ * Finds the tasks of @target, or forks its command and tells it the pid. From now on, a signal goes
+ * to the command or else ends the wait.
+ */
+bool subject_follow(struct subject *self, struct target *target, GError **error);
 
 /* Takes a command up to its first instruction, and gives the named watchpoints their addresses. */
 bool subject_load(struct subject *self, struct op_plan *plan, GError **error);

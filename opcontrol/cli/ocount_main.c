@@ -14,7 +14,6 @@
 typedef struct ocount {
 	struct ocount_options options;
 	struct setup setup;
-	struct counting counting;
 	struct subject subject;
 	counter *counter;
 	char *title;
@@ -34,60 +33,6 @@ static void ocount_clear(struct ocount *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ocount, ocount_clear)
 
-static char *describe(const char *one, const char *many, const GArray *ids)
-{
-	GString *text = g_string_new(ids->len == 1 ? one : many);
-
-	for (unsigned int i = 0; i < ids->len; i++)
-		g_string_append_printf(text, "%c%d", i ? ',' : ' ', g_array_index(ids, int, i));
-	return g_string_free(text, false);
-}
-
-static bool aim_at_command(struct ocount *self, GError **error)
-{
-	if (!launch_fork(&self->subject.launch, self->options.front.command, error))
-		return false;
-	self->title = g_strjoinv(" ", self->options.front.command);
-	self->setup.recording.pid = self->subject.launch.pid;
-	self->setup.recording.starts_at_exec = true;
-	return true;
-}
-
-static bool aim_at_tasks(struct ocount *self, GError **error)
-{
-	bool threads = self->options.threads->len;
-	const GArray *tasks = threads ? self->options.threads : self->options.processes;
-
-	for (unsigned int i = 0; i < tasks->len; i++)
-		if (!(threads ? subject_add_thread : subject_add_process)(
-			    &self->subject, g_array_index(tasks, pid_t, i), error))
-			return false;
-	self->title = threads ? describe("thread", "threads", tasks)
-			      : describe("process", "processes", tasks);
-	self->counting.tasks = tasks;
-	self->counting.threads_only = threads;
-	self->setup.recording.scope = OP_SCOPE_PROCESS;
-	self->setup.recording.pid = self->subject.first_task;
-	return true;
-}
-
-static bool aim(struct ocount *self, GError **error)
-{
-	const struct ocount_options *options = &self->options;
-
-	self->setup.recording.counting = &self->counting;
-	self->counting.by_cpu = options->by_cpu;
-	self->counting.by_thread = options->by_thread;
-	if (options->front.command)
-		return aim_at_command(self, error);
-	if (self->setup.recording.scope != OP_SCOPE_SYSTEM)
-		return aim_at_tasks(self, error);
-	self->counting.cpus = options->system_wide ? NULL : options->cpus;
-	self->title = options->system_wide ? g_strdup("the whole system")
-					   : describe("CPU", "CPUs", options->cpus);
-	return true;
-}
-
 static bool fail_to_write(const struct ocount *self, GError **error)
 {
 	return op_fail_errno(error, "cannot write to %s",
@@ -97,18 +42,23 @@ static bool fail_to_write(const struct ocount *self, GError **error)
 /* Everything that can be refused, done before the output file is emptied. */
 static bool prepare(struct ocount *self, GError **error)
 {
-	const struct ocount_options *options = &self->options;
-	bool on_cpus = options->system_wide || options->cpus->len;
+	struct ocount_options *options = &self->options;
+	struct engine_job *job = &self->setup.recording.job;
 
-	if (!setup_init(&self->setup, &options->front.settings,
-			on_cpus ? SETUP_SYSTEM : SETUP_PROCESS, error))
+	if (!setup_init(&self->setup, &options->front.settings, &options->target, error))
 		return false;
 	self->out = options->output_file ? fopen(options->output_file, "ae") : stdout;
 	if (!self->out)
 		return fail_to_write(self, error);
-	if (!subject_catch_signals(&self->subject, error) || !aim(self, error))
+	if (!subject_follow(&self->subject, &options->target, error))
 		return false;
-	self->counter = counter_new(&self->setup.recording, error);
+	self->title = target_describe(&options->target);
+	job->engine = ENGINE_PERF;
+	job->counts_only = true;
+	job->split = options->by_cpu	  ? SPLIT_BY_CPU
+		     : options->by_thread ? SPLIT_BY_THREAD
+					  : SPLIT_NONE;
+	self->counter = counter_new(job, error);
 	return self->counter && subject_load(&self->subject, &self->setup.plan, error);
 }
 
@@ -116,14 +66,14 @@ static bool start(struct ocount *self, GError **error)
 {
 	const struct op_plan *plan = &self->setup.plan;
 
-	setup_print_notes(&self->setup);
+	plan_listing_print_notes(&self->setup);
 	for (unsigned int i = 0; i < plan->notes->len; i++)
 		program_say("%s", (const char *)plan->notes->pdata[i]);
-	if (self->options.by_thread && self->options.processes->len)
+	if (self->options.by_thread && self->options.target.kind == TARGET_PROCESSES)
 		program_say(
 			"threads that start from now on are not counted; for a total with them, leave out --separate-thread");
 	if (self->options.verbose)
-		plan_listing_print(stderr, plan, self->setup.recording.interval_ns);
+		plan_listing_print(stderr, plan, self->setup.recording.job.interval_ns);
 	if (!counter_start(self->counter, error))
 		return false;
 	/* A pipe or a terminal cannot be emptied, and need not be. */
@@ -157,7 +107,7 @@ static bool count_until(struct ocount *self, uint64_t deadline)
 	for (uint64_t now = op_now(); now < deadline; now = op_now()) {
 		uint64_t left_ms = (deadline - now - 1) / OP_NS_PER_MS + 1;
 
-		if (subject_wait(&self->subject, (int)MIN(left_ms, RECORDER_TICK_MS)))
+		if (subject_wait(&self->subject, (int)MIN(left_ms, FEED_TICK_MS)))
 			return false;
 		counter_collect(self->counter);
 	}

@@ -32,17 +32,8 @@ static bool holds(const GArray *list, int number)
 	return false;
 }
 
-static void add_once(GArray *list, int number)
-{
-	unsigned int place = 0;
-
-	while (place < list->len && g_array_index(list, int, place) < number)
-		place++;
-	if (!holds(list, number))
-		g_array_insert_val(list, place, number);
-}
-
-static bool take_ids(GArray *ids, const char *option, const char *text, GError **error)
+static bool take_ids(struct target *target, enum target_kind kind, const char *option,
+		     const char *text, GError **error)
 {
 	g_auto(GStrv) words = g_strsplit(text, ",", -1);
 	pid_t id;
@@ -50,12 +41,12 @@ static bool take_ids(GArray *ids, const char *option, const char *text, GError *
 	for (char **word = words; *word; word++) {
 		if (!front_parse_id(option, g_strstrip(*word), &id, error))
 			return false;
-		add_once(ids, id);
+		target_add(target, kind, id);
 	}
 	return *text || op_fail(error, OP_ERROR_INPUT, "--%s is empty; give it a value", option);
 }
 
-static bool take_cpus(GArray *cpus, const char *text, GError **error)
+static bool take_cpus(struct target *target, const char *text, GError **error)
 {
 	g_autoptr(GArray) listed = op_parse_cpu_list(text);
 	g_autoptr(GArray) online = op_online_cpus();
@@ -69,7 +60,7 @@ static bool take_cpus(GArray *cpus, const char *text, GError **error)
 		if (!holds(online, cpu))
 			return op_fail(error, OP_ERROR_INPUT,
 				       "CPU %d is not online; lscpu lists those that are", cpu);
-		add_once(cpus, cpu);
+		target_add(target, TARGET_CPUS, cpu);
 	}
 	return true;
 }
@@ -106,11 +97,14 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 
 	switch (letter) {
 	case 'p':
-		return take_ids(self->processes, "process-list", value, error);
+		return take_ids(&self->target, TARGET_PROCESSES, "process-list", value, error);
 	case 'r':
-		return take_ids(self->threads, "thread-list", value, error);
+		return take_ids(&self->target, TARGET_THREADS, "thread-list", value, error);
 	case 'C':
-		return take_cpus(self->cpus, value, error);
+		return take_cpus(&self->target, value, error);
+	case 's':
+		target_choose(&self->target, TARGET_SYSTEM);
+		return true;
 	case 'e':
 		return take_events(front, value, error);
 	case 'i':
@@ -119,7 +113,6 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 		self->output_file = g_intern_string(value);
 		return true;
 	default:
-		self->system_wide |= letter == 's';
 		self->by_thread |= letter == 't';
 		self->by_cpu |= letter == 'c';
 		self->brief |= letter == 'b';
@@ -128,21 +121,21 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 	}
 }
 
-static bool check(const struct ocount_options *self, GError **error)
+static bool check(struct ocount_options *self, GError **error)
 {
-	int nr_lists_of_tasks = !!self->processes->len + !!self->threads->len;
-	int nr_targets =
-		nr_lists_of_tasks + !!self->cpus->len + self->system_wide + !!self->front.command;
+	struct target *target = &self->target;
+	bool several = target->is_mixed || (self->front.command && target_is_given(target));
 
-	if (nr_targets != 1)
+	target->command = self->front.command;
+	if (several || !target_is_given(target))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"%s to count; give one of a command, --system-wide, --process-list, --thread-list and --cpu-list",
-			nr_targets ? "more than one thing" : "nothing");
+			several ? "more than one thing" : "nothing");
 	if (self->by_thread && self->by_cpu)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "counts are separated by thread or by CPU, not both; leave one out");
-	if (self->by_thread && !nr_lists_of_tasks)
+	if (self->by_thread && (target->command || target_is_cpus(target)))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"--separate-thread can count only threads that already run; give --process-list or --thread-list, or sample with operf --separate-thread");
@@ -154,9 +147,6 @@ bool ocount_options_parse(struct ocount_options *self, int argc, char **argv, GE
 	*self = (struct ocount_options){
 		.front = { options, "[OPTION...] [COMMAND... | -s | -p PIDS | -r TIDS | -C CPUS]",
 			   take },
-		.processes = g_array_new(false, false, sizeof(int)),
-		.threads = g_array_new(false, false, sizeof(int)),
-		.cpus = g_array_new(false, false, sizeof(int)),
 	};
 	return front_parse(&self->front, argc, argv, error) &&
 	       (self->front.answered || check(self, error));
@@ -164,7 +154,5 @@ bool ocount_options_parse(struct ocount_options *self, int argc, char **argv, GE
 
 void ocount_options_clear(struct ocount_options *self)
 {
-	g_array_unref(self->processes);
-	g_array_unref(self->threads);
-	g_array_unref(self->cpus);
+	target_clear(&self->target);
 }

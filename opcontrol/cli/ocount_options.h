@@ -3,14 +3,12 @@
 #pragma once
 
 #include "opcontrol/cli/command_line.h"
+#include "opcontrol/host/target.h"
 
 struct ocount_options {
 	struct front front;
 
-	/* Exactly one of these and the command is given. Lists are sorted, without repeats. */
-	bool system_wide;
-	GArray *processes, *threads, *cpus; /* of int; empty if not given */
-
+	struct target target;
 	bool by_cpu, by_thread;
 	uint64_t period_ns;	 /* between reports; 0 for one at the end */
 	unsigned int nr_periods; /* 0 for no limit */

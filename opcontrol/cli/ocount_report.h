@@ -2,7 +2,7 @@
 /* Counts as text, in the two layouts of OProfile's ocount. */
 #pragma once
 
-#include "opcontrol/cli/ocount_counter.h"
+#include "opcontrol/record/counter.h"
 
 #include <stdio.h>
 

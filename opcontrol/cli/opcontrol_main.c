@@ -25,11 +25,10 @@ static bool show_plan(const struct options *options, GError **error)
 {
 	g_auto(setup) planned = { 0 };
 
-	if (!setup_init(&planned, &options->settings,
-			options->target.system_wide ? SETUP_SYSTEM : SETUP_PROCESS, error))
+	if (!setup_init(&planned, &options->settings, &options->target, error))
 		return false;
-	setup_print_notes(&planned);
-	plan_listing_print(stdout, &planned.plan, planned.recording.interval_ns);
+	plan_listing_print_notes(&planned);
+	plan_listing_print(stdout, &planned.plan, planned.recording.job.interval_ns);
 	return true;
 }
 
@@ -71,13 +70,16 @@ static bool act(const struct options *options, GError **error)
 static int run(int argc, char **argv, GError **error)
 {
 	struct options options;
+	bool parsed = options_parse(&options, argc, argv, error);
+	int status = EXIT_FAILURE;
 
-	if (!options_parse(&options, argc, argv, error))
-		return EXIT_FAILURE;
-	if (options.action == ACTION_PROFILE)
-		return foreground_profile(&options.settings, &options.target,
-					  (struct foreground_manner){ 0 }, error);
-	return act(&options, error) && program_flush_output(error) ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (parsed && options.action == ACTION_PROFILE)
+		status = foreground_profile(&options.settings, &options.target,
+					    (struct foreground_manner){ 0 }, error);
+	else if (parsed && act(&options, error) && program_flush_output(error))
+		status = EXIT_SUCCESS;
+	target_clear(&options.target);
+	return status;
 }
 
 int main(int argc, char **argv)

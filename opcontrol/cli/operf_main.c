@@ -11,7 +11,7 @@
 
 struct operf {
 	struct front front;
-	struct target target;
+	struct target *target;
 	struct foreground_manner manner;
 	bool by_thread, by_cpu;
 };
@@ -38,10 +38,10 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 
 	switch (letter) {
 	case 'p':
-		if (self->target.pid)
-			return op_fail(error, OP_ERROR_INPUT,
-				       "--pid is given twice; give one process id");
-		return front_parse_id("pid", value, &self->target.pid, error);
+		return options_take_pid(self->target, value, error);
+	case 's':
+		target_choose(self->target, TARGET_SYSTEM);
+		return true;
 	case 'e':
 		return front_set(front, "event", value, error);
 	case 'k':
@@ -51,7 +51,6 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 	case 'd':
 		return front_set(front, "session-dir", value, error);
 	default:
-		self->target.system_wide |= letter == 's';
 		self->by_thread |= letter == 't';
 		self->by_cpu |= letter == 'c';
 		self->manner.appends |= letter == 'a';
@@ -62,7 +61,7 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 
 static bool complete(struct operf *self, GError **error)
 {
-	struct target *target = &self->target;
+	struct target *target = self->target;
 	g_autofree char *separation =
 		g_strconcat("library,kernel", self->by_thread ? ",thread" : "",
 			    self->by_cpu ? ",cpu" : "", NULL);
@@ -78,8 +77,10 @@ static bool complete(struct operf *self, GError **error)
 
 static int run(int argc, char **argv, GError **error)
 {
+	g_auto(owned_target) target = { 0 };
 	struct operf self = {
 		.front = { options, "[OPTION...] [COMMAND... | --pid=PID | --system-wide]", take },
+		.target = &target,
 		.manner.announces = true,
 	};
 
@@ -89,7 +90,7 @@ static int run(int argc, char **argv, GError **error)
 		return EXIT_SUCCESS;
 	if (!complete(&self, error))
 		return EXIT_FAILURE;
-	return foreground_profile(&self.front.settings, &self.target, self.manner, error);
+	return foreground_profile(&self.front.settings, &target, self.manner, error);
 }
 
 int main(int argc, char **argv)

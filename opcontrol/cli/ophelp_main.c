@@ -133,7 +133,7 @@ static bool print_slots(const struct settings *settings, GError **error)
 	if (!settings->events)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "there is nothing to check; name some events");
-	if (!setup_init(&planned, settings, SETUP_PROCESS, error))
+	if (!setup_init(&planned, settings, &(struct target){ 0 }, error))
 		return false;
 	for (unsigned int i = 0; i < planned.plan.events.length; i++) {
 		const struct op_placement *placement = &planned.plan.placements[i];

@@ -117,15 +117,15 @@ static const char *action_name(enum action action)
 	return option->longName;
 }
 
-static bool take_pid(struct target *target, const char *text, GError **error)
+bool options_take_pid(struct target *target, const char *text, GError **error)
 {
 	guint64 pid;
 
 	if (!g_ascii_string_to_unsigned(text, 10, 1, INT_MAX, &pid, NULL))
 		return op_fail(error, OP_ERROR_INPUT, "bad --pid '%s'; give one process id", text);
-	if (target->pid)
+	if (target->ids)
 		return op_fail(error, OP_ERROR_INPUT, "--pid is given twice; give one process id");
-	target->pid = (pid_t)pid;
+	target_add(target, TARGET_PROCESSES, (pid_t)pid);
 	return true;
 }
 
@@ -168,11 +168,11 @@ static bool take_option(struct options *self, uint32_t *actions, int option, con
 				    error);
 	}
 	if (option == OPTION_PID)
-		return take_pid(&self->target, value, error);
+		return options_take_pid(&self->target, value, error);
 	if (option == OPTION_VERBOSE)
 		return take_verbose(self, value, error);
 	if (option == OPTION_SYSTEM_WIDE)
-		self->target.system_wide = true;
+		target_choose(&self->target, TARGET_SYSTEM);
 	else
 		*actions |= OP_BIT(option);
 	if (option == ACTION_SAVE)
@@ -216,7 +216,7 @@ static bool take_options(struct options *self, uint32_t *actions, poptContext co
 
 bool target_check(const struct target *target, GError **error)
 {
-	if (target->pid && (target->command || target->system_wide))
+	if (target->is_mixed || (target->ids && target->command))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--pid goes with neither a command nor --system-wide; choose one");
 	return true;

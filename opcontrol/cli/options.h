@@ -2,6 +2,7 @@
 /* opcontrol's command line. */
 #pragma once
 
+#include "opcontrol/host/target.h"
 #include "opcontrol/settings/settings.h"
 
 #include <stdio.h>
@@ -30,12 +31,6 @@ enum action {
 	NR_ACTIONS,
 };
 
-struct target {
-	char **command; /* or NULL */
-	pid_t pid;	/* or 0 */
-	bool system_wide;
-};
-
 struct options {
 	enum action action;
 	struct settings settings;
@@ -44,12 +39,10 @@ struct options {
 	bool verbose;
 };
 
+/* Clear its target whatever the result. */
 bool options_parse(struct options *self, int argc, char **argv, GError **error);
 void options_print_help(FILE *out);
 
+/* For operf too. */
+bool options_take_pid(struct target *target, const char *text, GError **error);
 bool target_check(const struct target *target, GError **error);
-
-static inline bool target_is_given(const struct target *target)
-{
-	return target->command || target->pid || target->system_wide;
-}

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/cli/plan_listing.h"
 
+#include "opcontrol/cli/program.h"
+#include "opmark/wire.h"
+
 #include <string.h>
 
 static const char *plural(unsigned int number)
@@ -109,4 +112,22 @@ void plan_listing_print(FILE *out, const struct op_plan *plan, uint64_t interval
 	}
 	for (unsigned int i = 0; i < plan->notes->len; i++)
 		fprintf(out, "%sNote: %s\n", i ? "" : "\n", (char *)plan->notes->pdata[i]);
+}
+
+void plan_listing_print_notes(const struct setup *planned)
+{
+	if (planned->default_fell_back)
+		program_say("no hardware counters here; the default event is %s",
+			    planned->asked.events.at[0].name);
+	for (unsigned int i = 0; i < planned->asked.notes->len; i++)
+		program_say("%s", (const char *)planned->asked.notes->pdata[i]);
+}
+
+void plan_listing_print_adapter_advice(const struct setup *planned)
+{
+	const char *adapter = planned->recording.marking.adapter;
+
+	if (adapter)
+		program_say("programs use the adapter only if they were started with %s=%s",
+			    OPMARK_ADAPTER_VARIABLE, adapter);
 }

@@ -267,7 +267,7 @@ static void serve(struct daemon *self)
 		if (is_running(self))
 			collect(self);
 		daemon_server_serve(&self->server, self->signal_fd,
-				    is_running(self) ? RECORDER_TICK_MS : PAUSED_TICK_MS);
+				    is_running(self) ? FEED_TICK_MS : PAUSED_TICK_MS);
 	}
 	if (!stop(self, &error))
 		log_line(error->message);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/marks/closer.h"
 
-#include "opcontrol/engine/engine.h"
+#include "opcontrol/host/thread.h"
 #include "opcontrol/marks/process.h"
 
 #include <sys/socket.h>
@@ -33,7 +33,7 @@ void mark_close_aside(int socket, int passed)
 
 	g_atomic_int_inc(&nr_closers);
 
-	GThread *thread = engine_thread_new("opmux-close", run_closer, data, NULL);
+	GThread *thread = thread_new("opmux-close", run_closer, data, NULL);
 
 	if (thread)
 		g_thread_unref(thread);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/marks/server.h"
 
-#include "opcontrol/engine/engine.h"
 #include "opcontrol/host/snapshot.h"
+#include "opcontrol/host/thread.h"
 #include "opcontrol/marks/door.h"
 #include "opcontrol/marks/sync.h"
 
@@ -23,7 +23,8 @@
 #define MAX_REFUSAL_REPORTS 64
 
 struct mark_server {
-	const struct recording *recording;
+	const struct marking *marking;
+	const struct target *target;
 	GThread *thread;
 	int wake_fd, stopping;
 
@@ -36,22 +37,22 @@ struct mark_server {
 	uint64_t nr_flushes; /* in this run */
 };
 
-mark_server *mark_server_new(const struct recording *recording, GError **error)
+mark_server *mark_server_new(const struct marking *marking, const struct target *target,
+			     GError **error)
 {
 	g_autoptr(mark_server) self = g_new0(mark_server, 1);
-	const struct marking *marking = &recording->marking;
 
-	self->recording = recording;
+	self->marking = marking;
+	self->target = target;
 	g_mutex_init(&self->lock);
 	mark_inbox_init(&self->inbox);
-	self->sources =
-		(struct mark_sources){ .arenas = g_ptr_array_new(),
-				       .inbox = &self->inbox,
-				       .private_socket = marking->private_socket,
-				       .is_system_wide = recording->scope == OP_SCOPE_SYSTEM,
-				       .uses_stamps = !marking->adapter };
+	self->sources = (struct mark_sources){ .arenas = g_ptr_array_new(),
+					       .inbox = &self->inbox,
+					       .private_socket = marking->private_socket,
+					       .is_system_wide = target_is_cpus(target),
+					       .uses_stamps = !marking->adapter };
 	mark_door_init(&self->door, &self->sources,
-		       recording->scope == OP_SCOPE_SYSTEM ? 0 : recording->pid);
+		       target_is_cpus(target) ? 0 : target_id(target, 0));
 	self->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (self->wake_fd < 0) {
 		op_set_errno_error(error, "cannot wait for marks");
@@ -120,9 +121,9 @@ static uint64_t work(mark_server *self, GArray *fds)
 		self->read_interval = BUSY_READ_NS;
 		self->read_due = MIN(self->read_due, op_now() + BUSY_READ_NS);
 	}
-	if (self->recording->scope == OP_SCOPE_PROCESS)
+	if (self->target->kind == TARGET_PROCESSES)
 		due = search_if_due(self);
-	if (self->recording->marking.adapter) {
+	if (self->marking->adapter) {
 		uint64_t sync_due = mark_sync_tick(&self->sync, &self->inbox);
 
 		due = MIN(due, sync_due);
@@ -161,7 +162,7 @@ static void *serve(void *data)
 
 static void open_door(mark_server *self)
 {
-	const struct marking *marking = &self->recording->marking;
+	const struct marking *marking = self->marking;
 
 	if (marking->private_socket && !self->sources.socket)
 		mark_inbox_note(
@@ -191,13 +192,13 @@ bool mark_server_start(mark_server *self, uint64_t start, uint64_t room, GError 
 	self->nr_flushes = 0;
 	mark_inbox_begin_run(&self->inbox, start, self->sources.is_system_wide ? room : UINT64_MAX);
 	open_door(self);
-	if (self->recording->marking.adapter)
+	if (self->marking->adapter)
 		mark_sync_begin_run(&self->sync, &self->inbox);
-	if (!self->recording->starts_at_exec)
+	if (self->target->kind != TARGET_COMMAND)
 		find_running_programs(self);
 	self->read_interval = BUSY_READ_NS;
 	self->stopping = false;
-	self->thread = engine_thread_new("opmux-marks", serve, self, error);
+	self->thread = thread_new("opmux-marks", serve, self, error);
 	return self->thread;
 }
 
@@ -251,7 +252,7 @@ void mark_server_stop(mark_server *self)
 		g_atomic_int_set(&self->stopping, true);
 		eventfd_write(self->wake_fd, 1);
 		g_thread_join(g_steal_pointer(&self->thread));
-		if (self->recording->marking.adapter)
+		if (self->marking->adapter)
 			mark_sync_end_run(&self->sync, &self->inbox);
 	}
 	mark_door_close(&self->door);

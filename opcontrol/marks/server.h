@@ -1,14 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Gathers the marks of a recording, on a thread of its own so that no ring waits for a symbol. */
+/*
+ * Gathers the marks of a recording, on a thread of its own so that no ring waits for a symbol.
+ *
+ * A marking program calls at the door with an arena of shared memory, which has a ring for each of
+ * its threads. The door decides whether it belongs to the target; sources reads the admitted arenas
+ * into the inbox, from which the recorder takes batches. Nothing that a program sends is trusted.
+ * Start with server.c, then door.c.
+ */
 #pragma once
 
+#include "opcontrol/host/target.h"
 #include "opcontrol/marks/inbox.h"
-#include "opcontrol/record/recorder.h"
+#include "opcontrol/marks/marking.h"
 
 typedef struct mark_server mark_server;
 
 /* Opens the adapter. Fork helpers first, or they would inherit the right to its port. */
-mark_server *mark_server_new(const struct recording *recording, GError **error);
+mark_server *mark_server_new(const struct marking *marking, const struct target *target,
+			     GError **error);
 void mark_server_free(mark_server *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(mark_server, mark_server_free)
 

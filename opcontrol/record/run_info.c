@@ -23,31 +23,31 @@ static void read_cpu(struct op_run_info *info)
 		fclose(file);
 }
 
-void run_info_init(struct op_run_info *info, const struct recording *recording, const char *engine,
-		   uint64_t start)
+static enum op_scope scope_of(const struct target *target)
 {
-	const struct op_plan *plan = recording->plan;
+	if (target_is_cpus(target))
+		return OP_SCOPE_SYSTEM;
+	return target->kind == TARGET_COMMAND ? OP_SCOPE_COMMAND : OP_SCOPE_PROCESS;
+}
+
+void run_info_complete(struct op_run_info *info, const struct engine_job *job, const char *engine,
+		       uint64_t start)
+{
+	const struct op_plan *plan = job->plan;
 	struct utsname system;
 
 	uname(&system);
-	*info = (struct op_run_info){
-		.engine = g_intern_string(engine),
-		.command = g_intern_string(recording->command ? recording->command : ""),
-		.host = g_intern_string(system.nodename),
-		.cpu_model = g_intern_string(system.machine),
-		.scope = recording->scope,
-		.start = start,
-		.wall_start = g_get_real_time() * OP_NS_PER_US - (op_now() - start),
-		.interval_ns = recording->interval_ns,
-		.nr_sets = plan->nr_sets,
-		.stack_depth = recording->stack_depth,
-		.metrics = recording->metrics,
-		.marks = recording->marking.adapter,
-		.shows_metrics = recording->shows_metrics,
-		.separate = recording->separate,
-		.image_filter = g_intern_string(recording->image_filter),
-		.events = plan->events,
-	};
+	info->engine = g_intern_string(engine);
+	info->command = g_intern_string(info->command ?: "");
+	info->host = g_intern_string(system.nodename);
+	info->cpu_model = g_intern_string(system.machine);
+	info->scope = scope_of(job->target);
+	info->start = start;
+	info->wall_start = g_get_real_time() * OP_NS_PER_US - (op_now() - start);
+	info->interval_ns = job->interval_ns;
+	info->nr_sets = plan->nr_sets;
+	info->stack_depth = job->stack_depth;
+	info->events = plan->events;
 	for (unsigned int i = 0; i < plan->events.length; i++)
 		info->sets[i] = plan->placements[i].set;
 	read_cpu(info);

@@ -2,8 +2,9 @@
 /* Describes a recording and this machine, for the head of a run. */
 #pragma once
 
-#include "opcontrol/record/recorder.h"
+#include "libop/model/run.h"
+#include "opcontrol/engine/engine.h"
 
-/* @start is on the records' clock. */
-void run_info_init(struct op_run_info *info, const struct recording *recording, const char *engine,
-		   uint64_t start);
+/* Adds what @job and this machine tell to @info. @start is on the records' clock. */
+void run_info_complete(struct op_run_info *info, const struct engine_job *job, const char *engine,
+		       uint64_t start);

@@ -2,9 +2,7 @@
 #include "opcontrol/settings/setup.h"
 
 #include "libop/events/spec.h"
-#include "opcontrol/cli/program.h"
 #include "opcontrol/host/size_limit.h"
-#include "opmark/wire.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +21,9 @@ bool setup_check_buffers(const struct settings *settings, GError **error)
 /* The kernel names a mapped file by its real path, so that is what samples are matched against. */
 static const char *resolve_images(const char *images, GPtrArray *notes)
 {
+	if (!images)
+		return NULL;
+
 	g_auto(GStrv) paths = g_strsplit(images, ",", -1);
 	g_autoptr(GString) list = g_string_new(NULL);
 
@@ -42,15 +43,17 @@ static const char *resolve_images(const char *images, GPtrArray *notes)
 	return g_intern_string(list->str);
 }
 
-bool setup_init(struct setup *self, const struct settings *settings, enum setup_use use,
+bool setup_init(struct setup *self, const struct settings *settings, const struct target *target,
 		GError **error)
 {
+	static const struct target whole_system = { .kind = TARGET_SYSTEM };
+	bool daemon = !target;
 	struct op_plan_options options = {
 		.counters = settings->counters,
-		.system_wide = use != SETUP_PROCESS,
+		.system_wide = daemon || target_is_cpus(target),
 	};
-	unsigned int interval_ms = use == SETUP_DAEMON ? DAEMON_INTERVAL_MS : COMMAND_INTERVAL_MS;
-	const char *max_size = use == SETUP_DAEMON ? DAEMON_MAX_SIZE : NO_MAX_SIZE;
+	unsigned int interval_ms = daemon ? DAEMON_INTERVAL_MS : COMMAND_INTERVAL_MS;
+	const char *max_size = daemon ? DAEMON_MAX_SIZE : NO_MAX_SIZE;
 	struct op_event_list events;
 
 	if (!setup_check_buffers(settings, error) || !settings_check_vmlinux(settings, error) ||
@@ -59,7 +62,7 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 	events = self->asked.events;
 	self->default_fell_back =
 		selection_uses_default_event(settings) && events.at[0].kind != OP_EVENT_HARDWARE;
-	if (use == SETUP_DAEMON)
+	if (daemon)
 		op_event_list_relax(&events);
 	if (!op_plan_init(&self->plan, &events, &options, error))
 		return false;
@@ -67,51 +70,35 @@ bool setup_init(struct setup *self, const struct settings *settings, enum setup_
 	if (settings->mux_interval_ms)
 		interval_ms = settings->mux_interval_ms;
 	self->recording = (struct recording){
-		.plan = &self->plan,
-		.engine = settings->engine,
-		.scope = options.system_wide ? OP_SCOPE_SYSTEM : OP_SCOPE_COMMAND,
-		.interval_ns = interval_ms * OP_NS_PER_MS,
-		.metrics = self->asked.metrics,
-		.shows_metrics = settings->presets || settings->metrics,
-		.stack_depth = settings->callgraph,
-		.separate = settings->separate,
-		.image_filter = settings->images
-					? resolve_images(settings->images, self->asked.notes)
-					: NULL,
+		.job = {
+			.plan = &self->plan,
+			.target = target ?: &whole_system,
+			.engine = settings->engine,
+			.interval_ns = interval_ms * OP_NS_PER_MS,
+			.stack_depth = settings->callgraph,
+			.caps_counters = settings->counters,
+			.buffer_size = settings->buffer_size,
+			.buffer_watershed = settings->buffer_watershed,
+			.cpu_buffer_size = settings->cpu_buffer_size,
+		},
+		.marking = marking_choose(settings->marks, options.system_wide, !daemon),
+		.info = {
+			.metrics = self->asked.metrics,
+			.shows_metrics = settings->presets || settings->metrics,
+			.separate = settings->separate,
+			.image_filter = resolve_images(settings->images, self->asked.notes),
+		},
 		.vmlinux = settings->vmlinux,
-		.marking =
-			marking_choose(settings->marks, options.system_wide, use != SETUP_DAEMON),
-		.caps_counters = settings->counters,
-		.buffer_size = settings->buffer_size,
-		.buffer_watershed = settings->buffer_watershed,
-		.cpu_buffer_size = settings->cpu_buffer_size,
 	};
+	self->recording.info.marks = self->recording.marking.adapter;
 	return size_limit_parse(settings->max_size ?: max_size, &self->recording.max_size, error) &&
 	       selection_check_metrics(&self->asked, &self->plan.events, error);
 }
 
 void setup_clear(struct setup *self)
 {
-	if (self->recording.plan)
+	if (self->recording.job.plan)
 		op_plan_clear(&self->plan);
-	self->recording.plan = NULL;
+	self->recording.job.plan = NULL;
 	selection_clear(&self->asked);
-}
-
-void setup_print_notes(const struct setup *self)
-{
-	if (self->default_fell_back)
-		program_say("no hardware counters here; the default event is %s",
-			    self->asked.events.at[0].name);
-	for (unsigned int i = 0; i < self->asked.notes->len; i++)
-		program_say("%s", (const char *)self->asked.notes->pdata[i]);
-}
-
-void setup_print_adapter_advice(const struct setup *self)
-{
-	const char *adapter = self->recording.marking.adapter;
-
-	if (adapter)
-		program_say("programs use the adapter only if they were started with %s=%s",
-			    OPMARK_ADAPTER_VARIABLE, adapter);
 }

@@ -11,7 +11,7 @@ struct counter {
 
 struct player {
 	const trace *trace;
-	const struct recording *recording;
+	const struct engine_job *job;
 	uint32_t random;
 	struct op_rotation rotation;
 	struct counter counters[OP_MAX_EVENTS];
@@ -82,7 +82,7 @@ static void count_event(struct player *self, const struct span *span, unsigned i
 
 static void begin_slice(struct player *self, uint64_t start, uint64_t length)
 {
-	const struct op_pool *pool = &self->recording->plan->pools[0];
+	const struct op_pool *pool = &self->job->plan->pools[0];
 
 	self->slice = (struct op_slice){
 		.active = pool->turns[op_rotation_next(&self->rotation)],
@@ -108,7 +108,7 @@ static bool end_slice(struct player *self, collector *sink, GError **error)
 	for (unsigned int i = 0; ok && i < self->records->len; i++)
 		ok = collector_add(sink, self->records->pdata[i], error);
 	g_ptr_array_set_size(self->records, 0);
-	begin_slice(self, self->slice.end, self->recording->interval_ns);
+	begin_slice(self, self->slice.end, self->job->interval_ns);
 	return ok;
 }
 
@@ -129,12 +129,12 @@ static bool play_step(struct player *self, const struct trace_step *step, collec
 	return true;
 }
 
-bool player_play(const trace *source, const struct recording *recording, uint32_t seed,
-		 uint64_t start, collector *sink, GError **error)
+bool player_play(const trace *source, const struct engine_job *job, uint32_t seed, uint64_t start,
+		 collector *sink, GError **error)
 {
-	const struct op_plan *plan = recording->plan;
+	const struct op_plan *plan = job->plan;
 	g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(g_free);
-	struct player self = { .trace = source, .recording = recording, .records = records };
+	struct player self = { .trace = source, .job = job, .records = records };
 
 	/* Neighbouring seeds must not be neighbouring places in one sequence. */
 	self.random = op_random_below(&seed, UINT32_MAX);
@@ -144,7 +144,7 @@ bool player_play(const trace *source, const struct recording *recording, uint32_
 
 	/* The program starts at any moment of a slice. */
 	begin_slice(&self, start,
-		    1 + recording->interval_ns / 1000 * op_random_below(&self.random, 1000));
+		    1 + job->interval_ns / 1000 * op_random_below(&self.random, 1000));
 	for (unsigned int i = 0; i < source->steps->len; i++)
 		if (!play_step(&self, &g_array_index(source->steps, struct trace_step, i), sink,
 			       error))

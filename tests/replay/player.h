@@ -2,12 +2,13 @@
 /* An engine for a pretend PMU: plays a trace, and reports only what counters would have shown. */
 #pragma once
 
-#include "opcontrol/record/recorder.h"
+#include "opcontrol/collect/collector.h"
+#include "opcontrol/engine/engine.h"
 #include "tests/replay/trace.h"
 
 /* No process has this number. */
 #define PLAYER_PID (1 << 23)
 
 /* The trace's n-th event is the recording's n-th. Slices begin at @start. */
-bool player_play(const trace *source, const struct recording *recording, uint32_t seed,
-		 uint64_t start, collector *sink, GError **error);
+bool player_play(const trace *source, const struct engine_job *job, uint32_t seed, uint64_t start,
+		 collector *sink, GError **error);

@@ -83,13 +83,13 @@ static bool make_plan(struct op_plan *plan, const trace *source, const struct op
 	return true;
 }
 
-static bool record(const trace *source, const struct recording *recording, uint32_t seed,
+static bool record(const trace *source, const struct engine_job *job, const struct options *options,
 		   const char *binary, int session_fd, GError **error)
 {
 	g_autoptr(collector) sink = collector_new(error);
 	struct op_record mapped = { .type = OP_RECORD_MAPPING };
 	struct op_record started = { .type = OP_RECORD_TASK };
-	struct op_run_info info;
+	struct op_run_info info = { .command = options->trace };
 
 	if (!sink || !trace_binary_write(source, binary, &mapped.mapping, error))
 		return false;
@@ -98,10 +98,10 @@ static bool record(const trace *source, const struct recording *recording, uint3
 					       .tid = PLAYER_PID };
 	mapped.mapping.pid = mapped.mapping.tid = PLAYER_PID;
 	started.time = mapped.time = op_now();
-	run_info_init(&info, recording, "replay", mapped.time);
+	run_info_complete(&info, job, "replay", mapped.time);
 	return collector_begin_run(sink, session_fd, &info, error) &&
 	       collector_add(sink, &started, error) && collector_add(sink, &mapped, error) &&
-	       player_play(source, recording, seed, info.start, sink, error) &&
+	       player_play(source, job, options->seed, info.start, sink, error) &&
 	       collector_end_run(sink, error);
 }
 
@@ -110,16 +110,15 @@ static bool record_in(const struct op_session_dir *dir, const trace *source,
 {
 	g_autofree char *top = g_canonicalize_filename(dir->path, NULL);
 	g_autofree char *binary = g_build_filename(top, "replayed", NULL);
-	const struct recording recording = {
+	const struct engine_job job = {
 		.plan = plan,
-		.command = options->trace,
+		.target = &(struct target){ 0 },
 		.interval_ns = (uint64_t)(options->interval_ms * OP_NS_PER_MS),
 	};
 	op_autoclose int session_fd = op_session_retire(dir, error)
 					      ? op_session_create(dir, OP_CURRENT_SESSION, error)
 					      : -1;
-	bool ok = session_fd >= 0 &&
-		  record(source, &recording, options->seed, binary, session_fd, error);
+	bool ok = session_fd >= 0 && record(source, &job, options, binary, session_fd, error);
 
 	unlink(binary);
 	return ok;

@@ -27,11 +27,11 @@ static const char *obstacle(const struct op_event *event)
 	return NULL;
 }
 
-bool driver_config_check(const struct recording *recording, GError **error)
+bool driver_config_check(const struct engine_job *job, GError **error)
 {
-	const struct op_event_list *events = &recording->plan->events;
+	const struct op_event_list *events = &job->plan->events;
 
-	if (recording->scope != OP_SCOPE_SYSTEM)
+	if (job->target->kind != TARGET_SYSTEM)
 		return op_fail(error, OP_ERROR_UNSUPPORTED,
 			       "the driver cannot follow one command or process; profile with "
 			       "--system-wide");
@@ -51,16 +51,14 @@ static uint64_t cpu_buffer_size_for(unsigned int depth)
 	return DEFAULT_CPU_BUFFER_SIZE * (bare + MIN(depth, USUAL_DEPTH) * sizeof(uint64_t)) / bare;
 }
 
-bool driver_config_write_sizes(const struct recording *recording, GError **error)
+bool driver_config_write_sizes(const struct engine_job *job, GError **error)
 {
-	unsigned int size = recording->buffer_size ?: DEFAULT_BUFFER_SIZE;
+	unsigned int size = job->buffer_size ?: DEFAULT_BUFFER_SIZE;
 
 	return oprofilefs_write("buffer_size", size, error) &&
-	       oprofilefs_write("buffer_watershed", recording->buffer_watershed ?: size / 4,
-				error) &&
+	       oprofilefs_write("buffer_watershed", job->buffer_watershed ?: size / 4, error) &&
 	       oprofilefs_write("cpu_buffer_size",
-				recording->cpu_buffer_size
-					?: cpu_buffer_size_for(recording->stack_depth),
+				job->cpu_buffer_size ?: cpu_buffer_size_for(job->stack_depth),
 				error);
 }
 
@@ -109,16 +107,14 @@ static bool write_event(const struct op_plan *plan, unsigned int index, GError *
 	return true;
 }
 
-bool driver_config_write(const struct recording *recording, uint32_t events, GError **error)
+bool driver_config_write(const struct engine_job *job, uint32_t events, GError **error)
 {
-	const struct op_plan *plan = recording->plan;
+	const struct op_plan *plan = job->plan;
 
 	if (!oprofilefs_write("clear_events", 1, error) ||
-	    (recording->caps_counters &&
-	     !oprofilefs_write("counters", plan->pools[0].counters, error)) ||
-	    !oprofilefs_write("time_slice", recording->interval_ns / OP_NS_PER_MS, error) ||
-	    !oprofilefs_write("backtrace_depth", MIN(recording->stack_depth, OPROFILE_MAX_DEPTH),
-			      error))
+	    (job->caps_counters && !oprofilefs_write("counters", plan->pools[0].counters, error)) ||
+	    !oprofilefs_write("time_slice", job->interval_ns / OP_NS_PER_MS, error) ||
+	    !oprofilefs_write("backtrace_depth", MIN(job->stack_depth, OPROFILE_MAX_DEPTH), error))
 		return false;
 	op_for_each_bit(event, events)
 		if (!write_event(plan, event, error))

@@ -2,13 +2,13 @@
 /* Tells the driver what a recording wants. */
 #pragma once
 
-#include "opcontrol/record/recorder.h"
+#include "opcontrol/engine/engine.h"
 
 /* Whether this is work that the driver can do at all. Touches nothing. */
-bool driver_config_check(const struct recording *recording, GError **error);
+bool driver_config_check(const struct engine_job *job, GError **error);
 
 /* To be written before the buffer is opened. */
-bool driver_config_write_sizes(const struct recording *recording, GError **error);
+bool driver_config_write_sizes(const struct engine_job *job, GError **error);
 
 /* Replaces all other settings, and enables the directories of @events. */
-bool driver_config_write(const struct recording *recording, uint32_t events, GError **error);
+bool driver_config_write(const struct engine_job *job, uint32_t events, GError **error);

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The engine in which oprofile.ko rotates the sets, and one thread of ours reads its records. */
-#include "opcontrol/engine/engine.h"
+#include "opcontrol/engine/driver/engine.h"
+
 #include "opcontrol/engine/cpu_tracker.h"
 #include "opcontrol/engine/driver/config.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/engine/driver/records.h"
 #include "opcontrol/engine/tracker.h"
 #include "opcontrol/host/snapshot.h"
+#include "opcontrol/host/thread.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -36,7 +37,7 @@ static const char *const mishap_notes[] = {
 
 struct driver_engine {
 	struct engine engine;
-	const struct recording *recording;
+	const struct engine_job *job;
 	struct queue *queue;
 	int buffer_fd;
 	long nr_possible_cpus;
@@ -135,7 +136,7 @@ static bool read_until(struct driver_engine *self, uint64_t horizon)
 		if (size < 0 && errno == EAGAIN)
 			return true;
 		if (size < 0 ||
-		    !driver_records_convert(self->recording->plan, self->data, size, &self->batch))
+		    !driver_records_convert(self->job->plan, self->data, size, &self->batch))
 			note(self, MISHAP_UNREADABLE);
 		if (size == 0 && !self->stopping)
 			note(self, MISHAP_DISABLED);
@@ -199,8 +200,8 @@ static bool track_online_cpus(struct driver_engine *self, GError **error)
 
 static bool switch_on(struct driver_engine *self, uint32_t events, GError **error)
 {
-	return driver_config_write(self->recording, events, error) &&
-	       track_online_cpus(self, error) && oprofilefs_enable(error);
+	return driver_config_write(self->job, events, error) && track_online_cpus(self, error) &&
+	       oprofilefs_enable(error);
 }
 
 /* Discards whatever has not been delivered. */
@@ -219,8 +220,8 @@ static bool start(struct engine *engine, GError **error)
 	self->stopping = false;
 	self->mishaps = 0;
 	self->producer = queue_add_producer(self->queue);
-	if (switch_on(self, OP_LOW_BITS(self->recording->plan->events.length), error))
-		self->reader = engine_thread_new("opmux-read", run_reader, self, error);
+	if (switch_on(self, OP_LOW_BITS(self->job->plan->events.length), error))
+		self->reader = thread_new("opmux-read", run_reader, self, error);
 	if (!self->reader)
 		switch_off(self);
 	return self->reader;
@@ -271,14 +272,14 @@ static const struct engine_ops driver_engine_ops = {
 	.close = close_engine,
 };
 
-static struct driver_engine *new_engine(const struct recording *recording, struct queue *queue,
+static struct driver_engine *new_engine(const struct engine_job *job, struct queue *queue,
 					int buffer_fd)
 {
 	struct driver_engine *self = g_new0(struct driver_engine, 1);
 
 	self->engine.ops = &driver_engine_ops;
 	self->engine.max_callers = OPROFILE_MAX_DEPTH;
-	self->recording = recording;
+	self->job = job;
 	self->queue = queue;
 	self->buffer_fd = buffer_fd;
 	self->nr_possible_cpus = sysconf(_SC_NPROCESSORS_CONF);
@@ -294,7 +295,7 @@ static struct driver_engine *new_engine(const struct recording *recording, struc
 /* Brings refusals forward. Watchpoints that have no address yet cannot take part. */
 static bool try_out(struct driver_engine *self, GError **error)
 {
-	const struct op_event_list *list = &self->recording->plan->events;
+	const struct op_event_list *list = &self->job->plan->events;
 	uint32_t events = 0;
 
 	for (unsigned int i = 0; i < list->length; i++)
@@ -307,11 +308,10 @@ static bool try_out(struct driver_engine *self, GError **error)
 	return accepted;
 }
 
-struct engine *driver_engine_open(const struct recording *recording, struct queue *queue,
-				  GError **error)
+struct engine *driver_engine_open(const struct engine_job *job, struct queue *queue, GError **error)
 {
-	if (!driver_config_check(recording, error) || !oprofilefs_load(error) ||
-	    !driver_config_write_sizes(recording, error))
+	if (!driver_config_check(job, error) || !oprofilefs_load(error) ||
+	    !driver_config_write_sizes(job, error))
 		return NULL;
 
 	int buffer_fd = oprofilefs_open_buffer(error);
@@ -319,7 +319,7 @@ struct engine *driver_engine_open(const struct recording *recording, struct queu
 	if (buffer_fd < 0)
 		return NULL;
 
-	struct driver_engine *self = new_engine(recording, queue, buffer_fd);
+	struct driver_engine *self = new_engine(job, queue, buffer_fd);
 
 	if (try_out(self, error))
 		return &self->engine;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* The engine that needs no module: threads of ours switch groups of perf events. */
-#include "opcontrol/engine/engine.h"
+#include "opcontrol/engine/perf/engine.h"
 
 #include "libop/model/core_types.h"
 #include "opcontrol/engine/perf/pacer.h"
@@ -14,7 +13,7 @@
 
 struct perf_engine {
 	struct engine engine;
-	const struct recording *recording;
+	const struct engine_job *job;
 	struct queue *queue;
 	GPtrArray *pacers; /* one for each lane */
 	size_t ring_size;
@@ -35,11 +34,11 @@ static struct pacer *add_lane(struct perf_engine *self, uint32_t number, int cpu
 {
 	struct pacer *pacer = g_new0(struct pacer, 1);
 
-	pacer->recording = self->recording;
+	pacer->job = self->job;
 	pacer->queue = self->queue;
 	pacer->cpu = cpu;
 	pacer->records = g_ptr_array_new_with_free_func(g_free);
-	pacer->lane = perf_lane_new(self->recording, number, self->ring_size, pacer->records);
+	pacer->lane = perf_lane_new(self->job, number, self->ring_size, pacer->records);
 	g_mutex_init(&pacer->lock);
 	g_cond_init(&pacer->changed);
 	g_ptr_array_add(self->pacers, pacer);
@@ -58,14 +57,13 @@ static bool open_system(struct perf_engine *self, const GArray *cpus, GError **e
 }
 
 /* Each core type gets a lane, as lanes are scaled apart: one type says nothing about another. */
-static uint32_t lane_number(const struct recording *recording, pid_t thread, int cpu)
+static uint32_t lane_number(const struct engine_job *job, pid_t thread, int cpu)
 {
-	const struct counting *counting = recording->counting;
-	uint32_t type = op_core_type_of(&recording->plan->events, cpu);
+	uint32_t type = op_core_type_of(&job->plan->events, cpu);
 
-	if (counting && counting->by_thread)
+	if (job->split == SPLIT_BY_THREAD)
 		return type << LANE_THREAD_BITS | (uint32_t)thread;
-	return counting && counting->by_cpu ? (uint32_t)cpu : type;
+	return job->split == SPLIT_BY_CPU ? (uint32_t)cpu : type;
 }
 
 static bool open_threads(struct perf_engine *self, const GArray *cpus, const GArray *threads,
@@ -77,7 +75,7 @@ static bool open_threads(struct perf_engine *self, const GArray *cpus, const GAr
 		for (unsigned int j = 0; j < threads->len; j++) {
 			int cpu = g_array_index(cpus, int, i);
 			pid_t thread = g_array_index(threads, pid_t, j);
-			uint32_t number = lane_number(self->recording, thread, cpu);
+			uint32_t number = lane_number(self->job, thread, cpu);
 			struct perf_lane *lane =
 				g_hash_table_lookup(lanes, GUINT_TO_POINTER(number));
 
@@ -93,15 +91,12 @@ static bool open_threads(struct perf_engine *self, const GArray *cpus, const GAr
 }
 
 /* Each only once, though a list may name both a process and its parent. */
-static GArray *find_threads(const struct recording *recording)
+static GArray *find_threads(const struct engine_job *job)
 {
-	const GArray *tasks = recording->counting ? recording->counting->tasks : NULL;
+	const GArray *tasks = job->target->ids;
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	GArray *threads;
+	GArray *threads = g_array_new(false, false, sizeof(pid_t));
 
-	if (!tasks)
-		return snapshot_threads(recording->pid);
-	threads = g_array_new(false, false, sizeof(pid_t));
 	for (unsigned int i = 0; i < tasks->len; i++) {
 		g_autoptr(GArray) own = snapshot_threads(g_array_index(tasks, pid_t, i));
 
@@ -132,13 +127,13 @@ static bool open_process(struct perf_engine *self, const GArray *cpus, GError **
 {
 	for (int attempt = 1;; attempt++) {
 		g_autoptr(GError) failure = NULL;
-		g_autoptr(GArray) before = find_threads(self->recording);
+		g_autoptr(GArray) before = find_threads(self->job);
 
 		if (!before->len)
-			g_array_append_val(before, self->recording->pid);
+			g_array_append_vals(before, self->job->target->ids->data, 1);
 
 		bool opened = open_threads(self, cpus, before, &failure);
-		g_autoptr(GArray) after = find_threads(self->recording);
+		g_autoptr(GArray) after = find_threads(self->job);
 
 		if (opened && !has_others(after, before))
 			return true;
@@ -162,11 +157,11 @@ static bool open_process(struct perf_engine *self, const GArray *cpus, GError **
 }
 
 /* If so, a task needs its events only once instead of on each CPU, and a switch costs far less. */
-static bool any_cpu_will_do(const struct recording *recording)
+static bool any_cpu_will_do(const struct engine_job *job)
 {
-	const struct op_event_list *events = &recording->plan->events;
+	const struct op_event_list *events = &job->plan->events;
 
-	if (perf_site_needs_rings(recording) || recording->counting->by_cpu)
+	if (perf_site_needs_rings(job) || job->split == SPLIT_BY_CPU)
 		return false;
 	for (unsigned int i = 0; i < events->length; i++)
 		if (events->at[i].cpus || events->at[i].nr_core_types)
@@ -176,15 +171,15 @@ static bool any_cpu_will_do(const struct recording *recording)
 
 static bool open_lanes(struct perf_engine *self, GError **error)
 {
-	const struct counting *counting = self->recording->counting;
+	const struct target *target = self->job->target;
 	g_autoptr(GArray) cpus = op_online_cpus();
 
-	if (self->recording->scope == OP_SCOPE_SYSTEM)
-		return open_system(self, counting && counting->cpus ? counting->cpus : cpus, error);
-	if (any_cpu_will_do(self->recording))
+	if (target_is_cpus(target))
+		return open_system(self, target->ids ?: cpus, error);
+	if (any_cpu_will_do(self->job))
 		g_array_index(g_array_set_size(cpus, 1), int, 0) = ANY_CPU;
-	if (counting && counting->threads_only)
-		return open_threads(self, cpus, counting->tasks, error);
+	if (target->kind == TARGET_THREADS)
+		return open_threads(self, cpus, target->ids, error);
 	return open_process(self, cpus, error);
 }
 
@@ -261,14 +256,13 @@ static const struct engine_ops perf_engine_ops = {
 	.close = close_engine,
 };
 
-struct engine *perf_engine_open(const struct recording *recording, struct queue *queue,
-				GError **error)
+struct engine *perf_engine_open(const struct engine_job *job, struct queue *queue, GError **error)
 {
 	struct perf_engine *self = g_new0(struct perf_engine, 1);
 
 	self->engine.ops = &perf_engine_ops;
 	self->engine.max_callers = MAX(perf_sampler_max_frames(), 1) - 1;
-	self->recording = recording;
+	self->job = job;
 	self->queue = queue;
 	self->pacers = g_ptr_array_new_with_free_func(free_pacer);
 	if (open_with_rings_that_fit(self, error))

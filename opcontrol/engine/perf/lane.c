@@ -16,34 +16,34 @@
 #define ROTATING_SLACK 16
 
 struct perf_lane {
-	const struct recording *recording;
+	const struct engine_job *job;
 	uint32_t number;
 	size_t ring_size;
 	GPtrArray *records, *sites, *rings;
 	struct perf_sampler sampler;
 
 	struct op_rotation rotations[OP_MAX_POOLS];
-	struct selection selection;
+	struct lineup lineup;
 	uint64_t slice_start;
 	uint64_t ahead_ns[OP_MAX_EVENTS]; /* running time read before the clock showed it */
 };
 
-static struct selection switched(const struct op_plan *plan, struct selection selection, bool on)
+static struct lineup switched(const struct op_plan *plan, struct lineup lineup, bool on)
 {
-	selection.on = on;
-	selection.active = on ? plan->always : 0;
+	lineup.on = on;
+	lineup.active = on ? plan->always : 0;
 	for (unsigned int i = 0; on && i < plan->nr_pools; i++)
-		selection.active |= plan->pools[i].turns[selection.turn[i]];
-	return selection;
+		lineup.active |= plan->pools[i].turns[lineup.turn[i]];
+	return lineup;
 }
 
-static struct selection next_turns(struct perf_lane *lane)
+static struct lineup next_turns(struct perf_lane *lane)
 {
-	struct selection selection = { 0 };
+	struct lineup lineup = { 0 };
 
-	for (unsigned int i = 0; i < lane->recording->plan->nr_pools; i++)
-		selection.turn[i] = op_rotation_next(&lane->rotations[i]);
-	return selection;
+	for (unsigned int i = 0; i < lane->job->plan->nr_pools; i++)
+		lineup.turn[i] = op_rotation_next(&lane->rotations[i]);
+	return lineup;
 }
 
 static void free_rings(void *data)
@@ -56,22 +56,21 @@ static void free_rings(void *data)
 	g_free(rings);
 }
 
-struct perf_lane *perf_lane_new(const struct recording *recording, uint32_t number,
-				size_t ring_size, GPtrArray *records)
+struct perf_lane *perf_lane_new(const struct engine_job *job, uint32_t number, size_t ring_size,
+				GPtrArray *records)
 {
 	struct perf_lane *lane = g_new0(struct perf_lane, 1);
 
-	lane->recording = recording;
+	lane->job = job;
 	lane->number = number;
 	lane->ring_size = ring_size;
 	lane->records = records;
 	lane->sites = g_ptr_array_new_with_free_func((GDestroyNotify)perf_site_close);
 	lane->rings = g_ptr_array_new_with_free_func(free_rings);
-	perf_sampler_init(&lane->sampler, recording, number, records);
-	for (unsigned int i = 0; i < recording->plan->nr_pools; i++)
-		op_rotation_init(&lane->rotations[i], recording->plan->pools[i].nr_turns,
-				 g_random_int());
-	lane->selection = next_turns(lane);
+	perf_sampler_init(&lane->sampler, job, number, records);
+	for (unsigned int i = 0; i < job->plan->nr_pools; i++)
+		op_rotation_init(&lane->rotations[i], job->plan->pools[i].nr_turns, g_random_int());
+	lane->lineup = next_turns(lane);
 	return lane;
 }
 
@@ -104,20 +103,20 @@ static struct cpu_rings *rings_of(struct perf_lane *lane, int cpu)
 bool perf_lane_add_site(struct perf_lane *lane, pid_t pid, int cpu, GError **error)
 {
 	struct perf_site *site =
-		perf_site_open(pid, rings_of(lane, cpu), &lane->sampler, &lane->selection, error);
+		perf_site_open(pid, rings_of(lane, cpu), &lane->sampler, &lane->lineup, error);
 
 	if (site)
 		g_ptr_array_add(lane->sites, site);
 	return site;
 }
 
-static bool switch_sites(struct perf_lane *lane, struct selection next, struct meter *meter)
+static bool switch_sites(struct perf_lane *lane, struct lineup next, struct meter *meter)
 {
 	bool aimed = true;
 
 	for (unsigned int i = 0; i < lane->sites->len; i++)
-		aimed &= perf_site_switch(lane->sites->pdata[i], &lane->selection, &next, meter);
-	lane->selection = next;
+		aimed &= perf_site_switch(lane->sites->pdata[i], &lane->lineup, &next, meter);
+	lane->lineup = next;
 	return aimed;
 }
 
@@ -126,8 +125,7 @@ bool perf_lane_start(struct perf_lane *lane, GError **error)
 	struct meter unused = { 0 };
 
 	lane->slice_start = op_now();
-	return switch_sites(lane, switched(lane->recording->plan, lane->selection, true),
-			    &unused) ||
+	return switch_sites(lane, switched(lane->job->plan, lane->lineup, true), &unused) ||
 	       op_fail_errno(error, "cannot aim a watchpoint at the address given");
 }
 
@@ -159,7 +157,7 @@ static uint64_t running_in_tasks(uint64_t ns, uint64_t running_ns, uint64_t *ahe
 static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, uint64_t ns,
 			      const struct meter *meter)
 {
-	const struct op_plan *plan = lane->recording->plan;
+	const struct op_plan *plan = lane->job->plan;
 	enum op_event_kind kind = plan->events.at[event].kind;
 	bool steady = steady_events(plan) & OP_BIT(event);
 	uint64_t running_ns = meter->events[event].running_ns;
@@ -167,7 +165,7 @@ static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, uint64
 	/* Only real counters can be taken from an event that stays on. */
 	if (steady && kind != OP_EVENT_HARDWARE && kind != OP_EVENT_DEVICE)
 		return ns;
-	if (lane->recording->scope == OP_SCOPE_SYSTEM)
+	if (target_is_cpus(lane->job->target))
 		running_ns = running_on_cpu(ns, meter->events[event].enabled_ns, running_ns);
 	else
 		running_ns = running_in_tasks(ns, running_ns, &lane->ahead_ns[event]);
@@ -181,16 +179,16 @@ static void add_slice(struct perf_lane *lane, struct op_slice *slice, const stru
 			meter->events[event].count,
 			running_ns_of(lane, event, slice->ns, meter),
 		};
-	perf_throttle_apply(&lane->sampler, slice, lane->selection.active);
+	perf_throttle_apply(&lane->sampler, slice, lane->lineup.active);
 	g_ptr_array_add(lane->records, op_record_slice(slice));
 }
 
 uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64_t own_ns)
 {
-	struct selection next = step == LANE_ROTATE ? next_turns(lane) : lane->selection;
+	struct lineup next = step == LANE_ROTATE ? next_turns(lane) : lane->lineup;
 	struct op_slice slice = {
 		.lane = lane->number,
-		.active = lane->selection.active,
+		.active = lane->lineup.active,
 		.start = lane->slice_start,
 	};
 	struct meter meter = { 0 };
@@ -198,7 +196,7 @@ uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64
 	for (unsigned int i = 0; i < lane->sites->len; i++)
 		perf_site_read_clock(lane->sites->pdata[i], step == LANE_STOP, &meter);
 	/* A register that cannot be aimed stays off, and its running time says so. */
-	switch_sites(lane, switched(lane->recording->plan, next, step != LANE_STOP), &meter);
+	switch_sites(lane, switched(lane->job->plan, next, step != LANE_STOP), &meter);
 	slice.end = lane->slice_start = op_now();
 	slice.ns = meter.clock_ns - MIN(own_ns, meter.clock_ns);
 

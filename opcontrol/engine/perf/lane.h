@@ -7,8 +7,8 @@
 struct perf_lane;
 
 /* Records go into @records. Rings have @ring_size bytes for samples, and half that for tasks. */
-struct perf_lane *perf_lane_new(const struct recording *recording, uint32_t number,
-				size_t ring_size, GPtrArray *records);
+struct perf_lane *perf_lane_new(const struct engine_job *job, uint32_t number, size_t ring_size,
+				GPtrArray *records);
 void perf_lane_free(struct perf_lane *lane);
 
 bool perf_lane_add_site(struct perf_lane *lane, pid_t pid, int cpu, GError **error);

@@ -3,6 +3,7 @@
 
 #include "opcontrol/engine/engine.h"
 #include "opcontrol/engine/perf/placement.h"
+#include "opcontrol/host/thread.h"
 
 #include <sched.h>
 #include <sys/prctl.h>
@@ -59,8 +60,8 @@ static void step_aside(struct pacer *pacer, uint64_t now)
 static void *run(void *data)
 {
 	struct pacer *pacer = data;
-	uint64_t interval = pacer->recording->interval_ns;
-	bool rotates = pacer->recording->plan->nr_turns > 1;
+	uint64_t interval = pacer->job->interval_ns;
+	bool rotates = pacer->job->plan->nr_turns > 1;
 	bool on_own_cpu = pacer->cpu != ANY_CPU && placement_bind(pacer->cpu);
 	uint64_t end = op_now(), turn_end = rotates ? end + interval : UINT64_MAX;
 	enum lane_step step = LANE_STAY;
@@ -86,7 +87,7 @@ bool pacer_start(struct pacer *pacer, GError **error)
 {
 	pacer->stopping = false;
 	pacer->producer = queue_add_producer(pacer->queue);
-	pacer->thread = engine_thread_new("opmux-rotate", run, pacer, error);
+	pacer->thread = thread_new("opmux-rotate", run, pacer, error);
 	return pacer->thread;
 }
 

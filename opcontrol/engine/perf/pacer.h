@@ -8,7 +8,7 @@
 #define ANY_CPU (-1)
 
 struct pacer {
-	const struct recording *recording;
+	const struct engine_job *job;
 	struct queue *queue;
 	struct perf_lane *lane;
 	GPtrArray *records; /* where the lane puts them */

@@ -32,21 +32,21 @@ static uint32_t twins_of(const struct op_event_list *events, unsigned int index)
 	return twins;
 }
 
-void perf_sampler_init(struct perf_sampler *sampler, const struct recording *recording,
-		       uint32_t lane, GPtrArray *records)
+void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job, uint32_t lane,
+		       GPtrArray *records)
 {
 	*sampler = (struct perf_sampler){
-		.recording = recording,
+		.job = job,
 		.lane = lane,
 		.random = g_random_int(),
 		.sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
 		.records = records,
 		.throttled_sources = g_ptr_array_new(),
 	};
-	for (unsigned int i = 0; i < recording->plan->events.length; i++) {
-		const struct op_event *event = &recording->plan->events.at[i];
+	for (unsigned int i = 0; i < job->plan->events.length; i++) {
+		const struct op_event *event = &job->plan->events.at[i];
 
-		sampler->twins[i] = twins_of(&recording->plan->events, i);
+		sampler->twins[i] = twins_of(&job->plan->events, i);
 		sampler->periods[i] = event->kind == OP_EVENT_WATCH
 					      ? 1
 					      : op_period_draw(event->count, &sampler->random);
@@ -79,8 +79,8 @@ unsigned int perf_sampler_max_frames(void)
 void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *attr,
 			  struct sample_source *source)
 {
-	const struct op_event *event = &sampler->recording->plan->events.at[source->event];
-	unsigned int depth = sampler->recording->stack_depth;
+	const struct op_event *event = &sampler->job->plan->events.at[source->event];
+	unsigned int depth = sampler->job->stack_depth;
 
 	/* An overflow can skid into the kernel; the chain then tells where user mode was. */
 	source->has_chain = depth || (!event->kernel && event->kind == OP_EVENT_HARDWARE);
@@ -121,7 +121,7 @@ struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, boo
 /* Keeps one hit in about count, at random distances, and sets its period. */
 static bool keep_hit(struct perf_sampler *sampler, struct op_raw_sample *sample)
 {
-	uint64_t count = sampler->recording->plan->events.at[sample->event].count;
+	uint64_t count = sampler->job->plan->events.at[sample->event].count;
 	uint32_t spread = MIN(count / 2, UINT16_MAX);
 	__auto_type hits = &sampler->hits[sample->event];
 
@@ -195,7 +195,7 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 		.frames = frames,
 	};
 
-	if (sampler->recording->plan->events.at[sample.event].kind == OP_EVENT_WATCH &&
+	if (sampler->job->plan->events.at[sample.event].kind == OP_EVENT_WATCH &&
 	    !keep_hit(sampler, &sample))
 		return;
 	read_frames(record, source, &sample);

@@ -2,8 +2,8 @@
 /* Asks perf events for samples, and turns one lane's samples into records. */
 #pragma once
 
+#include "opcontrol/engine/engine.h"
 #include "opcontrol/engine/ring.h"
-#include "opcontrol/record/recorder.h"
 
 #define NO_EVENT (-1)
 
@@ -35,7 +35,7 @@ struct sample_source {
 };
 
 struct perf_sampler {
-	const struct recording *recording;
+	const struct engine_job *job;
 	uint32_t lane, random;
 	uint64_t periods[OP_MAX_EVENTS];
 	uint32_t twins[OP_MAX_EVENTS]; /* each event among them */
@@ -55,8 +55,8 @@ struct perf_sampler {
 	} hits[OP_MAX_EVENTS];
 };
 
-void perf_sampler_init(struct perf_sampler *sampler, const struct recording *recording,
-		       uint32_t lane, GPtrArray *records);
+void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job, uint32_t lane,
+		       GPtrArray *records);
 void perf_sampler_clear(struct perf_sampler *sampler);
 
 /* Of a stack: the kernel refuses an event that asks for more. */

@@ -22,7 +22,7 @@ struct debug_register {
 };
 
 struct perf_site {
-	const struct recording *recording;
+	const struct engine_job *job;
 	pid_t pid;
 	struct cpu_rings *rings;
 	struct perf_sampler *sampler;
@@ -42,14 +42,13 @@ struct perf_site {
 
 static bool follows_children(const struct perf_site *site)
 {
-	const struct counting *counting = site->recording->counting;
-
-	return site->pid >= 0 && !(counting && (counting->threads_only || counting->by_thread));
+	return site->pid >= 0 && site->job->target->kind != TARGET_THREADS &&
+	       site->job->split != SPLIT_BY_THREAD;
 }
 
-bool perf_site_needs_rings(const struct recording *recording)
+bool perf_site_needs_rings(const struct engine_job *job)
 {
-	return !recording->counting || op_events_of_kind(&recording->plan->events, OP_EVENT_WATCH);
+	return !job->counts_only || op_events_of_kind(&job->plan->events, OP_EVENT_WATCH);
 }
 
 static void set_common_fields(const struct perf_site *site, struct perf_event_attr *attr)
@@ -64,9 +63,9 @@ static void set_common_fields(const struct perf_site *site, struct perf_event_at
 static struct sample_source *open_member(struct perf_site *site, struct perf_group *group,
 					 int index, struct perf_event_attr *attr, GError **error)
 {
-	const struct op_event *event = &site->recording->plan->events.at[index];
+	const struct op_event *event = &site->job->plan->events.at[index];
 	struct sample_source source = { .event = index, .cpu = site->rings->cpu };
-	bool sampled = !site->recording->counting && event->kind != OP_EVENT_DEVICE;
+	bool sampled = !site->job->counts_only && event->kind != OP_EVENT_DEVICE;
 
 	set_common_fields(site, attr);
 	attr->disabled = !group->length;
@@ -93,7 +92,7 @@ static bool open_events(struct perf_site *site, struct perf_group *group, uint32
 		struct perf_event_attr attr;
 		struct op_event local;
 
-		if (!op_event_on_cpu(&site->recording->plan->events.at[index], site->rings->cpu,
+		if (!op_event_on_cpu(&site->job->plan->events.at[index], site->rings->cpu,
 				     &local)) {
 			site->elsewhere |= OP_BIT(index);
 			continue;
@@ -108,8 +107,8 @@ static bool open_events(struct perf_site *site, struct perf_group *group, uint32
 
 static bool open_steady(struct perf_site *site, GError **error)
 {
-	struct perf_event_attr attr = { .enable_on_exec = site->recording->starts_at_exec };
-	const struct op_plan *plan = site->recording->plan;
+	struct perf_event_attr attr = { .enable_on_exec = job_starts_at_exec(site->job) };
+	const struct op_plan *plan = site->job->plan;
 	uint32_t clocks = op_clock_events(&plan->events);
 
 	set_common_fields(site, &attr);
@@ -119,13 +118,13 @@ static bool open_steady(struct perf_site *site, GError **error)
 	if (fd < 0)
 		return false;
 	perf_group_add(&site->steady, fd, NO_EVENT);
-	return (!perf_site_needs_rings(site->recording) ||
+	return (!perf_site_needs_rings(site->job) ||
 		perf_ring_attach(&site->rings->tasks, fd, error)) &&
 	       perf_sampler_add(site->sampler, fd, true,
 				&(struct sample_source){ .event = NO_EVENT }, error) &&
 	       open_events(site, &site->steady, plan->always & ~clocks, false, error) &&
 	       open_events(site, &site->clocks, plan->always & clocks,
-			   site->recording->starts_at_exec, error);
+			   job_starts_at_exec(site->job), error);
 }
 
 static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError **error)
@@ -139,7 +138,7 @@ static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError 
 		struct debug_register *added = &site->registers[site->nr_registers++];
 
 		*added = (struct debug_register){ 0 };
-		op_perf_attr_init(&site->register_attr, &site->recording->plan->events.at[index]);
+		op_perf_attr_init(&site->register_attr, &site->job->plan->events.at[index]);
 		site->register_attr.bp_addr = PARKED_ADDRESS;
 		added->source =
 			open_member(site, &added->group, index, &site->register_attr, error);
@@ -153,10 +152,10 @@ static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError 
 static bool open_group(struct perf_site *site, struct perf_group *group, uint32_t events,
 		       bool first, GError **error)
 {
-	const struct op_event_list *list = &site->recording->plan->events;
+	const struct op_event_list *list = &site->job->plan->events;
 	uint32_t hardware = op_events_of_kind(list, OP_EVENT_HARDWARE);
 	uint32_t others = ~hardware & ~op_events_of_kind(list, OP_EVENT_WATCH);
-	bool on_at_exec = first && site->recording->starts_at_exec;
+	bool on_at_exec = first && job_starts_at_exec(site->job);
 
 	return open_events(site, group, events & hardware, on_at_exec, error) &&
 	       open_events(site, group, events & others, on_at_exec, error);
@@ -165,7 +164,7 @@ static bool open_group(struct perf_site *site, struct perf_group *group, uint32_
 static bool open_pool(struct perf_site *site, unsigned int index, unsigned int first_turn,
 		      GError **error)
 {
-	const struct op_plan *plan = site->recording->plan;
+	const struct op_plan *plan = site->job->plan;
 	const struct op_pool *pool = &plan->pools[index];
 	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
 
@@ -181,12 +180,12 @@ static bool open_pool(struct perf_site *site, unsigned int index, unsigned int f
 }
 
 struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf_sampler *sampler,
-				 const struct selection *first, GError **error)
+				 const struct lineup *first, GError **error)
 {
-	const struct op_plan *plan = sampler->recording->plan;
+	const struct op_plan *plan = sampler->job->plan;
 	struct perf_site *site = g_new0(struct perf_site, 1);
 
-	site->recording = sampler->recording;
+	site->job = sampler->job;
 	site->pid = pid;
 	site->rings = rings;
 	site->sampler = sampler;
@@ -203,7 +202,7 @@ struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf
 
 void perf_site_close(struct perf_site *site)
 {
-	const struct op_plan *plan = site->recording->plan;
+	const struct op_plan *plan = site->job->plan;
 
 	for (unsigned int i = 0; i < site->nr_registers; i++)
 		perf_group_close(&site->registers[i].group);
@@ -264,7 +263,7 @@ static void switch_group(struct perf_group *old, struct perf_group *next, struct
 
 static bool aim(struct perf_site *site, struct debug_register *reg, int index)
 {
-	const struct op_event *event = &site->recording->plan->events.at[index];
+	const struct op_event *event = &site->job->plan->events.at[index];
 	struct perf_event_attr attr = site->register_attr;
 
 	attr.bp_addr = event->watch.address;
@@ -305,10 +304,10 @@ static bool switch_registers(struct perf_site *site, uint32_t wanted, struct met
 	return aimed;
 }
 
-bool perf_site_switch(struct perf_site *site, const struct selection *from,
-		      const struct selection *to, struct meter *meter)
+bool perf_site_switch(struct perf_site *site, const struct lineup *from, const struct lineup *to,
+		      struct meter *meter)
 {
-	const struct op_plan *plan = site->recording->plan;
+	const struct op_plan *plan = site->job->plan;
 	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
 	bool aimed = switch_registers(site, to->active & watchpoints, meter);
 

@@ -9,7 +9,7 @@
 #include "opcontrol/engine/perf/sampler.h"
 
 /* What is switched on. */
-struct selection {
+struct lineup {
 	bool on;
 	unsigned int turn[OP_MAX_POOLS];
 	uint32_t active;
@@ -26,11 +26,11 @@ struct meter {
 struct perf_site;
 
 /* Counts need none, but for the tracker's when an exec could make a watched address wrong. */
-bool perf_site_needs_rings(const struct recording *recording);
+bool perf_site_needs_rings(const struct engine_job *job);
 
 /* With starts_at_exec, @first and the steady events come on by themselves at the exec. */
 struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf_sampler *sampler,
-				 const struct selection *first, GError **error);
+				 const struct lineup *first, GError **error);
 void perf_site_close(struct perf_site *site);
 
 /*
@@ -40,5 +40,5 @@ void perf_site_close(struct perf_site *site);
 void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter);
 
 /* Reads what was on, and switches. Fails, with errno, if a watchpoint cannot be aimed. */
-bool perf_site_switch(struct perf_site *site, const struct selection *from,
-		      const struct selection *to, struct meter *meter);
+bool perf_site_switch(struct perf_site *site, const struct lineup *from, const struct lineup *to,
+		      struct meter *meter);

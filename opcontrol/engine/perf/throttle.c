@@ -22,7 +22,7 @@ static uint32_t stopped_by_throttle(const struct perf_sampler *sampler,
 	if (source->event == NO_EVENT)
 		return 0;
 
-	const struct op_event *event = &sampler->recording->plan->events.at[source->event];
+	const struct op_event *event = &sampler->job->plan->events.at[source->event];
 
 	/* Other software events only stopped sampling. */
 	return event->kind == OP_EVENT_HARDWARE || event->clock ? OP_BIT(source->event) : 0;
@@ -90,7 +90,7 @@ void perf_throttle_apply(struct perf_sampler *sampler, struct op_slice *slice, u
 			unthrottled_ns(reading->running_ns, sampler->throttles[event].stopped_ns,
 				       sampler->throttles[event].sampling_ns);
 		/* Only some kernels let a throttled clock count on, but its rate is known. */
-		if (sampler->recording->plan->events.at[event].clock)
+		if (sampler->job->plan->events.at[event].clock)
 			reading->count = reading->running_ns;
 	}
 	memset(sampler->throttles, 0, sizeof(sampler->throttles));

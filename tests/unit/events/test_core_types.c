@@ -4,6 +4,8 @@
 #include "libop/profile/profile.h"
 #include "opcontrol/engine/driver/config.h"
 #include "opcontrol/engine/engine.h"
+#include "opcontrol/engine/perf/engine.h"
+#include "opcontrol/record/recorder.h"
 #include "tests/support/pretend_pmu.h"
 #include "tests/support/unit.h"
 
@@ -99,7 +101,9 @@ START_TEST(the_narrowest_pmu_decides_and_gaps_are_noted)
 	assert_contains((char *)plan.notes->pdata[1], "e1 is counted on the little CPUs only");
 
 	ck_assert(!driver_config_check(
-		&(struct recording){ .plan = &plan, .scope = OP_SCOPE_SYSTEM }, &error));
+		&(struct engine_job){ .plan = &plan,
+				      .target = &(struct target){ .kind = TARGET_SYSTEM } },
+		&error));
 	assert_contains(error->message, "core types");
 	op_plan_clear(&plan);
 }
@@ -193,14 +197,13 @@ static void plan_faults(struct op_plan *plan, unsigned int counters)
 	ck_assert(CPU_EQUAL(&before, &after));
 }
 
-static struct recording recording_of(const struct op_plan *plan, uint32_t types)
+static struct engine_job job_of(const struct op_plan *plan, struct target *worker, uint32_t types)
 {
-	return (struct recording){
+	target_add(worker, TARGET_PROCESSES, fork_worker(types));
+	return (struct engine_job){
 		.plan = plan,
+		.target = worker,
 		.engine = ENGINE_PERF,
-		.scope = OP_SCOPE_PROCESS,
-		.pid = fork_worker(types),
-		.command = "worker",
 		.interval_ns = OP_NS_PER_MS,
 	};
 }
@@ -219,12 +222,13 @@ START_TEST(each_lane_counts_its_own_core_type)
 	find_two_cpus();
 	plan_faults(&plan, 0);
 
-	struct recording recording = recording_of(&plan, BOTH);
+	g_auto(owned_target) worker = { 0 };
+	struct engine_job job = job_of(&plan, &worker, BOTH);
 	struct queue *queue = queue_new();
-	struct engine *engine = perf_engine_open(&recording, queue, &error);
+	struct engine *engine = perf_engine_open(&job, queue, &error);
 
 	assert_ok(engine && engine->ops->start(engine, &error), error);
-	run_worker(recording.pid);
+	run_worker(target_id(&worker, 0));
 	engine->ops->stop(engine);
 	engine->ops->close(engine);
 	queue_remove_producers(queue);
@@ -266,7 +270,7 @@ static op_profile *profile_of(const struct recording *recording)
 	op_autoclose int fd = open(session, O_RDONLY | O_DIRECTORY);
 
 	assert_ok(self && recorder_start(self, fd, &error), error);
-	run_worker(recording->pid);
+	run_worker(target_id(recording->job.target, 0));
 	assert_ok(recorder_stop(self, &error), error);
 	assert_ok(op_profile_add_session(profile, dir, "current",
 					 &(struct op_visitor){ .hit = ignore_hit }, &error),
@@ -285,7 +289,8 @@ START_TEST(rotated_lanes_add_up_to_the_truth)
 	find_two_cpus();
 	plan_faults(&plan, 1);
 
-	struct recording recording = recording_of(&plan, _i ? OP_BIT(BIG) : BOTH);
+	g_auto(owned_target) worker = { 0 };
+	struct recording recording = { .job = job_of(&plan, &worker, _i ? OP_BIT(BIG) : BOTH) };
 	g_autoptr(op_profile) profile = profile_of(&recording);
 	g_autoptr(GString) warnings = g_string_new(NULL);
 	const GPtrArray *own = profile->columns[0].total.warnings;

@@ -1,26 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/cli/ocount_counter.h"
+#include "opcontrol/record/counter.h"
 
 #include "libop/estimate/total.h"
 #include "libop/model/core_types.h"
-#include "opcontrol/engine/engine.h"
-#include "opcontrol/engine/slice_audit.h"
-#include "opcontrol/engine/trap_cost.h"
-#include "opcontrol/host/watch_target.h"
 
 struct counter {
-	const struct recording *recording;
-	struct op_event_list events; /* the plan's, with the costs of their traps */
-	struct queue *queue;
-	struct engine *engine;
-	bool running;
-	struct watch_guard guard;
+	struct feed feed;
 	GPtrArray *notes; /* these stay true to the end */
 
 	/* Of the present stretch. */
 	uint64_t start;
 	GHashTable *lanes; /* by number: an array of struct op_series, one for each event */
-	struct slice_audit audit;
 };
 
 /* What the lanes of one group add up to. */
@@ -29,32 +19,20 @@ struct sum {
 	struct op_scaled events[OP_MAX_EVENTS];
 };
 
-counter *counter_new(const struct recording *recording, GError **error)
+counter *counter_new(const struct engine_job *job, GError **error)
 {
 	counter *self = g_new0(counter, 1);
 
-	engine_raise_descriptor_limit();
-	self->recording = recording;
-	self->events = recording->plan->events;
-	if (recording->plan->nr_turns > 1)
-		trap_costs_measure(&self->events, false);
-	watch_guard_init(&self->guard, &self->events, recording->starts_at_exec);
 	self->notes = g_ptr_array_new_with_free_func(g_free);
 	self->lanes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-	self->queue = queue_new();
-	self->engine = perf_engine_open(recording, self->queue, error);
-	if (!self->engine)
+	if (!feed_open(&self->feed, job, error))
 		g_clear_pointer(&self, counter_free);
 	return self;
 }
 
 void counter_free(counter *self)
 {
-	if (self->engine) {
-		counter_stop(self);
-		self->engine->ops->close(self->engine);
-	}
-	queue_free(self->queue);
+	feed_close(&self->feed);
 	g_hash_table_unref(self->lanes);
 	g_ptr_array_unref(self->notes);
 	g_free(self);
@@ -64,23 +42,18 @@ static void begin_stretch(counter *self, uint64_t start)
 {
 	self->start = start;
 	g_hash_table_remove_all(self->lanes);
-	slice_audit_init(&self->audit, self->recording->plan->nr_turns > 1,
-			 self->recording->interval_ns);
+	feed_forget_slices(&self->feed);
 }
 
 bool counter_start(counter *self, GError **error)
 {
 	begin_stretch(self, op_now());
-	self->running = self->engine->ops->start(self->engine, error);
-	return self->running;
+	return feed_start(&self->feed, error);
 }
 
 void counter_stop(counter *self)
 {
-	if (self->running)
-		self->engine->ops->stop(self->engine);
-	self->running = false;
-	queue_remove_producers(self->queue);
+	feed_stop(&self->feed);
 }
 
 static struct op_series *series_of(counter *self, uint32_t number)
@@ -90,11 +63,10 @@ static struct op_series *series_of(counter *self, uint32_t number)
 	if (!lane) {
 		lane = g_array_new(false, false, sizeof(struct op_series));
 		g_array_set_clear_func(lane, (GDestroyNotify)op_series_clear);
-		g_array_set_size(lane, self->events.length);
+		g_array_set_size(lane, self->feed.events.length);
 		for (unsigned int i = 0; i < lane->len; i++)
 			op_series_init(&g_array_index(lane, struct op_series, i),
-				       self->recording->interval_ns,
-				       self->recording->plan->nr_sets);
+				       self->feed.job->interval_ns, self->feed.job->plan->nr_sets);
 		g_hash_table_insert(self->lanes, GUINT_TO_POINTER(number), lane);
 	}
 	return &g_array_index(lane, struct op_series, 0);
@@ -113,8 +85,7 @@ static void add_slice(counter *self, const struct op_slice *slice)
 
 	op_for_each_bit(event, slice->active)
 		*next++ = slice->readings[event];
-	op_series_add_all(series_of(self, slice->lane), &self->events, &packed);
-	slice_audit_add(&self->audit, slice);
+	op_series_add_all(series_of(self, slice->lane), &self->feed.events, &packed);
 }
 
 static void *copy_note(const void *record, void *unused)
@@ -126,37 +97,34 @@ static void *copy_note(const void *record, void *unused)
 
 void counter_collect(counter *self)
 {
-	g_autoptr(GPtrArray) records = queue_pop(self->queue);
+	g_autoptr(GPtrArray) records = feed_take(&self->feed);
 
 	for (unsigned int i = 0; i < records->len; i++) {
 		const struct op_record *record = records->pdata[i];
-		struct op_record *note = record->type == OP_RECORD_NOTE
-						 ? copy_note(record, NULL)
-						 : watch_guard_check(&self->guard, record);
 
-		if (note)
-			g_ptr_array_add(self->notes, note);
+		if (record->type == OP_RECORD_NOTE)
+			g_ptr_array_add(self->notes, copy_note(record, NULL));
 		if (record->type == OP_RECORD_SLICE)
 			add_slice(self, record->slice);
 	}
 }
 
-static uint32_t group_of(const struct counting *counting, uint32_t lane)
+static uint32_t group_of(enum lane_split split, uint32_t lane)
 {
-	if (counting->by_thread)
+	if (split == SPLIT_BY_THREAD)
 		return lane & OP_LOW_BITS(LANE_THREAD_BITS);
-	return counting->by_cpu ? lane : 0;
+	return split == SPLIT_BY_CPU ? lane : 0;
 }
 
 static void add_lane(const counter *self, struct sum *sum, uint32_t number, GArray *lane)
 {
 	bool is_cpu =
-		self->recording->scope == OP_SCOPE_SYSTEM || self->recording->counting->by_cpu;
+		target_is_cpus(self->feed.job->target) || self->feed.job->split == SPLIT_BY_CPU;
 	struct op_event local;
 
 	for (unsigned int i = 0; i < lane->len; i++) {
 		op_series_finish(&g_array_index(lane, struct op_series, i), &sum->events[i]);
-		if (!is_cpu || op_event_on_cpu(&self->events.at[i], number, &local))
+		if (!is_cpu || op_event_on_cpu(&self->feed.events.at[i], number, &local))
 			sum->served |= OP_BIT(i);
 	}
 }
@@ -204,7 +172,7 @@ static GArray *scale_lanes(counter *self)
 	g_hash_table_iter_init(&each, self->lanes);
 	while (g_hash_table_iter_next(&each, &key, &lane)) {
 		uint32_t number = GPOINTER_TO_UINT(key);
-		void *id = GUINT_TO_POINTER(group_of(self->recording->counting, number));
+		void *id = GUINT_TO_POINTER(group_of(self->feed.job->split, number));
 
 		if (!g_hash_table_contains(sums, id))
 			g_hash_table_insert(sums, id, g_new0(struct sum, 1));
@@ -215,8 +183,8 @@ static GArray *scale_lanes(counter *self)
 	while (g_hash_table_iter_next(&each, &key, (void **)&sum)) {
 		struct count_group group = { .id = GPOINTER_TO_UINT(key) };
 
-		for (unsigned int i = 0; i < self->events.length; i++)
-			compute_total(&group.totals[i], &self->events.at[i], &sum->events[i],
+		for (unsigned int i = 0; i < self->feed.events.length; i++)
+			compute_total(&group.totals[i], &self->feed.events.at[i], &sum->events[i],
 				      sum->served & OP_BIT(i));
 		g_array_append_val(groups, group);
 	}
@@ -227,8 +195,7 @@ static GArray *scale_lanes(counter *self)
 
 struct counts counter_take(counter *self)
 {
-	if (self->running)
-		self->engine->ops->flush(self->engine);
+	feed_flush(&self->feed);
 	counter_collect(self);
 
 	uint64_t end = op_now();
@@ -238,7 +205,7 @@ struct counts counter_take(counter *self)
 		.notes = g_ptr_array_copy(self->notes, copy_note, NULL),
 	};
 
-	slice_audit_report(&self->audit, taken.notes);
+	feed_report(&self->feed, taken.notes);
 	begin_stretch(self, end);
 	return taken;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "libop/estimate/estimate.h"
-#include "opcontrol/record/recorder.h"
+#include "opcontrol/record/feed.h"
 
 /* The totals of one CPU, of one thread, or of everything. */
 struct count_group {
@@ -23,14 +23,14 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(counts, counts_clear)
 
 typedef struct counter counter;
 
-/* As recorder_new(), for a @recording that has its counting set. */
-counter *counter_new(const struct recording *recording, GError **error);
+/* As feed_open(), for a @job that only counts. */
+counter *counter_new(const struct engine_job *job, GError **error);
 void counter_free(counter *self);
 
 bool counter_start(counter *self, GError **error);
 void counter_stop(counter *self);
 
-/* Call it every RECORDER_TICK_MS or so. */
+/* Call it every FEED_TICK_MS or so. */
 void counter_collect(counter *self);
 
 /* What was counted since the start or the last call. */

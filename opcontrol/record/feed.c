@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+#include "opcontrol/record/feed.h"
+
+#include "libop/events/machine.h"
+#include "opcontrol/engine/driver/engine.h"
+#include "opcontrol/engine/perf/engine.h"
+#include "opcontrol/engine/trap_cost.h"
+
+#include <string.h>
+#include <sys/resource.h>
+
+/* Every event takes a descriptor on every CPU, and with --pid in every thread. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+		limit.rlim_cur = limit.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &limit);
+	}
+}
+
+static struct engine *open_engine(const struct engine_job *job, struct queue *queue, GError **error)
+{
+	g_autoptr(GError) failure = NULL;
+	struct engine *driver =
+		job->engine == ENGINE_PERF ? NULL : driver_engine_open(job, queue, &failure);
+
+	if (driver)
+		return driver;
+	if (job->engine == ENGINE_DRIVER) {
+		op_fail(error, failure->code, "%s%s use --engine=perf", failure->message,
+			strchr(failure->message, ';') ? ", or" : ";");
+		return NULL;
+	}
+	return perf_engine_open(job, queue, error);
+}
+
+bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
+{
+	raise_descriptor_limit();
+	self->job = job;
+	self->events = job->plan->events;
+	if (job->plan->nr_turns > 1)
+		trap_costs_measure(&self->events, !job->counts_only);
+	self->start = op_now();
+	watch_guard_init(&self->guard, &self->events, job_starts_at_exec(job));
+	self->queue = queue_new();
+	self->engine = open_engine(job, self->queue, error);
+	return self->engine;
+}
+
+void feed_close(struct feed *self)
+{
+	if (self->engine) {
+		feed_stop(self);
+		self->engine->ops->close(self->engine);
+	}
+	g_clear_pointer(&self->queue, queue_free);
+	cpu_audit_clear(&self->cpus);
+}
+
+void feed_forget_slices(struct feed *self)
+{
+	slice_audit_init(&self->slices, self->job->plan->nr_turns > 1, self->job->interval_ns);
+}
+
+bool feed_start(struct feed *self, GError **error)
+{
+	if (!job_starts_at_exec(self->job))
+		self->start = op_now();
+	feed_forget_slices(self);
+	if (self->job->target->kind == TARGET_SYSTEM)
+		cpu_audit_begin(&self->cpus, op_online_cpus);
+	self->running = self->engine->ops->start(self->engine, error);
+	return self->running;
+}
+
+void feed_stop(struct feed *self)
+{
+	if (self->running)
+		self->engine->ops->stop(self->engine);
+	self->running = false;
+	queue_remove_producers(self->queue);
+}
+
+void feed_flush(struct feed *self)
+{
+	if (self->running)
+		self->engine->ops->flush(self->engine);
+}
+
+/* Returns a note, or NULL. */
+static struct op_record *audit(struct feed *self, const struct op_record *record)
+{
+	if (record->type != OP_RECORD_SLICE)
+		return watch_guard_check(&self->guard, record);
+	slice_audit_add(&self->slices, record->slice);
+	return cpu_audit_add(&self->cpus, record->slice, op_now());
+}
+
+GPtrArray *feed_take(struct feed *self)
+{
+	GPtrArray *records = queue_pop(self->queue);
+
+	for (unsigned int i = 0, length = records->len; i < length; i++) {
+		struct op_record *note = audit(self, records->pdata[i]);
+
+		if (note)
+			g_ptr_array_add(records, note);
+	}
+	return records;
+}
+
+void feed_report(struct feed *self, GPtrArray *records)
+{
+	slice_audit_report(&self->slices, records);
+}

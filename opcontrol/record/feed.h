@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-or-later */
+/* An engine with its queue and audits: the source of records for a recorder or a counter. */
+#pragma once
+
+#include "opcontrol/engine/cpu_audit.h"
+#include "opcontrol/engine/engine.h"
+#include "opcontrol/engine/slice_audit.h"
+#include "opcontrol/host/watch_target.h"
+
+/* How often a started feed wants feed_take(). */
+#define FEED_TICK_MS 25
+
+/* Starts zeroed. */
+struct feed {
+	const struct engine_job *job;
+	struct engine *engine;
+	bool running;
+	struct op_event_list events; /* the plan's, with the costs of their traps */
+	uint64_t start;		     /* no record of the run is earlier */
+
+	struct queue *queue;
+	struct slice_audit slices;
+	struct cpu_audit cpus;
+	struct watch_guard guard;
+};
+
+/*
+ * Opens every event, so that all that can be refused is refused here; nothing is counted yet.
+ * Watchpoints need not have their addresses until feed_start(). Close it whatever the result.
+ */
+bool feed_open(struct feed *self, const struct engine_job *job, GError **error);
+void feed_close(struct feed *self);
+
+bool feed_start(struct feed *self, GError **error);
+void feed_stop(struct feed *self);
+
+/* Makes all that has happened so far ready to take. */
+void feed_flush(struct feed *self);
+
+/* The records that are ready, in order, and after them any notes that they give cause for. */
+GPtrArray *feed_take(struct feed *self);
+
+/* Adds notes on the slices so far to @records. None is repeated until feed_forget_slices(). */
+void feed_report(struct feed *self, GPtrArray *records);
+void feed_forget_slices(struct feed *self);
