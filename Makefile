@@ -9,6 +9,7 @@
 #   V=1               show whole commands
 #   WERROR=1          make warnings errors
 #   TESTS=ARGUMENTS   what check, distcheck and vm-* pass to pytest
+#   BENCHMARKS=FILES  which scripts bench runs (all)
 #   FUZZ_SECONDS=N    how long fuzz runs each target (600); FUZZERS=NAMES picks them
 #   CC, CPPFLAGS, CFLAGS, LDFLAGS and SYSROOT (for a cross build) go to configure on the first
 #   run, and stay the defaults for that BUILD until "make clean".
@@ -243,11 +244,13 @@ vm-matrix vm-debug:
 bench-accuracy: all
 	$(Q)$(RUN_PYTHON) bench/accuracy/accuracy.py
 
+BENCHMARKS := $(BUILD)/bin/mapping $(wildcard bench/accuracy/*.py bench/cost/*.py)
+
 bench: all test-programs
-	$(Q)echo "Mapping 32 events to counters"; $(BUILD)/bin/mapping; status=$$?; \
-	for script in $(wildcard bench/accuracy/*.py bench/cost/*.py); do \
-		$(RUN_PYTHON) $$script || status=1; \
-	done; exit $$status
+	$(Q)status=0; for name in $(BENCHMARKS); do case $$name in \
+		*.py) $(RUN_PYTHON) $$name;; \
+		*) echo "Mapping 32 events to counters"; $$name;; \
+	esac || status=1; done; exit $$status
 
 # Installing and releasing
 

@@ -9,13 +9,10 @@ import subprocess
 import sys
 import tempfile
 from contextlib import contextmanager
-from pathlib import Path
 from statistics import median
 from typing import Any, Callable, Iterator, NamedTuple, NoReturn, Sequence
 
-BUILD = Path(__file__).resolve().parent.parent / os.environ.get("OPMUX_BUILD", "build")
-OPCONTROL = str(BUILD / "bin" / "opcontrol")
-OPREPORT = str(BUILD / "bin" / "opreport")
+from harness import BUILD, OPCONTROL, OPREPORT, program
 
 # No benchmark may load a module into the machine that runs it.
 os.environ["OPROFILE_NO_DRIVER"] = "1"
@@ -57,8 +54,7 @@ class Bench:
 
     def profile(self, settings: Sequence[str], workload: str, *arguments: str) -> tuple[Any, Any]:
         """Returns what a program of tests/programs says it did, and the report with symbols."""
-        path = str(BUILD / "tests" / "programs" / workload)
-        truth = self.run(OPCONTROL, *settings, "--", path, *arguments)
+        truth = self.run(OPCONTROL, *settings, "--", program(workload), *arguments)
         return json.loads(truth), json.loads(self.run(OPREPORT, "--format=json", "-l"))
 
     def perf_samples(self, path: str) -> int:
@@ -91,10 +87,6 @@ def bare_rotation(on_cpu: int, ms: int, period: int, kind: str, target: int) -> 
                 sys.exit("bare_rotation failed")
         finally:
             process.kill()
-
-
-def percent_error(estimate: float, truth: float) -> float:
-    return 100 * abs(estimate - truth) / truth
 
 
 def main(title: str, measure: Callable[[Bench], None]) -> NoReturn:

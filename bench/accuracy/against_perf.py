@@ -3,12 +3,12 @@
 
 import json
 import re
-from pathlib import Path
 from statistics import mean
 
-from common import Bench, main, percent_error
+from common import Bench, main
+from harness import ROOT, percent_error
 
-RUN = Path(__file__).resolve().parents[2] / "tests" / "vm" / "run"
+RUN = ROOT / "tests" / "vm" / "run"
 WORKLOAD = "instructions 400 phases"
 SHARES = {"run_50": 0.5, "run_30": 0.3, "run_20": 0.2}
 # There a cycle is an instruction, and unlike instructions, cycles are sampled on time.

@@ -3,7 +3,8 @@
 
 from typing import Any, Iterator
 
-from common import Bench, main, percent_error
+from common import Bench, main
+from harness import percent_error
 
 FAULTS = 1_200_000
 SETTINGS = ["--counters=2"] + ["--event=page-faults:50:0:0:1,minor-faults:50:0:0:1"] * 4

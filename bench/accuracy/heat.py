@@ -6,7 +6,8 @@ import time
 from statistics import mean
 from typing import Any
 
-from common import BUILD, Bench, main, percent_error
+from common import Bench, main
+from harness import BUILD, percent_error
 
 EVENTS = [f"--event=watch.heat+{8 * word}" for word in range(32)]
 HITS_PER_ROUND = 2.25  # on the four words that are watched, averaged over the sets

@@ -3,7 +3,8 @@
 
 import json
 
-from common import OPREPORT, Bench, main, percent_error
+from common import Bench, main
+from harness import OPREPORT, percent_error
 
 SETTINGS = ["--counters=2"] + ["--event=page-faults:11:0:0:1,minor-faults:11:0:0:1"] * 4
 PHASE_SECONDS = 3.2

@@ -3,7 +3,8 @@
 
 import platform
 
-from common import Bench, main, percent_error
+from common import Bench, main
+from harness import percent_error
 
 NAMES = [f"v{number}" for number in range(32)]
 ROUNDS = 600

@@ -21,7 +21,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from common import BUILD, OPCONTROL, OPREPORT, Bench, bare_rotation, main
+from common import Bench, bare_rotation, main
+from harness import BUILD, OPCONTROL, OPREPORT
 
 SECONDS = int(sys.argv[1]) if len(sys.argv) > 1 else 60
 WARM_UP = 2

@@ -11,12 +11,11 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Callable, Iterator
 
-from common import BUILD, OPCONTROL, OPREPORT, Bench, main
+from common import Bench, main
+from harness import BUILD, OPCONTROL, OPREPORT, ROOT
 
-ROOT = Path(__file__).resolve().parents[2]
 MARKS = str(BUILD / "bin" / "marks")
 KINDS = {"events": "an event", "phases": "a begin or an end"}
 NOBODY = 65534

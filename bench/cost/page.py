@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from browser import MISSING, start_browser
-from common import BUILD, OPREPORT, Bench, main
+from common import Bench, main
+from harness import BUILD, OPREPORT
 
 FUNCTIONS, EVENTS, SETS, METRICS, ACTIVITIES = 10_000, 32, 8, 4, 1_000_000
 PERIOD = 1_000_003

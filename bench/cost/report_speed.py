@@ -14,7 +14,8 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
-from common import OPCONTROL, OPREPORT, Bench, main
+from common import Bench, main
+from harness import OPCONTROL, OPREPORT
 
 SAMPLES = int(sys.argv[1]) if sys.argv[1:] else 1_000_000
 FUNCTIONS = 2000

@@ -8,7 +8,8 @@ cost could otherwise hide theirs.
 import sys
 from typing import NamedTuple
 
-from common import BUILD, OPREPORT, Bench, Cost, main
+from common import Bench, Cost, main
+from harness import BUILD, OPREPORT
 
 SAMPLES = int(sys.argv[1]) if sys.argv[1:] else 2_000_000
 RUNS = 3

@@ -16,7 +16,8 @@ import sys
 from statistics import median
 from typing import NamedTuple
 
-from common import BUILD, OPCONTROL, OPREPORT, Bench, bare_rotation, main
+from common import Bench, bare_rotation, main
+from harness import BUILD, OPCONTROL, OPREPORT
 
 ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 21
 WORKLOAD = [str(BUILD / "bin" / "holes"), "500"]

@@ -5,7 +5,8 @@ import shutil
 import statistics
 import time
 
-from common import OPCONTROL, Bench, main
+from common import Bench, main
+from harness import OPCONTROL
 
 RUNS = 7
 

@@ -7,11 +7,11 @@ driver, the wake-up, both context switches, the work on the counters and the sli
 """
 
 import sys
-from pathlib import Path
 
 from common import Bench, main
+from harness import ROOT
 
-VM = Path(__file__).resolve().parents[2] / "tests" / "vm"
+VM = ROOT / "tests" / "vm"
 TURN_NS = 1_000_000
 EVENTS_PER_SET = 6
 TARGET = 20_000

@@ -17,7 +17,7 @@ from statistics import mean
 from tempfile import TemporaryDirectory
 from typing import Any, Iterable, Sequence
 
-from common import BUILD, OPREPORT, percent_error
+from harness import BUILD, OPREPORT, percent_error
 
 TRACES = Path(__file__).resolve().parent / "traces"
 REAL = ["bzip2", "python", "sqlite", "xz"]
@@ -139,7 +139,7 @@ class Scores:
                                        truth)
 
 
-def record(path: Path, seed: int, options: Sequence[str], directory: Path | str) -> None:
+def play(path: Path, seed: int, options: Sequence[str], directory: Path | str) -> None:
     subprocess.run([BUILD / "bin" / "replay", path, f"--counters={COUNTERS}", "--mux-interval=1",
                     f"--seed={seed}", f"--session-dir={directory}", *options], check=True)
 
@@ -151,7 +151,7 @@ def report_on(*words: Path | str) -> Any:
 
 def replay(path: Path, seed: int, options: Sequence[str]) -> Any:
     with TemporaryDirectory() as directory:
-        record(path, seed, options, directory)
+        play(path, seed, options, directory)
         return report_on("-l", f"--session-dir={directory}")
 
 
@@ -169,7 +169,7 @@ def try_pair(plain: Path, doubled: Path, planted: tuple[str, str], number: int) 
     with TemporaryDirectory() as directory:
         first, same, changed = sessions = [Path(directory) / name for name in "abc"]
         for index, path in enumerate([plain, plain, doubled]):
-            record(path, 3 * number + index, ["--shuffle"], sessions[index])
+            play(path, 3 * number + index, ["--shuffle"], sessions[index])
         report = report_on("--diff", first, changed)
         rows = [row for row in report["findings"] + report["others"]
                 if (row["symbol"], row["event"]) == planted]

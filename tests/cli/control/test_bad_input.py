@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import program
+from privileges import PARANOID
 
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 COMMAND = ("--", "touch", "ran")
 
 BAD_SETTINGS = [

@@ -2,68 +2,25 @@
 """Live estimates against known truth, with margins for a noisy machine. bench/ has tight ones."""
 
 import json
-import os
 import platform
 import shutil
 import subprocess
 import time
-from pathlib import Path
 from statistics import mean
 
 import pytest
 from pytest import approx
 
 from harness import TIMEOUT, program
+from known_faults import (EIGHT_ON_TWO, FAULTS, assert_functions_match, assert_rotated,
+                          assert_totals_match, profile)
+from privileges import IS_ROOT, PARANOID
 
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-IS_ROOT = os.geteuid() == 0
-FAULTS = 400_000
 # Starting a shell, processes and threads costs faults that the workload does not declare.
 STARTUP_FAULTS = 2000
-EIGHT_ON_TWO = ["--counters=2"] + ["--event=page-faults:50:0:0:1,minor-faults:50:0:0:1"] * 4
 
 pytestmark = pytest.mark.skipif(
     PARANOID > 2 and not IS_ROOT, reason="perf_event_paranoid forbids profiling")
-
-
-def profile(sh, settings, *command):
-    """Returns what the workload says it did, and the report."""
-    truth = json.loads(sh.run("opcontrol", *settings, "--", *command).stdout)
-    return truth, sh.report("-l")
-
-
-def estimates(report, workload, index):
-    """Each of the workload's functions with its estimate for one event."""
-    return {row["symbol"]: row["events"][index]["estimate"] for row in report["symbols"]
-            if Path(row["image"]).name == workload}
-
-
-def assert_functions_match(truth, report):
-    for index in range(len(report["events"])):
-        found = estimates(report, "faults", index)
-        total = sum(found.values())
-        assert total == approx(truth["total"], rel=0.3)
-        for name, faults in truth["functions"].items():
-            assert found[name] / total == approx(faults / truth["total"], abs=0.08), name
-
-
-def assert_rotated(report):
-    assert report["complete"]
-    assert report["sets"] == 4
-    assert [event["set"] for event in report["events"]] == [0, 0, 1, 1, 2, 2, 3, 3]
-    assert mean(event["share"] for event in report["events"]) == approx(0.25, abs=0.06)
-    # A sample from outside its event's slices would be counted as lost.
-    assert report["lost_samples"] == 0
-
-
-def assert_totals_match(truth, report):
-    events = report["events"]
-    assert mean(event["counted"] for event in events) == approx(truth["total"] / 4, rel=0.25)
-    for event in events:
-        assert event["counted"] == approx(truth["total"] / 4, rel=0.6)
-        assert event["estimate"] == approx(truth["total"], rel=0.25)
-        assert event["counted"] <= event["low"] <= event["estimate"] <= event["high"]
-        assert event["low"] < event["high"]
 
 
 @pytest.mark.parametrize("mode", ["plain", "threads", "forks", "exec", "migrate"])

@@ -80,8 +80,8 @@ def daemon(sh):
     act("--shutdown")
 
 
-def record(sh, *steps, settings=()):
-    return sh.run("opcontrol", *settings, "--", MARKER, *steps)
+def run_marker(sh, *steps, settings=()):
+    return sh.record(settings, MARKER, *steps)
 
 
 def marks(sh, pid=None):
@@ -126,7 +126,7 @@ def attach(spawn, target):
 
 
 def test_each_thread_keeps_its_order(sh):
-    record(sh, "threads=6")
+    run_marker(sh, "threads=6")
     threads = by_thread(marks(sh))
     assert len(threads) == 6
     for found in threads.values():
@@ -136,19 +136,19 @@ def test_each_thread_keeps_its_order(sh):
 
 
 def test_threads_that_follow_each_other_in_a_ring_stay_apart(sh):
-    record(sh, *["threads=1", "clock=2"] * 30)
+    run_marker(sh, *["threads=1", "clock=2"] * 30)
     assert sum(values(found) == list(range(1000)) for found in by_thread(marks(sh)).values()) == 30
 
 
 def test_times_are_those_of_the_monotonic_clock(sh):
-    record(sh, "clock=100")
+    run_marker(sh, "clock=100")
     offsets = [mark.time % 2**48 - mark.value for mark in marks(sh) if mark.kind == "event"]
     assert len(offsets) == 100
     assert abs(statistics.median(offsets)) < 100_000
 
 
 def test_short_lived_processes(sh):
-    record(sh, "forks=200")
+    run_marker(sh, "forks=200")
     threads = by_thread(marks(sh))
     assert len(threads) == 200
     for (pid, tid), found in threads.items():
@@ -161,7 +161,7 @@ def test_an_orphan_is_still_profiled(sh):
 
 
 def test_exec_ends_what_was_begun(sh):
-    record(sh, "begin=a", "exec", "end=a")
+    run_marker(sh, "begin=a", "exec", "end=a")
     assert story(marks(sh)) == [("begin", "a"), RESET, ("end", "a"), RESET]
 
 
@@ -335,19 +335,20 @@ def test_many_slow_descriptors_cost_only_a_note(spawn, pass_slow_socket):
 def test_filling_a_ring_adds_no_page_faults_to_a_phase(sh):
     if tuple(map(int, os.uname().release.split(".")[:2])) < (5, 14):
         pytest.skip("needs MADV_POPULATE_WRITE")
-    record(sh, "begin=a", f"events={RING_EVENTS - 9}", "end=a", settings=["--event=page-faults:1"])
+    run_marker(sh, "begin=a", f"events={RING_EVENTS - 9}", "end=a",
+               settings=["--event=page-faults:1"])
     phase, = sh.report("--phases")["phases"]
     assert phase["events"][0]["samples"] < 20
 
 
 def test_refusals_become_notes(sh):
-    notes = " ".join(record(sh, "refused", "refused").stderr.split())
+    notes = " ".join(run_marker(sh, "refused", "refused").stderr.split())
     for cause in ("a bad stream", "an event over 48 bits", "a bad name"):
         assert f"2 marks were refused for {cause}" in notes
 
 
 def test_none_takes_no_marks(sh):
-    assert record(sh, "events=1", "wait", settings=["--marks=none"]).stdout == "off\n"
+    assert run_marker(sh, "events=1", "wait", settings=["--marks=none"]).stdout == "off\n"
 
 
 def test_a_script_marks_for_every_task(sh):
@@ -416,7 +417,7 @@ def test_a_socket_that_is_taken_costs_only_a_note(sh, daemon):
 ])
 def test_a_bad_adapter_leaves_the_session_alone(sh, adapter, cause):
     (sh.directory / "window").write_bytes(bytes(4096))
-    record(sh, "events=1")
+    run_marker(sh, "events=1")
     assert cause in sh.refused("opcontrol", f"--marks={adapter}", "--", "touch", "ran")
     assert not (sh.directory / "ran").exists()
     assert values(marks(sh)) == [0]

@@ -11,6 +11,7 @@ from collections import Counter
 import pytest
 
 from harness import ROOT, program
+from top_ten import STANDARD_ERRORS, largest_difference, sample_top_ten
 
 SOURCE = ROOT / "tests" / "programs" / "named_code.c"
 RECORD = ("opcontrol", "--event=cpu-clock:1000000:0:0:1")
@@ -30,7 +31,7 @@ def shares(sh, key="symbol"):
     return found
 
 
-def record(sh, script, *settings):
+def shares_in(sh, script, *settings):
     sh.run(*RECORD, *settings, "--", "sh", "-ec", script)
     return shares(sh)
 
@@ -49,7 +50,7 @@ def in_namespace(sh, *flags):
 @pytest.mark.parametrize("flags", [("-fPIE", "-pie"), ("-no-pie",)])
 def test_executables(sh, flags):
     build(sh, "a", "alpha", *flags)
-    assert record(sh, "./a spin")["alpha"] > 0.7
+    assert shares_in(sh, "./a spin")["alpha"] > 0.7
 
 
 def test_libraries_that_share_an_address(sh):
@@ -86,7 +87,7 @@ def test_short_processes_are_named_or_shown_as_unattributed(sh):
 def test_replaced_while_recording_and_rebuilt_afterwards(sh, build_id, replace):
     build(sh, "a", "alpha", build_id)
     build(sh, "b", "beta", build_id, "-O2")
-    found = record(sh, f"./a spin; sleep 0.3; {replace}; ./a spin")
+    found = shares_in(sh, f"./a spin; sleep 0.3; {replace}; ./a spin")
     assert found["alpha"] > 0.25 and found["beta"] > 0.25
     build(sh, "a", "gamma_ray", build_id)
     assert shares(sh) == found
@@ -96,13 +97,13 @@ def test_replaced_while_recording_and_rebuilt_afterwards(sh, build_id, replace):
 def test_another_file_at_the_same_path_in_a_namespace(sh, build_id):
     build(sh, "a", "alpha", build_id)
     build(sh, "b", "beta", build_id, "-O2")
-    found = record(sh, f"{in_namespace(sh)} sh -ec 'mount --bind b a; ./a spin 500000'")
+    found = shares_in(sh, f"{in_namespace(sh)} sh -ec 'mount --bind b a; ./a spin 500000'")
     assert found["beta"] > 0.7 and "alpha" not in found
 
 
 def test_vdso(sh):
     build(sh, "a", "alpha")
-    record(sh, "./a clock")
+    shares_in(sh, "./a clock")
     assert shares(sh, "image")["[vdso]"] > 0.2
 
 
@@ -111,9 +112,9 @@ def test_debug_link_is_believed_only_if_it_matches(sh, build_id):
     build(sh, "a", "alpha", build_id)
     sh.run("objcopy", "--only-keep-debug", "a", "a.debug")
     sh.run("objcopy", "--strip-all", "--add-gnu-debuglink=a.debug", "a")
-    assert record(sh, "./a spin")["alpha"] > 0.7
+    assert shares_in(sh, "./a spin")["alpha"] > 0.7
     build(sh, "a.debug", "beta", build_id, "-O2")
-    found = record(sh, "./a spin")
+    found = shares_in(sh, "./a spin")
     assert found["(unknown)"] + found["(no symbols)"] > 0.7
 
 
@@ -121,7 +122,7 @@ def test_truncated_binary_costs_only_its_own_names(sh):
     build(sh, "a", "alpha")
     build(sh, "b", "beta")
     sh.run("truncate", "--size=-1500", "b")
-    found = record(sh, "./b spin; ./a spin")
+    found = shares_in(sh, "./b spin; ./a spin")
     assert found["alpha"] > 0.25 and found["(no symbols)"] > 0.25
     assert "ELF" in warnings(sh)
 
@@ -131,14 +132,14 @@ def test_overloads_and_rust(sh):
                "_ZN4demo4spin17h0123456789abcdefE": "demo::spin"}
     for name in mangled:
         build(sh, name, name)
-    found = record(sh, ";".join(f"./{name} spin" for name in mangled))
+    found = shares_in(sh, ";".join(f"./{name} spin" for name in mangled))
     assert all(found[name] > 0.15 for name in mangled.values()), found
 
 
 @pytest.mark.parametrize("contained", [False, True])
 def test_jit_map_that_grows_and_is_deleted(sh, contained):
     build(sh, "a", "alpha")
-    found = record(sh, f"{in_namespace(sh, '-pf') if contained else ''} ./a jit plain")
+    found = shares_in(sh, f"{in_namespace(sh, '-pf') if contained else ''} ./a jit plain")
     assert found["first one"] > 0.25 and found["second"] > 0.25
     image = shares(sh, "image").most_common(1)[0][0]
     assert re.fullmatch(r"anon \(tgid:\d+ range:0x0-0x[0-9a-f]{4,5}\)", image)
@@ -146,14 +147,14 @@ def test_jit_map_that_grows_and_is_deleted(sh, contained):
 
 def test_jit_address_listed_twice_gets_neither_name(sh):
     build(sh, "a", "alpha")
-    found = record(sh, "./a jit twice")
+    found = shares_in(sh, "./a jit twice")
     assert found["(ambiguous: first one or second)"] > 0.6
     assert "first one" not in found and "second" not in found
 
 
 def test_linked_jit_map_is_ignored(sh):
     build(sh, "a", "alpha")
-    assert record(sh, "./a jit linked")["(no symbols)"] > 0.7
+    assert shares_in(sh, "./a jit linked")["(no symbols)"] > 0.7
     assert "not a link" in warnings(sh)
 
 
@@ -161,7 +162,8 @@ def test_jit_map_of_another_user_is_ignored(sh):
     if os.geteuid():
         pytest.skip("giving a file away needs root")
     build(sh, "a", "alpha")
-    found = record(sh, "touch /tmp/perf-$$.map; chown 54321 /tmp/perf-$$.map; exec ./a jit plain")
+    found = shares_in(
+        sh, "touch /tmp/perf-$$.map; chown 54321 /tmp/perf-$$.map; exec ./a jit plain")
     assert found["(no symbols)"] > 0.7
 
 
@@ -182,7 +184,7 @@ def test_image_filter(sh):
     build(sh, "a", "alpha")
     build(sh, "b", "beta")
     (sh.directory / "link").symlink_to("a")
-    found = record(sh, "./a spin; ./b spin", f"--image={sh.directory}/link")
+    found = shares_in(sh, "./a spin; ./b spin", f"--image={sh.directory}/link")
     assert found["alpha"] > 0.7 and "beta" not in found
     assert "--image kept only" in warnings(sh) and "no sample accounts" not in warnings(sh)
 
@@ -212,7 +214,7 @@ def test_vmlinux(sh):
 
 def test_a_copied_session_needs_no_binaries(sh):
     build(sh, "a", "alpha")
-    record(sh, "./a spin")
+    shares_in(sh, "./a spin")
     before = sh.run("opreport", "-l").stdout
     shutil.copytree(sh.directory / "oprofile_data", sh.directory / "copy")
     sh.run("rm", "-r", "a", "oprofile_data")
@@ -223,7 +225,8 @@ def test_top_ten_functions_agree_with_perf(sh):
     if not shutil.which("node") or sh.run(
             "sh", "-c", "perf stat -e cpu-clock:u true", status=None).returncode:
         pytest.skip("needs perf and node")
-    assert " met" in sh.run(sys.executable, ROOT / "bench/accuracy/top_functions.py").stdout
+    top = sample_top_ten(lambda *argv: sh.run(*argv).stdout)
+    assert largest_difference(top) <= STANDARD_ERRORS, top
 
 
 @pytest.mark.skipif(os.uname().machine != "x86_64", reason="only x86 has .plt.sec")
@@ -233,7 +236,7 @@ def test_plt_sec_stubs(sh):
         ".globl main\nmain: movq $getpid, slots+24(%rip)\njmp getpid\n")
     sh.run("cc", "-no-pie", "-Wl,-z,ibtplt,-z,lazy,--defsym=slots=ADDR(.got.plt)", "-o", "a", "a.s")
     assert ".plt.sec" in sh.run("objdump", "-h", "a").stdout
-    assert record(sh, "timeout 0.5 ./a || true")["getpid@plt"] > 0.7
+    assert shares_in(sh, "timeout 0.5 ./a || true")["getpid@plt"] > 0.7
 
 
 @pytest.mark.skipif(not os.path.isdir("/usr/lib/debug"), reason="nowhere to mount debug files")
@@ -243,7 +246,7 @@ def test_debug_file_by_build_id_in_a_namespace(sh):
     sh.run("objcopy", "--only-keep-debug", "a", "debug/.build-id/01/23456789abcdef.debug")
     sh.run("strip", "a")
     script = "mount --bind debug /usr/lib/debug; ./a spin 600000"
-    assert record(sh, f"{in_namespace(sh)} sh -ec '{script}'")["alpha"] > 0.7
+    assert shares_in(sh, f"{in_namespace(sh)} sh -ec '{script}'")["alpha"] > 0.7
 
 
 @pytest.mark.skipif(os.geteuid(), reason="the kernel needs root")

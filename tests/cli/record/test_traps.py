@@ -9,9 +9,11 @@ import pytest
 from pytest import approx
 
 from harness import program
-from test_accuracy import (EIGHT_ON_TWO, FAULTS, IS_ROOT, PARANOID, assert_functions_match,
-                           assert_rotated, assert_totals_match, estimates, profile)
-from test_opreport import record, text
+from known_faults import (EIGHT_ON_TWO, FAULTS, assert_functions_match, assert_rotated,
+                          assert_totals_match, estimates, profile)
+from privileges import IS_ROOT, PARANOID
+from reports import text
+from sessions import make_session
 
 live = pytest.mark.skipif(PARANOID > 2 and not IS_ROOT, reason="only root may profile here")
 unprivileged = pytest.mark.skipif(PARANOID > 2, reason="only root may profile here")
@@ -55,9 +57,9 @@ def test_a_burst_that_is_missed_is_no_sure_zero(sh):
 def test_runs_with_unequal_shares_are_scaled_apart(sh):
     """Their counts and times, if added up first, would give 267,000."""
     events = [("event", "a", 10, 0), ("event", "b", 10, 1)]
-    record(sh, events + [("image", "/app"), ("symbol", "main", 3000, 10)])
-    record(sh, [("event", "a", 10, -1), ("event", "b", 10, -1), ("image", "/app"),
-                ("symbol", "main", 500, 10)])
+    make_session(sh, events + [("image", "/app"), ("symbol", "main", 3000, 10)])
+    make_session(sh, [("event", "a", 10, -1), ("event", "b", 10, -1), ("image", "/app"),
+                      ("symbol", "main", 500, 10)])
     assert sh.report()["events"][0]["estimate"] == approx(350_000, rel=0.001)
     assert int(text(sh, "-ln").split()[0]) == approx(35_000, rel=0.01)
 

@@ -5,7 +5,8 @@ import pytest
 from pytest import approx
 
 from harness import program
-from test_opreport import record, records, text
+from reports import records, text
+from sessions import make_session
 
 FUNCTIONS = [("image", "/bin/app"), ("symbol", "main"), ("symbol", "work"), ("symbol", "walk"),
              ("image", "/lib/libm.so.6"), ("symbol", "exp")]
@@ -22,7 +23,7 @@ def entries(sh, *argv):
 
 
 def test_text_has_oprofiles_layout(sh):
-    record(sh, [*ONE_EVENT, ("stack", "work,main", 15), ("stack", "exp,work,main", 35)])
+    make_session(sh, [*ONE_EVENT, ("stack", "work,main", 15), ("stack", "exp,work,main", 35)])
     assert text(sh, "-c").split("\n", 2)[2] == f"""\
 samples  %        image name               symbol name
 {RULE}
@@ -43,8 +44,8 @@ samples  %        image name               symbol name
 
 
 def test_calls_are_scaled_for_each_event(sh):
-    record(sh, [("event", "a", 10, 0), ("event", "b", 5, 1), ("depth", 4), *FUNCTIONS,
-                ("stack", "exp,work,main", 30, 5), ("stack", "exp,walk,main", 10, 20)])
+    make_session(sh, [("event", "a", 10, 0), ("event", "b", 5, 1), ("depth", 4), *FUNCTIONS,
+                      ("stack", "exp,work,main", 30, 5), ("stack", "exp,walk,main", 10, 20)])
     rows = entries(sh)
     assert calls(rows["exp"], "callers", 0) == {"work": 3000, "walk": 1000}
     assert calls(rows["exp"], "callers", 1) == {"work": 500, "walk": 2000}
@@ -58,14 +59,14 @@ def test_calls_are_scaled_for_each_event(sh):
 
 
 def test_recursion_counts_once(sh):
-    record(sh, [*ONE_EVENT, ("stack", "walk,walk,walk,work,walk,work,main", 10)])
+    make_session(sh, [*ONE_EVENT, ("stack", "walk,walk,walk,work,walk,work,main", 10)])
     walk = entries(sh)["walk"]
     assert walk["inclusive"][0]["estimate"] == 1000
     assert calls(walk, "callers") == calls(walk, "callees") == {"walk": 1000, "work": 1000}
 
 
 def test_nothing_beyond_an_unmapped_address_is_a_caller(sh):
-    record(sh, [*ONE_EVENT, ("stack", "exp,junk,walk,main", 10)])
+    make_session(sh, [*ONE_EVENT, ("stack", "exp,junk,walk,main", 10)])
     rows = entries(sh)
     assert "walk" not in rows and "main" not in rows
     assert len(rows["exp"]["callers"]) == 1
@@ -73,7 +74,7 @@ def test_nothing_beyond_an_unmapped_address_is_a_caller(sh):
 
 @pytest.mark.parametrize("argv", [["-i", "work"], ["-e", "main,exp"]])
 def test_chosen_symbols_keep_their_callers_and_callees(sh, argv):
-    record(sh, [*ONE_EVENT, ("stack", "work,main", 15), ("stack", "exp,work,main", 35)])
+    make_session(sh, [*ONE_EVENT, ("stack", "work,main", 15), ("stack", "exp,work,main", 35)])
     rows = entries(sh, *argv)
     assert list(rows) == ["work"]
     assert calls(rows["work"], "callers") == {"main": 5000}
@@ -81,7 +82,7 @@ def test_chosen_symbols_keep_their_callers_and_callees(sh, argv):
 
 
 def test_threshold_applies_to_entries_and_within_groups(sh):
-    record(sh, [*ONE_EVENT, ("stack", "exp,work,main", 99), ("stack", "exp,walk,main", 1)])
+    make_session(sh, [*ONE_EVENT, ("stack", "exp,work,main", 99), ("stack", "exp,walk,main", 1)])
     report = text(sh, "-cn", "-t", "5")
     assert "work" in report and "walk" not in report and "main" not in report
 
@@ -90,15 +91,15 @@ def test_threshold_applies_to_entries_and_within_groups(sh):
     (16, "exp", True), (16, "exp,work", True), (16, "exp,work,walk,junk", True),
     (16, "exp,work,walk", False), (16, "work,main,junk", False), (1, "exp,work", False)])
 def test_short_stacks_are_pointed_out(sh, depth, stack, warned):
-    record(sh, [*ONE_EVENT, ("depth", depth), ("stack", stack, 10)])
+    make_session(sh, [*ONE_EVENT, ("depth", depth), ("stack", stack, 10)])
     assert ("frame-pointer" in sh.run("opreport", "-c").stderr) == warned
 
 
 @pytest.mark.parametrize("argv", [["-c"], ["--format=folded"]])
 @pytest.mark.parametrize("depth, warned", [(2, True), (3, False)])
 def test_stacks_that_fill_the_depth_are_pointed_out(sh, argv, depth, warned):
-    record(sh, [*ONE_EVENT, ("depth", depth), ("stack", "exp,walk,work", 10),
-                ("stack", "work,main", 30)])
+    make_session(sh, [*ONE_EVENT, ("depth", depth), ("stack", "exp,walk,work", 10),
+                      ("stack", "work,main", 30)])
     assert ("25% of the stacks fill" in sh.run("opreport", *argv).stderr) == warned
 
 
@@ -107,17 +108,17 @@ def test_stacks_that_fill_the_depth_are_pointed_out(sh, argv, depth, warned):
 def test_a_run_without_stacks_among_others_is_pointed_out(sh, argv, order):
     for run in [[*ONE_EVENT, ("stack", "work,main", 30)],
                 [*ONE_EVENT, ("depth", 0), ("stack", "work", 10)]][::order]:
-        record(sh, run)
+        make_session(sh, run)
     assert "25% of the samples have no callers" in sh.run("opreport", *argv).stderr
 
 
 def test_choosing_no_function_is_an_error(sh):
-    record(sh, [*ONE_EVENT, ("stack", "work,main", 10)])
+    make_session(sh, [*ONE_EVENT, ("stack", "work,main", 10)])
     assert "no function passes" in sh.refused("opreport", "-c", "-i", "wrok")
 
 
 def test_without_stacks_there_are_only_self_rows(sh):
-    record(sh, [("event", "e", 10, -1), ("image", "/bin/app"), ("symbol", "main", 10)])
+    make_session(sh, [("event", "e", 10, -1), ("image", "/bin/app"), ("symbol", "main", 10)])
     result = sh.run("opreport", "-cn")
     assert "--callgraph" in result.stderr
     assert result.stdout.splitlines() == [
@@ -127,7 +128,7 @@ def test_without_stacks_there_are_only_self_rows(sh):
 @pytest.mark.parametrize("argv", [["-c", "-d"], ["-c", "--summary"], ["-g"], ["-c", "--intervals"],
                                   ["-lg", "-p", "missing"], ["-lg", "-R", "missing"]])
 def test_refusals(sh, argv):
-    record(sh, [*ONE_EVENT, ("stack", "work,main", 10)])
+    make_session(sh, [*ONE_EVENT, ("stack", "work,main", 10)])
     sh.refused("opreport", *argv)
 
 

@@ -7,7 +7,8 @@ import pytest
 from pytest import approx
 
 from replays import Trace, compare_replays
-from test_opreport import record, records, text
+from reports import records, text
+from sessions import make_session
 
 APP = ("image", "/bin/app")
 EXACT = ("event", "x", 1, -1)
@@ -20,8 +21,8 @@ def functions(**rates):
 
 
 def sides(sh, before, after):
-    record(sh, before, directory="a")
-    record(sh, after, directory="b")
+    make_session(sh, before, directory="a")
+    make_session(sh, after, directory="b")
 
 
 def diff(sh, *argv):
@@ -37,8 +38,8 @@ def gate(sh, percent, status):
 
 
 def two_sessions(sh):
-    record(sh, [SAMPLED, APP, *functions(f=500, gone=300, g=200)], name="old")
-    record(sh, [SAMPLED, APP, *functions(f=1200, g=300, fresh=500)])
+    make_session(sh, [SAMPLED, APP, *functions(f=500, gone=300, g=200)], name="old")
+    make_session(sh, [SAMPLED, APP, *functions(f=1200, g=300, fresh=500)])
 
 
 def test_oprofiles_layout(sh):
@@ -59,7 +60,8 @@ def test_oprofiles_layout(sh):
 
 def test_words_outside_the_braces_are_common(sh):
     for name, rate in [("p", 10), ("q", 30)]:
-        record(sh, [EXACT, ("event", "y", 1, -1), APP, ("symbol", "f", rate, rate)], name=name)
+        make_session(sh, [EXACT, ("event", "y", 1, -1), APP, ("symbol", "f", rate, rate)],
+                     name=name)
     report = sh.report("--diff", "{", "session:p", "}", "event:y", "{", "session:q", "}")
 
     assert [(row["event"], row["percent"]["low"]) for row in report["findings"]] == [("y", 200)] * 2
@@ -159,7 +161,7 @@ def test_a_burst_between_turns_is_no_finding(sh):
                 ("symbol", "f", 1, 1000), ("during", 51, 51), ("symbol", "burst", 50000, 0)]
 
     sides(sh, run(0, 1), run(1, 0))
-    record(sh, run(-1, 0), directory="pinned")
+    make_session(sh, run(-1, 0), directory="pinned")
 
     assert diff(sh)["others"][0]["change"]["estimate"] == approx(100000, rel=0.1)
     assert not diff(sh)["findings"] and not sh.report("--diff", "a", "pinned")["findings"]
@@ -231,7 +233,7 @@ def test_replays_differ_only_where_a_doubling_is_planted():
 
 
 def test_two_windows_of_one_session(sh):
-    record(sh, [SAMPLED, APP, *functions(f=1000), ("during", 50, 99), *functions(late=1000)])
+    make_session(sh, [SAMPLED, APP, *functions(f=1000), ("during", 50, 99), *functions(late=1000)])
     report = sh.report("--diff", "{", "time:0-0.04", "}", "{", "time:0.06-0.1", "}")
 
     assert list(found(report)) == [None, "late"]
@@ -239,7 +241,7 @@ def test_two_windows_of_one_session(sh):
 
 
 def test_windows_should_be_as_long_even_in_a_command(sh):
-    record(sh, [SAMPLED, APP, *functions(f=1000)])
+    make_session(sh, [SAMPLED, APP, *functions(f=1000)])
     report = sh.report("--diff", "{", "time:0-0.01", "}", "{", "time:0.05-0.1", "}")
 
     assert "differ in length (10.0 ms and 50.0 ms)" in report["warnings"][0]
@@ -253,15 +255,15 @@ def test_each_side_names_its_window(sh):
 
 
 def test_a_sum_of_images_is_not_named_after_one(sh):
-    record(sh, [SAMPLED, ("image", "/lib/libz.so.1"), *functions(f=10),
-                ("image", "/opt/libz.so.2"), *functions(f=30)])
+    make_session(sh, [SAMPLED, ("image", "/lib/libz.so.1"), *functions(f=10),
+                      ("image", "/opt/libz.so.2"), *functions(f=30)])
 
     assert text(sh, "-nf", "{}", "{}").split() == ["400", "100.000", "0", "libz.so"]
 
 
 def test_a_row_vanishes_whatever_it_has_of_an_unshared_event(sh):
-    record(sh, [SAMPLED, APP, *functions(f=10, gone=10)], name="old")
-    record(sh, [SAMPLED, ("event", "y", 10, -1), APP, ("symbol", "f", 10, 0),
-                ("symbol", "gone", 0, 10)])
+    make_session(sh, [SAMPLED, APP, *functions(f=10, gone=10)], name="old")
+    make_session(sh, [SAMPLED, ("event", "y", 10, -1), APP, ("symbol", "f", 10, 0),
+                      ("symbol", "gone", 0, 10)])
 
     assert "100 --- --- gone" in " ".join(text(sh, "-ln", "{", "session:old", "}", "{}").split())

@@ -13,7 +13,8 @@ import pytest
 from pytest import approx
 
 from replays import Trace
-from test_opreport import ONE_EVENT, TWO_EVENTS, record, text
+from reports import text
+from sessions import ONE_EVENT, TWO_EVENTS, make_session
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "opmux"
 GO = shutil.which("go")
@@ -96,7 +97,7 @@ def family(found, *prefix):
 
 @needs_pprof
 def test_pprof_has_the_stacks_names_and_warnings(sh):
-    record(sh, [*CALLS, ("unfinished",)])
+    make_session(sh, [*CALLS, ("unfinished",)])
     assert "incomplete" in export_pprof(sh)
     raw = pprof(sh, "-raw")
 
@@ -143,18 +144,18 @@ def test_pprof_counts_a_clock_in_nanoseconds(sh):
 
 @needs_pprof
 def test_pprof_keeps_hostile_names_and_tells_events_apart(sh):
-    record(sh, HOSTILE_SESSION)
+    make_session(sh, HOSTILE_SESSION)
     export_pprof(sh)
     assert set(top(sh)[1]) == set(HOSTILE.values())
 
-    record(sh, [("event", name, 10, -1) for name in ("a-b", "a.b", "7")], directory="twins")
+    make_session(sh, [("event", name, 10, -1) for name in ("a-b", "a.b", "7")], directory="twins")
     export_pprof(sh, "--session-dir=twins")
     assert "a_b/count[dflt] a_b_2/count _7/count\n" in pprof(sh, "-raw")
 
 
 @needs_pprof
 def test_pprof_leaves_out_and_names_what_was_not_measured(sh):
-    record(sh, UNMEASURED)
+    make_session(sh, UNMEASURED)
 
     assert "never: not measured" in export_pprof(sh)
     assert "\nseen/count[dflt]\n" in pprof(sh, "-raw")
@@ -163,7 +164,7 @@ def test_pprof_leaves_out_and_names_what_was_not_measured(sh):
 
 
 def test_what_was_not_measured_is_never_zero(sh):
-    record(sh, UNMEASURED)
+    make_session(sh, UNMEASURED)
     found = metrics(sh)
 
     assert family(found, "event_measured") == {"never": 0, "seen": 1}
@@ -175,7 +176,7 @@ def test_what_was_not_measured_is_never_zero(sh):
 
 
 def test_folded_stacks_are_one_event_root_first(sh):
-    record(sh, CALLS)
+    make_session(sh, CALLS)
 
     assert folded(sh, "event:page-faults") == {
         "(unattributed)": 4000, "main": 1000, "main;parse(int);read": 3000, "main;read": 2000}
@@ -186,23 +187,23 @@ def test_folded_stacks_are_one_event_root_first(sh):
 
 
 def test_folded_sums_namesakes_but_not_nameless_code(sh):
-    record(sh, [*ONE_EVENT, ("symbol", "f", 10), ("symbol", "-", 10),
-                ("image", "/lib/z.so", "it is stripped"), ("symbol", "-", 30),
-                ("image", "/lib/y.so"), ("symbol", "f", 20)])
+    make_session(sh, [*ONE_EVENT, ("symbol", "f", 10), ("symbol", "-", 10),
+                      ("image", "/lib/z.so", "it is stripped"), ("symbol", "-", 30),
+                      ("image", "/lib/y.so"), ("symbol", "f", 20)])
 
     assert folded(sh) == {"f": 3000, "(unknown) in app": 1000, "(no symbols) in z.so": 3000}
 
 
 def test_folded_names_stay_one_frame(sh):
     names = ["a;b", "two\\nlines 5", "x 1.5", "# note", "line\u2028end", "int f(int, 5)"]
-    record(sh, [*ONE_EVENT, *(("symbol", name, 10) for name in names)])
+    make_session(sh, [*ONE_EVENT, *(("symbol", name, 10) for name in names)])
 
     assert set(folded(sh)) == {r"a\x3bb", r"two\x0alines\x205", r"x\x201.5", r"\x23 note",
                                r"line\xe2\x80\xa8end", "int f(int, 5)"}
 
 
 def test_rounding_drifts_neither_in_the_total_nor_in_a_function(sh):
-    record(sh, FRACTIONS)
+    make_session(sh, FRACTIONS)
     report = sh.report("-l", "event:e")
     stacks = folded(sh, "event:e")
 
@@ -215,8 +216,8 @@ def test_rounding_drifts_neither_in_the_total_nor_in_a_function(sh):
 
 def test_samples_beyond_the_total_are_scaled_down_with_a_warning(sh):
     """The samples fall at the end of the run, where a turn stands for more than the mean."""
-    record(sh, [("event", "e", 64000, 0), ("event", "x", 100, 1), ("slices", 640),
-                ("image", "/bin/app"), ("symbol", "f", 200), ("symbol", "g", 200)])
+    make_session(sh, [("event", "e", 64000, 0), ("event", "x", 100, 1), ("slices", 640),
+                      ("image", "/bin/app"), ("symbol", "f", 200), ("symbol", "g", 200)])
     sampled = sum(row["events"][0]["estimate"] for row in sh.report("-l")["symbols"])
 
     assert sampled > 1.01 * 256000
@@ -227,8 +228,8 @@ def test_samples_beyond_the_total_are_scaled_down_with_a_warning(sh):
 
 
 def test_metrics_are_the_figures_of_json(sh):
-    record(sh, [*TWO_EVENTS, ("symbol", "exp", 0, 10), ("symbol", "?", 0, 10), ("lost", 7),
-                ("unfinished",)])
+    make_session(sh, [*TWO_EVENTS, ("symbol", "exp", 0, 10), ("symbol", "?", 0, 10), ("lost", 7),
+                      ("unfinished",)])
     found = metrics(sh)
 
     for event in sh.report()["events"]:
@@ -245,7 +246,7 @@ def test_metrics_are_the_figures_of_json(sh):
 
 
 def test_a_window_has_its_own_time_and_figures(sh):
-    record(sh, [*ONE_EVENT, ("symbol", "f", 10)])
+    make_session(sh, [*ONE_EVENT, ("symbol", "f", 10)])
     found = metrics(sh, "time:20ms-50ms")
 
     assert folded(sh, "time:20ms-50ms") == {"f": 300}
@@ -254,8 +255,8 @@ def test_a_window_has_its_own_time_and_figures(sh):
 
 
 def test_the_cap_keeps_the_largest_and_sums_the_rest(sh):
-    record(sh, [("event", "wide", 10, -1), ("event", "narrow", 10, -1), ("image", "/bin/app"),
-                *(("symbol", f"f{n}", 10 * n, 10 * (n == 1)) for n in range(1, 11))])
+    make_session(sh, [("event", "wide", 10, -1), ("event", "narrow", 10, -1), ("image", "/bin/app"),
+                      *(("symbol", f"f{n}", 10 * n, 10 * (n == 1)) for n in range(1, 11))])
     found = metrics(sh, "--max-series=29")
 
     assert len(found) == 29
@@ -271,7 +272,7 @@ PHASES = [("mark", kind, ms * 1000000, 1, 1, name) for kind, ms, name in (
 
 
 def test_phases_keep_to_the_cap_too(sh):
-    record(sh, [*ONE_EVENT, ("symbol", "f", 10), *PHASES])
+    make_session(sh, [*ONE_EVENT, ("symbol", "f", 10), *PHASES])
     capped = metrics(sh, "--phases", "--max-series=18")
 
     assert family(metrics(sh, "--phases"), "phase_events", "e") == {'long "one"': 500, "b": 100}
@@ -280,15 +281,15 @@ def test_phases_keep_to_the_cap_too(sh):
 
 
 def test_a_phase_has_no_figure_for_what_was_never_sampled(sh):
-    record(sh, [*ONE_EVENT, ("event", "rare", 1000, -1), ("symbol", "f", 10, 7), *PHASES])
+    make_session(sh, [*ONE_EVENT, ("event", "rare", 1000, -1), ("symbol", "f", 10, 7), *PHASES])
 
     assert set(family(metrics(sh, "--phases"), "phase_events")) == {"e"}
 
 
 def test_labels_stay_text_and_twin_events_apart(sh):
-    record(sh, HOSTILE_SESSION)
-    record(sh, [("event", "e", 10, -1), ("event", "e", 20, -1), ("event", "e", 20, -1)],
-           directory="twins")
+    make_session(sh, HOSTILE_SESSION)
+    make_session(sh, [("event", "e", 10, -1), ("event", "e", 20, -1), ("event", "e", 20, -1)],
+                 directory="twins")
 
     assert {key[2] for key, value in metrics(sh).items()
             if key[0] == "function_events" and value == 1000} == set(HOSTILE.values())
@@ -299,7 +300,7 @@ def test_labels_stay_text_and_twin_events_apart(sh):
 @needs_promtool
 @pytest.mark.parametrize("session", [TWO_EVENTS, HOSTILE_SESSION, UNMEASURED])
 def test_promtool_accepts_the_metrics(sh, session):
-    record(sh, [*session, *PHASES])
+    make_session(sh, [*session, *PHASES])
     output = text(sh, "--format=prometheus", "--phases", "-l")
 
     sh.run(PROMTOOL, "check", "metrics", input=output)
@@ -317,7 +318,7 @@ def test_options_that_would_do_nothing_are_refused(sh, argv, words):
 
 
 def test_a_file_is_replaced_whole_and_keeps_its_mode_and_links(sh):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     path = sh.directory / "out.prom"
     sh.run("opreport", "--format=prometheus", "--summary", "-o", path, umask=0o022)
     assert stat.S_IMODE(path.stat().st_mode) == 0o644
@@ -338,7 +339,7 @@ def test_a_failed_write_leaves_only_the_old_file(sh, disposition):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
 
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     path = sh.directory / "textfiles" / "out.prom"
     path.parent.mkdir()
     path.write_text("old")
@@ -349,7 +350,7 @@ def test_a_failed_write_leaves_only_the_old_file(sh, disposition):
 
 
 def test_streams_are_written_in_place(sh):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     expected = text(sh, "--format=prometheus")
     script = """mkfifo fifo; cat fifo & opreport --format=prometheus -o fifo; wait
                 exec 3<>file; opreport --format=prometheus -o /dev/stdout >&3; cat <&3"""
@@ -358,7 +359,7 @@ def test_streams_are_written_in_place(sh):
 
 
 def test_pprof_is_not_written_to_a_terminal(sh):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     screen, terminal = os.openpty()
     result = sh.run("sh", "-c", f"opreport --format=pprof >{os.ttyname(terminal)}", status=1)
     os.close(screen)

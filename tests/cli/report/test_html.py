@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 from browser import MISSING, start_browser
-from test_opreport import record
+from sessions import make_session
 
 CSS = "css selector"
 # WebDriver's codes.
@@ -30,7 +30,7 @@ class Page:
         self.browser, self.sh = browser, sh
 
     def open(self, statements, *argv):
-        record(self.sh, statements)
+        make_session(self.sh, statements)
         self.sh.run("opreport", "--format=html", "-o", "report.html", *argv)
         self.browser.get((self.sh.directory / "report.html").as_uri())
 
@@ -297,7 +297,7 @@ def test_a_narrow_window_does_not_scroll_sideways(page):
 
 
 def test_options_that_the_page_has_no_use_for_are_refused(sh):
-    record(sh, APP)
+    make_session(sh, APP)
     for option in ("--threshold=1", "--details"):
         assert "leave out" in sh.refused(
             "opreport", "--session-dir=oprofile_data", "--format=html", option)

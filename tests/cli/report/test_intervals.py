@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from test_opreport import ONE_EVENT, on_terminal, record, records, text
+from reports import on_terminal, records, text
+from sessions import ONE_EVENT, make_session
 
 COUNT = 10
 ROTATED = [
@@ -27,7 +28,7 @@ def bounds(figure):
 
 @pytest.mark.parametrize("argv, name", [([], "image"), (["-l"], "symbol")])
 def test_text_rounds_jsons_intervals_outwards(sh, argv, name):
-    record(sh, ROTATED)
+    make_session(sh, ROTATED)
     lines = {line.split()[-1]: line for line in text(sh, "--intervals", "-fn", *argv).splitlines()}
     for row in sh.report(*argv)[name + "s"]:
         cells = CELL.findall(lines[row[name]])
@@ -41,34 +42,35 @@ def test_text_rounds_jsons_intervals_outwards(sh, argv, name):
 
 
 def test_digits_follow_the_interval(sh):
-    record(sh, ROTATED[:3] + [("symbol", "main", 2537, 0), ("symbol", "parse", 370, 0)])
+    make_session(sh, ROTATED[:3] + [("symbol", "main", 2537, 0), ("symbol", "parse", 370, 0)])
     samples, low, high, _, percent = CELL.search(text(sh, "-ln", "--intervals")).groups()
     assert (samples, int(low) % 100, int(high) % 100) == ("25400", 0, 0)
     assert percent in ("87", "87.3")
 
 
 def test_one_line_says_what_would_help(sh):
-    record(sh, ROTATED)
+    make_session(sh, ROTATED)
     remedies = [line for line in text(sh, "-l", "--intervals").splitlines() if "uncertain" in line]
     assert remedies == [REMEDY + ", a shorter --mux-interval or fewer events"]
     assert "?" not in text(sh, "-l")
 
-    record(sh, ONE_EVENT + [("slices", 1), ("symbol", "a", 5000), ("symbol", "b", 30)], "whole")
+    make_session(sh, ONE_EVENT + [("slices", 1), ("symbol", "a", 5000), ("symbol", "b", 30)],
+                 "whole")
     assert text(sh, "-l", "--intervals", "session:whole").endswith(f"\n{REMEDY}\n")
     assert "?" not in text(sh, "-l", "--intervals", "-t1", "session:whole")
 
 
 def test_sampling_every_event_is_exact(sh):
-    record(sh, [("event", "e", 1, -1), ("image", "/bin/app"), ("symbol", "main", 1237),
-                ("slices", 1)])
+    make_session(sh, [("event", "e", 1, -1), ("image", "/bin/app"), ("symbol", "main", 1237),
+                      ("slices", 1)])
     assert text(sh, "-ln", "--intervals").split() == ["1237", "exact", "100.00", "main"]
 
 
 @pytest.mark.parametrize("width", [60, 80, 200])
 def test_32_events_with_intervals_fit_a_terminal(sh, width):
-    record(sh, [("event", f"e{number}", COUNT, number // 4) for number in range(32)] +
-           [("image", "/bin/app"), ("symbol", "long" * 30, *[900] * 32),
-            ("symbol", "b", *[1] * 32)])
+    make_session(sh, [("event", f"e{number}", COUNT, number // 4) for number in range(32)] +
+                 [("image", "/bin/app"), ("symbol", "long" * 30, *[900] * 32),
+                  ("symbol", "b", *[1] * 32)])
     lines = on_terminal(sh, width, "-l", "--intervals")
     assert max(map(len, lines)) <= width
     assert sum(len(CELL.findall(line)) for line in lines if "long" in line) == 32
@@ -78,7 +80,7 @@ def test_32_events_with_intervals_fit_a_terminal(sh, width):
 @pytest.mark.parametrize("argv, key", [(["--summary"], "events"), ([], "images"),
                                        (["-l"], "symbols")])
 def test_csv_and_json_bound_every_figure(sh, argv, key):
-    record(sh, ROTATED)
+    make_session(sh, ROTATED)
     figures = [bounds(figure) for row in sh.report(*argv)[key]
                for figure in row.get("events", [row])]
     assert [bounds(row) for row in records(sh, *argv)] == figures

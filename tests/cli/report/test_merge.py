@@ -7,13 +7,13 @@ import pytest
 from pytest import approx
 
 from replays import Trace
-from test_opreport import record
+from sessions import make_session
 
 
 def machine(sh, name, events, *content):
     """Each starts at another time, as real ones do."""
     later = ("later", int.from_bytes(name.encode(), "big"))
-    record(sh, [later, *(("event", *event) for event in events), *content], directory=name)
+    make_session(sh, [later, *(("event", *event) for event in events), *content], directory=name)
     return f"--session-dir={name}"
 
 

@@ -1,15 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Metrics on sessions with known contents; presets and pins on this machine."""
 
-import sys
-
 import pytest
 
-from harness import ROOT, program
-from test_opreport import on_terminal, record, records, text
-
-sys.path.insert(0, str(ROOT / "bench"))
-from replays import Trace  # noqa: E402
+from harness import program
+from replays import Trace
+from reports import on_terminal, records, text
+from sessions import make_session
 
 # Totals of 400,000 cycles, 500,000 instructions and 4,000 misses.
 SESSION = [
@@ -28,7 +25,7 @@ def metrics(holder):
 
 
 def test_built_in_metrics_know_aliases(sh):
-    record(sh, SESSION)
+    make_session(sh, SESSION)
     report = sh.report("-l")
     assert {name: m["estimate"] for name, m in metrics(report).items()} == {
         "IPC": 1.25, "cache-MPKI": 8}
@@ -44,14 +41,14 @@ def test_built_in_metrics_know_aliases(sh):
 
 @pytest.mark.parametrize("other", [("instructions", 10, -1, 0, 0), ("INST_RETIRED", 10, -1, 2)])
 def test_no_built_in_metric_across_modes_or_from_another_unit_mask(sh, other):
-    record(sh, [("event", "cycles", 10, -1, 0, 1), ("event", *other), ("image", "/bin/app"),
-                ("symbol", "f", 10, 10)])
+    make_session(sh, [("event", "cycles", 10, -1, 0, 1), ("event", *other), ("image", "/bin/app"),
+                      ("symbol", "f", 10, 10)])
     assert sh.report()["metrics"] == []
 
 
 def test_events_of_different_runs(sh):
     for event in "cycles", "instructions":
-        record(sh, [("event", event, 10, -1), ("image", "/bin/app"), ("symbol", "f", 10)])
+        make_session(sh, [("event", event, 10, -1), ("image", "/bin/app"), ("symbol", "f", 10)])
     report = sh.report("--metric=x=instructions/cycles")
     assert list(metrics(report)) == ["x"]
     assert "metric x combines events of different runs" in report["warnings"]
@@ -63,7 +60,7 @@ def test_events_of_different_runs(sh):
     ("{cache-misses}/'CACHE' + \"cycles\"", 400002), ("1/(cache-cache)", None), ("1/(1/0)", None),
 ])
 def test_expressions(sh, expression, value):
-    record(sh, SESSION)
+    make_session(sh, SESSION)
     assert metrics(sh.report(f"--metric=x={expression}"))["x"]["estimate"] == value
 
 
@@ -73,28 +70,28 @@ def test_expressions(sh, expression, value):
     ("x=" + "(" * 400, 35), ("x=" + "-" * 400, 35), ("x=" + "1+" * 999, 1001),
 ])
 def test_malformed_metrics(sh, definition, position):
-    record(sh, SESSION)
+    make_session(sh, SESSION)
     for command in ["opreport"], ["opcontrol", "--plan"]:
         assert f" at position {position}: " in sh.refused(*command, f"--metric={definition}")
 
 
 def test_ambiguous_names_take_a_mode(sh):
-    record(sh, [("event", "e", 10, -1, 0, 1), ("event", "e", 10, -1, 0, 0), ("image", "/bin/app"),
-                ("symbol", "f", 40, 10)])
+    make_session(sh, [("event", "e", 10, -1, 0, 1), ("event", "e", 10, -1, 0, 0),
+                      ("image", "/bin/app"), ("symbol", "f", 40, 10)])
     assert "several events" in sh.refused("opreport", "--metric=x=e")
     assert metrics(sh.report("--metric=x=e:u/e:uk"))["x"]["estimate"] == 0.25
 
 
 def test_unmeasured_operand(sh):
-    record(sh, [("event", "a", 10, 0), ("event", "b", 10, 1), ("slices", 1), ("image", "/bin/app"),
-                ("symbol", "f", 40, 10)])
+    make_session(sh, [("event", "a", 10, 0), ("event", "b", 10, 1), ("slices", 1),
+                      ("image", "/bin/app"), ("symbol", "f", 40, 10)])
     report = sh.report("-l", "--metric=x=a+0*b")
     assert metrics(report)["x"]["estimate"] is metrics(report["symbols"][0])["x"]["low"] is None
     assert "n/a" in text(sh, "--summary", "--metric=x=a/b")
 
 
 def test_intervals_of_repeated_operands_and_doubtful_denominators(sh):
-    record(sh, SESSION)
+    make_session(sh, SESSION)
     report = sh.report("-l", "--metric=one=cycles/cycles", "--metric=open=1/(cycles-99999)",
                        "--metric=zero=cycles/cache-misses", "--metric=same=cycles")
     row = next(row for row in report["symbols"] if row["symbol"] == "fast")
@@ -108,14 +105,14 @@ def test_intervals_of_repeated_operands_and_doubtful_denominators(sh):
 
 @pytest.mark.parametrize("option", ["-lg", "-c", "-d"])
 def test_csv_of_lines_and_calls_has_the_metrics_that_are_asked_for(sh, option):
-    record(sh, SESSION)
+    make_session(sh, SESSION)
     rows = records(sh, option, "--metric=x=cycles")
     assert [(row["symbol"], row["estimate"], row["percent"]) for row in rows
             if row["event"] == "x"] == [("slow", "300000", ""), ("fast", "100000", "")]
 
 
 def test_text_has_metrics_only_when_asked(sh):
-    record(sh, SESSION)
+    make_session(sh, SESSION)
     assert "IPC" not in text(sh, "-l") + text(sh)
     plain, asked = (text(sh, "-l", "-n", *more).split("\n")[0].split()
                     for more in ([], ["--metrics"]))

@@ -47,14 +47,14 @@ def build(sh, *flags):
     return source
 
 
-def record(sh, *settings, rounds=ROUNDS):
-    sh.run("opcontrol", *(settings or [f"--event={FAULTS}"]), "--", "./hot", rounds)
+def run_hot(sh, *settings, rounds=ROUNDS):
+    sh.record(settings or [f"--event={FAULTS}"], "./hot", rounds)
 
 
 @pytest.fixture
 def source(sh):
     directory = build(sh, "-g")
-    record(sh)
+    run_hot(sh)
     return directory
 
 
@@ -86,7 +86,7 @@ def test_source_has_the_true_counts_in_oprofile_layout(sh, source):
 
 def test_multiplexed_events_are_scaled_as_in_opreport(sh):
     build(sh, "-g")
-    record(sh, "--counters=1", "--event=page-faults:7:0:0:1,minor-faults:13:0:0:1", rounds=30000)
+    run_hot(sh, "--counters=1", "--event=page-faults:7:0:0:1,minor-faults:13:0:0:1", rounds=30000)
     text = sh.run("opannotate", "-s").stdout
     assert " * Multiplexed page-faults" in text
     assert samples(text, "THRICE") == pytest.approx([90000 / 13, 90000 / 7], rel=0.4)
@@ -98,7 +98,7 @@ def test_multiplexed_events_are_scaled_as_in_opreport(sh):
 @pytest.mark.parametrize("flags", [["-pie", "-fPIE"], ["-no-pie"]])
 def test_assembly_needs_no_debug_information(sh, flags):
     build(sh, *flags)
-    record(sh)
+    run_hot(sh)
     (sh.directory / "hot").chmod(0o700)
     text = sh.run("opannotate", "-a", "-t", "5", "hot").stdout
     assert listed_functions(text) == ["heavy", "light"]
@@ -112,7 +112,7 @@ def test_stripped_binary_with_a_debug_file(sh):
     build(sh, "-g", "-rdynamic")
     sh.run("objcopy", "--only-keep-debug", "hot", "hot.debug")
     sh.run("objcopy", "--strip-all", "--add-gnu-debuglink=hot.debug", "hot")
-    record(sh)
+    run_hot(sh)
     text = sh.run("opannotate", "-sa", "-t", "50", "hot").stdout
     assert "THRICE" in text
     assert set(re.findall(r"<(\S+)\+0x[0-9a-f]+>", text)) == {"heavy"}
@@ -177,7 +177,7 @@ def test_output_never_replaces_a_source_or_leaves_its_directory(sh, source):
 
 def test_dots_in_debug_information_stay_inside_the_output(sh):
     source = build(sh, "-g", f"-fdebug-prefix-map={sh.directory}=/../..{sh.directory}")
-    record(sh)
+    run_hot(sh)
     sh.run("opannotate", "-s", "-o", "a/b/out", "hot")
     written = {path for path in (sh.directory / "a").rglob("*.c")}
     assert written == {Path(f"{sh.directory}/a/b/out{path}") for path in source.iterdir()}

@@ -1,30 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """opreport on sessions whose contents are known exactly."""
 
-import csv
-import fcntl
-import io
-import os
-import pty
 import re
-import struct
-import subprocess
-import termios
 
 import pytest
 
-from harness import program
+from reports import on_terminal, records, symbols, text
+from sessions import ONE_EVENT, TWO_EVENTS, make_session
 
-# Over 100 slices in two sets: 100,000 ticks and 4,000 misses, of which half are counted.
-TWO_EVENTS = [
-    ("event", "ticks_of_the_clock", 100, 0),
-    ("event", "misses", 10, 1, 0x41),
-    ("image", "/bin/app"),
-    ("symbol", "main", 250, 0),
-    ("image", "/lib/libm.so.6"),
-    ("symbol", "exp", 750, 40),
-]
-ONE_EVENT = [("event", "e", 10, -1), ("image", "/bin/app")]
 HEADER = """\
 CPU: Test CPU, speed 2400 MHz (estimated)
 Counted ticks_of_the_clock events (A test event) with a unit mask of 0x00 (No unit mask) count 100
@@ -35,42 +18,8 @@ Multiplexed misses: on a counter 50.0% of the time; its samples are scaled to th
 """
 
 
-def record(sh, statements, name="current", directory="oprofile_data"):
-    text = "".join("\t".join(map(str, words)) + "\n" for words in statements)
-    sh.run(program("make_session"), directory, name, input=text)
-
-
-def text(sh, *argv):
-    return sh.run("opreport", *argv).stdout
-
-
-def records(sh, *argv):
-    return list(csv.DictReader(io.StringIO(text(sh, "--format=csv", *argv))))
-
-
-def symbols(sh, *argv):
-    return [row["symbol"] for row in sh.report("-l", *argv)["symbols"]]
-
-
-def on_terminal(sh, width, *argv):
-    screen, terminal = pty.openpty()
-    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-    output = b""
-    with subprocess.Popen(["opreport", *argv], cwd=sh.directory, env=sh.env, stdout=terminal,
-                          stderr=subprocess.DEVNULL) as process:
-        os.close(terminal)
-        try:
-            while chunk := os.read(screen, 4096):
-                output += chunk
-        except OSError:  # how a terminal says that its last writer has gone
-            pass
-    os.close(screen)
-    assert process.returncode == 0
-    return output.decode().splitlines()
-
-
 def test_image_summary_has_oprofiles_layout(sh):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     assert text(sh) == HEADER + """\
 ticks_of_the_c...|        misses:10|
   samples|      %|  samples|      %|
@@ -82,7 +31,7 @@ ticks_of_the_c...|        misses:10|
 
 @pytest.mark.parametrize("scope, heading", [([], "image name"), ([("system",)], "app name  ")])
 def test_symbol_table_has_oprofiles_layout(sh, scope, heading):
-    record(sh, TWO_EVENTS + scope)
+    make_session(sh, TWO_EVENTS + scope)
     assert text(sh, "-l") == HEADER + f"""\
 samples  %        samples  %        {heading}               symbol name
 750      75.0000  400      100.000  libm.so.6                exp
@@ -91,21 +40,22 @@ samples  %        samples  %        {heading}               symbol name
 
 
 def test_tiny_percentages_and_a_lone_image(sh):
-    record(sh, ONE_EVENT + [("slices", 1), ("symbol", "hot", 1999990), ("symbol", "cold", 10)])
+    make_session(sh, ONE_EVENT + [("slices", 1), ("symbol", "hot", 1999990),
+                                  ("symbol", "cold", 10)])
     assert text(sh, "-ln") == "199999   99.9995  hot\n1        5.0e-04  cold\n"
 
 
 def test_text_has_oprofiles_column_order_and_json_the_command_lines(sh):
     events = [("a", 10, 1), ("z", 9, 0), ("z", 10, 0), ("b", 10, 0)]
-    record(sh, [("event", name, count, -1, mask) for name, count, mask in events] +
-           [("image", "/app"), ("symbol", "main", 90, 90, 90, 90)])
+    make_session(sh, [("event", name, count, -1, mask) for name, count, mask in events] +
+                 [("image", "/app"), ("symbol", "main", 90, 90, 90, 90)])
     assert text(sh).splitlines()[5].replace(" ", "") == "b:10|z:10|z:9|a:10|"
     assert [(e["name"], e["count"], e["unit_mask"]) for e in sh.report()["events"]] == events
     assert [row["event"] for row in records(sh)] == ["a", "z:9:0:1:1", "z:10:0:1:1", "b"]
 
 
 def test_json_is_scaled(sh):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     report = sh.report("-l")
     expected = {"schema": 1, "engine": "perf", "complete": True, "mux_interval_ms": 1, "sets": 2,
                 "lost_samples": 0, "warnings": []}
@@ -121,7 +71,7 @@ def test_json_is_scaled(sh):
 
 
 def test_csv_is_scaled_and_ends_records_with_crlf(sh):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     assert [(r["symbol"], r["samples"], r["estimate"], r["percent"])
             for r in records(sh, "-l") if r["event"] == "misses"] == [
         ("exp", "200", "4000", "100.0000"), ("main", "0", "0", "0.0000")]
@@ -132,7 +82,7 @@ def test_csv_is_scaled_and_ends_records_with_crlf(sh):
 
 
 def test_unattributed_events_are_not_spread(sh):
-    record(sh, ONE_EVENT + [("symbol", "main", 30), ("symbol", "?", 10)])
+    make_session(sh, ONE_EVENT + [("symbol", "main", 30), ("symbol", "?", 10)])
     assert text(sh, "-ln") == "300      75.0000  main\n100      25.0000  (unattributed)\n"
     assert symbols(sh) == ["main"]
     assert sh.report()["events"][0]["unattributed"] == 1000
@@ -140,8 +90,9 @@ def test_unattributed_events_are_not_spread(sh):
 
 
 def test_events_without_samples_or_time_are_accounted_for(sh):
-    record(sh, [("event", "busy", 10, 0), ("event", "rare", 1000, -1), ("event", "late", 10, 1),
-                ("slices", 1), ("image", "/app"), ("symbol", "main", 100, 7, 100)])
+    make_session(sh, [("event", "busy", 10, 0), ("event", "rare", 1000, -1),
+                      ("event", "late", 10, 1),
+                      ("slices", 1), ("image", "/app"), ("symbol", "main", 100, 7, 100)])
     report = text(sh)
     assert re.findall(r"^Counted (.*) events", report, re.M) == ["busy"]
     assert "Events with no samples: rare (7 counted)\nEvents not measured: late\n" in report
@@ -154,7 +105,7 @@ def test_events_without_samples_or_time_are_accounted_for(sh):
 
 def test_exact_counts_keep_all_64_bits_and_need_no_samples(sh):
     count = 2**62 + 1
-    record(sh, ONE_EVENT + [("slices", 1), ("symbol", "?", count)])
+    make_session(sh, ONE_EVENT + [("slices", 1), ("symbol", "?", count)])
     assert sh.report()["events"][0]["estimate"] == count
     assert records(sh, "--summary")[0]["estimate"] == str(count)
     assert re.search(f"^e +{count:,} +exact +100.0% +0", text(sh, "--summary"), re.M)
@@ -162,9 +113,9 @@ def test_exact_counts_keep_all_64_bits_and_need_no_samples(sh):
 
 
 def test_warnings_reach_every_format(sh):
-    record(sh, [("event", "e", 10, -1, 0, 0), ("image", "/app"), ("symbol", "-", 20),
-                ("image", "/bare", "it is stripped"), ("symbol", "-", 10), ("lost", 12),
-                ("note", 0, "about the run"), ("note", 1, "about e"), ("unfinished",)])
+    make_session(sh, [("event", "e", 10, -1, 0, 0), ("image", "/app"), ("symbol", "-", 20),
+                      ("image", "/bare", "it is stripped"), ("symbol", "-", 10), ("lost", 12),
+                      ("note", 0, "about the run"), ("note", 1, "about e"), ("unfinished",)])
     table = sh.run("opreport", "-l")
     for output in (table.stderr, sh.run("opreport", "--format=csv").stderr,
                    text(sh, "--summary"), text(sh, "--format=json")):
@@ -179,7 +130,7 @@ def test_warnings_reach_every_format(sh):
 def test_demangling(sh):
     names = ["_Z1fi", "_Z1fd@plt", "_ZN4core3fmt5write17h0123456789abcdefE", "_RNvC3app4main",
              "_Z1gSt6vectorIiSaIiEE", "i"]
-    record(sh, ONE_EVENT + [("symbol", name, 90 - 10 * i) for i, name in enumerate(names)])
+    make_session(sh, ONE_EVENT + [("symbol", name, 90 - 10 * i) for i, name in enumerate(names)])
     assert symbols(sh) == ["f(int)", "f(double)@plt", "core::fmt::write", "app::main",
                            "g(std::vector<int, std::allocator<int> >)", "i"]
     assert symbols(sh, "-D", "none") == names
@@ -187,8 +138,8 @@ def test_demangling(sh):
 
 
 def test_odd_names_stay_text(sh):
-    record(sh, ONE_EVENT + [("symbol", r"a\nb\033[2J\377", 30), ("symbol", '=1+2,"x"', 20),
-                            ("symbol", " @SUM(A1)", 10)])
+    make_session(sh, ONE_EVENT + [("symbol", r"a\nb\033[2J\377", 30), ("symbol", '=1+2,"x"', 20),
+                                  ("symbol", " @SUM(A1)", 10)])
     safe = r"a\x0ab\x1b[2J\xff"
     assert symbols(sh) == [safe, '=1+2,"x"', " @SUM(A1)"]
     assert [row["symbol"] for row in records(sh, "-l")] == [safe, "'=1+2,\"x\"", "' @SUM(A1)"]
@@ -197,9 +148,10 @@ def test_odd_names_stay_text(sh):
 
 @pytest.mark.parametrize("width", [60, 80, 200])
 def test_32_events_fit_a_terminal(sh, width):
-    record(sh, [("event", f"event{i:02}", 10, i // 4) for i in range(32)] + [("image", "/app")] +
-           [("symbol", f"writer{i:02}", *[0] * i, 100) for i in range(32)] +
-           [("symbol", "long_" * 60, 10), ("slices", 80)])
+    make_session(sh, [("event", f"event{i:02}", 10, i // 4) for i in range(32)] +
+                 [("image", "/app")] +
+                 [("symbol", f"writer{i:02}", *[0] * i, 100) for i in range(32)] +
+                 [("symbol", "long_" * 60, 10), ("slices", 80)])
     lines = on_terminal(sh, width, "-l")
     assert max(map(len, lines + on_terminal(sh, width, "--summary"))) <= width
     blocks = "\n".join(lines).split("\n\n")[1:]
@@ -213,21 +165,22 @@ def test_32_events_fit_a_terminal(sh, width):
 
 @pytest.mark.parametrize("option", ["-c", "-d", "-lg"])
 def test_oprofiles_layout_names_its_columns_on_a_terminal_too(sh, option):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     assert on_terminal(sh, 200, option) == text(sh, option).splitlines()
 
 
 @pytest.mark.parametrize("word, whole", [
     ("app", "run"), ("time:-50ms", "window"), ("phase:p", "phase")])
 def test_the_header_says_what_samples_are_scaled_to(sh, word, whole):
-    record(sh, [*TWO_EVENTS, ("mark", "begin", 0, 1, 1, "p"), ("mark", "end", 10**7, 1, 1, "p")])
+    make_session(sh, [*TWO_EVENTS, ("mark", "begin", 0, 1, 1, "p"),
+                      ("mark", "end", 10**7, 1, 1, "p")])
     for report in text(sh, word), "\n".join(on_terminal(sh, 200, word)):
         assert set(re.findall(r"scaled to the whole (\w+)", report)) == {whole}
 
 
 def test_threshold_paths_and_sessions(sh):
-    record(sh, TWO_EVENTS)
-    record(sh, ONE_EVENT + [("symbol", "old", 10)], "saved")
+    make_session(sh, TWO_EVENTS)
+    make_session(sh, ONE_EVENT + [("symbol", "old", 10)], "saved")
     assert text(sh, "-nf", "-t", "30") == "      750 75.0000       400 100.000 /lib/libm.so.6\n"
     assert text(sh, "session:saved,saved", "-ln") == "100      100.000  old\n"
     assert sh.run("opreport").stderr.startswith(f"Using {sh.directory}/oprofile_data/samples/")
@@ -239,7 +192,7 @@ def test_threshold_paths_and_sessions(sh):
     "session:absent", "session:", "colour:red", "--session-dir=absent", "--session-dir=",
     "--session-dir=oprofile_data --session-dir=other"])
 def test_bad_input_is_refused_and_spares_the_output_file(sh, argv):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     (sh.directory / "out").write_text("earlier")
     assert sh.refused("opreport", "-o", "out", *argv.split()).startswith("opreport error: ")
     assert (sh.directory / "out").read_text() == "earlier"
@@ -247,7 +200,7 @@ def test_bad_input_is_refused_and_spares_the_output_file(sh, argv):
 
 @pytest.mark.parametrize("output", ["/dev/full", "absent/out"])
 def test_a_failed_write_is_an_error(sh, output):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     assert output in sh.refused("opreport", "--session-dir=oprofile_data", "--summary", "-o",
                                 output)
 

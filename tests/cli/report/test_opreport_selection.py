@@ -3,14 +3,15 @@
 
 import pytest
 
-from test_opreport import TWO_EVENTS, record, records, symbols, text
+from reports import records, symbols, text
+from sessions import TWO_EVENTS, make_session
 
 LIBRARY, KERNEL, THREAD, CPU = 1, 2, 4, 8
 
 
 def machine(sh, separate=0, events=(("event", "e", 10, -1),)):
     """Two CPUs with 1,000 samples between them, and 100 more that were only counted."""
-    record(sh, [
+    make_session(sh, [
         *events, ("system",), ("separate", separate),
         ("task", 10, 10, 0), ("image", "/bin/app"), ("symbol", "main", 10, 10),
         ("image", "/lib/libm.so"), ("symbol", "exp", 50), ("symbol", "?", 10),
@@ -43,14 +44,14 @@ def test_a_cpu_has_counted_totals_and_a_task_sampled_ones(sh):
 
 
 def test_events_are_selected_and_stay_scaled(sh):
-    record(sh, TWO_EVENTS)
+    make_session(sh, TWO_EVENTS)
     for word in ("event:MISSES", "count:10", "unit-mask:0x41"):
         assert text(sh, "-n", word) == "      400 100.000 libm.so.6\n"
 
 
 def test_a_selection_of_what_was_never_sampled_is_not_said_to_be_zero(sh):
-    record(sh, [("event", "busy", 10, -1), ("event", "rare", 1000, -1), ("image", "/bin/app"),
-                ("symbol", "main", 100, 7)])
+    make_session(sh, [("event", "busy", 10, -1), ("event", "rare", 1000, -1), ("image", "/bin/app"),
+                      ("symbol", "main", 100, 7)])
     words = "app", "--metric=x=rare/busy"
     report = sh.report("-l", *words)
     bins = sh.report("--timeline", *words)["timeline"]["bins"]
@@ -63,8 +64,8 @@ def test_a_selection_of_what_was_never_sampled_is_not_said_to_be_zero(sh):
 
 
 def test_unit_masks_merge(sh):
-    record(sh, [("event", "e", 10, 0, 1), ("event", "e", 10, 1, 2), ("image", "/bin/app"),
-                ("symbol", "main", 10, 30)])
+    make_session(sh, [("event", "e", 10, 0, 1), ("event", "e", 10, 1, 2), ("image", "/bin/app"),
+                      ("symbol", "main", 10, 30)])
     assert text(sh, "-n", "-m", "unitmask") == "      400 100.000 app\n"
 
 

@@ -8,7 +8,8 @@ from decimal import Decimal
 
 import pytest
 
-from test_opreport import on_terminal, record, records, text
+from reports import on_terminal, records, text
+from sessions import make_session
 
 MS = 1000000
 APP = [("event", "faults", 10, -1), ("task", 7, 7, 0), ("image", "/bin/app")]
@@ -68,7 +69,7 @@ SHARED = APP + [
 
 
 def test_phases_divide_a_shared_function(sh):
-    record(sh, SHARED)
+    make_session(sh, SHARED)
     assert brief(sh) == {"commit": (1, 40, 3200), "load": (1, 20, 2000)}
     report = sh.report("--phases")
     assert [p["name"] for p in report["phases"]] == ["commit", "load"]
@@ -76,8 +77,8 @@ def test_phases_divide_a_shared_function(sh):
 
 
 def test_text_layout(sh):
-    record(sh, [("event", "faults", 1, -1), *APP[1:], ("symbol", "main", 1),
-                *activity("load", 0, 2), *activity("load", 2, 2.25), mark("end", 9, "stray")])
+    make_session(sh, [("event", "faults", 1, -1), *APP[1:], ("symbol", "main", 1),
+                      *activity("load", 0, 2), *activity("load", 2, 2.25), mark("end", 9, "stray")])
     assert text(sh, "--phases") == """\
 phase  count    total     mean     p50      p90      p99      max
 load       2  2.25 ms  1.12 ms  250 us  2.00 ms  2.00 ms  2.00 ms
@@ -93,8 +94,9 @@ Phase stray
 
 
 def test_rotated_events_are_scaled_and_lined_up(sh):
-    record(sh, [("event", "z", 10, 0), ("event", "a", 10, 1), ("event", "idle", 10, 2),
-                ("slices", 2), *APP[1:], ("symbol", "main", 1000, 300, 5), *activity("p", 0, 2)])
+    make_session(sh, [("event", "z", 10, 0), ("event", "a", 10, 1), ("event", "idle", 10, 2),
+                      ("slices", 2), *APP[1:], ("symbol", "main", 1000, 300, 5),
+                      *activity("p", 0, 2)])
     z, a, idle = phases(sh)["p"]["events"]
     assert (z["samples"], z["estimate"], a["samples"], a["estimate"]) == (100, 2000, 30, 600)
     assert z["low"] < 2000 < z["high"] and idle["estimate"] is None
@@ -104,8 +106,8 @@ def test_rotated_events_are_scaled_and_lined_up(sh):
 
 def test_durations_are_exact_in_json_and_csv(sh):
     lengths = [(37 * i) % 200 + 1 for i in range(200)]  # 1 to 200 us, shuffled
-    record(sh, STEADY + sum((activity("p", i / 4, i / 4 + us / 1000)
-                             for i, us in enumerate(lengths)), []))
+    make_session(sh, STEADY + sum((activity("p", i / 4, i / 4 + us / 1000)
+                                   for i, us in enumerate(lengths)), []))
     expected = {"count": 200, "total_ns": 20100000, "mean_ns": 100500, "p50_ns": 100000,
                 "p90_ns": 180000, "p99_ns": 198000, "max_ns": 200000}
     assert expected.items() <= phases(sh)["p"].items()
@@ -114,12 +116,14 @@ def test_durations_are_exact_in_json_and_csv(sh):
 
 
 def test_a_phase_includes_those_inside_it(sh):
-    record(sh, STEADY + activity("outer", 0, 10, activity("inner", 2, 5), activity("inner", 6, 7)))
+    make_session(sh, STEADY + activity("outer", 0, 10, activity("inner", 2, 5),
+                                       activity("inner", 6, 7)))
     assert brief(sh) == {"outer": (1, 10, 1000), "inner": (2, 4, 400)}
 
 
 def test_recursion_counts_time_and_events_once(sh):
-    record(sh, STEADY + activity("walk", 0, 10, activity("walk", 2, 8, activity("walk", 3, 4))))
+    make_session(sh, STEADY + activity("walk", 0, 10,
+                                       activity("walk", 2, 8, activity("walk", 3, 4))))
     assert brief(sh) == {"walk": (3, 10, 1000)}
 
 
@@ -127,8 +131,8 @@ TWO_THREADS = STEADY + [("task", 7, 8, 0), ("image", "/bin/app"), ("symbol", "wo
 
 
 def test_an_activity_covers_only_its_thread(sh):
-    record(sh, TWO_THREADS + activity("both", 0, 10) + activity("both", 5, 25, task=(7, 8)) +
-           activity("alone", 30, 40, task=(7, 8)))
+    make_session(sh, TWO_THREADS + activity("both", 0, 10) + activity("both", 5, 25, task=(7, 8)) +
+                 activity("alone", 30, 40, task=(7, 8)))
     assert brief(sh) == {"both": (2, 30, 1200), "alone": (1, 10, 100)}
     assert brief(sh, "tid:7") == {"both": (1, 10, 1000)}
 
@@ -138,20 +142,20 @@ OVERLAPPING = [script("begin", 0, "a"), script("begin", 5, "b"), script("end", 1
 
 
 def test_scripts_cover_every_task_and_may_overlap(sh):
-    record(sh, TWO_THREADS + OVERLAPPING)
+    make_session(sh, TWO_THREADS + OVERLAPPING)
     assert brief(sh) == {"a": (1, 10, 1100), "b": (1, 20, 2200)}
 
 
 def test_a_long_relay_of_overlapping_scripts(sh):
     relay = [script(kind, 4 * lap + ms, name) for lap in range(1, 21) for kind, ms, name in [
         ("begin", 0, "a"), ("end", 1, "b"), ("begin", 2, "b"), ("end", 3, "a")]]
-    record(sh, STEADY + [script("begin", 1, "all"), script("begin", 2, "b"), *relay,
-                         script("end", 85, "b"), script("end", 90, "all")])
+    make_session(sh, STEADY + [script("begin", 1, "all"), script("begin", 2, "b"), *relay,
+                               script("end", 85, "b"), script("end", 90, "all")])
     assert brief(sh) == {"all": (1, 89, 8900), "a": (20, 60, 6000), "b": (21, 63, 6300)}
 
 
 def test_nothing_is_paired_across_a_loss(sh):
-    record(sh, STEADY + activity("p", 0, 10, [mark("loss", 5, 3)]) + activity("p", 20, 22))
+    make_session(sh, STEADY + activity("p", 0, 10, [mark("loss", 5, 3)]) + activity("p", 20, 22))
     assert brief(sh) == {"p": (1, 2, 200)} and unmatched(sh) == {"p": (1, 1, 1)}
     assert sh.report("--phases")["lost_marks"] == 3
     warnings = sh.run("opreport", "--phases").stderr
@@ -159,9 +163,9 @@ def test_nothing_is_paired_across_a_loss(sh):
 
 
 def test_unmatched_marks_are_shown_and_measure_nothing(sh):
-    record(sh, STEADY + [mark("end", 1, "early")] +
-           activity("outer", 2, 6, [mark("begin", 3, "open")]) +
-           [mark("begin", 7, "moved"), mark("end", 8, "moved", task=(7, 8))])
+    make_session(sh, STEADY + [mark("end", 1, "early")] +
+                 activity("outer", 2, 6, [mark("begin", 3, "open")]) +
+                 [mark("begin", 7, "moved"), mark("end", 8, "moved", task=(7, 8))])
     assert unmatched(sh) == {"outer": (1, 0, 0), "early": (0, 0, 1), "open": (0, 1, 0),
                              "moved": (0, 1, 1)}
     early = phases(sh)["early"]
@@ -169,7 +173,7 @@ def test_unmatched_marks_are_shown_and_measure_nothing(sh):
 
 
 def test_the_phase_tag_narrows_every_report(sh):
-    record(sh, SHARED)
+    make_session(sh, SHARED)
 
     def symbols(*argv):
         return {row["symbol"]: row for row in sh.report(*argv)["symbols"]}
@@ -183,14 +187,14 @@ def test_the_phase_tag_narrows_every_report(sh):
 
 
 def test_json_has_phases_and_symbols_at_once(sh):
-    record(sh, SHARED)
+    make_session(sh, SHARED)
     both = sh.report("--phases", "-l")
     assert both["symbols"] == sh.report("-l")["symbols"]
     assert both["phases"] == sh.report("--phases")["phases"]
 
 
 def test_phases_have_metrics(sh):
-    record(sh, SHARED)
+    make_session(sh, SHARED)
     metric = "--metric=half=faults/2"
     assert phases(sh, metric)["load"]["metrics"][0]["estimate"] == 1000
     assert [row["estimate"] for row in records(sh, "--phases", metric)
@@ -199,8 +203,8 @@ def test_phases_have_metrics(sh):
 
 
 def test_32_events_fit_a_terminal(sh):
-    record(sh, [("event", f"L1-dcache-load-misses-{i}", 1000003, i % 8) for i in range(32)] +
-           APP[1:] + [("symbol", "main", *[9000000] * 32), *activity("p", 0, 100)])
+    make_session(sh, [("event", f"L1-dcache-load-misses-{i}", 1000003, i % 8) for i in range(32)] +
+                 APP[1:] + [("symbol", "main", *[9000000] * 32), *activity("p", 0, 100)])
     lines = on_terminal(sh, 80, "--phases")
     assert max(map(len, lines)) <= 80 and sum("L1-dcache" in line for line in lines) == 32
 
@@ -216,13 +220,13 @@ def test_32_events_fit_a_terminal(sh):
     (["--capture=absent.csv"], ["absent.csv"]),
 ])
 def test_refusals(sh, argv, words):
-    record(sh, SHARED)
+    make_session(sh, SHARED)
     message = sh.refused("opreport", *argv)
     assert all(word in message for word in words), message
 
 
 def test_a_session_without_marks_says_how_to_make_some(sh):
-    record(sh, STEADY)
+    make_session(sh, STEADY)
     for option in "--phases", "--marks", "--format=trace":
         assert "--mark-begin" in sh.run("opreport", option).stderr
     report = sh.report("--phases")
@@ -243,7 +247,7 @@ def legend(sh):
 
 
 def test_marks_as_text(sh, legend):
-    record(sh, RAW)
+    make_session(sh, RAW)
     assert text(sh, "--marks", legend) == """\
 Stream 0
         seconds      pid      tid  mark
@@ -264,7 +268,7 @@ Begins, ends and losses
 
 
 def test_marks_as_json_and_csv(sh, legend):
-    record(sh, RAW)
+    make_session(sh, RAW)
     marks = sh.report("--marks", legend)["marks"]
     assert [(m["kind"], m.get("value")) for m in marks] == [
         ("event", 2**48 - 1), ("event", 0x305), ("event", 0x102), ("begin", None), ("end", None),
@@ -282,15 +286,15 @@ def test_marks_as_json_and_csv(sh, legend):
 
 def test_marks_of_one_moment_keep_their_order(sh):
     values = [(i * 7919) % 5000 for i in range(5000)]
-    record(sh, STEADY + [mark("event", 1, value, i % 4) for i, value in enumerate(values)])
+    make_session(sh, STEADY + [mark("event", 1, value, i % 4) for i, value in enumerate(values)])
     assert [m["value"] for m in sh.report("--marks")["marks"]] == sum(
         (values[stream::4] for stream in range(4)), [])
 
 
 def test_a_capture_adds_its_marks(sh):
     syncs = {0: 0x1234500, 50: 0x1234501, 100: 0x1234502}
-    record(sh, STEADY + [("adapter", "bus:/dev/window")] +
-           [mark("sync", ms, value, task=(0, 0)) for ms, value in syncs.items()])
+    make_session(sh, STEADY + [("adapter", "bus:/dev/window")] +
+                 [mark("sync", ms, value, task=(0, 0)) for ms, value in syncs.items()])
     token = 7 << 40 | 0xabc  # with the thread
     stores = [(ms, 0x60, value) for ms, value in syncs.items()]
     stores += [(10, 0x20, token), (20, 0x08, 0x102), (40, 0x40, token)]
@@ -307,7 +311,7 @@ def test_a_capture_adds_its_marks(sh):
 
 
 def test_trace_has_activities_events_and_losses(sh, legend):
-    record(sh, RAW + activity("outer", 10, 20.000001, activity("inner", 10, 11)))
+    make_session(sh, RAW + activity("outer", 10, 20.000001, activity("inner", 10, 11)))
     result = trace(sh, legend)
     events = result["traceEvents"]
     assert [(e["name"], e["ts"], e["dur"], e["pid"], e["tid"]) for e in of_type(events, "X")] == [
@@ -324,7 +328,7 @@ def test_trace_has_activities_events_and_losses(sh, legend):
 
 
 def test_trace_gives_overlapping_scripts_their_own_tracks(sh):
-    record(sh, STEADY + OVERLAPPING + activity("a", 30, 31, task=(0, 0)))
+    make_session(sh, STEADY + OVERLAPPING + activity("a", 30, 31, task=(0, 0)))
     events = trace(sh)["traceEvents"]
     tracks = {e["tid"]: e["args"]["name"] for e in events if e["name"] == "thread_name"}
     assert [(e["name"], tracks[e["tid"]]) for e in of_type(events, "X")] == [
@@ -333,15 +337,15 @@ def test_trace_gives_overlapping_scripts_their_own_tracks(sh):
 
 
 def test_times_count_from_the_earliest_session(sh):
-    record(sh, STEADY + [("later", 500 * MS), *activity("late", 1, 2)], "a")
-    record(sh, STEADY + activity("early", 3, 4), "b")
+    make_session(sh, STEADY + [("later", 500 * MS), *activity("late", 1, 2)], "a")
+    make_session(sh, STEADY + activity("early", 3, 4), "b")
     assert text(sh, "--marks", "-n", "session:a,b").split()[0] == "0.003000000"
     events = of_type(trace(sh, "session:a,b")["traceEvents"], "X")
     assert [(e["name"], e["ts"]) for e in events] == [("early", 3000), ("late", 501000)]
 
 
 def test_events_without_samples_are_not_said_to_be_absent(sh):
-    record(sh, APP + [("symbol", "?", 100), *activity("p", 0, 50)])
+    make_session(sh, APP + [("symbol", "?", 100), *activity("p", 0, 50)])
     [faults] = phases(sh)["p"]["events"]
     assert faults["samples"] == 0 and faults["high"] >= 5000
     assert "no sample accounts" in sh.run("opreport", "--phases").stderr
@@ -352,7 +356,7 @@ def test_events_without_samples_are_not_said_to_be_absent(sh):
     (r"caf\303\251\377", r"café\xff"), ("=1+1", "=1+1"),
 ])
 def test_names_stay_text(sh, written, shown):
-    record(sh, STEADY + activity(written, 0, 2) + activity(written, 3, 4, task=(0, 0)))
+    make_session(sh, STEADY + activity(written, 0, 2) + activity(written, 3, 4, task=(0, 0)))
     assert list(phases(sh)) == [shown]
     assert {m["name"] for m in sh.report("--marks")["marks"]} == {shown}
     assert {e["name"] for e in of_type(trace(sh)["traceEvents"], "X")} == {shown}
@@ -364,7 +368,7 @@ def test_names_stay_text(sh, written, shown):
 
 
 def test_a_legends_names_stay_text(sh):
-    record(sh, STEADY + [mark("event", 1, 1, 0)])
+    make_session(sh, STEADY + [mark("event", 1, 1, 0)])
     (sh.directory / "legend").write_text('stream 0 @a"\nevent 1 +b\\\nfield 0 -c,\nvalue 1 d"\n')
     [row] = csv.reader(io.StringIO(text(sh, "--marks", "--legend=legend", "--format=csv", "-n")))
     assert row[2:6] == ["'@a\"", "1", "'+b\\", "'-c,=d\""]

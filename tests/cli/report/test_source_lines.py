@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from harness import ROOT
-from test_opreport import records, text
+from reports import records, text
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a compiler")
 
@@ -20,8 +20,8 @@ def build(sh, *flags, prefix=""):
     sh.run("cc", "-g", "-D_GNU_SOURCE", "-o", "tree", "tree.c", *flags)
 
 
-def record(sh):
-    sh.run("opcontrol", "--callgraph=4", "--event=page-faults:1:0:0:1", "--", "./tree")
+def run_tree(sh):
+    sh.record(["--callgraph=4", "--event=page-faults:1:0:0:1"], "./tree")
 
 
 def touch(sh, *argv):
@@ -36,7 +36,7 @@ def store_line(sh, *argv):
 @pytest.mark.parametrize("flags", [[], ["-no-pie"], ["-Wl,--build-id=none"], ["-gz"]])
 def test_addresses_and_lines(sh, flags):
     build(sh, *flags)
-    record(sh)
+    run_tree(sh)
     start = re.search(r"^(\w+) t touch$", sh.run("nm", "tree").stdout, re.MULTILINE)[1]
     assert int(touch(sh, "-d")["address"], 16) == int(start, 16)
     assert store_line(sh) == STORE
@@ -54,7 +54,7 @@ def test_addresses_and_lines(sh, flags):
 def test_another_build_gives_no_lines_until_the_right_one_is_found(sh, build_id):
     flag = f"-Wl,--build-id={build_id}"
     build(sh, flag)
-    record(sh)
+    run_tree(sh)
     kept = sh.directory / "root" / sh.directory.relative_to("/")
     kept.mkdir(parents=True)
     shutil.move(sh.directory / "tree", kept)
@@ -71,7 +71,7 @@ def test_a_separate_debug_file_is_followed(sh):
     build(sh)
     sh.run("objcopy", "--only-keep-debug", "tree", "tree.debug")
     sh.run("objcopy", "--strip-all", "--add-gnu-debuglink=tree.debug", "tree")
-    record(sh)
+    run_tree(sh)
     assert store_line(sh) == STORE
     (sh.directory / "tree.debug").unlink()
     assert "no line table" in sh.run("opreport", "-lg").stderr
@@ -79,10 +79,10 @@ def test_a_separate_debug_file_is_followed(sh):
 
 def test_a_stripped_program_has_its_linked_addresses(sh):
     build(sh, "-no-pie")
-    record(sh)
+    run_tree(sh)
     address = touch(sh, "-d")["details"][0]["address"]
     sh.run("strip", "tree")
-    record(sh)
+    run_tree(sh)
     assert address in [row["address"] for row in records(sh, "-d")]
 
 

@@ -7,9 +7,10 @@ from datetime import datetime
 import pytest
 from pytest import approx
 
-import windows
 from replays import Trace
-from test_opreport import on_terminal, record, records, text
+from reports import on_terminal, records, text
+from sessions import make_session
+from stretches import score_stretches
 
 MS, SECOND = 10**6, 10**9
 DAY = 86400 * SECOND
@@ -32,7 +33,7 @@ def zone(sh):
 def run_at(sh, when, rate=1000, directory="oprofile_data"):
     """A run of 100 ms."""
     later = (int(datetime.fromisoformat(when).timestamp()) - START) * SECOND
-    record(sh, [("later", later), *STEADY[:2], ("symbol", "f", rate)], directory=directory)
+    make_session(sh, [("later", later), *STEADY[:2], ("symbol", "f", rate)], directory=directory)
 
 
 def bins(sh, step, *argv):
@@ -48,7 +49,7 @@ def total(sh, *argv):
 
 
 def test_a_spike_stands_in_its_own_bin(sh):
-    record(sh, SPIKE)
+    make_session(sh, SPIKE)
     found = bins(sh, "50ms", "--metric=ratio=a/b")
 
     assert [one["start_ns"] for one in found] == list(range(0, 300 * MS, 50 * MS))
@@ -60,15 +61,15 @@ def test_a_spike_stands_in_its_own_bin(sh):
 
 
 def test_the_automatic_step_is_round_and_holds_several_rotations(sh):
-    record(sh, SPIKE)
-    record(sh, [("slices", 5000), *STEADY], directory="long")
+    make_session(sh, SPIKE)
+    make_session(sh, [("slices", 5000), *STEADY], directory="long")
 
     assert sh.report("--timeline", "event:a")["timeline"]["step_ns"] == 20 * MS
     assert sh.report("--timeline", "--session-dir=long")["timeline"]["step_ns"] == 100 * MS
 
 
 def test_slices_that_straddle_bins_are_shared_out_and_not_exact(sh):
-    record(sh, STEADY)
+    make_session(sh, STEADY)
     found = bins(sh, "2500us")
 
     assert series(found) == [2500] * 40 and not any(series(found, "exact"))
@@ -76,14 +77,14 @@ def test_slices_that_straddle_bins_are_shared_out_and_not_exact(sh):
 
 
 def test_samples_give_the_bins_of_a_thread_without_jags(sh):
-    record(sh, SPIKE)
+    make_session(sh, SPIKE)
 
     assert series(bins(sh, "50ms", "tid:2")) == approx([0, 0, 250000, 0, 0, 0])
     assert series(bins(sh, "10ms", "tid:1"), column=1) == approx([10000] * 30)
 
 
 def test_a_bin_without_a_turn_is_not_measured(sh):
-    record(sh, SPIKE)
+    make_session(sh, SPIKE)
 
     assert series(bins(sh, "1ms", "time:-6ms")) == [1000, None, None] * 2
     assert records(sh, "--timeline=1ms", "time:-6ms", "event:a")[1]["per_second"] == ""
@@ -91,15 +92,15 @@ def test_a_bin_without_a_turn_is_not_measured(sh):
 
 
 def test_the_peak_of_an_event_that_never_happened_is_zero(sh):
-    record(sh, [*STEADY, ("event", "never", 100, -1)])
+    make_session(sh, [*STEADY, ("event", "never", 100, -1)])
 
     assert re.search(r"^never +0 ", text(sh, "--timeline"), re.M)
 
 
 def test_a_blind_lane_does_not_make_a_bin_low(sh):
     events = [("event", "x", 100, 0), ("event", "y", 100, 1), APP]
-    record(sh, [*events, ("symbol", "f", 1000, 1)], directory="a")
-    record(sh, [("later", MS), *events, ("symbol", "f", 9000, 1)], directory="b")
+    make_session(sh, [*events, ("symbol", "f", 1000, 1)], directory="a")
+    make_session(sh, [("later", MS), *events, ("symbol", "f", 9000, 1)], directory="b")
     both = ["--session-dir=a", "--session-dir=b", "time:1ms-9ms"]
     found = bins(sh, "1ms", *both)
 
@@ -108,8 +109,8 @@ def test_a_blind_lane_does_not_make_a_bin_low(sh):
 
 
 def test_a_run_without_the_event_leaves_a_bin_patchy(sh):
-    record(sh, STEADY)
-    record(sh, [("later", 100 * MS), ("event", "y", 100, -1), *STEADY[1:]])
+    make_session(sh, STEADY)
+    make_session(sh, [("later", 100 * MS), ("event", "y", 100, -1), *STEADY[1:]])
     [x] = series(bins(sh, "1s"), "patchy")
 
     assert x and series(bins(sh, "1s"), "high")[0] >= 200000
@@ -117,9 +118,9 @@ def test_a_run_without_the_event_leaves_a_bin_patchy(sh):
 
 
 def test_gaps_have_no_bins_and_directories_add_up_by_the_wall_clock(sh):
-    record(sh, [("later", 400 * DAY), *STEADY], directory="a")
-    record(sh, [("later", 50 * MS), *STEADY], directory="a")
-    record(sh, STEADY, directory="b")
+    make_session(sh, [("later", 400 * DAY), *STEADY], directory="a")
+    make_session(sh, [("later", 50 * MS), *STEADY], directory="a")
+    make_session(sh, STEADY, directory="b")
     both = ["--session-dir=a", "--session-dir=b"]
     found = bins(sh, "50ms", *both)
 
@@ -131,7 +132,7 @@ def test_gaps_have_no_bins_and_directories_add_up_by_the_wall_clock(sh):
 
 
 def test_text_shows_the_spike_and_its_rows_can_be_pasted(sh):
-    record(sh, SPIKE)
+    make_session(sh, SPIKE)
     report = text(sh, "--timeline=50ms")
     window, clock = re.search(r"^(time:\S+) +(\S+) +6\.00M", report, re.M).groups()
 
@@ -142,8 +143,8 @@ def test_text_shows_the_spike_and_its_rows_can_be_pasted(sh):
 
 
 def test_32_events_fit_a_terminal(sh):
-    record(sh, [*(("event", f"a-rather-long-name-{i}", 1000, i // 4) for i in range(32)),
-                ("slices", 2000), APP, ("symbol", "f", *range(100, 132))])
+    make_session(sh, [*(("event", f"a-rather-long-name-{i}", 1000, i // 4) for i in range(32)),
+                      ("slices", 2000), APP, ("symbol", "f", *range(100, 132))])
     lines = on_terminal(sh, 80, "--timeline")
 
     assert max(map(len, lines)) <= 80
@@ -151,7 +152,7 @@ def test_32_events_fit_a_terminal(sh):
 
 
 def test_a_window_selects_totals_functions_and_elapsed_time(sh):
-    record(sh, SPIKE)
+    make_session(sh, SPIKE)
     report = sh.report("-l", "time:100ms-150ms", "event:on")
 
     assert (report["events"][0]["estimate"], report["events"][0]["exact"]) == (300000, True)
@@ -167,14 +168,14 @@ def test_a_window_selects_totals_functions_and_elapsed_time(sh):
     ("-23:13:20.01", 10), ("2023-11-14T23:13:20.07-2023-11-15T00:10", 30), ("2023-11-14-", 100),
     ("2023-11-13T23:50-23:13:20.02", 20)])
 def test_ways_to_write_a_window(sh, window, ms):
-    record(sh, STEADY)
+    make_session(sh, STEADY)
     report = sh.report(f"time:{window}")
 
     assert (report["events"][0]["estimate"], report["elapsed_ns"]) == (1000 * ms, ms * MS)
 
 
 def test_a_window_that_cuts_slices_allows_for_either_side(sh):
-    record(sh, [("system",), ("separate", 8), *STEADY])
+    make_session(sh, [("system",), ("separate", 8), *STEADY])
     report = sh.report("time:10.25ms-11.75ms")
 
     for event in report["events"][0], report["parts"][0]["events"][0]:
@@ -185,8 +186,8 @@ def test_a_window_that_cuts_slices_allows_for_either_side(sh):
 
 
 def test_runs_outside_the_window_count_for_nothing_but_the_origin(sh):
-    record(sh, [("event", "old", 100, -1), *STEADY[1:], ("lost", 5)])
-    record(sh, [("later", DAY), *STEADY])
+    make_session(sh, [("event", "old", 100, -1), *STEADY[1:], ("lost", 5)])
+    make_session(sh, [("later", DAY), *STEADY])
     report = sh.report("time:1d-")
 
     assert [(event["name"], event["warnings"]) for event in report["events"]] == [("x", [])]
@@ -194,7 +195,8 @@ def test_runs_outside_the_window_count_for_nothing_but_the_origin(sh):
 
 
 def test_samples_of_later_chunks_are_found(sh):
-    record(sh, [("slices", 70000), *STEADY[:2], ("during", 69000, 69009), ("symbol", "f", 100)])
+    make_session(sh, [("slices", 70000), *STEADY[:2], ("during", 69000, 69009),
+                      ("symbol", "f", 100)])
 
     assert sh.report("time:69-")["events"][0]["samples"] == 10
 
@@ -228,8 +230,8 @@ def test_clock_times_around_changes_of_the_clock(sh):
 
 def test_phases_and_marks_follow_the_window(sh):
     spans = [(0, 10), (15, 35), (40, 44), (70, 90)]
-    record(sh, [*STEADY, *(("mark", kind, ms * MS, 1, 1, "work") for span in spans
-                           for kind, ms in zip(("begin", "end"), span))])
+    make_session(sh, [*STEADY, *(("mark", kind, ms * MS, 1, 1, "work") for span in spans
+                                 for kind, ms in zip(("begin", "end"), span))])
     [phase] = sh.report("--phases", "time:30ms-50ms")["phases"]
 
     assert (phase["count"], phase["total_ns"], phase["max_ns"]) == (2, 9 * MS, 20 * MS)
@@ -242,7 +244,7 @@ def test_phases_and_marks_follow_the_window(sh):
 
 @pytest.mark.parametrize("argv", [[], ["--summary"], ["--timeline"], ["--marks"], ["--format=csv"]])
 def test_reports_say_which_window_they_show(sh, argv):
-    record(sh, STEADY)
+    make_session(sh, STEADY)
     result = sh.run("opreport", "time:10ms-", *argv)
 
     assert (result.stdout + result.stderr).count(
@@ -260,13 +262,13 @@ def test_reports_say_which_window_they_show(sh, argv):
     (["--timeline=1us"], "100000 bins"), (["--timeline", "-r"], "time:FROM-TO"),
     (["--timeline", "--summary"], "different reports")])
 def test_bad_input(sh, argv, message):
-    record(sh, STEADY)
+    make_session(sh, STEADY)
 
     assert message in sh.refused("opreport", *argv)
 
 
 def test_intervals_hold_the_truth_of_a_replayed_trace():
-    scores = windows.score(Trace("bzip2"), range(4), ["auto"], nr_windows=5)
+    scores = score_stretches(Trace("bzip2"), range(4), ["auto"], nr_windows=5)
 
     assert scores["auto"].coverage >= 88 and scores["windows"].coverage >= 85
     assert scores["auto, summed"].error < 3

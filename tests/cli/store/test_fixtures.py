@@ -20,7 +20,8 @@ REPORTS = {
 
 
 def test_every_version_has_a_fixture():
-    newest = re.search(r"OP_FORMAT_VERSION (\d+)", (ROOT / "libop/store/block.h").read_text("utf-8"))[1]
+    header = (ROOT / "libop/store/block.h").read_text("utf-8")
+    newest = re.search(r"OP_FORMAT_VERSION (\d+)", header)[1]
     versions = {HEADER.unpack_from(run.read_bytes())[1] for run in RUNS}
     assert versions == set(range(1, int(newest) + 1))
     assert {name for name, _ in REPORTS} == {path.name for path in FIXTURES.iterdir()}

@@ -7,8 +7,8 @@ import resource
 import pytest
 
 from harness import ROOT, SANITIZED
-from run_bytes import CHUNK, DESCRIPTION, END, MARKS, NAMES, REMARKS
-from run_bytes import block, deltas, join, plain, split, write_session
+from run_bytes import (CHUNK, DESCRIPTION, END, MARKS, NAMES, REMARKS, block, deltas, join, plain,
+                       split, write_session)
 
 MEMORY_CAP = 256 << 20
 CPU_CAP = 20  # seconds; ends a test whose limit does not hold
