@@ -4,6 +4,7 @@
 
 #include "libop/base/util.h"
 #include "libop/capture/clock.h"
+#include "libop/capture/file.h"
 #include "libop/capture/names.h"
 #include "libop/capture/sync.h"
 #include "opmark/adapter.h"

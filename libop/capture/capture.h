@@ -1,5 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What an outside recorder saw of a hardware adapter, turned into marks on a run's clock. */
+/*
+ * libop/capture turns what an outside recorder saw of a hardware adapter into marks on a run's
+ * clock. file.h reads the writes, decode.h makes signals of them, sync.h finds the run's syncs
+ * among those, and clock.h fits one clock to the other. legend.h and names.h give the marks their
+ * names.
+ *
+ * Start at op_capture_marks().
+ */
 #pragma once
 
 #include "libop/capture/legend.h"

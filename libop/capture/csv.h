@@ -2,7 +2,7 @@
 /* A table of time, address and value, however a recorder or a spreadsheet spells it. */
 #pragma once
 
-#include "libop/capture/file.h"
+#include "libop/capture/writes.h"
 
 enum op_csv_role {
 	OP_CSV_TIME,

@@ -2,7 +2,7 @@
 /* Undoes each hardware adapter's encoding. Every function returns a new array of op_signal. */
 #pragma once
 
-#include "libop/capture/file.h"
+#include "libop/capture/writes.h"
 #include "opmark/wire.h"
 
 #define OP_DELAY_PORT 0x80 /* Linux writes to it to slow down its own port I/O */

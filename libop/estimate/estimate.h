@@ -1,5 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Figures: how many events happened, and how sure that is. docs/accuracy.md has the method. */
+/*
+ * libop/estimate says how many events happened, and how sure that is. An event is counted only in
+ * its turns: series.h fills the gaps between them, total.h makes a figure of the result, and the
+ * tallies here share it out by samples. piece.h cuts slices to a window; change.h compares figures.
+ *
+ * Start at struct op_figure, then read series.h. docs/accuracy.md has the method.
+ */
 #pragma once
 
 #include <glib.h>

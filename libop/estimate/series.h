@@ -9,7 +9,7 @@
 #pragma once
 
 #include "libop/estimate/strata.h"
-#include "libop/store/run_reader.h"
+#include "libop/model/sample.h"
 
 /* What series add up to; it sums over lanes and runs. */
 struct op_scaled {

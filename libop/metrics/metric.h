@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Metrics: arithmetic on events, with intervals. docs/metrics.md has the syntax and the method. */
+/*
+ * libop/metrics does arithmetic on events, with intervals. parse.c turns a definition into steps,
+ * whose events operand.c finds; value.c runs the steps on figures; list.c keeps a report's metrics.
+ *
+ * Start at op_metric_parse(). docs/metrics.md has the syntax and the method.
+ */
 #pragma once
 
 #include "libop/estimate/estimate.h"

@@ -68,6 +68,18 @@ struct op_event_list {
 	struct op_event at[OP_MAX_EVENTS];
 };
 
+/* Whether two events count the same thing, however often they sample it. */
+bool op_events_count_alike(const struct op_event *a, const struct op_event *b);
+
+enum op_spelling {
+	OP_SPELL_SPEC,	/* it parses back to the event: fields left to opmux stay empty */
+	OP_SPELL_FULL,	/* every field, as a number */
+	OP_SPELL_BRIEF, /* for counting: no COUNT, and the rest only if it is not the default */
+};
+
+/* NAME:COUNT:UNITMASK:KERNEL:USER. */
+char *op_event_spell(const struct op_event *event, enum op_spelling spelling);
+
 /* The time that measuring takes, for each event counted. */
 static inline double op_event_cost_ns(const struct op_event *event)
 {

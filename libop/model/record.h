@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * What an engine tells the collector. Times are CLOCK_MONOTONIC nanoseconds.
+ * libop/model holds the types that the other folders share. In the order in which data flows:
+ * event.h is what to count, this file what an engine tells the collector, run.h, sample.h and
+ * mark.h what a session keeps, and place.h where a report says that a sample fell.
  *
- * A lane is a stream of slices with a clock of its own: one CPU when the whole system is measured,
- * or the running time of all the target's tasks together on one type of core.
+ * Times here are CLOCK_MONOTONIC nanoseconds. A lane is a stream of slices with a clock of its own:
+ * one CPU when the whole system is measured, or the running time of all the target's tasks together
+ * on one type of core. Start at struct op_slice.
  */
 #pragma once
 

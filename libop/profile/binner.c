@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/binner.h"
 
-#include "libop/estimate/total.h"
-
 #include <math.h>
 
 /* One column in one bin. */
@@ -250,7 +248,8 @@ static struct op_figure figure_of(struct cell *cell, const struct op_event *even
 	return from_samples ? op_tally_figure(&cell->selected, &total) : total.figure;
 }
 
-static struct op_bin finish_bin(const op_binner *binner, struct bin *bin, const op_profile *profile)
+static struct op_bin finish_bin(const op_binner *binner, struct bin *bin,
+				const struct op_column_set *columns, bool from_samples)
 {
 	struct op_stretch all = stretch_of(binner, bin->index);
 	struct op_stretch stretch = binner->window ? op_stretches_hull(binner->window, all) : all;
@@ -258,16 +257,15 @@ static struct op_bin finish_bin(const op_binner *binner, struct bin *bin, const 
 		.start = stretch.start,
 		.end = stretch.end,
 		.recorded_ns = op_stretches_overlap(bin->recorded, stretch),
-		.figures = g_new(struct op_figure, profile->nr_columns),
-		.patchy = g_new(bool, profile->nr_columns),
+		.figures = g_new(struct op_figure, columns->length),
+		.patchy = g_new(bool, columns->length),
 	};
 
-	for (unsigned int i = 0; i < profile->nr_columns; i++) {
+	for (unsigned int i = 0; i < columns->length; i++) {
 		struct cell *cell = get_cell(bin, i);
 
 		add_other_runs(cell, bin->ns);
-		result.figures[i] =
-			figure_of(cell, &profile->columns[i].event, profile->from_samples);
+		result.figures[i] = figure_of(cell, &columns->at[i].event, from_samples);
 		result.patchy[i] = cell->patchy && result.figures[i].measured;
 	}
 	return result;
@@ -280,14 +278,15 @@ static int compare_bins(const void *left, const void *right)
 	return OP_COMPARE(a->index, b->index);
 }
 
-void op_binner_finish(op_binner *binner, op_profile *profile)
+void op_binner_finish(op_binner *binner, const struct op_column_set *columns, bool from_samples,
+		      struct op_timeline *timeline)
 {
 	g_autoptr(GList) bins = g_list_sort(g_hash_table_get_keys(binner->bins), compare_bins);
-	struct op_timeline *timeline = &profile->timeline;
 
 	timeline->step_ns = binner->step_ns;
 	timeline->bins = g_new(struct op_bin, g_hash_table_size(binner->bins));
 	for (const GList *at = bins; at; at = at->next)
 		if (((struct bin *)at->data)->recorded->len)
-			timeline->bins[timeline->nr_bins++] = finish_bin(binner, at->data, profile);
+			timeline->bins[timeline->nr_bins++] =
+				finish_bin(binner, at->data, columns, from_samples);
 }

@@ -6,7 +6,8 @@
 #pragma once
 
 #include "libop/estimate/piece.h"
-#include "libop/profile/profile.h"
+#include "libop/profile/columns.h"
+#include "libop/profile/timeline.h"
 
 typedef struct op_binner op_binner;
 typedef struct op_lane_bins op_lane_bins;
@@ -15,8 +16,9 @@ typedef struct op_lane_bins op_lane_bins;
 op_binner *op_binner_new(uint64_t origin, uint64_t step_ns, const GArray *window);
 void op_binner_free(op_binner *binner);
 
-/* Fills in the profile's timeline, once all lanes are finished. */
-void op_binner_finish(op_binner *binner, op_profile *profile);
+/* Fills in @timeline, once all lanes are finished. */
+void op_binner_finish(op_binner *binner, const struct op_column_set *columns, bool from_samples,
+		      struct op_timeline *timeline);
 
 op_lane_bins *op_lane_bins_new(op_binner *binner, const struct op_run_info *info);
 

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Which events of different runs share a column, and what each column comes to. */
-#include "libop/estimate/total.h"
-#include "libop/profile/part.h"
-#include "libop/profile/state.h"
+#include "libop/profile/columns.h"
 
 /* Of an estimate: with more than this in slices that the window cuts, say so. */
 #define NOTABLE_CUTS 0.25
@@ -12,13 +9,12 @@ static bool same_event(const struct op_event *a, const struct op_event *b)
 	return op_events_count_alike(a, b) && a->count == b->count;
 }
 
-/* Counts are mostly chosen automatically, so a merger of machines overlooks them. */
-static bool share_a_column(const struct op_profile_state *state, const struct op_event *known,
+static bool share_a_column(const struct op_column_set *set, const struct op_event *known,
 			   struct op_event event)
 {
-	if (state->merger)
+	if (set->ignores_counts)
 		event.count = known->count;
-	if (state->selection && state->selection->merge & OP_MERGE_UNIT_MASK) {
+	if (set->ignores_masks) {
 		event.unit_mask = known->unit_mask;
 		event.unit_mask_name = known->unit_mask_name;
 	}
@@ -35,62 +31,54 @@ static void merge_mask(struct op_event *merged, const struct op_event *event)
 }
 
 /* A run may list one event several times: the n-th listing goes to the n-th such column. */
-static unsigned int find_column(op_profile *profile, const struct op_run_info *info,
+static unsigned int find_column(struct op_column_set *set, const struct op_run_info *info,
 				unsigned int index)
 {
 	const struct op_event *event = &info->events.at[index];
-	struct op_profile_state *state = profile->state;
-	unsigned int twins = 0, added = profile->nr_columns;
+	unsigned int twins = 0, added = set->length;
 
 	for (unsigned int i = 0; i < index; i++)
-		twins += (state->merger ? op_events_count_alike : same_event)(&info->events.at[i],
-									      event);
-	for (unsigned int i = 0; i < profile->nr_columns; i++) {
-		struct op_event *known = &profile->columns[i].event;
+		twins += (set->ignores_counts ? op_events_count_alike
+					      : same_event)(&info->events.at[i], event);
+	for (unsigned int i = 0; i < set->length; i++) {
+		struct op_event *known = &set->at[i].event;
 
-		if (share_a_column(state, known, *event) && !twins--) {
+		if (share_a_column(set, known, *event) && !twins--) {
 			merge_mask(known, event);
 			return i;
 		}
 	}
 
-	profile->nr_columns++;
-	profile->columns = g_renew(struct op_column, profile->columns, profile->nr_columns);
-	profile->columns[added] = (struct op_column){
+	set->length++;
+	set->at = g_renew(struct op_column, set->at, set->length);
+	set->at[added] = (struct op_column){
 		.event = *event,
 		.set = info->sets[index],
 		.total.warnings = g_ptr_array_new_with_free_func(g_free),
 	};
-	state->sums = g_renew(struct op_column_sums, state->sums, profile->nr_columns);
-	state->sums[added] = (struct op_column_sums){ 0 };
+	set->sums = g_renew(struct op_column_sums, set->sums, set->length);
+	set->sums[added] = (struct op_column_sums){ 0 };
 	return added;
 }
 
-/* Merged unit masks bring one run to a column several times. */
-static void count_run(op_profile *profile, unsigned int column)
+unsigned int op_column_set_take(struct op_column_set *set, const struct op_run_info *info,
+				unsigned int index, unsigned int run)
 {
-	g_assert(profile->state->sums);
+	unsigned int column = find_column(set, info, index);
+	struct op_column_sums *sums = &set->sums[column];
 
-	struct op_column_sums *sums = &profile->state->sums[column];
-
-	if (sums->last_run == profile->nr_runs)
-		return;
-	profile->columns[column].runs = profile->columns[column].runs * 1000003 + profile->nr_runs;
-	sums->last_run = profile->nr_runs;
-	sums->nr_runs++;
-}
-
-unsigned int op_profile_take_column(op_profile *profile, const struct op_run_info *info,
-				    unsigned int index)
-{
-	unsigned int column = find_column(profile, info, index);
-
-	count_run(profile, column);
+	set->at[column].total.filtered |= info->image_filter != NULL;
+	/* Merged unit masks bring one run to a column several times. */
+	if (sums->last_run != run) {
+		set->at[column].runs = set->at[column].runs * 1000003 + run;
+		sums->last_run = run;
+		sums->nr_runs++;
+	}
 	return column;
 }
 
-static void finish_column(const op_profile *profile, struct op_column *column,
-			  struct op_column_sums *sums)
+static void finish_column(struct op_column *column, struct op_column_sums *sums,
+			  unsigned int nr_runs, bool from_samples)
 {
 	struct op_total *total = &column->total;
 
@@ -99,16 +87,23 @@ static void finish_column(const op_profile *profile, struct op_column *column,
 		op_warn(total->warnings,
 			"the window is short beside the slices that it cuts, whose counts are shared out by time; widen it");
 	sums->whole = *total;
-	if (profile->from_samples)
+	if (from_samples)
 		op_total_from_samples(total, &sums->whole, &sums->selected, sums->selected_periods);
-	if (sums->nr_runs < profile->nr_runs)
+	if (sums->nr_runs < nr_runs)
 		op_warn(total->warnings, "recorded in only %u of the %u runs", sums->nr_runs,
-			profile->nr_runs);
+			nr_runs);
 }
 
-void op_profile_finish_columns(op_profile *profile)
+void op_column_set_finish(struct op_column_set *set, unsigned int nr_runs, bool from_samples)
 {
-	for (unsigned int i = 0; i < profile->nr_columns; i++)
-		finish_column(profile, &profile->columns[i], &profile->state->sums[i]);
-	op_parts_finish(profile->state->parts, profile);
+	for (unsigned int i = 0; i < set->length; i++)
+		finish_column(&set->at[i], &set->sums[i], nr_runs, from_samples);
+}
+
+void op_column_set_clear(struct op_column_set *set)
+{
+	for (unsigned int i = 0; i < set->length; i++)
+		g_ptr_array_unref(set->at[i].total.warnings);
+	g_free(set->at);
+	g_free(set->sums);
 }

@@ -24,12 +24,6 @@ struct survey {
 	GHashTable *runs; /* their directories, by host and starting time */
 };
 
-bool op_events_count_alike(const struct op_event *a, const struct op_event *b)
-{
-	return a->name == b->name && a->kernel == b->kernel && a->user == b->user &&
-	       a->unit_mask == b->unit_mask && a->unit_mask_name == b->unit_mask_name;
-}
-
 static struct candidate *find(const op_merger *merger, const struct op_event *event)
 {
 	for (guint i = 0; i < merger->candidates->len; i++) {
@@ -129,7 +123,7 @@ static bool name_the_rest(const op_merger *merger, GPtrArray *warnings, GError *
 	return true;
 }
 
-op_merger *op_merger_new(const char *const *dirs, op_selection *selection, GPtrArray *warnings,
+op_merger *op_merger_new(const GPtrArray *sessions, op_selection *selection, GPtrArray *warnings,
 			 GError **error)
 {
 	g_autoptr(op_merger) merger = g_new0(op_merger, 1);
@@ -140,12 +134,16 @@ op_merger *op_merger_new(const char *const *dirs, op_selection *selection, GPtrA
 	struct op_run_walk walk = { .visit = note_run, .context = &survey, .warnings = warnings };
 
 	merger->candidates = g_array_new(false, false, sizeof(struct candidate));
-	for (; *dirs; dirs++) {
-		survey.dir = *dirs;
-		if (!op_walk_dir(&walk, *dirs, selection, error))
+	for (guint i = 0; i < sessions->len; i++) {
+		struct op_listed_session *session = sessions->pdata[i];
+
+		if (survey.dir && survey.dir != session->dir)
+			leave_dir(&survey);
+		survey.dir = session->dir;
+		if (!op_walk_session(&walk, session, error))
 			return NULL;
-		leave_dir(&survey);
 	}
+	leave_dir(&survey);
 	return name_the_rest(merger, warnings, error) ? g_steal_pointer(&merger) : NULL;
 }
 

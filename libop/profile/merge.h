@@ -8,12 +8,9 @@
 typedef struct op_merger op_merger;
 
 /* Adds to @warnings what is left out or doubtful. Fails if the directories share no event. */
-op_merger *op_merger_new(const char *const *dirs, op_selection *selection, GPtrArray *warnings,
+op_merger *op_merger_new(const GPtrArray *sessions, op_selection *selection, GPtrArray *warnings,
 			 GError **error);
 void op_merger_free(op_merger *merger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_merger, op_merger_free)
 
 bool op_merger_shares(const op_merger *merger, const struct op_event *event);
-
-/* Whether two events count the same thing, however often they sample it. */
-bool op_events_count_alike(const struct op_event *a, const struct op_event *b);

@@ -2,7 +2,7 @@
 /* Keeps one object for each distinct binary and function, across all the runs of a profile. */
 #pragma once
 
-#include "libop/profile/profile.h"
+#include "libop/model/place.h"
 
 typedef struct op_name_pool op_name_pool;
 

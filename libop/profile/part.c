@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/part.h"
 
-#include "libop/estimate/total.h"
-
 #include <string.h>
 
 const char *op_axis_name(enum op_axis axis)
@@ -61,12 +59,12 @@ struct op_part_sums *op_part_sums(struct op_part *part, unsigned int column)
 	return &g_array_index(part->sums, struct op_part_sums, column);
 }
 
-static void finish_part(struct op_part *part, const op_profile *profile)
+static void finish_part(struct op_part *part, const struct op_column_set *columns)
 {
-	part->nr_totals = profile->nr_columns;
+	part->nr_totals = columns->length;
 	part->totals = g_new0(struct op_total, part->nr_totals);
 	for (unsigned int i = 0; i < part->nr_totals; i++) {
-		const struct op_column *column = &profile->columns[i];
+		const struct op_column *column = &columns->at[i];
 		const struct op_part_sums *sums = op_part_sums(part, i);
 		struct op_total *total = &part->totals[i];
 
@@ -91,15 +89,15 @@ static int compare_parts(const void *left, const void *right)
 	return 0;
 }
 
-void op_parts_finish(GHashTable *parts, op_profile *profile)
+void op_parts_finish(GHashTable *parts, const struct op_column_set *columns, GPtrArray *list)
 {
 	g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(parts), compare_parts);
 
 	for (const GList *at = sorted; at; at = at->next) {
 		struct op_part *part = at->data;
 
-		finish_part(part, profile);
-		part->index = profile->parts->len;
-		g_ptr_array_add(profile->parts, part);
+		finish_part(part, columns);
+		part->index = list->len;
+		g_ptr_array_add(list, part);
 	}
 }

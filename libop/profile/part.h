@@ -2,8 +2,7 @@
 /* The parts into which --separate=cpu and --separate=thread divide a profile. */
 #pragma once
 
-#include "libop/estimate/series.h"
-#include "libop/profile/profile.h"
+#include "libop/profile/columns.h"
 
 enum op_axis {
 	OP_AXIS_CPU,
@@ -38,5 +37,5 @@ GHashTable *op_parts_new(void);
 struct op_part *op_parts_get(GHashTable *parts, const uint32_t at[OP_NR_AXES]);
 struct op_part_sums *op_part_sums(struct op_part *part, unsigned int column);
 
-/* Works out their totals, after those of the columns, and lists them in @profile. */
-void op_parts_finish(GHashTable *parts, op_profile *profile);
+/* Works out their totals, after those of the columns, and adds them to @list. */
+void op_parts_finish(GHashTable *parts, const struct op_column_set *columns, GPtrArray *list);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/phase_set.h"
 
-#include "libop/profile/profile.h"
-
 /* A sample's time is kept to the microsecond, and its interrupt may come a few later. */
 #define SHORT_ACTIVITY_NS (20 * OP_NS_PER_US)
 
@@ -106,12 +104,11 @@ static void set_durations(struct op_phase *phase, GArray *durations)
 }
 
 /* Without one matched pair nothing was measured, which is not the same as no events. */
-static void set_figures(struct op_phase_sums *sums, const op_profile *profile)
+static void set_figures(struct op_phase_sums *sums, const struct op_column_set *columns)
 {
-	sums->phase.figures = g_new0(struct op_figure, profile->nr_columns);
-	for (unsigned int i = 0; sums->phase.count && i < profile->nr_columns; i++)
-		sums->phase.figures[i] =
-			op_tally_figure(tally_of(sums, i), &profile->columns[i].total);
+	sums->phase.figures = g_new0(struct op_figure, columns->length);
+	for (unsigned int i = 0; sums->phase.count && i < columns->length; i++)
+		sums->phase.figures[i] = op_tally_figure(tally_of(sums, i), &columns->at[i].total);
 }
 
 static int compare_phases(const void *left, const void *right)
@@ -131,14 +128,14 @@ static bool is_short(const struct op_phase *phase)
 	return phase->count && phase->total_ns / phase->count < SHORT_ACTIVITY_NS;
 }
 
-static void warn_of(op_profile *profile, bool (*concerns)(const struct op_phase *),
-		    const char *text)
+static void warn_of(const GPtrArray *phases, GPtrArray *warnings,
+		    bool (*concerns)(const struct op_phase *), const char *text)
 {
 	g_autoptr(GString) names = g_string_new(NULL);
 	unsigned int found = 0;
 
-	for (guint i = 0; i < profile->phases->len; i++) {
-		const struct op_phase *phase = profile->phases->pdata[i];
+	for (guint i = 0; i < phases->len; i++) {
+		const struct op_phase *phase = phases->pdata[i];
 
 		if (concerns(phase) && found++ < MAX_NAMES_IN_WARNING)
 			g_string_append_printf(names, "%s\"%s\"", names->len ? ", " : "",
@@ -147,11 +144,11 @@ static void warn_of(op_profile *profile, bool (*concerns)(const struct op_phase 
 	if (found > MAX_NAMES_IN_WARNING)
 		g_string_append_printf(names, " and %u more", found - MAX_NAMES_IN_WARNING);
 	if (found)
-		op_warn(profile->warnings, "phase%s %s: %s", found > 1 ? "s" : "", names->str,
-			text);
+		op_warn(warnings, "phase%s %s: %s", found > 1 ? "s" : "", names->str, text);
 }
 
-void op_phase_set_finish(op_phase_set *set, op_profile *profile)
+void op_phase_set_finish(op_phase_set *set, const struct op_column_set *columns, GPtrArray *phases,
+			 GPtrArray *warnings)
 {
 	GHashTableIter iter;
 	void *value;
@@ -163,16 +160,16 @@ void op_phase_set_finish(op_phase_set *set, op_profile *profile)
 		if (!sums->phase.count && !has_unmatched(&sums->phase))
 			continue;
 		set_durations(&sums->phase, sums->durations);
-		set_figures(sums, profile);
-		g_ptr_array_add(profile->phases, &sums->phase);
+		set_figures(sums, columns);
+		g_ptr_array_add(phases, &sums->phase);
 	}
-	g_ptr_array_sort(profile->phases, compare_phases);
-	warn_of(profile, has_unmatched,
+	g_ptr_array_sort(phases, compare_phases);
+	warn_of(phases, warnings, has_unmatched,
 		"some begins or ends are unmatched, and their time and events are left out; end each activity in the thread that began it");
-	warn_of(profile, is_short,
+	warn_of(phases, warnings, is_short,
 		"activities of under 20 us can gain or lose events at their edges, which the intervals do not allow for; mark longer stretches");
 	if (set->overflowed)
-		op_warn(profile->warnings,
+		op_warn(warnings,
 			"phases after the first %d names are left out; send what varies with opmark(), not in the name",
 			OP_MAX_PHASES);
 }

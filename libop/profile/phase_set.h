@@ -2,11 +2,10 @@
 /* Sums activities and their samples by name, over all the runs of a profile. */
 #pragma once
 
+#include "libop/profile/columns.h"
 #include "libop/profile/phase.h"
 
 #define OP_MAX_PHASES 65536
-
-struct op_profile;
 
 struct op_phase_sums {
 	struct op_phase phase;
@@ -27,5 +26,6 @@ void op_phase_add_activity(struct op_phase_sums *sums, uint64_t ns, uint64_t fre
 void op_phase_add_sample(struct op_phase_sums *sums, unsigned int column,
 			 const struct op_weight *weight);
 
-/* After the totals: lists the phases that occurred in @profile, and adds their warnings to it. */
-void op_phase_set_finish(op_phase_set *set, struct op_profile *profile);
+/* After the totals: adds those that occurred to @phases, and what is amiss to @warnings. */
+void op_phase_set_finish(op_phase_set *set, const struct op_column_set *columns, GPtrArray *phases,
+			 GPtrArray *warnings);

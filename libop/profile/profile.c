@@ -1,21 +1,47 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/profile.h"
 
+#include "libop/profile/merge.h"
 #include "libop/profile/part.h"
 #include "libop/profile/run_marks.h"
 #include "libop/profile/run_walk.h"
 #include "libop/profile/scan.h"
-#include "libop/profile/state.h"
+#include "libop/profile/window.h"
 
 #include <inttypes.h>
 
-op_profile *op_profile_new(void)
+/* Each takes some 10 KB with 32 events. */
+#define MAX_BINS 20000
+
+struct op_profile_state {
+	op_selection *selection;
+	const struct op_visitor *visitor;
+	GPtrArray *sessions;	/* of struct op_listed_session */
+	op_merger *merger;	/* NULL with one session directory */
+	op_time_survey *survey; /* NULL unless there is a window or a timeline */
+	GArray *window;		/* as asked for, which may be beyond the recording; or NULL */
+	op_binner *binner;	/* or NULL */
+	op_name_pool *names;
+	GHashTable *parts;
+	op_phase_set *phases;
+	bool in_capture;	      /* some run is */
+	GError *capture_failure;      /* why another is not */
+	bool has_marks, misses_marks; /* among those selected */
+	struct op_column_set columns;
+	uint64_t lanes_seen;
+	uint64_t lost[OP_NR_LOSS_CAUSES];
+};
+
+static op_profile *profile_new(op_selection *selection, const struct op_visitor *visitor)
 {
 	op_profile *profile = g_new0(op_profile, 1);
 
 	profile->complete = true;
 	profile->warnings = g_ptr_array_new_with_free_func(g_free);
 	profile->state = g_new0(struct op_profile_state, 1);
+	profile->state->selection = selection;
+	profile->state->visitor = visitor;
+	profile->state->columns.ignores_masks = selection->merge & OP_MERGE_UNIT_MASK;
 	profile->state->names = op_name_pool_new();
 	profile->state->parts = op_parts_new();
 	profile->parts = g_ptr_array_new();
@@ -26,9 +52,8 @@ op_profile *op_profile_new(void)
 
 void op_profile_free(op_profile *profile)
 {
-	for (unsigned int i = 0; i < profile->nr_columns; i++)
-		g_ptr_array_unref(profile->columns[i].total.warnings);
-	g_free(profile->columns);
+	op_column_set_clear(&profile->state->columns);
+	g_clear_pointer(&profile->state->sessions, g_ptr_array_unref);
 	g_ptr_array_unref(profile->warnings);
 	g_ptr_array_unref(profile->parts);
 	g_hash_table_unref(profile->state->parts);
@@ -42,7 +67,6 @@ void op_profile_free(op_profile *profile)
 	op_timeline_clear(&profile->timeline);
 	op_phase_set_free(profile->state->phases);
 	op_name_pool_free(profile->state->names);
-	g_free(profile->state->sums);
 	g_free(profile->state);
 	g_free(profile);
 }
@@ -65,14 +89,13 @@ static void add_status(op_profile *profile, const struct op_scan *scan)
 	}
 }
 
-static op_activities *add_marks(op_profile *profile, op_run_reader *reader,
-				const struct op_visitor *visitor)
+static op_activities *add_marks(op_profile *profile, op_run_reader *reader)
 {
 	struct op_profile_state *state = profile->state;
 	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 	struct op_run_marks marks = {
 		.reader = reader,
-		.visitor = visitor,
+		.visitor = state->visitor,
 		.selection = state->selection,
 		.window = state->window,
 		.warnings = warnings,
@@ -95,7 +118,7 @@ static op_activities *add_marks(op_profile *profile, op_run_reader *reader,
 
 static bool keeps_event(const struct op_profile_state *state, const struct op_event *event)
 {
-	return (!state->selection || op_selection_keeps_event(state->selection, event)) &&
+	return op_selection_keeps_event(state->selection, event) &&
 	       (!state->merger || op_merger_shares(state->merger, event));
 }
 
@@ -108,31 +131,27 @@ static void set_targets(op_profile *profile, struct op_scan *scan)
 		if (keeps_event(state, &info->events.at[i]))
 			scan->events |= OP_BIT(i);
 	op_for_each_bit(i, scan->events)
-		scan->targets[i].column = op_profile_take_column(profile, info, i);
-	op_for_each_bit(i, scan->events) {
-		struct op_column_sums *sums = &state->sums[scan->targets[i].column];
-
-		if (info->image_filter)
-			profile->columns[scan->targets[i].column].total.filtered = true;
-		scan->targets[i].scaled = &sums->scaled;
-		scan->targets[i].sampled = &sums->sampled;
-		scan->targets[i].selected = &sums->selected;
-		scan->targets[i].selected_periods = &sums->selected_periods;
-	}
+		scan->targets[i].column =
+			op_column_set_take(&state->columns, info, i, profile->nr_runs);
+	/* Only now have the sums stopped moving. */
+	op_for_each_bit(i, scan->events)
+		scan->targets[i].sums = &state->columns.sums[scan->targets[i].column];
+	profile->columns = state->columns.at;
+	profile->nr_columns = state->columns.length;
 }
 
-static void add_run(op_profile *profile, op_run_reader *reader, const struct op_visitor *visitor)
+static void add_run(op_profile *profile, op_run_reader *reader)
 {
 	const struct op_run_info *info = op_run_reader_info(reader);
 	struct op_profile_state *state = profile->state;
-	g_autoptr(op_activities) activities = add_marks(profile, reader, visitor);
+	g_autoptr(op_activities) activities = add_marks(profile, reader);
 	struct op_scan scan = {
 		.activities = activities,
 		.reader = reader,
 		.names = state->names,
-		.visitor = visitor && visitor->hit ? visitor : NULL,
+		.visitor = state->visitor->hit ? state->visitor : NULL,
 		.selection = state->selection,
-		.parts = visitor && visitor->wants_parts ? state->parts : NULL,
+		.parts = state->visitor->wants_parts ? state->parts : NULL,
 		.window = state->window,
 		.binner = state->binner,
 		.lanes_seen = &state->lanes_seen,
@@ -157,37 +176,17 @@ static void add_run(op_profile *profile, op_run_reader *reader, const struct op_
 	add_status(profile, &scan);
 }
 
-struct adding {
-	op_profile *profile;
-	const struct op_visitor *visitor;
-};
-
 static void visit_run(void *context, op_run_reader *reader)
 {
-	const struct adding *adding = context;
-	struct op_profile_state *state = adding->profile->state;
+	op_profile *profile = context;
+	const struct op_profile_state *state = profile->state;
 
-	state->nr_runs_seen++;
 	if (!state->window ||
 	    op_time_survey_run_meets(state->survey, op_run_reader_info(reader), state->window))
-		add_run(adding->profile, reader, adding->visitor);
+		add_run(profile, reader);
 	else if (!op_run_reader_status(reader)->complete)
-		op_warn(adding->profile->warnings,
+		op_warn(profile->warnings,
 			"a run that seems to lie outside the window is incomplete, and what is missing may not");
-}
-
-/* Without a @name, the sessions that the selection picks. */
-bool op_profile_add_session(op_profile *profile, const char *dir, const char *name,
-			    const struct op_visitor *visitor, GError **error)
-{
-	struct adding adding = { profile, visitor };
-	struct op_run_walk walk = { visit_run, &adding, profile->warnings,
-				    profile->state->nr_runs_seen, false };
-	bool added = name ? op_walk_session(&walk, dir, name, error)
-			  : op_walk_dir(&walk, dir, profile->state->selection, error);
-
-	profile->complete &= !walk.missed_runs;
-	return added;
 }
 
 static void add_loss_warnings(op_profile *profile)
@@ -221,13 +220,160 @@ static void warn_of_lost_marks(op_profile *profile)
 		number, profile->lost_marks || profile->complete ? "; mark less often" : "");
 }
 
-void op_profile_finish(op_profile *profile)
+static void finish(op_profile *profile)
 {
+	struct op_profile_state *state = profile->state;
+
 	add_loss_warnings(profile);
-	if (profile->state->misses_marks)
+	if (state->misses_marks)
 		warn_of_lost_marks(profile);
-	op_profile_finish_columns(profile);
-	op_phase_set_finish(profile->state->phases, profile);
-	if (profile->state->binner)
-		op_binner_finish(profile->state->binner, profile);
+	op_column_set_finish(&state->columns, profile->nr_runs, profile->from_samples);
+	op_parts_finish(state->parts, &state->columns, profile->parts);
+	op_phase_set_finish(state->phases, &state->columns, profile->phases, profile->warnings);
+	if (state->binner)
+		op_binner_finish(state->binner, &state->columns, profile->from_samples,
+				 &profile->timeline);
+}
+
+bool op_profile_blame_damage(const op_profile *profile, GError **error)
+{
+	const op_time_survey *survey = profile->state->survey;
+
+	if (!profile->complete || (survey && !survey->complete))
+		g_prefix_error(error, "the recording is incomplete, and in what could be read: ");
+	return false;
+}
+
+/* A run without slices or samples is not the selection's fault, unless that asked for some. */
+static bool selects_nothing(const op_profile *profile)
+{
+	bool needs_slices = op_selection_splits_slices(profile->state->selection, false, false);
+
+	for (unsigned int i = 0; i < profile->nr_columns; i++) {
+		const struct op_column_sums *sums = &profile->state->columns.sums[i];
+
+		if (profile->from_samples
+			    ? sums->selected.samples
+			    : sums->scaled.ns > 0 || sums->scaled.slices || !needs_slices)
+			return false;
+	}
+	return true;
+}
+
+static bool check_capture(const op_profile *profile, GError **error)
+{
+	struct op_profile_state *state = profile->state;
+
+	if (!state->selection->capture || state->in_capture)
+		return true;
+	if (!state->capture_failure)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"the capture is of no use here; it serves reports on marks and phases, of a session recorded with --marks=bus:, output: or direct:");
+	g_propagate_error(error, g_steal_pointer(&state->capture_failure));
+	return false;
+}
+
+static void warn_of_builds(op_profile *profile)
+{
+	g_autofree char *names = op_name_pool_rebuilt(profile->state->names);
+
+	if (names)
+		op_warn(profile->warnings,
+			"the sessions have different builds of %s, whose functions are listed apart",
+			names);
+}
+
+static bool plan_merger(op_profile *profile, GError **error)
+{
+	struct op_profile_state *state = profile->state;
+
+	/* Counts are mostly chosen automatically, so a merger of machines overlooks them. */
+	state->columns.ignores_counts = true;
+	state->merger = op_merger_new(state->sessions, state->selection, profile->warnings, error);
+	return state->merger;
+}
+
+static bool add_runs(op_profile *profile, GError **error)
+{
+	struct op_run_walk walk = { .visit = visit_run,
+				    .context = profile,
+				    .warnings = profile->warnings };
+
+	if (!op_walk_sessions(&walk, profile->state->sessions, error))
+		return false;
+	profile->complete &= !walk.missed_runs;
+	if (profile->state->merger)
+		warn_of_builds(profile);
+	return true;
+}
+
+static bool plan_window(op_profile *profile, GError **error)
+{
+	struct op_profile_state *state = profile->state;
+	g_autoptr(GArray) span = op_stretches_new();
+
+	state->window = op_window_resolve(state->selection->times, state->survey, error);
+	if (!state->window)
+		return op_profile_blame_damage(profile, error);
+	op_stretches_add(span, op_time_survey_span(state->survey));
+	profile->window = op_stretches_common(state->window, span);
+	return true;
+}
+
+static bool plan_timeline(struct op_profile_state *state, GError **error)
+{
+	const op_time_survey *survey = state->survey;
+	g_autoptr(GArray) shown = state->window
+					  ? op_stretches_common(survey->recorded, state->window)
+					  : g_array_ref(survey->recorded);
+	uint64_t step = state->visitor->timeline_step_ns
+				?: op_timeline_step(shown, survey->origin, survey->round_ns,
+						    state->visitor->timeline_bins);
+	uint64_t nr_bins = op_timeline_count_bins(shown, survey->origin, step);
+
+	if (nr_bins > MAX_BINS) {
+		g_autofree char *least =
+			op_format_step(op_timeline_step(shown, survey->origin, 0, MAX_BINS));
+
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"that step gives %" PRIu64
+			" bins, and the limit is %d; use --timeline=%s or more, or choose a part with time:FROM-TO",
+			nr_bins, MAX_BINS, least);
+	}
+	state->binner = op_binner_new(survey->origin, step, state->window);
+	return true;
+}
+
+static bool plan_time(op_profile *profile, GError **error)
+{
+	struct op_profile_state *state = profile->state;
+	bool has_window = state->selection->times->len;
+	bool has_timeline = state->visitor->timeline_bins || state->visitor->timeline_step_ns;
+
+	if (!has_window && !has_timeline)
+		return true;
+	state->survey = op_time_survey_new(state->sessions, error);
+	return state->survey && (!has_window || plan_window(profile, error)) &&
+	       (!has_timeline || plan_timeline(state, error));
+}
+
+op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
+			    const struct op_visitor *visitor, GError **error)
+{
+	g_autoptr(op_profile) profile = profile_new(selection, visitor);
+
+	profile->state->sessions = op_list_sessions(dirs, selection, error);
+	if (!profile->state->sessions || !plan_time(profile, error) ||
+	    (dirs[1] && !plan_merger(profile, error)) || !add_runs(profile, error) ||
+	    !check_capture(profile, error))
+		return NULL;
+	if (!profile->state->has_marks && selects_nothing(profile)) {
+		op_selection_fail_empty(selection, error);
+		op_profile_blame_damage(profile, error);
+		return NULL;
+	}
+	finish(profile);
+	return g_steal_pointer(&profile);
 }

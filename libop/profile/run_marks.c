@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/run_marks.h"
 
+#include "libop/base/stretch.h"
 #include "libop/capture/capture.h"
 
 typedef void mark_handler(struct op_run_marks *marks, const struct op_mark *mark);
@@ -33,7 +34,7 @@ bool op_phases_selected(op_selection *selection, struct op_phase_sums *const *ph
 
 static bool keeps_task(const struct op_run_marks *marks, uint32_t pid, uint32_t tid)
 {
-	return !marks->selection || op_selection_keeps_task(marks->selection, pid, tid);
+	return op_selection_keeps_task(marks->selection, pid, tid);
 }
 
 static bool in_selected_phase(const struct op_run_marks *marks, uint32_t pid, uint32_t tid,
@@ -125,14 +126,14 @@ static void add_span(void *context, const struct op_span *span)
 
 	if (!is_in_view(marks, span))
 		return;
-	marks->any_selected |= visitor && (visitor->wants_phases || visitor->activity);
+	marks->any_selected |= (visitor->wants_phases || visitor->activity);
 	phase->unmatched_begins += span->match == OP_SPAN_ONLY_BEGIN;
 	phase->unmatched_ends += span->match == OP_SPAN_ONLY_END;
 	if (span->match != OP_SPAN_MATCHED)
 		return;
 	op_phase_add_activity(span->phase, span->end - span->start,
 			      kept_ns(marks, span->end, span->fresh_ns));
-	if (visitor && visitor->activity)
+	if (visitor->activity)
 		visitor->activity(visitor->context,
 				  &(struct op_activity){ phase, wall_time(marks, span->start),
 							 wall_time(marks, span->end), span->pid,
@@ -162,7 +163,7 @@ static GArray *known_marks(op_run_reader *reader)
 static GArray *captured_marks(struct op_run_marks *marks)
 {
 	const char *adapter = op_run_reader_info(marks->reader)->marks;
-	op_capture *capture = marks->selection ? marks->selection->capture : NULL;
+	op_capture *capture = marks->selection->capture;
 
 	if (!adapter)
 		return NULL;
@@ -190,12 +191,11 @@ static void end_source(const struct op_run_marks *marks)
 void op_run_marks_load(struct op_run_marks *marks, op_phase_set *phases)
 {
 	const struct op_visitor *visitor = marks->visitor;
-	bool shows_marks = visitor && visitor->mark;
 
-	if (op_selection_needs_phases(marks->selection) ||
-	    (visitor && (visitor->wants_phases || visitor->activity)))
+	if (op_selection_needs_phases(marks->selection) || visitor->wants_phases ||
+	    visitor->activity)
 		marks->activities = op_activities_new(phases);
-	else if (!shows_marks)
+	else if (!visitor->mark)
 		return;
 
 	g_autoptr(GArray) captured = captured_marks(marks);
@@ -208,7 +208,7 @@ void op_run_marks_load(struct op_run_marks *marks, op_phase_set *phases)
 		op_activities_keep(marks->activities, is_in_selection, marks);
 	if (marks->activities)
 		op_activities_for_each(marks->activities, add_span, marks);
-	if (shows_marks) {
+	if (visitor->mark) {
 		handle_stored(marks, show_mark);
 		handle_all(marks, captured, show_mark);
 	}

@@ -3,15 +3,16 @@
 #pragma once
 
 #include "libop/profile/activities.h"
-#include "libop/profile/profile.h"
+#include "libop/profile/spec.h"
+#include "libop/profile/visitor.h"
 #include "libop/store/run_reader.h"
 
 struct op_run_marks {
 	op_run_reader *reader;
-	const struct op_visitor *visitor; /* or NULL */
-	op_selection *selection;	  /* or NULL */
-	const GArray *window;		  /* a set of stretches, or NULL for all time */
-	GPtrArray *warnings;		  /* to add sentences to */
+	const struct op_visitor *visitor;
+	op_selection *selection;
+	const GArray *window; /* a set of stretches, or NULL for all time */
+	GPtrArray *warnings;  /* to add sentences to */
 
 	/* Results. */
 	op_activities *activities; /* the caller's to free; NULL unless phases are needed */

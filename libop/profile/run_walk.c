@@ -6,17 +6,111 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-/* A run too damaged to open costs only itself, unless it is the only one. */
-static bool visit_runs(struct op_run_walk *walk, int session_fd, char **runs, GError **error)
+static void free_session(void *data)
 {
-	for (char **name = runs; *name; name++) {
+	struct op_listed_session *session = data;
+
+	g_free(session->name);
+	g_strfreev(session->runs);
+	g_free(session->extents);
+	g_free(session->refusal);
+	g_free(session);
+}
+
+static char *refuse_foreign_files(int session_fd, const char *dir, const char *name)
+{
+	static const char *const trees[] = { "{root}", "{kern}" };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(trees); i++)
+		if (!faccessat(session_fd, trees[i], F_OK, 0))
+			return g_strdup_printf(
+				"%s/samples/%s/%s holds sample files of the original OProfile, which opmux does not read; use OProfile's own opreport for them",
+				dir, name, trees[i]);
+	return NULL;
+}
+
+static int open_session(const char *dir, const char *name, GError **error)
+{
+	struct op_session_dir session_dir;
+	int fd = op_session_dir_open(&session_dir, dir, error)
+			 ? op_session_open(&session_dir, name, error)
+			 : -1;
+
+	op_session_dir_close(&session_dir);
+	return fd;
+}
+
+static bool list_session(GPtrArray *sessions, const char *dir, const char *name, GError **error)
+{
+	op_autoclose int fd = open_session(dir, name, error);
+
+	if (fd < 0)
+		return false;
+
+	struct op_listed_session *session = g_new(struct op_listed_session, 1);
+
+	session->dir = dir;
+	session->name = g_strdup(name);
+	session->runs = op_session_runs(fd);
+	session->extents = g_new0(struct op_run_extent, g_strv_length(session->runs));
+	session->refusal = refuse_foreign_files(fd, dir, name);
+	g_ptr_array_add(sessions, session);
+	if (*session->runs)
+		return true;
+	if (session->refusal)
+		return op_fail(error, OP_ERROR_INPUT, "%s", session->refusal);
+	return op_fail(
+		error, OP_ERROR_INPUT,
+		"session '%s' in %s holds no recording; make one with opcontrol, or name another --session-dir",
+		name, dir);
+}
+
+static bool list_dir(GPtrArray *sessions, const char *dir, op_selection *selection, GError **error)
+{
+	struct op_session_dir session_dir;
+
+	if (!op_session_dir_open(&session_dir, dir, error))
+		return false;
+
+	g_auto(GStrv) present = op_session_names(&session_dir);
+	g_auto(GStrv) names = op_selection_sessions(selection, present, error);
+
+	op_session_dir_close(&session_dir);
+	for (char **name = names; name && *name; name++)
+		if (!list_session(sessions, dir, *name, error))
+			return false;
+	return names;
+}
+
+GPtrArray *op_list_sessions(const char *const *dirs, op_selection *selection, GError **error)
+{
+	g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func(free_session);
+
+	for (; *dirs; dirs++)
+		if (!list_dir(sessions, *dirs, selection, error))
+			return NULL;
+	return g_steal_pointer(&sessions);
+}
+
+/* A run too damaged to open costs only itself, unless it is the only one. */
+bool op_walk_session(struct op_run_walk *walk, struct op_listed_session *session, GError **error)
+{
+	op_autoclose int fd = open_session(session->dir, session->name, error);
+
+	if (fd < 0)
+		return false;
+	if (session->refusal)
+		op_warn(walk->warnings, "%s", session->refusal);
+	for (size_t i = 0; session->runs[i]; i++) {
 		g_autoptr(GError) failure = NULL;
-		g_autoptr(op_run_reader) reader = op_run_reader_new(session_fd, *name, &failure);
+		g_autoptr(op_run_reader) reader =
+			op_run_reader_within(fd, session->runs[i], &session->extents[i], &failure);
 
 		if (reader) {
 			walk->nr_runs++;
 			walk->visit(walk->context, reader);
-		} else if (failure->code == OP_ERROR_INPUT && (walk->nr_runs || name[1])) {
+		} else if (failure->code == OP_ERROR_INPUT &&
+			   (walk->nr_runs || session->runs[i + 1])) {
 			walk->missed_runs = true;
 			op_warn(walk->warnings, "%s", failure->message);
 		} else {
@@ -27,69 +121,10 @@ static bool visit_runs(struct op_run_walk *walk, int session_fd, char **runs, GE
 	return true;
 }
 
-/* The name of a tree of the original OProfile's sample files in the session, or NULL. */
-static const char *foreign_tree(int session_fd)
+bool op_walk_sessions(struct op_run_walk *walk, const GPtrArray *sessions, GError **error)
 {
-	static const char *const trees[] = { "{root}", "{kern}" };
-
-	for (size_t i = 0; i < G_N_ELEMENTS(trees); i++)
-		if (!faccessat(session_fd, trees[i], F_OK, 0))
-			return trees[i];
-	return NULL;
-}
-
-bool op_walk_session(struct op_run_walk *walk, const char *dir, const char *name, GError **error)
-{
-	struct op_session_dir session_dir;
-
-	if (!op_session_dir_open(&session_dir, dir, error))
-		return false;
-
-	op_autoclose int session_fd = op_session_open(&session_dir, name, error);
-
-	op_session_dir_close(&session_dir);
-	if (session_fd < 0)
-		return false;
-
-	g_auto(GStrv) runs = op_session_runs(session_fd);
-	const char *tree = foreign_tree(session_fd);
-
-	if (tree) {
-		g_autofree char *refusal = g_strdup_printf(
-			"%s/samples/%s/%s holds sample files of the original OProfile, which opmux does not read; use OProfile's own opreport for them",
-			dir, name, tree);
-
-		if (!*runs)
-			return op_fail(error, OP_ERROR_INPUT, "%s", refusal);
-		op_warn(walk->warnings, "%s", refusal);
-	}
-	if (!*runs)
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"session '%s' in %s holds no recording; make one with opcontrol, or name another --session-dir",
-			name, dir);
-	return visit_runs(walk, session_fd, runs, error);
-}
-
-static char **selected_sessions(const char *dir, op_selection *selection, GError **error)
-{
-	struct op_session_dir session_dir;
-
-	if (!op_session_dir_open(&session_dir, dir, error))
-		return NULL;
-
-	g_auto(GStrv) present = op_session_names(&session_dir);
-
-	op_session_dir_close(&session_dir);
-	return op_selection_sessions(selection, present, error);
-}
-
-bool op_walk_dir(struct op_run_walk *walk, const char *dir, op_selection *selection, GError **error)
-{
-	g_auto(GStrv) names = selected_sessions(dir, selection, error);
-
-	for (char **name = names; name && *name; name++)
-		if (!op_walk_session(walk, dir, *name, error))
+	for (guint i = 0; i < sessions->len; i++)
+		if (!op_walk_session(walk, sessions->pdata[i], error))
 			return false;
-	return names;
+	return true;
 }

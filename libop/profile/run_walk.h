@@ -1,9 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Opens the runs of sessions, one at a time. */
+/*
+ * A profile lists its sessions once, and every pass over them sees the same runs with the same
+ * ends. Only one run is open at a time, so their number costs neither descriptors nor much memory.
+ */
 #pragma once
 
 #include "libop/profile/spec.h"
 #include "libop/store/run_reader.h"
+
+struct op_listed_session {
+	const char *dir;
+	char *name, **runs;
+	struct op_run_extent *extents; /* one for each run */
+	char *refusal;		       /* of files in it that are not opmux's, or NULL */
+};
+
+/* An array of those under @dirs that @selection names. One without runs is an error. */
+GPtrArray *op_list_sessions(const char *const *dirs, op_selection *selection, GError **error);
 
 struct op_run_walk {
 	void (*visit)(void *context, op_run_reader *reader);
@@ -14,9 +27,5 @@ struct op_run_walk {
 	bool missed_runs; /* some were too damaged to open */
 };
 
-/* Session @name under @dir. One without runs is an error. */
-bool op_walk_session(struct op_run_walk *walk, const char *dir, const char *name, GError **error);
-
-/* The sessions under @dir that @selection names. */
-bool op_walk_dir(struct op_run_walk *walk, const char *dir, op_selection *selection,
-		 GError **error);
+bool op_walk_session(struct op_run_walk *walk, struct op_listed_session *session, GError **error);
+bool op_walk_sessions(struct op_run_walk *walk, const GPtrArray *sessions, GError **error);

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/scan.h"
 
-#include "libop/profile/scan_samples.h"
-
 #define TURN_BITS 40
 
 /* Each stretch of the window has lanes of its own: no gap is filled from another stretch. */
@@ -46,7 +44,7 @@ static struct lane *get_lane(struct op_pass *pass, uint32_t stretch, uint32_t nu
 
 static bool keeps_slice(const struct op_pass *pass, const struct op_stored_slice *slice)
 {
-	return !pass->scan->selection || pass->info->scope != OP_SCOPE_SYSTEM ||
+	return pass->info->scope != OP_SCOPE_SYSTEM ||
 	       op_selection_keeps_cpu(pass->scan->selection, slice->lane);
 }
 
@@ -95,7 +93,7 @@ static void finish_lane(struct op_pass *pass, struct lane *lane)
 		struct op_scaled scaled = { 0 };
 
 		op_series_finish(&lane->series[event], &scaled);
-		op_scaled_add(target->scaled, &scaled);
+		op_scaled_add(&target->sums->scaled, &scaled);
 		if (lane->bins)
 			op_lane_bins_want(lane->bins, event, target->column, &scaled);
 		if (op_pass_parts_are_lanes(pass))
@@ -211,7 +209,7 @@ uint64_t op_scan_run(const struct op_scan *scan)
 		.places = places,
 		.applications = applications,
 		.paths = paths,
-		.merge = scan->selection ? scan->selection->merge : 0,
+		.merge = scan->selection->merge,
 		.splits_slices = op_scan_splits_slices(scan),
 		.start = UINT64_MAX,
 	};

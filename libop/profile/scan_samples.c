@@ -183,14 +183,14 @@ bool op_pass_add_sample(struct op_pass *pass, const struct op_chunk *chunk,
 	struct op_phase_sums *phases[OP_MAX_PHASES_AT_ONCE];
 	unsigned int nr_phases = phases_of(pass, chunk, sample, phases);
 
-	op_tally_add(target->sampled, weight);
+	op_tally_add(&target->sums->sampled, weight);
 	if (pass->splits_slices && (!op_phases_selected(pass->scan->selection, phases, nr_phases) ||
 				    !keeps_sample(pass, chunk, sample)))
 		return false;
 	for (unsigned int i = 0; i < nr_phases; i++)
 		op_phase_add_sample(phases[i], target->column, weight);
-	op_tally_add(target->selected, weight);
-	*target->selected_periods += sample->period;
+	op_tally_add(&target->sums->selected, weight);
+	target->sums->selected_periods += sample->period;
 	if (pass->scan->visitor)
 		visit_sample(pass, chunk, sample, weight);
 	return true;
@@ -201,7 +201,6 @@ bool op_scan_splits_slices(const struct op_scan *scan)
 	const struct op_run_info *info = op_run_reader_info(scan->reader);
 	unsigned int separate = separation_for_selecting(info);
 
-	return scan->selection &&
-	       op_selection_splits_slices(scan->selection, info->scope == OP_SCOPE_SYSTEM,
+	return op_selection_splits_slices(scan->selection, info->scope == OP_SCOPE_SYSTEM,
 					  separate & (OP_SEPARATE_LIBRARY | OP_SEPARATE_KERNEL));
 }

@@ -275,7 +275,7 @@ bool op_selection_keeps_phase(op_selection *selection, const char *name)
 
 bool op_selection_needs_phases(const op_selection *selection)
 {
-	return selection && is_given(selection, TAG_PHASE);
+	return is_given(selection, TAG_PHASE);
 }
 
 bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,

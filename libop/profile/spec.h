@@ -2,9 +2,7 @@
 /* The profile specification: which sessions, events, CPUs and samples a report is about. */
 #pragma once
 
-#include "libop/model/event.h"
-
-struct op_function;
+#include "libop/model/place.h"
 
 /* --merge: distinctions that a report is to ignore. */
 enum op_merge {
@@ -54,7 +52,7 @@ bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *
 /* These are for marks, in which a pid or tid of 0 may stand for any. @name is interned. */
 bool op_selection_keeps_task(op_selection *selection, uint32_t pid, uint32_t tid);
 bool op_selection_keeps_phase(op_selection *selection, const char *name);
-bool op_selection_needs_phases(const op_selection *selection); /* which may be NULL */
+bool op_selection_needs_phases(const op_selection *selection);
 
 /* Whether it may keep only some samples of a slice, in a run of this kind. */
 bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,

@@ -38,7 +38,7 @@ static void note_run(void *context, op_run_reader *reader)
 	survey->complete &= op_run_reader_status(reader)->complete;
 }
 
-op_time_survey *op_time_survey_new(const char *const *dirs, op_selection *selection, GError **error)
+op_time_survey *op_time_survey_new(const GPtrArray *sessions, GError **error)
 {
 	g_autoptr(op_time_survey) survey = g_new0(op_time_survey, 1);
 	/* The pass that adds the runs gives the same again. */
@@ -49,9 +49,8 @@ op_time_survey *op_time_survey_new(const char *const *dirs, op_selection *select
 	survey->complete = true;
 	survey->recorded = op_stretches_new();
 	survey->runs = op_stretches_new();
-	for (; *dirs; dirs++)
-		if (!op_walk_dir(&walk, *dirs, selection, error))
-			return NULL;
+	if (!op_walk_sessions(&walk, sessions, error))
+		return NULL;
 	survey->complete &= !walk.missed_runs;
 	return g_steal_pointer(&survey);
 }

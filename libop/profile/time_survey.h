@@ -4,7 +4,6 @@
 
 #include "libop/base/stretch.h"
 #include "libop/model/run.h"
-#include "libop/profile/spec.h"
 
 typedef struct op_time_survey {
 	uint64_t origin;   /* the earliest start of a run: offsets count from here */
@@ -14,8 +13,7 @@ typedef struct op_time_survey {
 	bool complete;
 } op_time_survey;
 
-op_time_survey *op_time_survey_new(const char *const *dirs, op_selection *selection,
-				   GError **error);
+op_time_survey *op_time_survey_new(const GPtrArray *sessions, GError **error);
 void op_time_survey_free(op_time_survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_time_survey, op_time_survey_free)
 

@@ -4,8 +4,7 @@
 
 #include "libop/base/pair_index.h"
 #include "libop/base/varint.h"
-#include "libop/store/run_reader.h"
-#include "libop/store/run_writer.h"
+#include "libop/model/sample.h"
 
 /* Together these keep the worst chunk below OP_MAX_BLOCK_SIZE. */
 #define OP_CHUNK_MAX_SLICES (1 << 15)

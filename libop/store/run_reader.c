@@ -189,7 +189,7 @@ static bool find_block(op_run_reader *reader, uint64_t *offset)
 	return found;
 }
 
-static bool scan(op_run_reader *reader, GError **error)
+static bool measure(op_run_reader *reader, struct op_run_extent *extent, GError **error)
 {
 	/*
 	 * The lock comes first: once it is gone, the size is final. The other way round, a writer
@@ -200,8 +200,18 @@ static bool scan(op_run_reader *reader, GError **error)
 
 	if (fstat(reader->fd, &file))
 		return op_fail_errno(error, "cannot examine %s", reader->shown_name);
-	op_block_reader_init(&reader->block, reader->fd, file.st_size);
+	if (!extent->known)
+		*extent = (struct op_run_extent){ true, live, file.st_ino, file.st_size };
+	if (file.st_ino != extent->inode || (uint64_t)file.st_size < extent->size)
+		return op_fail(error, OP_ERROR_BUSY,
+			       "%s was replaced while it was being read; try again",
+			       reader->shown_name);
+	return true;
+}
 
+static bool scan(op_run_reader *reader, const struct op_run_extent *extent, GError **error)
+{
+	op_block_reader_init(&reader->block, reader->fd, extent->size);
 	for (uint64_t offset = 0; find_block(reader, &offset); offset = reader->block.end) {
 		if (reader->block.version > OP_FORMAT_VERSION)
 			return op_fail(error, OP_ERROR_UNSUPPORTED,
@@ -215,7 +225,7 @@ static bool scan(op_run_reader *reader, GError **error)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "%s is damaged or is no opmux recording; record it again",
 			       reader->shown_name);
-	if (!reader->ended && !live)
+	if (!reader->ended && !extent->live)
 		note_damage(reader, DAMAGE_NO_END);
 	op_names_sort(&reader->names);
 	return true;
@@ -226,7 +236,8 @@ static void clear_note(void *note)
 	g_free(((struct op_note *)note)->text);
 }
 
-op_run_reader *op_run_reader_new(int session_fd, const char *name, GError **error)
+op_run_reader *op_run_reader_within(int session_fd, const char *name, struct op_run_extent *extent,
+				    GError **error)
 {
 	g_autoptr(op_run_reader) reader = g_new0(op_run_reader, 1);
 
@@ -240,7 +251,14 @@ op_run_reader *op_run_reader_new(int session_fd, const char *name, GError **erro
 	op_names_init(&reader->names);
 	op_chunk_decoder_init(&reader->decoder);
 	reader->fd = op_run_file_open(session_fd, name, error);
-	return reader->fd >= 0 && scan(reader, error) ? g_steal_pointer(&reader) : NULL;
+	if (reader->fd < 0 || !measure(reader, extent, error) || !scan(reader, extent, error))
+		return NULL;
+	return g_steal_pointer(&reader);
+}
+
+op_run_reader *op_run_reader_new(int session_fd, const char *name, GError **error)
+{
+	return op_run_reader_within(session_fd, name, &(struct op_run_extent){ 0 }, error);
 }
 
 void op_run_reader_free(op_run_reader *reader)

@@ -1,33 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Reads a run as it was when opened, one chunk at a time, trusting nothing in it. */
+/* Reads a run as it was when first opened, one chunk at a time, trusting nothing in it. */
 #pragma once
 
-#include "libop/model/run.h"
-
-struct op_sample {
-	uint64_t time, period;
-	uint32_t event, cpu;
-	uint32_t task; /* an index into the chunk's tasks */
-	uint32_t depth;
-	const uint32_t *frames; /* indexes into the chunk's locations */
-};
-
-/* A slice without the unused readings of struct op_slice. */
-struct op_stored_slice {
-	uint32_t lane, active, throttled;
-	uint64_t start, end, ns;
-	const struct op_reading *readings; /* one per active event, lowest first */
-	uint32_t first_sample, nr_samples;
-};
-
-/* Slices with their samples: what one damaged block takes away. Ordered by lane, then time. */
-struct op_chunk {
-	uint32_t nr_slices, nr_samples, nr_tasks, nr_locations;
-	const struct op_stored_slice *slices;
-	const struct op_sample *samples;
-	const struct op_task *tasks;
-	const struct op_location *locations;
-};
+#include "libop/model/sample.h"
 
 /* Valid after a pass over all chunks. */
 struct op_run_status {
@@ -36,12 +11,21 @@ struct op_run_status {
 	GArray *notes; /* of struct op_note: the recording's own, and one for each kind of damage */
 };
 
+/* How far a run went when it was first read. Starts zeroed. */
+struct op_run_extent {
+	bool known, live;
+	uint64_t inode, size;
+};
+
 typedef struct op_run_reader op_run_reader;
 
 /*
  * Reads the description and the names. Fails with OP_ERROR_UNSUPPORTED for a newer format, and
- * with OP_ERROR_INPUT if the file has no intact description.
+ * with OP_ERROR_INPUT if the file has no intact description. Readers that share an @extent see the
+ * same end, however the run grows.
  */
+op_run_reader *op_run_reader_within(int session_fd, const char *name, struct op_run_extent *extent,
+				    GError **error);
 op_run_reader *op_run_reader_new(int session_fd, const char *name, GError **error);
 void op_run_reader_free(op_run_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_run_reader, op_run_reader_free)

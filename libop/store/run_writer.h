@@ -3,15 +3,7 @@
 #pragma once
 
 #include "libop/model/mark.h"
-#include "libop/model/run.h"
-
-struct op_resolved_sample {
-	uint64_t time, period;
-	uint32_t event, cpu;
-	struct op_task task;
-	uint32_t depth;
-	const struct op_location *frames;
-};
+#include "libop/model/sample.h"
 
 typedef struct op_run_writer op_run_writer;
 

@@ -1,7 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
- * The session directory: DIR/samples/NAME/ holds a session's runs. Work goes through descriptors
- * and follows no link below DIR, so that root can use a directory that others can write to.
+ * libop/store keeps recordings on disk. DIR/samples/NAME/ holds a session's runs, each a file of
+ * checksummed blocks (block.h) that only grows: it can be read while it is written, and damage
+ * costs only the blocks that it hits. Start here, then read run_writer.h and run_reader.h.
+ *
+ * Work goes through descriptors and follows no link below DIR, so that root can use a directory
+ * that others can write to.
  */
 #pragma once
 

@@ -5,6 +5,7 @@
 #include "libop/base/varint.h"
 #include "libop/symbols/cache.h"
 #include "libop/symbols/elf_symbols.h"
+#include "libop/symbols/variable.h"
 
 #include <string.h>
 
@@ -160,8 +161,8 @@ op_symbol_table *op_symbol_helper_find(op_sandbox *helper, uint32_t key, const u
 	return table;
 }
 
-bool op_symbol_helper_variable(op_sandbox *helper, int fd, const char *name,
-			       struct op_variable *variable, GError **error)
+static bool ask_for_variable(op_sandbox *helper, int fd, const char *name,
+			     struct op_variable *variable, GError **error)
 {
 	GVariant *request = new_request(REQUEST_VARIABLE, 0, g_variant_new_bytestring(name));
 	g_autoptr(GVariant) reply = op_sandbox_call(helper, request, &fd, 1, "(tt)", error);
@@ -169,4 +170,22 @@ bool op_symbol_helper_variable(op_sandbox *helper, int fd, const char *name,
 	if (reply)
 		g_variant_get(reply, "(tt)", &variable->offset, &variable->size);
 	return reply;
+}
+
+bool op_variable_find(int fd, const char *path, const char *name, struct op_variable *variable,
+		      GError **error)
+{
+	op_sandbox *helper = op_symbol_helper_new(error);
+
+	if (!helper)
+		return false;
+
+	bool found = ask_for_variable(helper, fd, name, variable, error);
+	g_autofree char *shown_name = op_printable(name);
+	g_autofree char *shown_path = op_printable(path);
+
+	op_sandbox_free(helper);
+	if (!found)
+		g_prefix_error(error, "cannot watch \"%s\" in %s: ", shown_name, shown_path);
+	return found;
 }

@@ -1,11 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* libop/symbols/elf_symbols.h, run in a sandbox. Errors say what is wrong with a file, but not
- * which. */
+/*
+ * libop/symbols turns an offset in a binary into a name or a source line. Anyone may have written
+ * the binary, so elf_* and dwarf* run only in a sandbox, which is given descriptors and hands back
+ * flat data. kallsyms.h names the running kernel.
+ *
+ * Start here for functions, and at source_lines.h for lines. This file is elf_symbols.h, run in the
+ * sandbox; its errors say what is wrong with a file, but not which.
+ */
 #pragma once
 
 #include "libop/base/sandbox.h"
 #include "libop/symbols/table.h"
-#include "libop/symbols/variable.h"
 
 /* Release it with op_sandbox_free(). */
 op_sandbox *op_symbol_helper_new(GError **error);
@@ -24,6 +29,3 @@ bool op_symbol_helper_load_kernel(op_sandbox *helper, uint32_t key, int fd, GErr
 /* The symbols that cover @offsets; NULL if the helper no longer has @key, which can be reloaded. */
 op_symbol_table *op_symbol_helper_find(op_sandbox *helper, uint32_t key, const uint64_t *offsets,
 				       size_t nr_offsets);
-
-bool op_symbol_helper_variable(op_sandbox *helper, int fd, const char *name,
-			       struct op_variable *variable, GError **error);

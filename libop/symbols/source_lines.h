@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "libop/profile/profile.h"
+#include "libop/model/place.h"
 
 struct op_source_line {
 	const char *file; /* interned; NULL if the line is not known */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Finds a variable in an executable, for watchpoints. */
+/* Finds a variable in an executable, for watchpoints. helper.c does it, in the sandbox. */
 #pragma once
 
 #include "libop/base/error.h"

@@ -1,8 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The one model behind every format: images and functions by events, scaled and named. */
+/*
+ * opreport/model is the one model behind every format: images and functions by events, scaled and
+ * named. While a profile loads, its samples are tallied in buckets.h and stack_tree.h; the buckets
+ * then become rows of figures. view.h picks and orders the rows to show.
+ *
+ * Start at table_load().
+ */
 #pragma once
 
 #include "libop/profile/part.h"
+#include "libop/profile/profile.h"
 #include "opreport/model/mark_log.h"
 #include "opreport/model/names.h"
 #include "opreport/model/stack_tree.h"

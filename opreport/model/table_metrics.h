@@ -1,12 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The metrics of a table, and their values. */
+/* The values of a table's metrics. */
 #pragma once
 
 #include "libop/metrics/metric.h"
 #include "opreport/model/table.h"
-
-/* Adds those of @definitions, which may be NULL; then the recorded ones; then the built-in ones. */
-bool table_add_metrics(table *t, const char *definitions, GError **error);
 
 /* For @row, or for the totals if that is NULL. */
 struct op_metric_value table_metric(const table *t, const struct table_row *row,

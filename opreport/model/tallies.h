@@ -2,7 +2,7 @@
 /* A tally for each column. Columns can appear with any run, so the list grows. */
 #pragma once
 
-#include "libop/profile/profile.h"
+#include "libop/profile/visitor.h"
 
 /* Starts zeroed. */
 struct tallies {

@@ -264,7 +264,7 @@ static op_profile *profile_of(const struct recording *recording)
 	g_autofree char *session = g_build_filename(dir, "samples", "current", NULL);
 	g_autoptr(GError) error = NULL;
 	g_autoptr(recorder) self = recorder_new(recording, &error);
-	op_profile *profile = op_profile_new();
+	g_autoptr(op_selection) selection = op_selection_parse(NULL, NULL);
 
 	ck_assert_int_eq(g_mkdir_with_parents(session, 0700), 0);
 	op_autoclose int fd = open(session, O_RDONLY | O_DIRECTORY);
@@ -272,10 +272,11 @@ static op_profile *profile_of(const struct recording *recording)
 	assert_ok(self && recorder_start(self, fd, &error), error);
 	run_worker(target_id(recording->job.target, 0));
 	assert_ok(recorder_stop(self, &error), error);
-	assert_ok(op_profile_add_session(profile, dir, "current",
-					 &(struct op_visitor){ .hit = ignore_hit }, &error),
-		  error);
-	op_profile_finish(profile);
+
+	op_profile *profile = op_profile_load((const char *[]){ dir, NULL }, selection,
+					      &(struct op_visitor){ .hit = ignore_hit }, &error);
+
+	assert_ok(profile, error);
 	remove_tree(dir);
 	return profile;
 }

@@ -87,11 +87,11 @@ static void add_samples(op_run_writer *writer)
 static op_profile *load_phases(void)
 {
 	static const struct op_visitor visitor = { .wants_phases = true };
-	op_profile *profile = op_profile_new();
+	g_autoptr(op_selection) selection = op_selection_parse(NULL, NULL);
+	op_profile *profile =
+		op_profile_load((const char *[]){ top, NULL }, selection, &visitor, &error);
 
-	assert_ok(op_profile_add_session(profile, top, OP_CURRENT_SESSION, &visitor, &error),
-		  error);
-	op_profile_finish(profile);
+	assert_ok(profile, error);
 	return profile;
 }
 
