@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /*
  * libop/metrics does arithmetic on events, with intervals. parse.c turns a definition into steps,
- * whose events operand.c finds; value.c runs the steps on figures; list.c keeps a report's metrics.
+ * value.c runs those on figures, and list.c keeps the metrics of a report.
  *
  * Start at op_metric_parse(). docs/metrics.md has the syntax and the method.
  */

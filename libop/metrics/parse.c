@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns NAME=EXPRESSION into steps, by recursive descent. */
-#include "libop/metrics/operand.h"
+#include "libop/metrics/metric.h"
+#include "libop/model/event_alias.h"
 
 #include <math.h>
 #include <string.h>
@@ -8,6 +9,80 @@
 #define MAX_LENGTH 1000
 #define MAX_DEPTH 32
 #define WORD_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.:"
+#define OPERAND_UNKNOWN (-1)
+#define OPERAND_AMBIGUOUS (-2)
+
+static const char *generic_name(const char *name, uint64_t unit_mask)
+{
+	const struct op_event_alias *alias = op_event_alias_find(name);
+
+	return alias && (!unit_mask || unit_mask == alias->unit_mask) ? alias->generic : name;
+}
+
+static bool has_name(const struct op_event *event, const char *name, bool by_alias)
+{
+	if (!by_alias)
+		return !g_ascii_strcasecmp(event->name, name);
+	return !event->unit_mask_name &&
+	       !g_ascii_strcasecmp(generic_name(event->name, event->unit_mask),
+				   generic_name(name, 0));
+}
+
+static bool has_qualifier(const struct op_event *event, const char *word)
+{
+	uint64_t mask;
+
+	if (!g_ascii_strcasecmp(word, "u"))
+		return !event->kernel;
+	if (!g_ascii_strcasecmp(word, "k"))
+		return !event->user;
+	if (!g_ascii_strcasecmp(word, "uk"))
+		return event->user && event->kernel;
+	if (op_parse_u64(word, &mask))
+		return event->unit_mask == mask;
+	return event->unit_mask_name && !g_ascii_strcasecmp(word, event->unit_mask_name);
+}
+
+static bool matches(const struct op_event *event, char **words, bool by_alias)
+{
+	if (!event->name || !*words || !has_name(event, *words, by_alias))
+		return false;
+	while (*++words)
+		if (!has_qualifier(event, *words))
+			return false;
+	return true;
+}
+
+static bool count_alike(const struct op_event *a, const struct op_event *b)
+{
+	return a->kernel == b->kernel && a->user == b->user &&
+	       (a->name != b->name ||
+		(a->unit_mask == b->unit_mask && a->unit_mask_name == b->unit_mask_name));
+}
+
+static int search(struct op_metric_events events, char **words, bool by_alias)
+{
+	int found = OPERAND_UNKNOWN;
+
+	for (unsigned int i = 0; i < events.length; i++) {
+		if (!matches(&events.at[i], words, by_alias))
+			continue;
+		if (found < 0)
+			found = (int)i;
+		else if (!count_alike(&events.at[found], &events.at[i]))
+			return OPERAND_AMBIGUOUS;
+	}
+	return found;
+}
+
+/* The place among @events of NAME[:u][:k][:UNITMASK], or OPERAND_UNKNOWN or OPERAND_AMBIGUOUS. */
+static int find_operand(struct op_metric_events events, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit(text, ":", -1);
+	int found = search(events, words, false);
+
+	return found == OPERAND_UNKNOWN ? search(events, words, true) : found;
+}
 
 struct parser {
 	const char *text, *next;
@@ -55,13 +130,13 @@ static bool fail_unknown(const struct parser *self, const char *name)
 /* The operand called @name, which took @length characters to write. */
 static bool take_operand(struct parser *self, const char *name, size_t length)
 {
-	int event = op_operand_find(self->events, name);
+	int event = find_operand(self->events, name);
 	op_metric *metric = self->metric;
 	unsigned int operand = 0;
 
-	if (event == OP_OPERAND_UNKNOWN)
+	if (event == OPERAND_UNKNOWN)
 		return fail_unknown(self, name);
-	if (event == OP_OPERAND_AMBIGUOUS)
+	if (event == OPERAND_AMBIGUOUS)
 		return fail(self, "several events have this name; add :u, :k, :uk or :UNITMASK");
 	while (operand < metric->nr_operands && metric->operands[operand] != (unsigned int)event)
 		operand++;
@@ -84,7 +159,7 @@ static bool parse_name(struct parser *self)
 
 		g_autofree char *name = g_strndup(whole, length);
 
-		if (op_operand_find(self->events, name) != OP_OPERAND_UNKNOWN)
+		if (find_operand(self->events, name) != OPERAND_UNKNOWN)
 			return take_operand(self, name, length);
 	}
 	*strchrnul(whole, '+') = '\0';

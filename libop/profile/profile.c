@@ -84,7 +84,7 @@ static void add_status(op_profile *profile, const struct op_scan *scan)
 		if (!note->events)
 			op_warn(profile->warnings, "%s", note->text);
 		op_for_each_bit(event, note->events & scan->events)
-			op_warn(profile->columns[scan->targets[event].column].total.warnings, "%s",
+			op_warn(profile->columns[scan->columns[event]].total.warnings, "%s",
 				note->text);
 	}
 }
@@ -122,7 +122,7 @@ static bool keeps_event(const struct op_profile_state *state, const struct op_ev
 	       (!state->merger || op_merger_shares(state->merger, event));
 }
 
-static void set_targets(op_profile *profile, struct op_scan *scan)
+static void choose_columns(op_profile *profile, struct op_scan *scan)
 {
 	const struct op_run_info *info = op_run_reader_info(scan->reader);
 	struct op_profile_state *state = profile->state;
@@ -131,11 +131,8 @@ static void set_targets(op_profile *profile, struct op_scan *scan)
 		if (keeps_event(state, &info->events.at[i]))
 			scan->events |= OP_BIT(i);
 	op_for_each_bit(i, scan->events)
-		scan->targets[i].column =
-			op_column_set_take(&state->columns, info, i, profile->nr_runs);
-	/* Only now have the sums stopped moving. */
-	op_for_each_bit(i, scan->events)
-		scan->targets[i].sums = &state->columns.sums[scan->targets[i].column];
+		scan->columns[i] = op_column_set_take(&state->columns, info, i, profile->nr_runs);
+	scan->sums = state->columns.sums;
 	profile->columns = state->columns.at;
 	profile->nr_columns = state->columns.length;
 }
@@ -170,7 +167,7 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 			"only some of the runs cover the whole system, and all are added up; report each kind by itself");
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	profile->info.shows_metrics |= info->shows_metrics;
-	set_targets(profile, &scan);
+	choose_columns(profile, &scan);
 	profile->from_samples |= op_scan_splits_slices(&scan);
 	profile->elapsed_ns += op_scan_run(&scan);
 	add_status(profile, &scan);
@@ -296,9 +293,7 @@ static bool plan_merger(op_profile *profile, GError **error)
 
 static bool add_runs(op_profile *profile, GError **error)
 {
-	struct op_run_walk walk = { .visit = visit_run,
-				    .context = profile,
-				    .warnings = profile->warnings };
+	struct op_run_walk walk = { visit_run, profile, .warnings = profile->warnings };
 
 	if (!op_walk_sessions(&walk, profile->state->sessions, error))
 		return false;

@@ -126,7 +126,7 @@ static void add_span(void *context, const struct op_span *span)
 
 	if (!is_in_view(marks, span))
 		return;
-	marks->any_selected |= (visitor->wants_phases || visitor->activity);
+	marks->any_selected |= visitor->wants_phases || visitor->activity;
 	phase->unmatched_begins += span->match == OP_SPAN_ONLY_BEGIN;
 	phase->unmatched_ends += span->match == OP_SPAN_ONLY_END;
 	if (span->match != OP_SPAN_MATCHED)

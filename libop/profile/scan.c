@@ -89,17 +89,16 @@ static void finish_lane(struct op_pass *pass, struct lane *lane)
 	if (pass->scan->binner)
 		lane->bins = op_lane_bins_new(pass->scan->binner, pass->info);
 	op_for_each_bit(event, pass->scan->events) {
-		const struct op_scan_target *target = &pass->scan->targets[event];
+		unsigned int column = pass->scan->columns[event];
 		struct op_scaled scaled = { 0 };
 
 		op_series_finish(&lane->series[event], &scaled);
-		op_scaled_add(&target->sums->scaled, &scaled);
+		op_scaled_add(&pass->scan->sums[column].scaled, &scaled);
 		if (lane->bins)
-			op_lane_bins_want(lane->bins, event, target->column, &scaled);
+			op_lane_bins_want(lane->bins, event, column, &scaled);
 		if (op_pass_parts_are_lanes(pass))
 			op_scaled_add(
-				&op_part_sums(op_pass_part_at(pass, number, 0, 0), target->column)
-					 ->scaled,
+				&op_part_sums(op_pass_part_at(pass, number, 0, 0), column)->scaled,
 				&scaled);
 	}
 }

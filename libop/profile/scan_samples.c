@@ -140,7 +140,7 @@ static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
 	struct op_place stack[OP_MAX_STACK_DEPTH];
 	/* Naming every field spares a slow clearing of the whole. */
 	struct op_hit hit = {
-		.column = pass->scan->targets[sample->event].column,
+		.column = pass->scan->columns[sample->event],
 		.weight = *weight,
 		.time = op_wall_time(pass->info, sample->time),
 		.cpu = sample->cpu,
@@ -179,18 +179,19 @@ static unsigned int phases_of(const struct op_pass *pass, const struct op_chunk 
 bool op_pass_add_sample(struct op_pass *pass, const struct op_chunk *chunk,
 			const struct op_sample *sample, const struct op_weight *weight)
 {
-	const struct op_scan_target *target = &pass->scan->targets[sample->event];
+	unsigned int column = pass->scan->columns[sample->event];
+	struct op_column_sums *sums = &pass->scan->sums[column];
 	struct op_phase_sums *phases[OP_MAX_PHASES_AT_ONCE];
 	unsigned int nr_phases = phases_of(pass, chunk, sample, phases);
 
-	op_tally_add(&target->sums->sampled, weight);
+	op_tally_add(&sums->sampled, weight);
 	if (pass->splits_slices && (!op_phases_selected(pass->scan->selection, phases, nr_phases) ||
 				    !keeps_sample(pass, chunk, sample)))
 		return false;
 	for (unsigned int i = 0; i < nr_phases; i++)
-		op_phase_add_sample(phases[i], target->column, weight);
-	op_tally_add(&target->sums->selected, weight);
-	target->sums->selected_periods += sample->period;
+		op_phase_add_sample(phases[i], column, weight);
+	op_tally_add(&sums->selected, weight);
+	sums->selected_periods += sample->period;
 	if (pass->scan->visitor)
 		visit_sample(pass, chunk, sample, weight);
 	return true;

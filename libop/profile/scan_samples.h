@@ -10,24 +10,19 @@
 #include "libop/profile/visitor.h"
 #include "libop/store/run_reader.h"
 
-/* What one event of the run adds to. */
-struct op_scan_target {
-	unsigned int column;
-	struct op_column_sums *sums;
-};
-
 struct op_scan {
 	op_run_reader *reader;
 	op_name_pool *names;
 	const struct op_visitor *visitor; /* NULL if it wants no hits */
 	op_selection *selection;
-	uint32_t events;		 /* those selected: only they have targets */
+	uint32_t events;		 /* those selected */
 	unsigned int separate;		 /* the profile's, so that all runs have the same parts */
 	GHashTable *parts;		 /* or NULL */
 	const op_activities *activities; /* or NULL */
 	const GArray *window;		 /* a set of stretches, or NULL for all time */
 	op_binner *binner;		 /* or NULL */
-	struct op_scan_target targets[OP_MAX_EVENTS];
+	unsigned int columns[OP_MAX_EVENTS]; /* of those events */
+	struct op_column_sums *sums;	     /* by column */
 	uint64_t *lanes_seen; /* keeps the turn numbers of different lanes and runs apart */
 };
 

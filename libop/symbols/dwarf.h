@@ -31,8 +31,6 @@ struct op_dwarf_value {
 	const char *text; /* NULL unless it is a string that this file holds in a known place */
 };
 
-#define OP_DWARF_IMPLICIT_CONST 0x21 /* the form whose value is in the abbreviation */
-
 /* Takes the next unit off @section, and reads up to its version. False at the end. */
 bool op_dwarf_next_unit(struct op_dwarf_unit *unit, struct op_cursor *section);
 
@@ -44,3 +42,9 @@ struct op_cursor op_dwarf_take(struct op_cursor *in, uint64_t size);
 
 uint64_t op_dwarf_get_fixed(struct op_cursor *in, uint64_t size);
 int64_t op_dwarf_get_signed(struct op_cursor *in);
+
+/*
+ * Before DWARF 5, only a line table's compilation unit says where its relative paths start. This
+ * is a new table of the directories that compilers ran in, by the offsets of their line tables.
+ */
+GHashTable *op_dwarf_directories(const struct op_dwarf *dwarf);

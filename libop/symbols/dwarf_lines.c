@@ -3,7 +3,6 @@
 #include "libop/symbols/dwarf_lines.h"
 
 #include "libop/base/util.h"
-#include "libop/symbols/dwarf_units.h"
 
 enum {
 	DW_LNS_extended_op,

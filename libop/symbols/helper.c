@@ -161,17 +161,6 @@ op_symbol_table *op_symbol_helper_find(op_sandbox *helper, uint32_t key, const u
 	return table;
 }
 
-static bool ask_for_variable(op_sandbox *helper, int fd, const char *name,
-			     struct op_variable *variable, GError **error)
-{
-	GVariant *request = new_request(REQUEST_VARIABLE, 0, g_variant_new_bytestring(name));
-	g_autoptr(GVariant) reply = op_sandbox_call(helper, request, &fd, 1, "(tt)", error);
-
-	if (reply)
-		g_variant_get(reply, "(tt)", &variable->offset, &variable->size);
-	return reply;
-}
-
 bool op_variable_find(int fd, const char *path, const char *name, struct op_variable *variable,
 		      GError **error)
 {
@@ -180,12 +169,15 @@ bool op_variable_find(int fd, const char *path, const char *name, struct op_vari
 	if (!helper)
 		return false;
 
-	bool found = ask_for_variable(helper, fd, name, variable, error);
+	GVariant *request = new_request(REQUEST_VARIABLE, 0, g_variant_new_bytestring(name));
+	g_autoptr(GVariant) reply = op_sandbox_call(helper, request, &fd, 1, "(tt)", error);
 	g_autofree char *shown_name = op_printable(name);
 	g_autofree char *shown_path = op_printable(path);
 
 	op_sandbox_free(helper);
-	if (!found)
+	if (reply)
+		g_variant_get(reply, "(tt)", &variable->offset, &variable->size);
+	else
 		g_prefix_error(error, "cannot watch \"%s\" in %s: ", shown_name, shown_path);
-	return found;
+	return reply;
 }
