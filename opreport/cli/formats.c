@@ -23,9 +23,9 @@ static const struct {
 
 static const struct writer *writer_of(const struct format *format, unsigned int kind)
 {
-	for (const struct writer *writer = format->writers; writer->write; writer++)
-		if (writer->kind == kind)
-			return writer;
+	for (size_t i = 0; i < MAX_WRITERS && format->writers[i].write; i++)
+		if (format->writers[i].kind == kind)
+			return &format->writers[i];
 	return NULL;
 }
 

@@ -2,45 +2,32 @@
 #include "opreport/cli/report.h"
 
 #include "opreport/cli/report_steps.h"
+#include "opreport/compare/comparison.h"
 #include "opreport/compare/differential.h"
-#include "opreport/compare/regressions.h"
 #include "opreport/model/axis.h"
 #include "opreport/model/warnings.h"
 
 /* About a screenful. */
 #define TIMELINE_ROWS 60
 
-/* Owns what a writer borrows. */
 struct prepared_report {
+	struct report report; /* whose parts it owns */
 	const struct report_request *request;
-	table *table, *before;
-	breakdown *breakdown;
-	locations *locations;
+	table *before;
 	pairing *pairing;
-	comparison *comparison;
-	differential *differential;
 	bool regressed;
 };
 
-static struct report lend(const prepared_report *r)
-{
-	const struct report_style *style = &r->request->style;
-	struct report report = { style,	       r->table,      r->breakdown,   r->locations,
-				 style->order, r->comparison, r->differential };
-
-	report.order.locations = style->debug_info ? r->locations : NULL;
-	return report;
-}
-
-static bool find_locations(const prepared_report *r, GError **error)
+static bool find_locations(const struct report *r, const struct input_options *input,
+			   GError **error)
 {
 	const table *t = r->table;
-	bool needs_lines = r->request->style.debug_info;
+	bool needs_lines = r->style->debug_info;
 
-	if (!needs_lines && r->request->style.breakdown_kind != BREAKDOWN_ADDRESSES)
+	if (!needs_lines && r->style->breakdown_kind != BREAKDOWN_ADDRESSES)
 		return true;
 
-	g_autoptr(op_source_lines) lines = input_options_open_lines(&r->request->input, error);
+	g_autoptr(op_source_lines) lines = input_options_open_lines(input, error);
 
 	if (!lines)
 		return false;
@@ -53,9 +40,9 @@ static bool find_locations(const prepared_report *r, GError **error)
 	return true;
 }
 
-static bool load(prepared_report *r, char *const *dirs, GError **error)
+static bool load(struct report *r, const struct report_request *request, char *const *dirs,
+		 GError **error)
 {
-	const struct report_request *request = r->request;
 	bool oprofile_layout = request->writer->traits & OPROFILE_LAYOUT;
 
 	if (request->style.breakdown_kind)
@@ -79,7 +66,8 @@ static bool load(prepared_report *r, char *const *dirs, GError **error)
 		return false;
 	if (r->breakdown && !breakdown_finish(r->breakdown, r->table, query.demangling, error))
 		return op_profile_blame_damage(r->table->profile, error);
-	return find_locations(r, error) && (!oprofile_layout || table_choose_axis(r->table, error));
+	return find_locations(r, &request->input, error) &&
+	       (!oprofile_layout || table_choose_axis(r->table, error));
 }
 
 static void put_notes(FILE *notes, const table *t, const struct report_request *request)
@@ -102,16 +90,13 @@ static bool prepare_one(prepared_report *r, FILE *notes, GError **error)
 	const struct report_request *request = r->request;
 	g_auto(GStrv) dirs = report_dirs(request->input.dirs);
 
-	if (!load(r, dirs, error))
+	if (!load(&r->report, request, dirs, error))
 		return false;
-
-	struct report report = lend(r);
-
-	if (request->format->prepare && !request->format->prepare(&report, error))
-		return op_profile_blame_damage(r->table->profile, error);
+	if (request->format->prepare && !request->format->prepare(&r->report, error))
+		return op_profile_blame_damage(r->report.table->profile, error);
 	if (!request->input.dirs)
 		report_say_which_dir(notes, dirs[0]);
-	put_notes(notes, r->table, request);
+	put_notes(notes, r->report.table, request);
 	return true;
 }
 
@@ -141,9 +126,9 @@ static bool prepare_differential(prepared_report *r, FILE *notes, GError **error
 	const struct report_style *style = &r->request->style;
 	g_autoptr(GPtrArray) warnings = pairing_warnings(r->pairing);
 
-	r->differential =
+	r->report.differential =
 		differential_new(r->pairing, &style->order, style->threshold, warnings, error);
-	if (!r->differential)
+	if (!r->report.differential)
 		return false;
 	warnings_print(notes, warnings);
 	fputs("\"diff %\" is the change in a row's share, noise and all; --diff tells which changes are real.\n",
@@ -156,9 +141,10 @@ static bool prepare_two(prepared_report *r, FILE *notes, GError **error)
 	const struct report_request *request = r->request;
 
 	r->before = load_side(request, BEFORE, notes, error);
-	r->table = r->before ? load_side(request, AFTER, notes, error) : NULL;
-	if (r->table)
-		r->pairing = pairing_new((table *[]){ r->before, r->table }, request->sides, error);
+	r->report.table = r->before ? load_side(request, AFTER, notes, error) : NULL;
+	if (r->report.table)
+		r->pairing = pairing_new((table *[]){ r->before, r->report.table }, request->sides,
+					 error);
 	if (!r->pairing)
 		return false;
 	for (int side = 0; side < NR_SIDES; side++) {
@@ -169,10 +155,11 @@ static bool prepare_two(prepared_report *r, FILE *notes, GError **error)
 	}
 	if (!(request->style.kind & REPORT_DIFF))
 		return prepare_differential(r, notes, error);
-	r->comparison = comparison_new(r->pairing);
-	r->regressed = request->fails_over && regressions_mark(r->comparison, request->fail_over);
+	r->report.comparison = comparison_new(r->pairing);
+	r->regressed =
+		request->fails_over && regressions_mark(r->report.comparison, request->fail_over);
 	if (!(request->writer->traits & HOLDS_WARNINGS) || request->fails_over)
-		warnings_print(notes, r->comparison->warnings);
+		warnings_print(notes, r->report.comparison->warnings);
 	return true;
 }
 
@@ -181,7 +168,10 @@ prepared_report *report_prepare(const struct report_request *request, FILE *note
 	g_autoptr(prepared_report) r = g_new0(prepared_report, 1);
 
 	r->request = request;
-	r->locations = locations_new();
+	r->report = (struct report){ &request->style, .locations = locations_new(),
+				     .order = request->style.order };
+	if (request->style.debug_info)
+		r->report.order.locations = r->report.locations;
 	if (!(request->compares ? prepare_two : prepare_one)(r, notes, error))
 		return NULL;
 	return g_steal_pointer(&r);
@@ -189,9 +179,7 @@ prepared_report *report_prepare(const struct report_request *request, FILE *note
 
 void report_write(const prepared_report *r, FILE *out)
 {
-	struct report report = lend(r);
-
-	r->request->writer->write(out, &report);
+	r->request->writer->write(out, &r->report);
 }
 
 bool report_judge(const prepared_report *r, FILE *notes, bool *regressed, GError **error)
@@ -199,18 +187,18 @@ bool report_judge(const prepared_report *r, FILE *notes, bool *regressed, GError
 	*regressed = r->regressed;
 	if (!r->request->fails_over)
 		return true;
-	regressions_print(notes, r->comparison, r->request->fail_over);
-	return regressions_check_evidence(r->comparison, error);
+	regressions_print(notes, r->report.comparison, r->request->fail_over);
+	return regressions_check_evidence(r->report.comparison, error);
 }
 
 void report_free(prepared_report *r)
 {
-	g_clear_pointer(&r->differential, differential_free);
-	g_clear_pointer(&r->comparison, comparison_free);
+	g_clear_pointer(&r->report.differential, differential_free);
+	g_clear_pointer(&r->report.comparison, comparison_free);
 	g_clear_pointer(&r->pairing, pairing_free);
-	g_clear_pointer(&r->table, table_free);
+	g_clear_pointer(&r->report.table, table_free);
 	g_clear_pointer(&r->before, table_free);
-	g_clear_pointer(&r->breakdown, breakdown_free);
-	locations_free(r->locations);
+	g_clear_pointer(&r->report.breakdown, breakdown_free);
+	locations_free(r->report.locations);
 	g_free(r);
 }

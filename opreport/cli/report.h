@@ -3,7 +3,7 @@
  * The programs opreport and opannotate, and the making of a report for any program.
  *
  * A command line becomes a request (report_options.h), with a format from formats.h and only
- * options that go together (option_rules.h). report_prepare() reads the sessions and does all that
+ * options that go together (option_rules.c). report_prepare() reads the sessions and does all that
  * can be refused; only then need the caller open a stream for report_write(). These functions print
  * nothing of their own accord: warnings and remarks go to the stream @notes, a line each.
  *
@@ -28,6 +28,9 @@ struct report_request {
 	const struct writer *writer; /* the format's, for the style's kind */
 	struct report_style style;
 };
+
+/* Refuses an option that the chosen report and format would have to ignore. */
+bool report_check_request(const struct report_request *request, GError **error);
 
 typedef struct prepared_report prepared_report;
 

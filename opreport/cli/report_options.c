@@ -3,7 +3,6 @@
 
 #include "opreport/cli/formats.h"
 #include "opreport/cli/option_loop.h"
-#include "opreport/cli/option_rules.h"
 #include "opreport/cli/option_values.h"
 
 /* An option with a short form is known by its letter. */
@@ -85,28 +84,21 @@ static bool set_breakdown(struct report_style *style, enum breakdown_kind kind, 
 /* What an option that only turns something on sets; NULL for the others. */
 static bool *flag_of(struct report_style *style, int option)
 {
-	switch (option) {
-	case 'g':
-		return &style->debug_info;
-	case OPTION_INTERVALS:
-		return &style->intervals;
-	case OPTION_METRICS:
-		return &style->metrics;
-	case 'f':
-		return &style->long_filenames;
-	case 'n':
-		return &style->no_header;
-	case 'r':
-		return &style->order.reversed;
-	case 'a':
-		return &style->accumulated;
-	case 'w':
-		return &style->addresses;
-	case '%':
-		return &style->global_percent;
-	default:
-		return NULL;
-	}
+	const struct {
+		int option;
+		bool *flag;
+	} flags[] = {
+		{ 'g', &style->debug_info },	 { OPTION_INTERVALS, &style->intervals },
+		{ 'f', &style->long_filenames }, { OPTION_METRICS, &style->metrics },
+		{ 'n', &style->no_header },	 { 'r', &style->order.reversed },
+		{ 'a', &style->accumulated },	 { 'w', &style->addresses },
+		{ '%', &style->global_percent },
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+		if (flags[i].option == option)
+			return flags[i].flag;
+	return NULL;
 }
 
 static bool apply_option(void *context, int option, const char *value, GError **error)
@@ -217,7 +209,7 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	request->compares = (request->style.kind & REPORT_DIFF) || words_have_braces(words);
 	if (!formats_find(format->str, request->style.kind, &request->format, &request->writer,
 			  error) ||
-	    !option_rules_check(request, error) ||
+	    !report_check_request(request, error) ||
 	    !(request->compares ? parse_sides : parse_selection)(request, words, error))
 		return false;
 	request->style.specification = join_words(words);

@@ -38,16 +38,10 @@ int report_failure(const char *program, const GError *error)
 	return EXIT_FAILURE;
 }
 
-static char *default_dir(void)
-{
-	if (g_file_test(OP_COMMAND_DIR, G_FILE_TEST_EXISTS))
-		return g_canonicalize_filename(OP_COMMAND_DIR, NULL);
-	return g_strdup(OP_DAEMON_DIR);
-}
-
 char **report_dirs(const GPtrArray *given)
 {
-	g_autofree char *dir = given ? NULL : default_dir();
+	g_autofree char *local = g_canonicalize_filename(OP_COMMAND_DIR, NULL);
+	char *dir = g_file_test(OP_COMMAND_DIR, G_FILE_TEST_EXISTS) ? local : OP_DAEMON_DIR;
 
 	return g_strdupv(given ? (char **)given->pdata : (char *[]){ dir, NULL });
 }

@@ -5,7 +5,7 @@
  * sides.h reads the two from a command line, and each is loaded as an ordinary table. pairing.h
  * matches their events and rows. A pairing then becomes either a comparison, in which --diff judges
  * every difference, all together, or OProfile's differential profile (differential.h).
- * regressions.h picks the findings that fail a build, and words.h puts a difference into words.
+ * regressions.c picks the findings that fail a build, and words.h puts a difference into words.
  *
  * Start at comparison_new().
  */
@@ -13,6 +13,8 @@
 
 #include "libop/estimate/change.h"
 #include "opreport/compare/pairing.h"
+
+#include <stdio.h>
 
 /* The chance that any interval of a report misses, and so that any finding is false. */
 #define FALSE_FINDING_CHANCE 0.01
@@ -26,7 +28,7 @@ struct difference {
 	const struct row_pair *function; /* NULL for the event's total */
 	struct op_figure figures[NR_SIDES];
 	struct op_change change;
-	bool regression; /* see regressions.h */
+	bool regression; /* see regressions_mark() */
 };
 
 typedef struct comparison {
@@ -54,3 +56,12 @@ bool difference_is_only_in(const struct difference *d, int side);
 
 /* "new", "vanished" or "". */
 const char *difference_presence(const struct difference *d);
+
+/* --fail-over: flags the findings that are clearly over @percent, and returns their number. */
+unsigned int regressions_mark(comparison *c, double percent);
+
+/* Names them, and the totals for which one cannot be ruled out. */
+void regressions_print(FILE *out, const comparison *c, double percent);
+
+/* Fails if finding none would mean nothing. */
+bool regressions_check_evidence(const comparison *c, GError **error);

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opreport/compare/regressions.h"
-
+/* --fail-over: which findings should stop a build. */
 #include "opreport/compare/words.h"
 
 /* The part of its event by which a function must clearly grow. */

@@ -2,7 +2,6 @@
 /* RFC 4180, with a record for each row and event: the fields do not depend on the events. */
 #include "opreport/data/csv_fields.h"
 #include "opreport/data/data.h"
-#include "opreport/data/writers.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -236,20 +235,15 @@ static void csv_write(FILE *out, const struct report *report)
 		put_rows(out, report);
 }
 
-static const struct writer writers[] = {
-	{ REPORT_IMAGES, csv_write, 0, 0 },
-	{ REPORT_SYMBOLS, csv_write, NEEDS_SYMBOLS, 0 },
-	{ REPORT_SUMMARY, put_summary, 0, 0 },
-	{ REPORT_PHASES, csv_write_phases, NEEDS_PHASES, 0 },
-	{ REPORT_MARKS, csv_write_marks, NEEDS_MARKS, 0 },
-	{ REPORT_TIMELINE, csv_write_timeline, NEEDS_TIMELINE, 0 },
-	{ REPORT_DIFF, csv_write_diff, NEEDS_SYMBOLS, 0 },
-	{ REPORT_DIFF | REPORT_SYMBOLS, csv_write_diff, NEEDS_SYMBOLS, 0 },
-	{ 0 },
-};
-
 const struct format csv_format = {
 	.name = "csv",
-	.writers = writers,
 	.accepts = TAKES_TABLE_OPTIONS,
+	.writers = { { REPORT_IMAGES, csv_write, 0, 0 },
+		     { REPORT_SYMBOLS, csv_write, NEEDS_SYMBOLS, 0 },
+		     { REPORT_SUMMARY, put_summary, 0, 0 },
+		     { REPORT_PHASES, csv_write_phases, NEEDS_PHASES, 0 },
+		     { REPORT_MARKS, csv_write_marks, NEEDS_MARKS, 0 },
+		     { REPORT_TIMELINE, csv_write_timeline, NEEDS_TIMELINE, 0 },
+		     { REPORT_DIFF, csv_write_diff, NEEDS_SYMBOLS, 0 },
+		     { REPORT_DIFF | REPORT_SYMBOLS, csv_write_diff, NEEDS_SYMBOLS, 0 } },
 };

@@ -45,17 +45,20 @@ void csv_put_part(FILE *out, const struct table_column *column, const struct op_
 		fprintf(out, "%.4f", column_percent(column, figure->estimate));
 }
 
+void csv_put_real(FILE *out, double value)
+{
+	if (isfinite(value))
+		fprintf(out, "%.15g", value);
+	fputc(',', out);
+}
+
 void csv_put_metric_value(FILE *out, const op_metric *metric, const struct op_metric_value *value)
 {
-	const double numbers[] = { value->estimate, value->low, value->high };
-
 	csv_put_text(out, metric->name);
 	fputs(",metric,,", out);
-	for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++) {
-		if (value->known && isfinite(numbers[i]))
-			fprintf(out, "%.15g", numbers[i]);
-		fputc(',', out);
-	}
+	csv_put_real(out, value->known ? value->estimate : NAN);
+	csv_put_real(out, value->known ? value->low : NAN);
+	csv_put_real(out, value->known ? value->high : NAN);
 }
 
 struct op_metric_value csv_put_metric(FILE *out, const table *t, const struct table_row *row,

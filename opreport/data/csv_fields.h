@@ -12,6 +12,7 @@
 
 /* @text is printable. */
 void csv_put_text(FILE *out, const char *text);
+void csv_put_real(FILE *out, double value); /* empty unless finite */
 void csv_put_event(FILE *out, const struct table_column *column);
 void csv_put_figure(FILE *out, const struct op_figure *figure);
 

@@ -2,10 +2,9 @@
 /* CSV about time: a record for each phase and event, each raw mark, or each bin and event. */
 #include "libop/base/time_text.h"
 #include "opreport/data/csv_fields.h"
-#include "opreport/data/writers.h"
+#include "opreport/data/data.h"
+#include "opreport/format/figures.h"
 #include "opreport/format/mark_words.h"
-#include "opreport/model/bin_values.h"
-#include "opreport/model/phase_numbers.h"
 
 #include <inttypes.h>
 

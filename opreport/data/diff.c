@@ -2,8 +2,8 @@
 /* --diff for programs: JSON and CSV, with the findings first. */
 #include "opreport/compare/comparison.h"
 #include "opreport/data/csv_fields.h"
+#include "opreport/data/data.h"
 #include "opreport/data/json_values.h"
-#include "opreport/data/writers.h"
 
 #include <math.h>
 
@@ -98,18 +98,11 @@ void json_write_diff(FILE *out, const struct report *report)
 	fputs("}\n", out);
 }
 
-static void put_number(FILE *out, double value)
-{
-	if (isfinite(value))
-		fprintf(out, "%.15g", value);
-	fputc(',', out);
-}
-
 static void put_range(FILE *out, struct op_range range)
 {
-	put_number(out, range.estimate);
-	put_number(out, range.low);
-	put_number(out, range.high);
+	csv_put_real(out, range.estimate);
+	csv_put_real(out, range.low);
+	csv_put_real(out, range.high);
 }
 
 static void put_record(FILE *out, const struct difference *d)
@@ -120,8 +113,8 @@ static void put_record(FILE *out, const struct difference *d)
 	csv_put_text(out, d->function ? d->function->symbol : "");
 	csv_put_text(out, difference_verdict(d));
 	csv_put_text(out, difference_presence(d));
-	put_number(out, events_of(&d->figures[BEFORE]));
-	put_number(out, events_of(&d->figures[AFTER]));
+	csv_put_real(out, events_of(&d->figures[BEFORE]));
+	csv_put_real(out, events_of(&d->figures[AFTER]));
 	put_range(out, in_whole_events(&d->change.events));
 	put_range(out, d->change.percent);
 	fprintf(out, "%s,%s,%s" END_OF_RECORD, d->change.exact ? "true" : "false",

@@ -2,9 +2,7 @@
 /* JSON, written a row at a time so that no tree of the whole report is ever built. */
 #include "opreport/data/data.h"
 #include "opreport/data/json_values.h"
-#include "opreport/data/writers.h"
-#include "opreport/model/phase_numbers.h"
-#include "opreport/model/table_metrics.h"
+#include "opreport/format/mark_words.h"
 #include "opreport/model/warnings.h"
 
 #include <inttypes.h>
@@ -310,22 +308,18 @@ static void json_write(FILE *out, const struct report *report)
 	fputs("}\n", out);
 }
 
-static const struct writer writers[] = {
-	{ REPORT_IMAGES, json_write, 0, HOLDS_WARNINGS },
-	{ REPORT_SYMBOLS, json_write, NEEDS_SYMBOLS, HOLDS_WARNINGS },
-	{ REPORT_SUMMARY, json_write, 0, HOLDS_WARNINGS },
-	{ REPORT_PHASES, json_write, NEEDS_PHASES, HOLDS_WARNINGS },
-	{ REPORT_PHASES | REPORT_SYMBOLS, json_write, NEEDS_PHASES | NEEDS_SYMBOLS,
-	  HOLDS_WARNINGS },
-	{ REPORT_MARKS, json_write, NEEDS_MARKS, HOLDS_WARNINGS },
-	{ REPORT_TIMELINE, json_write, NEEDS_TIMELINE, HOLDS_WARNINGS },
-	{ REPORT_DIFF, json_write_diff, NEEDS_SYMBOLS, HOLDS_WARNINGS },
-	{ REPORT_DIFF | REPORT_SYMBOLS, json_write_diff, NEEDS_SYMBOLS, HOLDS_WARNINGS },
-	{ 0 },
-};
-
 const struct format json_format = {
 	.name = "json",
-	.writers = writers,
 	.accepts = TAKES_TABLE_OPTIONS,
+	.writers = { { REPORT_IMAGES, json_write, 0, HOLDS_WARNINGS },
+		     { REPORT_SYMBOLS, json_write, NEEDS_SYMBOLS, HOLDS_WARNINGS },
+		     { REPORT_SUMMARY, json_write, 0, HOLDS_WARNINGS },
+		     { REPORT_PHASES, json_write, NEEDS_PHASES, HOLDS_WARNINGS },
+		     { REPORT_PHASES | REPORT_SYMBOLS, json_write, NEEDS_PHASES | NEEDS_SYMBOLS,
+		       HOLDS_WARNINGS },
+		     { REPORT_MARKS, json_write, NEEDS_MARKS, HOLDS_WARNINGS },
+		     { REPORT_TIMELINE, json_write, NEEDS_TIMELINE, HOLDS_WARNINGS },
+		     { REPORT_DIFF, json_write_diff, NEEDS_SYMBOLS, HOLDS_WARNINGS },
+		     { REPORT_DIFF | REPORT_SYMBOLS, json_write_diff, NEEDS_SYMBOLS,
+		       HOLDS_WARNINGS } },
 };

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The members of a JSON report that are about time: its window, timeline and raw marks. */
 #include "libop/base/time_text.h"
+#include "opreport/data/data.h"
 #include "opreport/data/json_values.h"
-#include "opreport/data/writers.h"
+#include "opreport/format/figures.h"
 #include "opreport/format/mark_words.h"
-#include "opreport/model/bin_values.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -191,15 +191,10 @@ static void write_events(FILE *out, const struct report *report)
 	fputs("}\n", out);
 }
 
-static const struct writer writers[] = {
-	{ REPORT_IMAGES, write_events, NEEDS_ACTIVITIES | NEEDS_MARKS, 0 },
-	{ REPORT_PHASES, write_events, NEEDS_ACTIVITIES, 0 },
-	{ REPORT_MARKS, write_events, NEEDS_ACTIVITIES | NEEDS_MARKS, 0 },
-	{ 0 },
-};
-
 const struct format trace_events_format = {
 	.name = "trace",
-	.writers = writers,
 	.accepts = TAKES_TABLE_OPTIONS,
+	.writers = { { REPORT_IMAGES, write_events, NEEDS_ACTIVITIES | NEEDS_MARKS, 0 },
+		     { REPORT_PHASES, write_events, NEEDS_ACTIVITIES, 0 },
+		     { REPORT_MARKS, write_events, NEEDS_ACTIVITIES | NEEDS_MARKS, 0 } },
 };

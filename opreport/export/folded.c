@@ -128,15 +128,10 @@ static void folded_write(FILE *out, const struct report *report)
 	g_tree_foreach(lines, put_line, out);
 }
 
-static const struct writer writers[] = {
-	{ REPORT_IMAGES, folded_write, NEEDS_STACKS, 0 },
-	{ REPORT_SYMBOLS, folded_write, NEEDS_STACKS, 0 },
-	{ 0 },
-};
-
 const struct format folded_format = {
 	.name = "folded",
-	.writers = writers,
 	.output = OUTPUT_ATOMIC,
 	.prepare = folded_prepare,
+	.writers = { { REPORT_IMAGES, folded_write, NEEDS_STACKS, 0 },
+		     { REPORT_SYMBOLS, folded_write, NEEDS_STACKS, 0 } },
 };

@@ -298,15 +298,10 @@ static void pprof_write(FILE *out, const struct report *report)
 	write_gzipped(out, profile);
 }
 
-static const struct writer writers[] = {
-	{ REPORT_IMAGES, pprof_write, NEEDS_STACKS, 0 },
-	{ REPORT_SYMBOLS, pprof_write, NEEDS_STACKS, 0 },
-	{ 0 },
-};
-
 const struct format pprof_format = {
 	.name = "pprof",
-	.writers = writers,
 	.output = OUTPUT_ATOMIC | OUTPUT_BINARY,
 	.prepare = pprof_prepare,
+	.writers = { { REPORT_IMAGES, pprof_write, NEEDS_STACKS, 0 },
+		     { REPORT_SYMBOLS, pprof_write, NEEDS_STACKS, 0 } },
 };

@@ -290,19 +290,15 @@ static void prometheus_write(FILE *out, const struct report *report)
 	series_write(out, set);
 }
 
-static const struct writer writers[] = {
-	{ REPORT_IMAGES, prometheus_write, NEEDS_SYMBOLS, 0 },
-	{ REPORT_SYMBOLS, prometheus_write, NEEDS_SYMBOLS, 0 },
-	{ REPORT_SUMMARY, prometheus_write, 0, 0 },
-	{ REPORT_PHASES, prometheus_write, NEEDS_PHASES, 0 },
-	{ REPORT_PHASES | REPORT_SYMBOLS, prometheus_write, NEEDS_PHASES | NEEDS_SYMBOLS, 0 },
-	{ 0 },
-};
-
 const struct format prometheus_format = {
 	.name = "prometheus",
-	.writers = writers,
 	.accepts = TAKES_MAX_SERIES,
 	.output = OUTPUT_ATOMIC,
 	.prepare = prometheus_prepare,
+	.writers = { { REPORT_IMAGES, prometheus_write, NEEDS_SYMBOLS, 0 },
+		     { REPORT_SYMBOLS, prometheus_write, NEEDS_SYMBOLS, 0 },
+		     { REPORT_SUMMARY, prometheus_write, 0, 0 },
+		     { REPORT_PHASES, prometheus_write, NEEDS_PHASES, 0 },
+		     { REPORT_PHASES | REPORT_SYMBOLS, prometheus_write,
+		       NEEDS_PHASES | NEEDS_SYMBOLS, 0 } },
 };

@@ -2,7 +2,7 @@
 /* Figures as text for people, with no more digits than they deserve. Results are new strings. */
 #pragma once
 
-#include "libop/estimate/estimate.h"
+#include "libop/profile/timeline.h"
 
 /* With commas between thousands. */
 char *format_count(uint64_t count);
@@ -42,3 +42,9 @@ char *format_decimal(int64_t value, int decimals);
  * of 0 claims nothing, so it is not.
  */
 bool is_too_uncertain(const struct op_figure *figure);
+
+/* A column's figure in a bin of the timeline, per second of recording. */
+struct op_figure bin_rate(const struct op_bin *bin, unsigned int column);
+
+/* Three digits, as in "1.25M". @rounding is round, floor or ceil. */
+char *format_rate(double rate, double (*rounding)(double));

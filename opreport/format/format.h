@@ -50,13 +50,13 @@ struct report_style {
 /* What was found. */
 struct report {
 	const struct report_style *style;
-	const table *table;
-	const breakdown *breakdown; /* NULL without a breakdown_kind */
-	const locations *locations; /* of what is shown with its address or line */
-	struct row_order order;	    /* the style's, with those locations */
+	table *table;
+	breakdown *breakdown;	/* NULL without a breakdown_kind */
+	locations *locations;	/* of what is shown with its address or line */
+	struct row_order order; /* the style's, with those locations */
 	/* With two sides, one of these. The table is then the later side's. */
-	const struct comparison *comparison;
-	const struct differential *differential;
+	struct comparison *comparison;
+	struct differential *differential;
 };
 
 typedef void report_writer(FILE *out, const struct report *report);
@@ -83,15 +83,15 @@ enum format_option {
 	TAKES_MAX_SERIES = 1 << 3,
 };
 
+#define MAX_WRITERS 12
 #define TAKES_TABLE_OPTIONS (TAKES_ORDER | TAKES_DETAIL | TAKES_METRICS)
 
 struct format {
 	const char *name;
-	const struct writer *writers; /* up to one without a function */
-	unsigned int accepts;	      /* of enum format_option */
-	unsigned int output;	      /* of enum output_flags */
-	/* Why it refuses one of @options. NULL if it accepts all of a table's, or none. */
-	const char *(*explain_refusal)(unsigned int options);
+	unsigned int accepts;			  /* of enum format_option */
+	const char *why_no_order, *why_no_detail; /* needed if it accepts the rest of a table's */
+	unsigned int output;			  /* of enum output_flags */
+	struct writer writers[MAX_WRITERS];
 	/* Optional: adds its own warnings to the table, or fails if it cannot show that. */
 	bool (*prepare)(const struct report *report, GError **error);
 };

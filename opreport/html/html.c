@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/html/html.h"
 
+#include "opreport/html/pack.h"
+#include "opreport/model/warnings.h"
+
 #include <string.h>
 
 #define SHA256_BYTES 32
@@ -57,11 +60,106 @@ static int put_escaped(const char *json, size_t length, void *out)
 	return 0;
 }
 
+G_GNUC_PRINTF(2, 3) static void add_fact(json_t *facts, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+
+	g_autofree char *fact = g_strdup_vprintf(format, arguments);
+
+	va_end(arguments);
+	if (*fact)
+		json_array_append_new(facts, from_text(fact));
+}
+
+static json_t *from_facts(const op_profile *profile, const struct report_style *style)
+{
+	const struct op_run_info *info = &profile->info;
+	g_autoptr(GDateTime) start =
+		g_date_time_new_from_unix_utc((gint64)(info->wall_start / OP_NS_PER_S));
+	g_autofree char *date = g_date_time_format(start, "%F %T UTC");
+	json_t *facts = json_array();
+
+	if (style->specification)
+		add_fact(facts, "Only %s", style->specification);
+	/* The title is then a command that only set the time. */
+	if (info->scope == OP_SCOPE_SYSTEM && info->command && *info->command)
+		add_fact(facts, "The whole system");
+	if (profile->from_samples)
+		add_fact(facts, "Part of the recording, with totals from its samples");
+	if (profile->nr_runs > 1)
+		add_fact(facts, "%u runs, described by the first", profile->nr_runs);
+	add_fact(facts, "%s", info->host ?: "");
+	add_fact(facts, "%s", info->cpu_model ?: "");
+	add_fact(facts, "%s", date);
+	add_fact(facts, "%.3f s elapsed", (double)profile->elapsed_ns / OP_NS_PER_S);
+	add_fact(facts, "%s engine", info->engine);
+	if (info->nr_sets > 1)
+		add_fact(facts, "%u sets, rotated every %g ms", info->nr_sets,
+			 (double)info->interval_ns / OP_NS_PER_MS);
+	return facts;
+}
+
+static json_t *from_columns(const table *t)
+{
+	json_t *array = json_array();
+
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		const struct table_column *column = &t->columns[i];
+
+		json_array_append_new(array, json_pack("{ss sf so}", "name", column->name, "share",
+						       column->total->share, "warnings",
+						       from_texts(column->total->warnings)));
+	}
+	return array;
+}
+
+static json_t *from_metrics(const table *t)
+{
+	json_t *array = json_array();
+
+	for (unsigned int i = 0; i < t->metrics->len; i++) {
+		const op_metric *metric = t->metrics->pdata[i];
+		g_autoptr(GPtrArray) warnings = warnings_of_metric(t, metric);
+
+		json_array_append_new(array, json_pack("{ss ss so}", "name", metric->name,
+						       "expression", metric->expression, "warnings",
+						       from_texts(warnings)));
+	}
+	return array;
+}
+
+static const char *title_of(const struct op_run_info *info)
+{
+	if (info->command && *info->command)
+		return info->command;
+	return info->scope == OP_SCOPE_SYSTEM ? "The whole system" : "A running process";
+}
+
+/* What was recorded, what is wrong with it, and the totals. */
+static void add_summary(json_t *report, const table *t, const struct report_style *style)
+{
+	g_autoptr(GPtrArray) warnings = warnings_of_profile(t);
+	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
+	g_autoptr(GPtrArray) totals = g_ptr_array_new();
+
+	g_ptr_array_add(totals, NULL);
+	json_object_set_new(report, "command", from_text(title_of(&t->profile->info)));
+	json_object_set_new(report, "facts", from_facts(t->profile, style));
+	json_object_set_new(report, "complete", json_boolean(t->profile->complete));
+	json_object_set_new(report, "warnings", from_texts(warnings));
+	json_object_set_new(report, "notes", from_texts(notes));
+	json_object_set_new(report, "events", from_columns(t));
+	json_object_set_new(report, "metrics", from_metrics(t));
+	json_object_set_new(report, "totals", from_packed_rows(t, totals));
+}
+
 static void put_report(FILE *out, const table *t, const struct report_style *style)
 {
 	json_auto_t *report = json_object();
 
-	html_add_summary(report, t, style);
+	add_summary(report, t, style);
 	html_add_functions(report, t, style);
 	html_add_time(report, t);
 	fputs("<script type=\"application/json\" id=\"report\">", out);
@@ -90,23 +188,13 @@ static void html_write(FILE *out, const struct report *report)
 	fprintf(out, "<script>%s</script>%s", html_scripts, rest);
 }
 
-static const char *explain_refusal(unsigned int options)
-{
-	if (options & TAKES_ORDER)
-		return "the page sorts and searches by itself; leave out -t, -s and -r";
-	return "the page has a flame graph, but no addresses or lines; leave out -c, -d and -g";
-}
-
-static const struct writer writers[] = {
-	{ REPORT_IMAGES, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
-	{ REPORT_SYMBOLS, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
-	{ 0 },
-};
-
 const struct format html_format = {
 	.name = "html",
-	.writers = writers,
 	.accepts = TAKES_METRICS,
+	.why_no_order = "the page sorts and searches by itself; leave out -t, -s and -r",
+	.why_no_detail =
+		"the page has a flame graph, but no addresses or lines; leave out -c, -d and -g",
 	.output = OUTPUT_ATOMIC,
-	.explain_refusal = explain_refusal,
+	.writers = { { REPORT_IMAGES, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
+		     { REPORT_SYMBOLS, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS } },
 };

@@ -15,6 +15,5 @@
 extern const struct format html_format;
 
 /* Each adds its part of the JSON. */
-void html_add_summary(json_t *report, const table *t, const struct report_style *style);
 void html_add_functions(json_t *report, const table *t, const struct report_style *style);
 void html_add_time(json_t *report, const table *t);

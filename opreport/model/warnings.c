@@ -3,20 +3,15 @@
 
 #include "libop/base/time_text.h"
 
-#include <stdio.h>
 #include <string.h>
-
-static void add_once(GPtrArray *sentences, const char *text)
-{
-	g_autofree char *safe = op_printable(text);
-
-	op_warn(sentences, "%s", safe);
-}
 
 static void add_each_once(GPtrArray *sentences, const GPtrArray *texts)
 {
-	for (unsigned int i = 0; i < texts->len; i++)
-		add_once(sentences, texts->pdata[i]);
+	for (unsigned int i = 0; i < texts->len; i++) {
+		g_autofree char *safe = op_printable(texts->pdata[i]);
+
+		op_warn(sentences, "%s", safe);
+	}
 }
 
 static int compare_sentences(const void *a, const void *b)
@@ -44,8 +39,8 @@ GPtrArray *warnings_of_profile(const table *t)
 	g_autoptr(GPtrArray) problems = problems_of_binaries(t);
 
 	if (!t->profile->complete)
-		add_once(warnings, "the recording is incomplete; "
-				   "the figures cover only the part that could be read");
+		op_warn(warnings, "the recording is incomplete; "
+				  "the figures cover only the part that could be read");
 	add_each_once(warnings, t->profile->warnings);
 	add_each_once(warnings, problems);
 	return warnings;

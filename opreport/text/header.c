@@ -136,16 +136,21 @@ static void put_events_without_columns(FILE *out, const table *t, int width)
 		put_wrapped(out, g_string_prepend(unmeasured, "Events not measured: ")->str, width);
 }
 
+void text_write_coverage(FILE *out, const table *t, int width)
+{
+	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
+
+	for (unsigned int i = 0; i < notes->len; i++)
+		put_wrapped(out, notes->pdata[i], width);
+}
+
 void text_write_header(FILE *out, const view *v, int width)
 {
-	g_autoptr(GPtrArray) notes = notes_on_coverage(v->table);
-
 	put_cpu(out, &v->table->profile->info, width);
 	if (width)
 		put_scaling_in_brief(out, v, width);
 	else
 		put_events(out, v);
 	put_events_without_columns(out, v->table, width);
-	for (unsigned int i = 0; i < notes->len; i++)
-		put_wrapped(out, notes->pdata[i], width);
+	text_write_coverage(out, v->table, width);
 }

@@ -2,8 +2,7 @@
 /* Phases as text: their durations, then a block for each, with events in rows so that 32 fit. */
 #include "opreport/format/figures.h"
 #include "opreport/format/layout.h"
-#include "opreport/model/phase_numbers.h"
-#include "opreport/model/warnings.h"
+#include "opreport/format/mark_words.h"
 #include "opreport/text/metrics.h"
 #include "opreport/text/writers.h"
 
@@ -98,12 +97,11 @@ void text_write_phases(FILE *out, const struct report *report)
 	const table *t = report->table;
 	const struct report_style *style = report->style;
 	const GPtrArray *phases = t->profile->phases;
-	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
 
 	if (!phases->len)
 		return;
-	for (unsigned int i = 0; !style->no_header && i < notes->len; i++)
-		put_wrapped(out, notes->pdata[i], terminal_width(out));
+	if (!style->no_header)
+		text_write_coverage(out, t, terminal_width(out));
 	put_durations(out, phases, style->no_header);
 	for (unsigned int i = 0; i < phases->len; i++)
 		put_phase(out, t, phases->pdata[i], style);

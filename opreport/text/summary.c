@@ -6,6 +6,7 @@
 #include "opreport/format/layout.h"
 #include "opreport/model/warnings.h"
 #include "opreport/text/metrics.h"
+#include "opreport/text/writers.h"
 
 static void put_title(FILE *out, const op_profile *profile, int width)
 {
@@ -120,13 +121,11 @@ void summary_write(FILE *out, const struct report *report)
 	const table *t = report->table;
 	const struct report_style *style = report->style;
 	g_autoptr(GPtrArray) warnings = warnings_of_events(t);
-	g_autoptr(GPtrArray) notes = notes_on_coverage(t);
 	int width = terminal_width(out);
 
 	if (!style->no_header) {
 		put_title(out, t->profile, width);
-		for (unsigned int i = 0; i < notes->len; i++)
-			put_wrapped(out, notes->pdata[i], width);
+		text_write_coverage(out, t, width);
 		fputc('\n', out);
 	}
 	put_events(out, t, warnings, style->no_header, width);

@@ -314,20 +314,15 @@ static void text_write(FILE *out, const struct report *report)
 		put_images(&sheet, v);
 }
 
-static const struct writer writers[] = {
-	{ REPORT_IMAGES, text_write, 0, NAMES_WINDOW | OPROFILE_LAYOUT },
-	{ REPORT_SYMBOLS, text_write, NEEDS_SYMBOLS, NAMES_WINDOW | OPROFILE_LAYOUT },
-	{ REPORT_SUMMARY, summary_write, 0, NAMES_WINDOW | HOLDS_WARNINGS },
-	{ REPORT_PHASES, text_write_phases, NEEDS_PHASES, NAMES_WINDOW },
-	{ REPORT_MARKS, text_write_marks, NEEDS_MARKS, 0 },
-	{ REPORT_TIMELINE, text_write_timeline, NEEDS_TIMELINE, NAMES_WINDOW },
-	{ REPORT_DIFF, text_write_diff, NEEDS_SYMBOLS, 0 },
-	{ REPORT_DIFF | REPORT_SYMBOLS, text_write_diff, NEEDS_SYMBOLS, 0 },
-	{ 0 },
-};
-
 const struct format text_format = {
 	.name = "text",
-	.writers = writers,
 	.accepts = TAKES_TABLE_OPTIONS,
+	.writers = { { REPORT_IMAGES, text_write, 0, NAMES_WINDOW | OPROFILE_LAYOUT },
+		     { REPORT_SYMBOLS, text_write, NEEDS_SYMBOLS, NAMES_WINDOW | OPROFILE_LAYOUT },
+		     { REPORT_SUMMARY, summary_write, 0, NAMES_WINDOW | HOLDS_WARNINGS },
+		     { REPORT_PHASES, text_write_phases, NEEDS_PHASES, NAMES_WINDOW },
+		     { REPORT_MARKS, text_write_marks, NEEDS_MARKS, 0 },
+		     { REPORT_TIMELINE, text_write_timeline, NEEDS_TIMELINE, NAMES_WINDOW },
+		     { REPORT_DIFF, text_write_diff, NEEDS_SYMBOLS, 0 },
+		     { REPORT_DIFF | REPORT_SYMBOLS, text_write_diff, NEEDS_SYMBOLS, 0 } },
 };

@@ -3,18 +3,21 @@
 #include "libop/base/time_text.h"
 #include "opreport/format/figures.h"
 #include "opreport/format/layout.h"
-#include "opreport/model/bin_values.h"
-#include "opreport/model/warnings.h"
 #include "opreport/text/metrics.h"
-#include "opreport/text/sparkline.h"
 #include "opreport/text/writers.h"
 
+#include <langinfo.h>
+#include <locale.h>
 #include <math.h>
 
 #define PIPE_WIDTH 120
 #define MIN_SPARKLINE 20
 #define BAR_WIDTH 20
 #define MAX_EVENTS_WITH_BARS 2
+#define NR_LEVELS 8
+
+/* The rate in a bin this many times shorter than others is mostly chance. */
+#define SLIVER 4
 
 struct sheet {
 	FILE *out;
@@ -26,6 +29,78 @@ struct sheet {
 	double peak_rate; /* of the event whose bars are being drawn */
 	bool any_unmeasured, any_uncertain, any_patchy;
 };
+
+/* The bin with the column's highest rate, or NULL if none has any of it. */
+static const struct op_bin *timeline_peak(const struct op_timeline *timeline, unsigned int column)
+{
+	const struct op_bin *peak = NULL;
+	uint64_t longest = 0;
+	double top = 0;
+
+	for (unsigned int i = 0; i < timeline->nr_bins; i++)
+		longest = MAX(longest, timeline->bins[i].recorded_ns);
+	for (unsigned int i = 0; i < timeline->nr_bins; i++) {
+		const struct op_bin *bin = &timeline->bins[i];
+		double spread_over = (double)MAX(bin->recorded_ns, longest / SLIVER);
+
+		if (bin->figures[column].estimate / spread_over > top) {
+			top = bin->figures[column].estimate / spread_over;
+			peak = bin;
+		}
+	}
+	return peak;
+}
+
+/* Whether nothing was recorded for a whole step before bin @index. */
+static bool timeline_has_gap_before(const struct op_timeline *timeline, unsigned int index)
+{
+	return index && timeline->bins[index].start > timeline->bins[index - 1].end;
+}
+
+static bool locale_is_utf8(void)
+{
+	locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
+	bool is_utf8 = locale && g_str_equal(nl_langinfo_l(CODESET, locale), "UTF-8");
+
+	if (locale)
+		freelocale(locale);
+	return is_utf8;
+}
+
+/* NAN if none of them was measured. */
+static double highest_rate(const struct op_bin *bins, unsigned int nr_bins, unsigned int column)
+{
+	double highest = NAN;
+
+	for (unsigned int i = 0; i < nr_bins; i++)
+		if (bins[i].figures[column].measured)
+			highest = fmax(highest, bin_rate(&bins[i], column).estimate);
+	return highest;
+}
+
+/* From 0 to the peak. Beyond @width bins, each character shows the highest of several. */
+static char *sparkline(const struct op_timeline *timeline, unsigned int column, unsigned int width)
+{
+	static const char *const blocks[NR_LEVELS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const ascii[NR_LEVELS] = { "_", ".", ":", "-", "=", "+", "*", "#" };
+	const char *const *levels = locale_is_utf8() ? blocks : ascii;
+	const struct op_bin *peak = timeline_peak(timeline, column);
+	double top = peak ? bin_rate(peak, column).estimate : 1;
+	unsigned int group = (timeline->nr_bins + width - 1) / width;
+	GString *line = g_string_new(NULL);
+
+	for (unsigned int i = 0; i < timeline->nr_bins; i += group) {
+		double rate =
+			highest_rate(&timeline->bins[i], MIN(group, timeline->nr_bins - i), column);
+
+		if (group == 1 && timeline_has_gap_before(timeline, i))
+			g_string_append_c(line, '|');
+		g_string_append(
+			line,
+			isnan(rate) ? " " : levels[lround(fmin(rate / top, 1) * (NR_LEVELS - 1))]);
+	}
+	return g_string_free(line, false);
+}
 
 static char *rate_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int column)
 {
@@ -69,18 +144,13 @@ static char *metric_interval_cell(struct sheet *sheet, const struct op_bin *bin,
 	return format_metric_interval(&value, " to ");
 }
 
-static char *window_of(const struct sheet *sheet, const struct op_bin *bin)
+static char *window_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int unused)
 {
 	g_autofree char *offsets =
 		op_format_offsets((struct op_stretch){ bin->start, bin->end },
 				  sheet->t->profile->info.wall_start, sheet->timeline->step_ns);
 
 	return g_strconcat("time:", offsets, NULL);
-}
-
-static char *window_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int unused)
-{
-	return window_of(sheet, bin);
 }
 
 static char *clock_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int unused)
@@ -201,7 +271,7 @@ static void add_overview_row(struct sheet *sheet, GPtrArray *grid, unsigned int 
 	bool measured = sheet->t->columns[column].total->figure.measured;
 	g_autofree char *rate =
 		peak ? rate_cell(sheet, peak, column) : g_strdup(measured ? "0 " : "- ");
-	g_autofree char *window = peak ? window_of(sheet, peak) : g_strdup("-");
+	g_autofree char *window = peak ? window_cell(sheet, peak, 0) : g_strdup("-");
 
 	grid_add(grid, (const char *[]){ label, rate, window, NULL });
 }
@@ -228,7 +298,6 @@ static void put_overview(struct sheet *sheet, bool numbered)
 
 static void put_title(const struct sheet *sheet)
 {
-	g_autoptr(GPtrArray) notes = notes_on_coverage(sheet->t);
 	g_autofree char *step = op_format_step(sheet->timeline->step_ns);
 	g_autofree char *start =
 		op_format_time(sheet->t->profile->info.wall_start, OP_DATE_FORMAT " %Z");
@@ -236,8 +305,7 @@ static void put_title(const struct sheet *sheet)
 		g_strdup_printf("Events per second, in steps of %s from %s", step, start);
 
 	put_wrapped(sheet->out, title, sheet->width);
-	for (guint i = 0; i < notes->len; i++)
-		put_wrapped(sheet->out, notes->pdata[i], sheet->width);
+	text_write_coverage(sheet->out, sheet->t, sheet->width);
 }
 
 static void put_key(const struct sheet *sheet)

@@ -12,6 +12,9 @@ report_writer text_write_phases, text_write_marks, text_write_timeline, text_wri
  */
 void text_write_header(FILE *out, const view *v, int width);
 
+/* The end of that: the window of time, and the events that were counted in only one mode. */
+void text_write_coverage(FILE *out, const table *t, int width);
+
 /* A @width of 0 has room for all events in one block. @metrics, if not NULL, follow in others. */
 void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
 		       const struct report_style *style, int width);

@@ -149,6 +149,18 @@ def test_cells_tell_sure_from_uncertain_from_unknown(page):
     assert "gradient" in page.find(".cell.uncertain").value_of_css_property("background-image")
 
 
+def test_the_page_and_text_doubt_the_same_figures(page, sh):
+    """Near the limit an interval is lopsided, so a rule about its further end would differ."""
+    counts = range(50, 82, 2)
+    page.open([("event", "cycles", 100, 0), ("image", "/bin/app"),
+               *(("symbol", f"f{samples}", 100 * samples) for samples in counts)])
+    rows = sh.run("opreport", "-l", "--intervals", "-n").stdout.splitlines()
+    in_text = {row.split()[-1] for row in rows if "?" in row}
+
+    assert 0 < len(in_text) < len(counts)
+    assert {name for name in page.functions() if "~" in page.row(name)[0]} == in_text
+
+
 def test_sorting_and_searching(page):
     page.open(APP)
     assert page.functions() == ["lookup", "parse", "(unattributed)", "rare"]

@@ -38,8 +38,28 @@ START_TEST(a_share_is_never_rounded_to_all_or_nothing)
 }
 END_TEST
 
+static const struct {
+	struct op_figure figure;
+	bool uncertain;
+} doubts[] = {
+	{ { .estimate = 100, .low = 75, .high = 125 }, false },
+	{ { .estimate = 100, .low = 75, .high = 126 }, true },
+	{ { .estimate = 100, .low = 95, .high = 140 }, false },
+	{ { .estimate = -100, .low = -110, .high = -90 }, false },
+	{ { .estimate = -100, .low = -150, .high = -50 }, true },
+	{ { .estimate = 0, .low = 0, .high = 300 }, false },
+};
+
+START_TEST(an_interval_wider_than_half_the_figure_is_uncertain)
+{
+	ck_assert_int_eq(is_too_uncertain(&doubts[_i].figure), doubts[_i].uncertain);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, digits_follow_the_interval, 0, G_N_ELEMENTS(cases));
+	tcase_add_loop_test(tests, an_interval_wider_than_half_the_figure_is_uncertain, 0,
+			    G_N_ELEMENTS(doubts));
 	tcase_add_test(tests, a_share_is_never_rounded_to_all_or_nothing);
 }
