@@ -60,8 +60,9 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 	return true;
 }
 
-static bool annotate(const struct annotate_options *options, op_source_lines *lines, GError **error)
+static bool annotate(const struct annotate_options *options, GError **error)
 {
+	g_autoptr(op_source_lines) lines = input_options_open_lines(&options->input, error);
 	g_auto(GStrv) dirs = report_dirs(options->input.dirs);
 	g_autoptr(annotation) a = annotation_new(lines);
 	struct table_query query = {
@@ -71,7 +72,7 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 		.demangling = options->input.demangling,
 		.observer = &(struct op_visitor){ .hit = annotation_add_hit, .context = a },
 	};
-	g_autoptr(table) t = table_load(&query, error);
+	g_autoptr(table) t = lines ? table_load(&query, error) : NULL;
 
 	if (!t || !report_check_has_samples(t, dirs, error))
 		return false;
@@ -88,13 +89,6 @@ static bool annotate(const struct annotate_options *options, op_source_lines *li
 	return write_listing(a, options, dirs[0], error);
 }
 
-static bool run(const struct annotate_options *options, GError **error)
-{
-	g_autoptr(op_source_lines) lines = input_options_open_lines(&options->input, error);
-
-	return lines && annotate(options, lines, error);
-}
-
 int main(int argc, const char **argv)
 {
 	report_watch_memory("opannotate");
@@ -102,7 +96,7 @@ int main(int argc, const char **argv)
 	struct annotate_options options = { 0 };
 	g_autoptr(GError) error = NULL;
 	bool ok = annotate_options_parse(&options, argc, argv, &error) &&
-		  (options.answered || run(&options, &error)) &&
+		  (options.answered || annotate(&options, &error)) &&
 		  output_close_stream(stdout, "standard output", &error);
 
 	annotate_options_clear(&options);

@@ -17,8 +17,6 @@
 #include "opreport/model/breakdown.h"
 #include "opreport/model/view.h"
 
-#include <stdio.h>
-
 /* Bits, since a format may write two kinds at once. */
 enum report_kind {
 	REPORT_IMAGES = 0,

@@ -19,7 +19,7 @@ function addFrame(parent, { name, image }, events, details = []) {
 
 /**
  * @param {Frame} root
- * @param {Packed} packed by html_flame.c
+ * @param {Packed} packed by functions.c
  */
 function addStacks(root, packed) {
 	const path = [root];

@@ -152,7 +152,7 @@ def test_cells_tell_sure_from_uncertain_from_unknown(page):
 def test_the_page_and_text_doubt_the_same_figures(page, sh):
     """Near the limit an interval is lopsided, so a rule about its further end would differ."""
     counts = range(50, 82, 2)
-    page.open([("event", "cycles", 100, 0), ("image", "/bin/app"),
+    page.open([("event", "cycles", 100, 0), ("slices", 1), ("image", "/bin/app"),
                *(("symbol", f"f{samples}", 100 * samples) for samples in counts)])
     rows = sh.run("opreport", "-l", "--intervals", "-n").stdout.splitlines()
     in_text = {row.split()[-1] for row in rows if "?" in row}
