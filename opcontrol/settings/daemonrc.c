@@ -56,7 +56,7 @@ static bool take_pair(struct reader *reader, const char *key, const char *value,
 		if (!setting->key || !g_str_has_prefix(key, setting->key))
 			continue;
 		rest = key + strlen(setting->key);
-		if (setting->type == SETTING_LIST && *rest == '_') {
+		if (setting->type == SETTING_EVENTS && *rest == '_') {
 			reader->list = setting;
 			return take_item(reader, rest + 1, value, error);
 		}
@@ -160,7 +160,7 @@ static bool append_setting(GString *text, const struct settings *settings,
 			error, OP_ERROR_INPUT,
 			"--%s holds a line break, ' #' or a space at one end, which cannot be stored; choose another value",
 			setting->option);
-	if (setting->type == SETTING_LIST)
+	if (setting->type == SETTING_EVENTS)
 		append_list(text, setting->key, value);
 	else if (setting->type == SETTING_SEPARATION)
 		append_separations(text, setting->key, settings->separate);

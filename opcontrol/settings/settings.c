@@ -3,9 +3,6 @@
 
 #include "libop/base/util.h"
 #include "libop/model/run.h"
-#include "opcontrol/host/size_limit.h"
-#include "opcontrol/marks/marking.h"
-#include "opcontrol/settings/event_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -24,8 +21,7 @@ const struct setting *setting_find(const char *option)
 
 static bool is_text(const struct setting *setting)
 {
-	return setting->type != SETTING_NUMBER && setting->type != SETTING_CHOICE &&
-	       setting->type != SETTING_SEPARATION;
+	return setting->type == SETTING_TEXT || setting->type == SETTING_EVENTS;
 }
 
 static bool is_word(const char *text, const char *word)
@@ -100,112 +96,17 @@ static char *separation_text(unsigned int bits)
 	return g_string_free(text, false);
 }
 
-static bool parse_address(char *text, guint64 *address)
-{
-	size_t prefix = g_ascii_strncasecmp(g_strstrip(text), "0x", 2) ? 0 : 2;
-
-	return g_ascii_string_to_unsigned(text + prefix, 16, 0, G_MAXUINT64, address, NULL);
-}
-
-static char *checked_range(const char *text, GError **error)
-{
-	g_auto(GStrv) ends = g_strsplit(text, ",", -1);
-	guint64 start, end;
-
-	if (g_strv_length(ends) == 2 && parse_address(ends[0], &start) &&
-	    parse_address(ends[1], &end) && start < end)
-		return g_strdup_printf("%" G_GINT64_MODIFIER "x,%" G_GINT64_MODIFIER "x", start,
-				       end);
-	g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
-		    "bad --kernel-range '%s'; give START,END in hexadecimal, the lower first",
-		    text);
-	return NULL;
-}
-
-/* ".." stays, because after a symbolic link it does not cancel the name before it. */
-static char *absolute_path(const char *path)
-{
-	g_autofree char *here = NULL;
-
-	if (!strstr(path, ".."))
-		return g_canonicalize_filename(path, NULL);
-	if (g_path_is_absolute(path))
-		return g_strdup(path);
-	here = g_get_current_dir();
-	return g_build_filename(here, path, NULL);
-}
-
-static char *absolute_paths(const char *text, GError **error)
-{
-	g_auto(GStrv) paths = g_strsplit(text, ",", -1);
-	g_autoptr(GString) list = g_string_new(NULL);
-
-	for (char **path = paths; *path; path++) {
-		g_autofree char *absolute = *g_strstrip(*path) ? absolute_path(*path) : NULL;
-
-		if (absolute && strchr(absolute, ',')) {
-			g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
-				    "--image cannot name %s, which holds a comma; move the binary",
-				    absolute);
-			return NULL;
-		}
-		if (absolute)
-			g_string_append_printf(list, "%s%s", list->len ? "," : "", absolute);
-	}
-	if (list->len)
-		return g_strdup(list->str);
-	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "--image names no file; give paths, or all");
-	return NULL;
-}
-
-static char *checked_size(const char *text, GError **error)
-{
-	uint64_t bytes;
-
-	return size_limit_parse(text, &bytes, error) ? size_limit_spell(bytes) : NULL;
-}
-
-static bool means_default(const struct setting *setting, const char *text)
-{
-	return (setting->type == SETTING_ITEMS && is_word(text, "none")) ||
-	       (setting->type == SETTING_PATHS && is_word(text, "all")) ||
-	       (setting->type == SETTING_ADAPTER && is_word(text, "memory")) ||
-	       (setting->type == SETTING_KERNEL && is_word(text, "kallsyms"));
-}
-
-static char *convert_text(const struct setting *setting, const char *text, GError **error)
-{
-	switch (setting->type) {
-	case SETTING_RANGE:
-		return checked_range(text, error);
-	case SETTING_PATH:
-		return absolute_path(text);
-	case SETTING_KERNEL:
-		return is_word(text, NO_VMLINUX) ? g_strdup(NO_VMLINUX) : absolute_path(text);
-	case SETTING_PATHS:
-		return absolute_paths(text, error);
-	case SETTING_ADAPTER:
-		return marking_spell(text, error);
-	case SETTING_SIZE:
-		return checked_size(text, error);
-	case SETTING_LIST_FILE:
-		return event_file_read(text, error);
-	default:
-		return g_strdup(text);
-	}
-}
-
 static bool set_text(struct settings *self, const struct setting *setting, const char *text,
 		     GError **error)
 {
 	const char *before = setting->separator ? TEXT_OF(self, setting) : NULL;
 	g_autofree char *value = NULL, *longer = NULL;
 
-	if (means_default(setting, text)) {
+	if (setting->reset && is_word(text, setting->reset)) {
 		TEXT_OF(self, setting) = NULL;
 		return true;
 	}
-	value = convert_text(setting, text, error);
+	value = setting->convert ? setting->convert(text, error) : g_strdup(text);
 	if (!value)
 		return false;
 	if (before)

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What to record and how: one table serves the command line and the daemon's stored settings. */
+/*
+ * What to record and how. Each setting is a field of struct settings and a row of the table in
+ * table.c, from which come its option, its help, its line in daemonrc and its line in --status.
+ * event_choice.c makes one list of the events asked for, and setup.c plans a recording from it.
+ * Start with table.c.
+ */
 #pragma once
 
 #include "libop/base/error.h"
@@ -33,15 +38,16 @@ enum setting_type {
 	SETTING_NUMBER,
 	SETTING_CHOICE,	    /* one of the words of its argument, "a|b|c", kept as an index */
 	SETTING_SEPARATION, /* a comma list of words, kept as bits */
-	SETTING_RANGE,	    /* "START,END" in hexadecimal */
-	SETTING_PATH,	    /* made absolute */
-	SETTING_KERNEL,	    /* a path, NO_VMLINUX, or "kallsyms" for the default */
-	SETTING_PATHS,	    /* a comma list of paths, or "all" for the default */
-	SETTING_ADAPTER,    /* as marking_spell() takes it; "memory" is the default */
-	SETTING_SIZE,	    /* as size_limit_parse() takes it */
-	SETTING_LIST,	    /* each use adds to a comma list */
-	SETTING_LIST_FILE,  /* adds the events in a file to such a list */
-	SETTING_ITEMS,	    /* a list with its own separator; "none" empties it */
+	SETTING_TEXT,
+	SETTING_EVENTS, /* text that daemonrc and --status spread over numbered lines */
+};
+
+/* A line of "opcontrol --status". Scripts parse these, so a new one takes the next place. */
+struct status_label {
+	unsigned int place; /* from 1; 0 for no line */
+	const char *label;
+	const char *unset; /* what it shows for the default; NULL for no line */
+	const char *unit;
 };
 
 struct setting {
@@ -51,11 +57,14 @@ struct setting {
 	const char *help;
 	const char *key;   /* in daemonrc; NULL for another way to set some other row's field */
 	const char *unset; /* what daemonrc holds for the default; NULL for no line */
+	struct status_label status;
 	enum setting_type type;
 	size_t offset;
 	unsigned int min, max;
 	bool or_zero; /* 0, for the default, is allowed below @min */
 	const char *implied;
+	char *(*convert)(const char *text, GError **error); /* checks text, and spells it to keep */
+	const char *reset;     /* the word that brings back the default */
 	const char *separator; /* of a list that each use adds to */
 };
 

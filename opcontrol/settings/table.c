@@ -1,59 +1,182 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* Every setting, with its option, its help and its key in daemonrc. */
+/* Every setting, with its option, its help, its key in daemonrc, its label and its check. */
+#include "libop/base/text_file.h"
+#include "libop/events/spec.h"
+#include "opcontrol/marks/marking.h"
 #include "opcontrol/settings/settings.h"
 
 #include "libop/metrics/metric.h"
 #include "opcontrol/host/size_limit.h"
+
+#include <string.h>
 
 #define MAX_CALLGRAPH_DEPTH 65535
 #define MAX_BUFFER_SIZE (1 << 24)
 
 #define FIELD(kind, name) .type = SETTING_##kind, .offset = offsetof(struct settings, name)
 
-/* In the order of daemonrc. */
+static bool parse_address(char *text, guint64 *address)
+{
+	size_t prefix = g_ascii_strncasecmp(g_strstrip(text), "0x", 2) ? 0 : 2;
+
+	return g_ascii_string_to_unsigned(text + prefix, 16, 0, G_MAXUINT64, address, NULL);
+}
+
+static char *checked_range(const char *text, GError **error)
+{
+	g_auto(GStrv) ends = g_strsplit(text, ",", -1);
+	guint64 start, end;
+
+	if (g_strv_length(ends) == 2 && parse_address(ends[0], &start) &&
+	    parse_address(ends[1], &end) && start < end)
+		return g_strdup_printf("%" G_GINT64_MODIFIER "x,%" G_GINT64_MODIFIER "x", start,
+				       end);
+	g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
+		    "bad --kernel-range '%s'; give START,END in hexadecimal, the lower first",
+		    text);
+	return NULL;
+}
+
+/* ".." stays, because after a symbolic link it does not cancel the name before it. */
+static char *absolute_path(const char *path, GError **error)
+{
+	g_autofree char *here = NULL;
+
+	if (!strstr(path, ".."))
+		return g_canonicalize_filename(path, NULL);
+	if (g_path_is_absolute(path))
+		return g_strdup(path);
+	here = g_get_current_dir();
+	return g_build_filename(here, path, NULL);
+}
+
+static char *kernel_path(const char *text, GError **error)
+{
+	return g_ascii_strcasecmp(text, NO_VMLINUX) ? absolute_path(text, error)
+						    : g_strdup(NO_VMLINUX);
+}
+
+static char *absolute_paths(const char *text, GError **error)
+{
+	g_auto(GStrv) paths = g_strsplit(text, ",", -1);
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (char **path = paths; *path; path++) {
+		g_autofree char *absolute = *g_strstrip(*path) ? absolute_path(*path, error) : NULL;
+
+		if (absolute && strchr(absolute, ',')) {
+			g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
+				    "--image cannot name %s, which holds a comma; move the binary",
+				    absolute);
+			return NULL;
+		}
+		if (absolute)
+			g_string_append_printf(list, "%s%s", list->len ? "," : "", absolute);
+	}
+	if (list->len)
+		return g_strdup(list->str);
+	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "--image names no file; give paths, or all");
+	return NULL;
+}
+
+static char *checked_size(const char *text, GError **error)
+{
+	uint64_t bytes;
+
+	return size_limit_parse(text, &bytes, error) ? size_limit_spell(bytes) : NULL;
+}
+
+static bool add_events(struct op_event_list *events, op_catalogue *catalogue, const char *line,
+		       GString *list, GError **error)
+{
+	g_auto(GStrv) specs = g_strsplit_set(line, ", \t", -1);
+
+	for (char **spec = specs; *spec; spec++) {
+		if (!**spec)
+			continue;
+		if (!op_event_list_add(events, catalogue, *spec, error))
+			return false;
+		g_string_append_printf(list, "%s%s", list->len ? "," : "", *spec);
+	}
+	return true;
+}
+
+/* As a comma list. Each is checked now, while an error can still name its line. */
+static char *events_in_file(const char *path, GError **error)
+{
+	g_auto(GStrv) lines = op_text_file_lines(path, "event", error);
+	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+	g_autoptr(GString) list = g_string_new(NULL);
+	struct op_event_list events = { 0 };
+
+	if (!lines)
+		return NULL;
+	for (unsigned int i = 0; lines[i]; i++) {
+		if (!add_events(&events, catalogue, lines[i], list, error)) {
+			g_prefix_error(error, "%s, line %u: ", path, i + 1);
+			return NULL;
+		}
+	}
+	if (list->len)
+		return g_strdup(list->str);
+	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "%s lists no events; write one on each line",
+		    path);
+	return NULL;
+}
+
+/* In the order of daemonrc and of --help. */
 const struct setting setting_table[] = {
 	{ "session-dir", 0, "DIR", "keep the samples in DIR", "SESSION_DIR",
-	  FIELD(PATH, session_dir) },
+	  FIELD(TEXT, session_dir), .convert = absolute_path, .status = { 1, "Session-dir" } },
 	{ "event", 'e', "SPEC", "measure NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32",
-	  "CHOSEN_EVENTS", FIELD(LIST, events), .separator = "," },
+	  "CHOSEN_EVENTS", FIELD(EVENTS, events), .separator = ",", .status = { 2, "Event" } },
 	{ "event-file", 0, "FILE", "measure the events that FILE lists", NULL,
-	  FIELD(LIST_FILE, events), .separator = "," },
+	  FIELD(EVENTS, events), .convert = events_in_file, .separator = "," },
 	{ "preset", 0, "NAME", "measure overview, cache, branch, tlb or os; or a file's events",
-	  "PRESETS", FIELD(ITEMS, presets), .separator = "," },
+	  "PRESETS", FIELD(TEXT, presets), .separator = ",", .reset = "none",
+	  .status = { 13, "Presets" } },
 	{ "pin", 0, "EVENT", "keep EVENT on a counter throughout", "PINNED_EVENTS",
-	  FIELD(ITEMS, pins), .separator = "," },
+	  FIELD(TEXT, pins), .separator = ",", .reset = "none", .status = { 14, "Pinned" } },
 	{ "metric", 0, "NAME=EXPRESSION", "derive a figure from events, with + - * / ( )",
-	  "METRICS", FIELD(ITEMS, metrics), .separator = OP_METRIC_SEPARATOR },
+	  "METRICS", FIELD(TEXT, metrics), .separator = OP_METRIC_SEPARATOR, .reset = "none",
+	  .status = { 15, "Metrics" } },
 	{ "separate", 'p', "LIST", "report apart by library, kernel, thread or cpu; all, or none",
-	  "SEPARATE_", FIELD(SEPARATION, separate) },
+	  "SEPARATE_", FIELD(SEPARATION, separate), .status = { 3, "Separate options", "none" } },
 	{ "vmlinux", 0, "FILE", "name the kernel's functions from FILE, not from kallsyms",
-	  "VMLINUX", FIELD(KERNEL, vmlinux), .unset = "" },
+	  "VMLINUX", FIELD(TEXT, vmlinux), .convert = kernel_path, .reset = "kallsyms", .unset = "",
+	  .status = { 4, "vmlinux file", "none" } },
 	{ "no-vmlinux", 0, NULL, "report the kernel as one image, no-vmlinux", NULL,
-	  FIELD(KERNEL, vmlinux), .implied = NO_VMLINUX },
+	  FIELD(TEXT, vmlinux), .implied = NO_VMLINUX },
 	{ "image", 'i', "FILES", "keep only the samples of these binaries; or all", "IMAGE_FILTER",
-	  FIELD(PATHS, images), .unset = "" },
+	  FIELD(TEXT, images), .convert = absolute_paths, .reset = "all", .unset = "",
+	  .status = { 5, "Image filter", "none" } },
 	{ "mux-interval", 0, "MS", "rotate the sets every MS milliseconds (1; the daemon 10)",
-	  "MUX_INTERVAL", FIELD(NUMBER, mux_interval_ms), .min = 1, .max = 60000 },
+	  "MUX_INTERVAL", FIELD(NUMBER, mux_interval_ms), .min = 1, .max = 60000,
+	  .status = { 11, "Mux interval", .unit = " ms" } },
 	{ "counters", 0, "N", "use only N counters, and one for every event; 0 for no limit",
-	  "COUNTERS", FIELD(NUMBER, counters), .max = OP_MAX_EVENTS },
-	{ "engine", 0, "auto|driver|perf", "what rotates the sets", "ENGINE",
-	  FIELD(CHOICE, engine) },
+	  "COUNTERS", FIELD(NUMBER, counters), .max = OP_MAX_EVENTS, .status = { 12, "Counters" } },
+	{ "engine", 0, "auto|driver|perf", "what rotates the sets", "ENGINE", FIELD(CHOICE, engine),
+	  .status = { 10, "Engine", "auto" } },
 	{ "marks", 0, "ADAPTER", "memory, bus:FILE[@OFFSET], output:PORT, direct:PORT or none",
-	  "MARKS", FIELD(ADAPTER, marks) },
+	  "MARKS", FIELD(TEXT, marks), .convert = marking_spell, .reset = "memory",
+	  .status = { 16, "Marks" } },
 	{ "max-size", 0, "SIZE",
 	  "stop when the session is this large (none; the daemon " DAEMON_MAX_SIZE ")", "MAX_SIZE",
-	  FIELD(SIZE, max_size) },
+	  FIELD(TEXT, max_size), .convert = checked_size, .status = { 17, "Max size" } },
 	{ "buffer-size", 0, "WORDS", "the most that one read from the driver returns", "BUF_SIZE",
-	  FIELD(NUMBER, buffer_size), .min = 512, .max = MAX_BUFFER_SIZE, .or_zero = true },
+	  FIELD(NUMBER, buffer_size), .min = 512, .max = MAX_BUFFER_SIZE, .or_zero = true,
+	  .status = { 7, "Buffer size" } },
 	{ "buffer-watershed", 0, "WORDS", "read when only this much of that is still free",
-	  "BUF_WATERSHED", FIELD(NUMBER, buffer_watershed), .max = MAX_BUFFER_SIZE - 1 },
+	  "BUF_WATERSHED", FIELD(NUMBER, buffer_watershed), .max = MAX_BUFFER_SIZE - 1,
+	  .status = { 8, "CPU buffer watershed" } },
 	{ "cpu-buffer-size", 0, "SAMPLES", "the size of the driver's buffer for each CPU",
 	  "CPU_BUF_SIZE", FIELD(NUMBER, cpu_buffer_size), .min = 256, .max = 1 << 20,
-	  .or_zero = true, .unset = "0" },
+	  .or_zero = true, .unset = "0", .status = { 9, "CPU buffer size" } },
 	{ "callgraph", 'c', "DEPTH", "record call stacks this deep; 0 for none", "CALLGRAPH",
-	  FIELD(NUMBER, callgraph), .max = MAX_CALLGRAPH_DEPTH, .unset = "0" },
+	  FIELD(NUMBER, callgraph), .max = MAX_CALLGRAPH_DEPTH, .unset = "0",
+	  .status = { 6, "Call-graph depth", "0" } },
 	{ "kernel-range", 0, "START,END", "no effect: the range is read from the kernel",
-	  "KERNEL_RANGE", FIELD(RANGE, kernel_range) },
+	  "KERNEL_RANGE", FIELD(TEXT, kernel_range), .convert = checked_range },
 };
 
 const struct separation_name separation_names[NR_SEPARATIONS] = {
