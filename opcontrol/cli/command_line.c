@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/cli/command_line.h"
 
+#include "libop/base/options.h"
 #include "libop/base/util.h"
 #include "opcontrol/cli/program.h"
 
@@ -43,42 +44,28 @@ bool front_parse_id(const char *option, const char *text, pid_t *id, GError **er
 	return true;
 }
 
-static bool answer(poptContext context, int option)
+struct parser {
+	struct front *line;
+	poptContext popt;
+};
+
+static bool take_option(void *context, int option, const char *value, GError **error)
 {
+	const struct parser *parser = context;
+	struct front *self = parser->line;
+
 	if (option == 'h')
-		poptPrintHelp(context, stdout, 0);
+		poptPrintHelp(parser->popt, stdout, 0);
 	else if (option == 'u')
-		poptPrintUsage(context, stdout, 0);
+		poptPrintUsage(parser->popt, stdout, 0);
 	else if (option == 'v')
 		printf("%s: opmux " OP_VERSION "\n", g_get_prgname());
+	else if (option >= ROTATION)
+		return front_set(self, rotation_options[option - ROTATION].longName, value, error);
 	else
-		return false;
-	return true;
-}
-
-static bool take_options(struct front *self, poptContext context, GError **error)
-{
-	int option;
-
-	while ((option = poptGetNextOpt(context)) > 0) {
-		g_autofree char *value = poptGetOptArg(context);
-
-		self->answered = answer(context, option);
-		if (self->answered)
-			return program_flush_output(error);
-		if (value && g_str_has_prefix(value, "--"))
-			return op_fail(error, OP_ERROR_INPUT,
-				       "the option before %s needs a value; see %s --help", value,
-				       g_get_prgname());
-		if (option < ROTATION
-			    ? !self->take(self, option, value, error)
-			    : !front_set(self, rotation_options[option - ROTATION].longName, value,
-					 error))
-			return false;
-	}
-	return option == -1 ||
-	       op_fail(error, OP_ERROR_INPUT, "%s: %s; see %s --help", poptBadOption(context, 0),
-		       poptStrerror(option), g_get_prgname());
+		return self->take(self, option, value, error);
+	self->answered = true;
+	return program_flush_output(error);
 }
 
 bool front_parse(struct front *self, int argc, char **argv, GError **error)
@@ -89,15 +76,17 @@ bool front_parse(struct front *self, int argc, char **argv, GError **error)
 		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)help_options },
 		POPT_TABLEEND,
 	};
-	poptContext context = poptGetContext(NULL, argc, (const char **)argv, groups,
-					     POPT_CONTEXT_NO_EXEC | POPT_CONTEXT_POSIXMEHARDER);
+	g_auto(poptContext) popt =
+		poptGetContext(NULL, argc, (const char **)argv, groups,
+			       POPT_CONTEXT_NO_EXEC | POPT_CONTEXT_POSIXMEHARDER);
+	struct parser parser = { self, popt };
+	struct op_option_walk walk = { g_get_prgname(), take_option, &parser,
+				       .done = &self->answered, .no_option_as_value = true };
 
-	poptSetOtherOptionHelp(context, self->synopsis);
-
-	bool ok = take_options(self, context, error);
-
-	if (ok && poptPeekArg(context))
-		self->command = &argv[argc - (int)g_strv_length((char **)poptGetArgs(context))];
-	poptFreeContext(context);
-	return ok;
+	poptSetOtherOptionHelp(popt, self->synopsis);
+	if (!op_walk_options(popt, &walk, error))
+		return false;
+	if (poptPeekArg(popt))
+		self->command = &argv[argc - (int)g_strv_length((char **)poptGetArgs(popt))];
+	return true;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ophelp: lists this machine's events, and answers questions about them. */
+#include "libop/base/options.h"
 #include "libop/events/spec.h"
 #include "opcontrol/cli/event_code.h"
 #include "opcontrol/cli/event_listing.h"
@@ -7,7 +8,6 @@
 #include "opcontrol/settings/setup.h"
 
 #include <inttypes.h>
-#include <popt.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,9 +59,10 @@ static const struct poptOption option_table[] = {
 	POPT_TABLEEND,
 };
 
-static bool take_option(struct request *request, enum option option, const char *value,
-			GError **error)
+static bool take_option(void *context, int option, const char *value, GError **error)
 {
+	struct request *request = context;
+
 	switch (option) {
 	case OPTION_XML:
 		return op_fail(error, OP_ERROR_UNSUPPORTED,
@@ -78,7 +79,7 @@ static bool take_option(struct request *request, enum option option, const char 
 		request->ignores_count = true;
 		return true;
 	default:
-		if (request->question && request->question != option)
+		if (request->question && request->question != (enum option)option)
 			return op_fail(error, OP_ERROR_INPUT,
 				       "the options ask two questions; ask one in each call");
 		request->question = option;
@@ -103,18 +104,11 @@ static char *without_counts(const char *list)
 
 static bool parse(struct request *request, poptContext context, GError **error)
 {
+	struct op_option_walk walk = { "ophelp", take_option, .context = request };
 	const char *word;
-	int option;
 
-	while ((option = poptGetNextOpt(context)) > 0) {
-		g_autofree char *value = poptGetOptArg(context);
-
-		if (!take_option(request, option, value, error))
-			return false;
-	}
-	if (option < -1)
-		return op_fail(error, OP_ERROR_INPUT, "%s: %s; see ophelp --help",
-			       poptBadOption(context, 0), poptStrerror(option));
+	if (!op_walk_options(context, &walk, error))
+		return false;
 	while ((word = poptGetArg(context))) {
 		g_autofree char *specs =
 			request->ignores_count ? without_counts(word) : g_strdup(word);
@@ -207,17 +201,14 @@ static bool answer(const struct request *request, poptContext context, GError **
 
 static int run(int argc, char **argv, GError **error)
 {
-	poptContext context =
+	g_auto(poptContext) context =
 		poptGetContext(NULL, argc, (const char **)argv, option_table, POPT_CONTEXT_NO_EXEC);
 	struct request request = { 0 };
 
 	poptSetOtherOptionHelp(context, "[OPTION...] [EVENT...]");
-
-	bool ok = parse(&request, context, error) && answer(&request, context, error) &&
-		  program_flush_output(error);
-
-	poptFreeContext(context);
-	return ok ? EXIT_SUCCESS : EXIT_FAILURE;
+	if (!parse(&request, context, error) || !answer(&request, context, error))
+		return EXIT_FAILURE;
+	return program_flush_output(error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/cli/options.h"
 
+#include "libop/base/options.h"
 #include "libop/base/util.h"
 
 #include <limits.h>
-#include <popt.h>
 #include <string.h>
 
 /* What popt returns: an action, one of these, or OPTION_SETTING plus a place in setting_table. */
@@ -59,9 +59,7 @@ static const struct poptOption action_options[] = {
 #define OLD_KERNEL "is obsolete: it was for Linux 2.4; "
 #define ANDROID "belongs to Android's opcontrol; "
 
-static const struct {
-	const char *pattern, *reason;
-} refused_options[] = {
+static const struct op_refusal refusals[] = {
 	{ "--xen", NO_XEN },
 	{ "--active-domains", NO_XEN },
 	{ "--s390hwsampbufsize", "is obsolete: the System z sampler is not used; leave it out" },
@@ -71,6 +69,12 @@ static const struct {
 	{ "--timer", ANDROID "use --event=cpu-clock" },
 	{ "--quick", ANDROID "use --event=default" },
 	{ "--verbose-log", ANDROID "use --verbose" },
+	{ NULL },
+};
+
+struct parser {
+	struct options *options;
+	uint32_t actions;
 };
 
 static poptContext context_new(int argc, const char **argv)
@@ -101,11 +105,10 @@ static poptContext context_new(int argc, const char **argv)
 void options_print_help(FILE *out)
 {
 	const char *argv[] = { "opcontrol", NULL };
-	poptContext context = context_new(1, argv);
+	g_auto(poptContext) context = context_new(1, argv);
 
 	poptSetOtherOptionHelp(context, "[SETTING...] [ACTION | -- COMMAND...]");
 	poptPrintHelp(context, out, 0);
-	poptFreeContext(context);
 }
 
 static const char *action_name(enum action action)
@@ -155,12 +158,11 @@ static bool take_mark(struct options *self, const char *name, GError **error)
 	return true;
 }
 
-static bool take_option(struct options *self, uint32_t *actions, int option, const char *value,
-			GError **error)
+static bool take_option(void *context, int option, const char *value, GError **error)
 {
-	if (value && g_str_has_prefix(value, "--"))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "the option before %s needs a value; see opcontrol --help", value);
+	struct parser *parser = context;
+	struct options *self = parser->options;
+
 	if (option >= OPTION_SETTING) {
 		const struct setting *setting = &setting_table[option - OPTION_SETTING];
 
@@ -174,43 +176,11 @@ static bool take_option(struct options *self, uint32_t *actions, int option, con
 	if (option == OPTION_SYSTEM_WIDE)
 		target_choose(&self->target, TARGET_SYSTEM);
 	else
-		*actions |= OP_BIT(option);
+		parser->actions |= OP_BIT(option);
 	if (option == ACTION_SAVE)
 		self->save_name = g_intern_string(value);
 	if (option == ACTION_MARK_BEGIN || option == ACTION_MARK_END)
 		return take_mark(self, value, error);
-	return true;
-}
-
-static bool refuse_option(const char *word, int problem, GError **error)
-{
-	g_autofree char *name = g_strndup(word, strcspn(word, "="));
-
-	for (size_t i = 0; i < G_N_ELEMENTS(refused_options); i++)
-		if (g_pattern_match_simple(refused_options[i].pattern, name))
-			return op_fail(error, OP_ERROR_UNSUPPORTED, "%s %s", name,
-				       refused_options[i].reason);
-	return op_fail(error, OP_ERROR_INPUT, "%s: %s; see opcontrol --help", word,
-		       poptStrerror(problem));
-}
-
-static bool take_options(struct options *self, uint32_t *actions, poptContext context,
-			 GError **error)
-{
-	int option;
-
-	while ((option = poptGetNextOpt(context)) > 0) {
-		g_autofree char *value = poptGetOptArg(context);
-
-		if (!take_option(self, actions, option, value, error))
-			return false;
-	}
-	if (option < -1)
-		return refuse_option(poptBadOption(context, 0), option, error);
-	if (poptPeekArg(context))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "unexpected argument '%s'; put -- before a command to profile",
-			       poptPeekArg(context));
 	return true;
 }
 
@@ -282,10 +252,11 @@ static bool choose_action(struct options *self, uint32_t actions, GError **error
 
 bool options_parse(struct options *self, int argc, char **argv, GError **error)
 {
-	poptContext context;
-	uint32_t actions = 0;
+	struct parser parser = { .options = self };
+	struct op_option_walk walk = { "opcontrol", take_option, &parser,
+				       .no_option_as_value = true, .refusals = refusals };
+	g_auto(poptContext) popt = NULL;
 	int ours = 1;
-	bool ok;
 
 	*self = (struct options){ 0 };
 	while (ours < argc && strcmp(argv[ours], "--") != 0)
@@ -293,8 +264,12 @@ bool options_parse(struct options *self, int argc, char **argv, GError **error)
 	if (ours < argc)
 		self->target.command = &argv[ours + 1];
 
-	context = context_new(ours, (const char **)argv);
-	ok = take_options(self, &actions, context, error);
-	poptFreeContext(context);
-	return ok && choose_action(self, actions, error);
+	popt = context_new(ours, (const char **)argv);
+	if (!op_walk_options(popt, &walk, error))
+		return false;
+	if (poptPeekArg(popt))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "unexpected argument '%s'; put -- before a command to profile",
+			       poptPeekArg(popt));
+	return choose_action(self, parser.actions, error);
 }

@@ -1,10 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The walk over a command line that opreport and opannotate share. */
+/* The options that opreport and opannotate share, around those of each. */
 #pragma once
 
+#include "libop/base/options.h"
 #include "opreport/cli/input_options.h"
-
-G_DEFINE_AUTO_CLEANUP_FREE_FUNC(poptContext, poptFreeContext, NULL)
 
 struct option_loop {
 	const char *program;
