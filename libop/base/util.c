@@ -20,6 +20,13 @@ void op_close(int *fd)
 	errno = cause;
 }
 
+int op_reopen(int fd, int access_mode)
+{
+	g_autofree char *path = g_strdup_printf(OP_FD_PATH, fd);
+
+	return open(path, access_mode | O_NONBLOCK | O_CLOEXEC);
+}
+
 uint64_t op_now(void)
 {
 	struct timespec now;

@@ -29,6 +29,12 @@
 /* Closes *fd unless it is negative, keeps errno, and leaves -1. */
 void op_close(int *fd);
 
+/* The format of a path to whatever one of our descriptors stands for, even with O_PATH. */
+#define OP_FD_PATH "/proc/self/fd/%d"
+
+/* A new open file for the same inode as @fd, which neither blocks nor survives an exec; or -1. */
+int op_reopen(int fd, int access_mode);
+
 /* CLOCK_MONOTONIC: the clock of every record. */
 uint64_t op_now(void);
 

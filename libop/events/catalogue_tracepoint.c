@@ -31,7 +31,7 @@ static const char *events_directory(struct op_catalogue *catalogue)
 		catalogue->tracefs = mount_privately();
 	if (catalogue->tracefs < 0)
 		return NULL;
-	return op_intern_printf("/proc/self/fd/%d/events", catalogue->tracefs);
+	return op_intern_printf(OP_FD_PATH "/events", catalogue->tracefs);
 }
 
 static const char *match_entry(const char *directory, const char *below, const char *name)

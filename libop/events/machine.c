@@ -1,25 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/events/machine.h"
 
+#include "libop/base/affinity.h"
 #include "libop/events/perf.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 /* Several turns of the kernel's own rotation, in case it shares the counters with someone else. */
 #define PATIENCE_NS (30 * OP_NS_PER_MS)
 
-static bool move_to(const GArray *cpus, cpu_set_t *previous)
+static bool move_to(const GArray *cpus, struct op_affinity *previous)
 {
-	cpu_set_t wanted;
+	struct op_affinity wanted = { 0 };
 
-	CPU_ZERO(&wanted);
 	for (unsigned int i = 0; i < cpus->len; i++)
-		CPU_SET(g_array_index(cpus, unsigned int, i), &wanted);
-	return sched_getaffinity(0, sizeof(*previous), previous) == 0 &&
-	       sched_setaffinity(0, sizeof(wanted), &wanted) == 0;
+		op_affinity_add(&wanted, g_array_index(cpus, unsigned int, i));
+	return op_affinity_get(previous) && op_affinity_set(&wanted);
 }
 
 static int open_member(const struct op_event *event, int cpu, int leader)
@@ -79,7 +77,7 @@ static enum op_trial try_here(const struct op_machine *machine,
 			      const struct op_event *const *events, unsigned int nr_events)
 {
 	g_autoptr(GArray) cpus = events[0]->cpus ? op_parse_cpu_list(events[0]->cpus) : NULL;
-	cpu_set_t previous;
+	struct op_affinity previous;
 
 	if (cpus && cpus->len && events[0]->kind == OP_EVENT_DEVICE)
 		return try_group(events, nr_events, (int)g_array_index(cpus, unsigned int, 0));
@@ -89,7 +87,7 @@ static enum op_trial try_here(const struct op_machine *machine,
 	int cause = errno;
 
 	if (moved)
-		sched_setaffinity(0, sizeof(previous), &previous);
+		op_affinity_set(&previous);
 	errno = cause;
 	/* On cores that we may not use nothing of ours runs; that the kernel took it has to do. */
 	if (cpus && !moved && outcome == OP_TRIAL_STARVED)

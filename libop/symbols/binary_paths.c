@@ -18,10 +18,7 @@ int op_open_regular(const char *path, struct stat *status)
 		errno = ENOENT;
 		return -1;
 	}
-
-	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
-
-	return open(same, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	return op_reopen(handle, O_RDONLY);
 }
 
 /* The places that GDB looks in. */

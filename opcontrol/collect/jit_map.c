@@ -260,14 +260,11 @@ static void follow_name(jit_map *self)
 	self->problem = fault_of(self, &status);
 	if (self->problem)
 		return;
-
-	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
-
 	read_lines(self);
 	op_close(&self->fd);
 	rewind_file(self);
 	self->status = status;
-	self->fd = open(same, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	self->fd = op_reopen(handle, O_RDONLY);
 	if (self->fd < 0)
 		self->problem = UNTRUSTED;
 }

@@ -57,7 +57,7 @@ bool daemon_client_open(struct daemon_client *self, const char *path, GError **e
 			       "cannot reach the daemon in %s: %s; check --session-dir", path,
 			       op_path_strerror(errno));
 
-	self->found = fd >= 0 && daemon_peer(fd, &peer) && session_lock_holder(self->dir_fd);
+	self->found = fd >= 0 && process_peer(fd, &peer) && session_lock_holder(self->dir_fd);
 	self->pid = self->found ? peer.pid : 0;
 	self->uid = self->found ? peer.uid : 0;
 	return true;

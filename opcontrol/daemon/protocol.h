@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libop/base/error.h"
+#include "libop/base/util.h"
 
 #include <stdint.h>
 #include <stdio.h>
@@ -44,13 +45,6 @@ static inline struct sockaddr_un daemon_address(int fd, const char *suffix)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 
-	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d%s", fd, suffix);
+	snprintf(address.sun_path, sizeof(address.sun_path), OP_FD_PATH "%s", fd, suffix);
 	return address;
-}
-
-static inline bool daemon_peer(int fd, struct ucred *peer)
-{
-	socklen_t size = sizeof(*peer);
-
-	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, peer, &size) == 0;
 }

@@ -2,6 +2,7 @@
 #include "opcontrol/daemon/server.h"
 
 #include "libop/base/util.h"
+#include "opcontrol/host/process_status.h"
 #include "opcontrol/marks/closer.h"
 
 #include <errno.h>
@@ -35,7 +36,7 @@ static bool is_owner(int fd)
 {
 	struct ucred peer;
 
-	return daemon_peer(fd, &peer) && (peer.uid == 0 || peer.uid == geteuid());
+	return process_peer(fd, &peer) && (peer.uid == 0 || peer.uid == geteuid());
 }
 
 static void drop_client(struct daemon_server *self, unsigned int i)

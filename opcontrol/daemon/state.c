@@ -94,7 +94,7 @@ static void find_daemon(struct daemon_state *self)
 {
 	op_autoclose int fd = -1;
 	g_autofree char *text = find_file(self, PID_NAME, &fd, NULL) && fd >= 0
-					? op_read_text("/proc/self/fd/%d", fd)
+					? op_read_text(OP_FD_PATH, fd)
 					: NULL;
 	g_auto(daemon_client) client = DAEMON_CLIENT_INIT;
 	char *dir = text;

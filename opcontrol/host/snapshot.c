@@ -1,40 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/host/snapshot.h"
 
-#include "libop/base/util.h"
 #include "opcontrol/host/process_status.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
-
-static GArray *list_ids(const char *path)
-{
-	g_autoptr(GDir) directory = g_dir_open(path, 0, NULL);
-	GArray *ids = g_array_new(false, false, sizeof(pid_t));
-	const char *name;
-	uint64_t number;
-
-	while (directory && (name = g_dir_read_name(directory))) {
-		if (op_parse_u64(name, &number))
-			g_array_append_vals(ids, &(pid_t){ (pid_t)number }, 1);
-	}
-	return ids;
-}
-
-static GArray *list_threads(pid_t pid)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-
-	return list_ids(path);
-}
 
 /* Not every kernel has the "children" files, so this goes by each process's parent. */
 static GArray *list_family(pid_t ancestor)
 {
-	g_autoptr(GArray) all = list_ids("/proc");
+	g_autoptr(GArray) all = process_list_all();
 	g_autofree pid_t *parents = g_new0(pid_t, all->len);
 	GArray *family = g_array_new(false, false, sizeof(pid_t));
 	struct task_stat stat;
@@ -55,53 +29,23 @@ static GArray *list_family(pid_t ancestor)
 	return family;
 }
 
-/* Fills in what a line of "maps" says, if it is executable. The path points into @line. */
-static bool parse_mapping(char *line, struct op_mapping *mapping)
-{
-	unsigned int major, minor;
-	char permissions[5];
-	int path_at = 0;
-	uint64_t end;
-
-	line[strcspn(line, "\n")] = '\0';
-	/* NOLINTNEXTLINE(cert-err34-c): the kernel wrote these numbers */
-	if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %x:%x %" SCNu64 " %n",
-		   &mapping->start, &end, permissions, &mapping->file_offset, &major, &minor,
-		   &mapping->inode, &path_at) != 7 ||
-	    !strchr(permissions, 'x'))
-		return false;
-	mapping->length = end - mapping->start;
-	mapping->device = makedev(major, minor);
-	mapping->path = line[path_at] ? line + path_at : "//anon";
-	return true;
-}
-
-/* Goes through a living thread, because a leader that has exited shows no memory. */
 static void add_mappings(pid_t pid, pid_t tid, uint64_t time, GPtrArray *records)
 {
-	g_autofree char *maps_path = g_strdup_printf("/proc/%d/task/%d/maps", pid, tid);
 	g_autofree char *exe_path = g_strdup_printf("/proc/%d/task/%d/exe", pid, tid);
-	g_autofree char *executable = g_file_read_link(exe_path, NULL);
-	struct op_mapping mapping = { .pid = pid, .tid = tid };
-	FILE *maps = fopen(maps_path, "re");
+	g_autofree char *program = g_file_read_link(exe_path, NULL);
+	g_auto(process_maps) maps = process_maps_open(pid, tid);
 	int first = (int)records->len;
-	g_autofree char *line = NULL;
-	size_t size = 0;
 
-	if (!maps)
-		return;
-	while (getline(&line, &size, maps) > 0) {
-		if (parse_mapping(line, &mapping))
+	while (process_maps_next(&maps))
+		if (maps.executable)
 			g_ptr_array_insert(records,
-					   g_strcmp0(mapping.path, executable) ? -1 : first,
-					   op_record_mapping(time, &mapping));
-	}
-	fclose(maps);
+					   g_strcmp0(maps.mapping.path, program) ? -1 : first,
+					   op_record_mapping(time, &maps.mapping));
 }
 
 static void add_process(pid_t pid, uint64_t time, GPtrArray *records)
 {
-	g_autoptr(GArray) threads = list_threads(pid);
+	g_autoptr(GArray) threads = process_list_threads(pid);
 	struct op_task_event task = { .change = OP_TASK_PRESENT, .pid = pid };
 	struct task_stat stat;
 	pid_t living = 0;
@@ -124,7 +68,7 @@ static void add_process(pid_t pid, uint64_t time, GPtrArray *records)
 
 GArray *snapshot_pids(pid_t pid)
 {
-	return pid == -1 ? list_ids("/proc") : list_family(pid);
+	return pid == -1 ? process_list_all() : list_family(pid);
 }
 
 void snapshot_processes(pid_t pid, uint64_t time, GPtrArray *records)
@@ -143,7 +87,7 @@ GArray *snapshot_threads(pid_t pid)
 
 	for (guint member = 0; member < family->len; member++) {
 		pid_t process = g_array_index(family, pid_t, member);
-		g_autoptr(GArray) threads = list_threads(process);
+		g_autoptr(GArray) threads = process_list_threads(process);
 
 		for (guint i = 0; i < threads->len; i++) {
 			pid_t tid = g_array_index(threads, pid_t, i);

@@ -2,6 +2,7 @@
 #include "opcontrol/host/watch_target.h"
 
 #include "libop/symbols/variable.h"
+#include "opcontrol/host/process_status.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -32,12 +33,11 @@ bool watch_refuse_names(const struct op_event_list *events, const char *reason, 
 /* Matches by path: on overlay and btrfs mounts, maps and stat disagree about the device. */
 static bool find_load_address(pid_t pid, const char *path, uint64_t *address, GError **error)
 {
-	g_autofree char *maps = op_read_text("/proc/%d/maps", pid);
-	g_auto(GStrv) lines = g_strsplit(maps ? maps : "", "\n", -1);
+	g_auto(process_maps) maps = process_maps_open(pid, pid);
 
-	for (char **line = lines; *line; line++) {
-		if (g_strcmp0(strchr(*line, '/'), path) == 0) {
-			*address = g_ascii_strtoull(*line, NULL, 16);
+	while (process_maps_next(&maps)) {
+		if (g_str_equal(maps.mapping.path, path)) {
+			*address = maps.mapping.start;
 			return true;
 		}
 	}

@@ -170,8 +170,7 @@ static void skip_the_past(mark_arena *self, struct mark_inbox *inbox)
  */
 static bool take_lock(mark_arena *self)
 {
-	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", self->fd);
-	int own = open(same, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	int own = op_reopen(self->fd, O_RDONLY);
 
 	if (own < 0)
 		return true;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/marks/door.h"
 
-#include "opcontrol/daemon/protocol.h"
+#include "opcontrol/host/process_status.h"
 #include "opcontrol/marks/closer.h"
 #include "opcontrol/marks/socket.h"
 
@@ -207,7 +207,7 @@ static bool take_call(struct mark_door *self, int listener)
 			g_strerror(errno));
 	if (caller.fd < 0)
 		return false;
-	daemon_peer(caller.fd, &caller.peer);
+	process_peer(caller.fd, &caller.peer);
 	if (!has_room(self, caller.peer.uid)) {
 		mark_inbox_note(
 			self->sources->inbox,

@@ -4,7 +4,6 @@
 #include "opcontrol/host/process_status.h"
 #include "opmark/wire.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -33,12 +32,10 @@ enum pid_namespace mark_process_namespace(pid_t pid)
 
 static pid_t translate_thread(pid_t pid, pid_t inner)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
-	g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
-	const char *name;
+	g_autoptr(GArray) threads = process_list_threads(pid);
 
-	while (threads && (name = g_dir_read_name(threads))) {
-		pid_t tid = (pid_t)strtol(name, NULL, 10);
+	for (guint i = 0; i < threads->len; i++) {
+		pid_t tid = g_array_index(threads, pid_t, i);
 		g_auto(GStrv) ids = process_status_line(tid, "NSpid");
 
 		if (ids && strtol(ids[g_strv_length(ids) - 1], NULL, 10) == inner)
@@ -99,28 +96,14 @@ unsigned int mark_process_quota_of_stranger(unsigned int most)
 	return MIN(most, mark_process_quota() / 2);
 }
 
-/* Whether some line of /proc/@pid/@name holds both texts. */
-static bool has_line(pid_t pid, const char *name, const char *one, const char *other)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
-	g_autofree char *line = NULL;
-	FILE *file = fopen(path, "re");
-	bool found = false;
-	size_t size = 0;
-
-	if (!file)
-		return false;
-	while (!found && getline(&line, &size, file) > 0)
-		found = strstr(line, one) && strstr(line, other);
-	fclose(file);
-	return found;
-}
-
 bool mark_process_maps(pid_t pid, ino_t inode)
 {
-	g_autofree char *number = g_strdup_printf(" %ju ", (uintmax_t)inode);
+	g_auto(process_maps) maps = process_maps_open(pid, pid);
 
-	return has_line(pid, "maps", ARENA_PATH, number);
+	while (process_maps_next(&maps))
+		if (maps.mapping.inode == inode && g_str_has_suffix(maps.mapping.path, ARENA_PATH))
+			return true;
+	return false;
 }
 
 bool mark_process_may_hold(pid_t pid, ino_t inode)
@@ -146,16 +129,28 @@ static char *socket_variable(pid_t pid)
 }
 
 /* The name is the program's to choose, so we look it up rather than connect to it. */
+static bool is_listed(pid_t pid, const char *socket)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/net/unix", pid);
+	g_autofree char *line_end = g_strdup_printf(" %s\n", socket);
+	g_autofree char *line = NULL;
+	FILE *file = fopen(path, "re");
+	bool found = false;
+	size_t size = 0;
+
+	if (!file)
+		return false;
+	while (!found && getline(&line, &size, file) > 0)
+		found = g_str_has_suffix(line, line_end);
+	fclose(file);
+	return found;
+}
+
 char *mark_process_live_socket(pid_t pid)
 {
 	g_autofree char *name = socket_variable(pid);
 
-	if (!name || *name != '@')
-		return NULL;
-
-	g_autofree char *line_end = g_strdup_printf(" %s\n", name);
-
-	return has_line(pid, "net/unix", line_end, "") ? g_steal_pointer(&name) : NULL;
+	return name && *name == '@' && is_listed(pid, name) ? g_steal_pointer(&name) : NULL;
 }
 
 /* All memfds but those of huge pages, which can raise SIGBUS, share a device that has no mount. */
@@ -172,39 +167,29 @@ ino_t mark_memfd_inode(int fd)
 }
 
 /* The descriptor may be swapped for a FIFO or a device, so it is pinned and checked first. */
-static int open_arena(pid_t pid, int dir_fd, const char *name)
+static int open_arena(pid_t pid, int fd)
 {
-	char path[sizeof(ARENA_PATH) + 16];
-
-	if (readlinkat(dir_fd, name, path, sizeof(path)) != strlen(ARENA_PATH) ||
-	    memcmp(path, ARENA_PATH, strlen(ARENA_PATH)) != 0)
-		return -1;
-
-	op_autoclose int pinned = openat(dir_fd, name, O_PATH | O_CLOEXEC);
+	g_autofree char *link = g_strdup_printf("/proc/%d/fd/%d", pid, fd);
+	g_autofree char *path = g_file_read_link(link, NULL);
+	op_autoclose int pinned = g_strcmp0(path, ARENA_PATH) ? -1 : open(link, O_PATH | O_CLOEXEC);
 	ino_t inode = pinned < 0 ? 0 : mark_memfd_inode(pinned);
 
 	/* A child has its parent's arena for a moment after the fork. */
 	if (!inode || mark_process_maps((pid_t)process_status_number(pid, "PPid"), inode))
 		return -1;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", pinned);
-	return open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+	return op_reopen(pinned, O_RDWR);
 }
 
 GArray *mark_process_open_arenas(pid_t pid)
 {
-	g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
+	g_autoptr(GArray) theirs = process_list_fds(pid);
 	GArray *fds = g_array_new(false, false, sizeof(int));
-	DIR *directory = opendir(path);
-	const struct dirent *entry;
 
-	if (!directory)
-		return fds;
-	while (fds->len < MARK_MAX_OWN_ARENAS && (entry = readdir(directory))) {
-		int fd = open_arena(pid, dirfd(directory), entry->d_name);
+	for (guint i = 0; i < theirs->len && fds->len < MARK_MAX_OWN_ARENAS; i++) {
+		int fd = open_arena(pid, g_array_index(theirs, int, i));
 
 		if (fd >= 0)
 			g_array_append_val(fds, fd);
 	}
-	closedir(directory);
 	return fds;
 }

@@ -120,7 +120,7 @@ static bool parse(struct daemonrc *self, char **lines, const char *path, GError 
 
 bool daemonrc_read(struct daemonrc *self, int fd, const char *path, GError **error)
 {
-	g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *same = g_strdup_printf(OP_FD_PATH, fd);
 	g_autoptr(GError) failure = NULL;
 	g_auto(GStrv) lines = op_text_file_lines(same, "settings", &failure);
 

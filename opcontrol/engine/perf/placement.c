@@ -1,20 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/perf/placement.h"
 
-#include <sched.h>
-
-#define MAX_CPUS 8192
-
-struct cpu_mask {
-	cpu_set_t sets[MAX_CPUS / CPU_SETSIZE];
-};
+#include "libop/base/affinity.h"
 
 bool placement_bind(int cpu)
 {
-	struct cpu_mask mask = { 0 };
+	struct op_affinity only = { 0 };
 
-	CPU_SET_S(cpu, sizeof(mask), mask.sets);
-	return sched_setaffinity(0, sizeof(mask), mask.sets) == 0;
+	op_affinity_add(&only, cpu);
+	return op_affinity_set(&only);
 }
 
 int placement_choose(const GArray *uses, int current)
@@ -35,16 +29,15 @@ int placement_choose(const GArray *uses, int current)
 
 void placement_step_aside(GArray *uses)
 {
-	struct cpu_mask allowed;
+	struct op_affinity allowed;
 	int current = sched_getcpu(), chosen;
 
-	if (sched_getaffinity(0, sizeof(allowed), allowed.sets) < 0)
+	if (!op_affinity_get(&allowed))
 		return;
 	for (guint i = uses->len; i--;)
-		if (!CPU_ISSET_S(g_array_index(uses, struct cpu_use, i).cpu, sizeof(allowed),
-				 allowed.sets))
+		if (!op_affinity_has(&allowed, g_array_index(uses, struct cpu_use, i).cpu))
 			g_array_remove_index_fast(uses, i);
 	chosen = placement_choose(uses, current);
 	if (chosen != current && placement_bind(chosen))
-		sched_setaffinity(0, sizeof(allowed), allowed.sets);
+		op_affinity_set(&allowed);
 }
