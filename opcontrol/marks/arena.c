@@ -81,15 +81,32 @@ mark_arena *mark_arena_open(int fd, pid_t pid, uid_t uid, struct mark_inbox *inb
 	return NULL;
 }
 
+/*
+ * Unlike a pid, a lock means the same in every namespace. It needs an open file that the program
+ * does not share, so that it ends with us. Without one, only an arena that has no holder is ours.
+ */
+static bool take_lock(mark_arena *self)
+{
+	int own = op_reopen(self->fd, O_RDONLY);
+
+	if (own < 0)
+		return !LOAD(self->shared->recorder);
+	close(self->fd);
+	self->fd = own;
+	return flock(own, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
 void mark_arena_shut_gate(mark_arena *self)
 {
-	/* An unclaimed arena is held meanwhile, or we might shut what a rival has just opened. */
-	if (self->has_rival || (!self->claimed && !SWAP_IF(self->shared->recorder, 0, getpid())))
+	if (self->has_rival)
 		return;
-	STORE(self->shared->gate, 0);
-	self->shut = true;
+	/* An unclaimed arena is locked meanwhile, or we might shut what a rival has just opened. */
+	if (self->claimed || (take_lock(self) && !LOAD(self->shared->recorder))) {
+		STORE(self->shared->gate, 0);
+		self->shut = true;
+	}
 	if (!self->claimed)
-		STORE(self->shared->recorder, 0);
+		flock(self->fd, LOCK_UN);
 }
 
 void mark_arena_free(mark_arena *self)
@@ -164,31 +181,13 @@ static void skip_the_past(mark_arena *self, struct mark_inbox *inbox)
 			self->refused[cause] = LOAD(self->shared->refused[cause]);
 }
 
-/*
- * Unlike a pid, a lock means the same in every namespace. It needs an open file that the program
- * does not share, so that it ends with us.
- */
-static bool take_lock(mark_arena *self)
-{
-	int own = op_reopen(self->fd, O_RDONLY);
-
-	if (own < 0)
-		return true;
-	close(self->fd);
-	self->fd = own;
-	return flock(own, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
-
 bool mark_arena_claim(mark_arena *self, const char *socket, struct mark_inbox *inbox)
 {
 	struct opmark_arena *shared = self->shared;
 	bool locked = take_lock(self);
 	pid_t holder = LOAD(shared->recorder);
 
-	/* Older recorders take no lock. */
-	if (!locked ||
-	    (holder && holder != getpid() && mark_process_may_hold(holder, self->inode)) ||
-	    !SWAP_IF(shared->recorder, holder, getpid())) {
+	if (!locked || !SWAP_IF(shared->recorder, holder, getpid())) {
 		self->has_rival = true;
 		mark_inbox_note(
 			inbox,

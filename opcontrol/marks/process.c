@@ -106,14 +106,6 @@ bool mark_process_maps(pid_t pid, ino_t inode)
 	return false;
 }
 
-bool mark_process_may_hold(pid_t pid, ino_t inode)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/maps", pid);
-	op_autoclose int maps = open(path, O_RDONLY | O_CLOEXEC);
-
-	return mark_process_lives(pid) && (maps < 0 || mark_process_maps(pid, inode));
-}
-
 /* A process can give itself an environment of any size, so only its start is read. */
 static char *socket_variable(pid_t pid)
 {

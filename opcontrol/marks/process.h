@@ -35,9 +35,6 @@ unsigned int mark_process_quota_of_stranger(unsigned int most);
 /* Whether the arena with this inode is still mapped: after an exec it is not. */
 bool mark_process_maps(pid_t pid, ino_t inode);
 
-/* False if the recorder that had @pid and this arena is dead, even if the pid is in use again. */
-bool mark_process_may_hold(pid_t pid, ino_t inode);
-
 /* The abstract address that it was told to send its marks to, if somebody listens there. */
 char *mark_process_live_socket(pid_t pid);
 
