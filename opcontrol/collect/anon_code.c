@@ -2,6 +2,7 @@
 #include "opcontrol/collect/anon_code.h"
 
 #include "libop/base/util.h"
+#include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/jit_map.h"
 
 #include <inttypes.h>
@@ -152,7 +153,7 @@ void anon_code_write(anon_code *self, op_run_writer *writer)
 	for (guint i = 0; i < self->areas->len; i++) {
 		struct area *area = self->areas->pdata[i];
 
-		if (g_strcmp0(image_problem(area->image), jit_map_problem(self->map))) {
+		if (g_strcmp0(area->image->problem, jit_map_problem(self->map))) {
 			image_set_problem(area->image, jit_map_problem(self->map));
 			image_mention(area->image);
 		}

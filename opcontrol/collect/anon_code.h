@@ -2,6 +2,7 @@
 /* The code of one process that no file holds: its images, and their names from the JIT map. */
 #pragma once
 
+#include "libop/store/run_writer.h"
 #include "opcontrol/collect/images.h"
 
 typedef struct anon_code anon_code;

@@ -3,9 +3,12 @@
 
 #include "libop/base/util.h"
 #include "libop/store/run_writer.h"
-#include "opcontrol/collect/image_filter.h"
+#include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/kernel_images.h"
 #include "opcontrol/collect/processes.h"
+
+#include <stdlib.h>
+#include <string.h>
 
 #define FLUSH_INTERVAL_NS OP_NS_PER_S
 
@@ -101,6 +104,34 @@ void collector_use_vmlinux(collector *self, const char *vmlinux)
 			error->message);
 }
 
+/* A module's image bears its name: that of snd-pcm.ko.xz is snd_pcm. */
+static void add_module(GHashTable *filter, const char *path)
+{
+	g_autofree char *file = g_path_get_basename(path);
+	const char *suffix = strchrnul(file, '.');
+
+	if (!strcmp(suffix, ".ko") || g_str_has_prefix(suffix, ".ko."))
+		g_hash_table_add(filter, g_strdelimit(g_strndup(file, suffix - file), "-", '_'));
+}
+
+/* --image: the paths of the binaries whose samples are kept. */
+static GHashTable *filter_new(const char *list)
+{
+	GHashTable *filter = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_auto(GStrv) paths = g_strsplit(list, ",", 0);
+
+	for (char **path = paths; *path; path++) {
+		char *real = realpath(*path, NULL);
+
+		/* As given, too: the file may be in a container, or not built yet. */
+		g_hash_table_add(filter, g_strdup(*path));
+		if (real)
+			g_hash_table_add(filter, real);
+		add_module(filter, *path);
+	}
+	return filter;
+}
+
 static void set_filter(collector *self, const char *list)
 {
 	g_clear_pointer(&self->filter, g_hash_table_unref);
@@ -111,7 +142,7 @@ static void set_filter(collector *self, const char *list)
 		"--image kept only the samples of %s; the rest of each total is unattributed",
 		list);
 
-	self->filter = image_filter_new(list);
+	self->filter = filter_new(list);
 	op_run_writer_add_note(self->writer, &(struct op_note){ .text = note });
 }
 
@@ -188,7 +219,8 @@ static struct image *application_of(const collector *self, const struct process 
 static bool passes_filter(collector *self, const struct process *process,
 			  const struct op_raw_sample *raw, uint64_t time)
 {
-	if (!self->filter || image_filter_has(self->filter, application_of(self, process, raw)))
+	if (!self->filter ||
+	    g_hash_table_contains(self->filter, application_of(self, process, raw)->path))
 		return true;
 
 	uint64_t offset;
@@ -197,7 +229,7 @@ static bool passes_filter(collector *self, const struct process *process,
 			? kernel_images_resolve(self->kernel, raw->frames[0], time, &offset)
 			: process_image_at(process, raw->frames[0]);
 
-	return image && image_filter_has(self->filter, image);
+	return image && g_hash_table_contains(self->filter, image->path);
 }
 
 static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_t time)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/collect/image_state.h"
+#include "opcontrol/collect/image_names.h"
 
 #include "libop/symbols/helper.h"
 
@@ -149,13 +149,6 @@ void images_write(images *self, op_run_writer *writer)
 		image->mentioned = false;
 	}
 	images_release_idle(self);
-}
-
-void image_forget_run(struct image *image)
-{
-	image->described = false;
-	g_clear_pointer(&image->wanted, g_hash_table_unref);
-	g_clear_pointer(&image->named, g_tree_unref);
 }
 
 void images_begin_run(images *self)

@@ -1,12 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The binaries and other stretches of code that samples fall in, and their names. */
+/* The binaries and other stretches of code that samples fall in, kept while they are of use. */
 #pragma once
 
-#include "libop/store/run_writer.h"
 #include "libop/symbols/table.h"
+#include "opcontrol/collect/mapped_file.h"
 
-typedef struct images images;
-struct image;
+struct image {
+	uint32_t id;
+	enum op_image_kind kind;
+	char *path, *build_id, *problem;
+	char *key; /* its place in by_key, if it has one */
+	unsigned int users;
+	bool anonymous; /* it only stands for memory without a file, whose images anon_code.c makes
+			 */
+
+	/* Names come from the table if there is one, or else from the file through the helper. */
+	op_symbol_table *symbols;
+	struct mapped_file file;
+	bool loaded;
+
+	bool mentioned;	    /* since the last write */
+	bool described;	    /* in this run */
+	GHashTable *wanted; /* offsets sampled since the last write, or NULL */
+	GTree *named;	    /* the range of each symbol that this run has, or NULL */
+};
+
+typedef struct images {
+	op_sandbox *helper;
+	GQueue all; /* the most recently held first */
+	GHashTable *by_key;
+	uint32_t last_id;
+} images;
 
 images *images_new(GError **error);
 void images_free(images *self);
@@ -22,31 +46,14 @@ struct image *images_add(images *self, enum op_image_kind kind, const char *path
 struct image *image_ref(struct image *image);
 void image_unref(struct image *image);
 
-enum op_image_kind image_kind(const struct image *image);
-const char *image_path(const struct image *image);
-const char *image_problem(const struct image *image);
-
-/* Whether it only stands for memory without a file, whose images opcontrol/collect/anon_code.h
- * makes. */
-bool image_is_anonymous(const struct image *image);
-
 /* For an image of images_add(), before its first sample: its names, or why it has none. */
 void image_set_symbols(struct image *image, op_symbol_table *symbols);
 void image_set_problem(struct image *image, const char *problem);
 void image_set_path(struct image *image, const char *path);
 void image_set_build_id(struct image *image, const char *build_id);
 
-/* Names the kernel's @image from the file at its path, if that has its build id. */
-bool images_load_kernel(images *self, struct image *image, GError **error);
+/* Closes the files of those that nobody holds, and forgets all but the latest of them. */
+void images_release_idle(images *self);
 
-/* Has the run describe @image, and returns its id. */
-uint32_t image_mention(struct image *image);
-
-/* Has the run describe @image and name @offset in it. */
-struct op_location images_locate(images *self, struct image *image, uint64_t offset);
-
-/* Adds what has been asked for and the run does not have yet. Between runs @writer is NULL. */
-void images_write(images *self, op_run_writer *writer);
-
-/* The next run starts without descriptions or names. */
-void images_begin_run(images *self);
+/* As if no run had heard of it. */
+void image_forget_run(struct image *image);

@@ -3,6 +3,7 @@
 
 #include "libop/base/util.h"
 #include "libop/symbols/kallsyms.h"
+#include "opcontrol/collect/image_names.h"
 
 #include <malloc.h>
 #include <stdlib.h>

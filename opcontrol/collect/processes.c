@@ -3,6 +3,7 @@
 
 #include "libop/base/util.h"
 #include "opcontrol/collect/anon_code.h"
+#include "opcontrol/collect/image_names.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -229,7 +230,7 @@ static guint split_at(GArray *regions, uint64_t address)
 void processes_map(processes *self, const struct op_mapping *mapping, struct image *image)
 {
 	struct process *process = get_process(self, mapping->pid, mapping->tid);
-	bool is_file = image_kind(image) == OP_IMAGE_FILE;
+	bool is_file = image->kind == OP_IMAGE_FILE;
 	/* For anonymous memory, the kernel's "file offset" is the address. */
 	struct region region = { mapping->start, mapping->start + mapping->length,
 				 is_file ? mapping->file_offset : 0, image };
@@ -343,14 +344,14 @@ bool process_locate(struct process *process, uint64_t address, struct op_locatio
 
 	if (!region)
 		return false;
-	if (!image_is_anonymous(region->image)) {
+	if (!region->image->anonymous) {
 		*location = images_locate(process->owner->all, region->image,
 					  region->offset + (address - region->start));
 		return true;
 	}
 	if (!process->anon)
 		process->anon = anon_code_new(process->owner->all, process->pid, process->born);
-	*location = anon_code_locate(process->anon, image_path(region->image), region->start,
-				     region->end, address);
+	*location = anon_code_locate(process->anon, region->image->path, region->start, region->end,
+				     address);
 	return true;
 }

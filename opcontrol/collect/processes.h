@@ -2,6 +2,7 @@
 /* The executable memory of every process, as the records have described it so far. */
 #pragma once
 
+#include "libop/store/run_writer.h"
 #include "opcontrol/collect/images.h"
 
 typedef struct processes processes;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Kernel addresses, against a made-up /proc. */
+#include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/kernel_images.h"
 #include "tests/support/collecting.h"
 
