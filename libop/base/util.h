@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Small things that every part needs: bits, time, descriptors, numbers and safe text. */
+/*
+ * Utilities that know nothing of profiling, and use no other folder. This header has what every
+ * part needs: bits, time, descriptors, numbers and safe text. Each of the others stands alone.
+ * Start with error.h, the one way to fail; sandbox.h is how root avoids parsing a user's files.
+ */
 #pragma once
 
 #include <fcntl.h>

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Which events hold a counter together, and on which counters. */
+/*
+ * From an event's name to a counter. spec.c parses what the user wrote, and the catalogue looks the
+ * name up in each of its sources. probe.c asks the machine which events can count together, slots.c
+ * puts them in the fewest sets, and schedule.c makes the turns that rotate. The result is the plan
+ * below: which events hold a counter together, and on which counters. Start with plan.c.
+ */
 #pragma once
 
 #include "libop/events/machine.h"

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What this directory's programs have in common: how they start, speak and end. */
+/*
+ * The programs that measure: opcontrol, operf, ocount and ophelp. Each turns its command line into
+ * settings (options.c for opcontrol, command_line.c for operf and ocount), and then measures in the
+ * foreground or steers the daemon (daemon_actions.c). Start with a program's *_main.c. This header
+ * has what they share: how they start, speak and end.
+ */
 #pragma once
 
 #include "libop/base/error.h"

@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Turns an engine's records into a run: puts samples in slices, and names addresses. */
+/*
+ * Turns an engine's records into a run: puts samples in slices, and names addresses. processes.c
+ * follows each process's mappings, so that an address becomes an offset in an image (images.c).
+ * image_names.c writes the names of the sampled offsets into the run, which therefore outlives the
+ * binaries. Start at collector_add().
+ */
 #pragma once
 
 #include "libop/model/mark.h"

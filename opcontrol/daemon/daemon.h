@@ -1,5 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The daemon: a system-wide recording that opcontrol steers through a socket. */
+/*
+ * The daemon: a system-wide recording that opcontrol steers through a socket in the session
+ * directory. client.c sends one request for each connection, server.c takes it, and daemon.c acts
+ * on it. state.c keeps the settings and the daemon's pid between calls. Start with protocol.h.
+ */
 #pragma once
 
 #include "opcontrol/daemon/state.h"

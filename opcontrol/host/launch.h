@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Starts a command in steps, so that it runs no instruction before the recording is ready. */
+/*
+ * The machine around a recording: processes as /proc shows them, signals, and the lock and the size
+ * limit of a session. Nothing here knows of engines. Start with this header, which starts a command
+ * in steps, so that it runs no instruction before the recording is ready; snapshot.h describes the
+ * processes that run already.
+ */
 #pragma once
 
 #include "libop/base/error.h"
