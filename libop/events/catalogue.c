@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Looks a name up in each source of events in turn. */
+#include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 
 #include "libop/model/core_types.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The events that the kernel defines for every architecture, by perf's names. */
+#include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 
 struct generic_event {

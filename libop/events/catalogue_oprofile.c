@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* OProfile's common names, as other names for the kernel's generic events. */
+#include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 #include "libop/model/event_alias.h"
 

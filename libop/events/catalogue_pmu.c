@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* Which PMUs the kernel has, and what kind of CPU they belong to. */
+#include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 
 #include "libop/model/core_types.h"

@@ -2,7 +2,7 @@
 /* What the catalogue shares with its sources of events. Nothing else includes this. */
 #pragma once
 
-#include "libop/events/catalogue.h"
+#include "libop/model/event.h"
 
 #include <linux/perf_event.h>
 

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 /* The CPU vendor's events and unit masks, from libpfm4: EVENT with a mask field, or EVENT.MASK. */
+#include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 
 #include <perfmon/pfmlib_perf_event.h>

@@ -3,7 +3,6 @@
 
 #include "libop/events/perf.h"
 #include "libop/events/probe.h"
-#include "libop/events/schedule.h"
 #include "libop/events/slots.h"
 #include "libop/model/core_types.h"
 
@@ -307,9 +306,14 @@ static bool fill_plan(struct op_plan *plan, const struct op_machine *machine,
 	    !add_device_pools(plan, machine, error))
 		return false;
 	assign_directories(plan);
-	for (unsigned int i = 0; i < plan->nr_pools; i++)
-		if (!op_schedule_pool(plan, &plan->pools[i], machine, options, error))
+	for (unsigned int i = 0; i < plan->nr_pools; i++) {
+		struct op_pool *pool = &plan->pools[i];
+
+		if (!op_schedule_pool(pool, &plan->events, plan->placements, machine, options,
+				      error))
 			return false;
+		plan->nr_turns = MAX(plan->nr_turns, pool->nr_turns);
+	}
 	return true;
 }
 

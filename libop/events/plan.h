@@ -7,35 +7,12 @@
  */
 #pragma once
 
-#include "libop/events/machine.h"
-#include "libop/model/event.h"
+#include "libop/events/schedule.h"
 
 #define OP_MAX_POOLS 8
 #define OP_NO_POOL (-1)
 #define OP_POOL_COUNTERS "counters"
 #define OP_POOL_DEBUG_REGISTERS "debug registers"
-
-/* Counters that one group of events competes for. Each pool rotates by itself, on shared slices. */
-struct op_pool {
-	const char *name; /* "counters", "debug registers" or a PMU's name */
-	unsigned int counters;
-	uint32_t members;
-	unsigned int nr_sets;
-	uint32_t sets[OP_MAX_EVENTS]; /* never empty; a set has at most 4 watchpoints on x86 */
-
-	/* What really rotates: the sets after pinning, regrouping and filling idle counters. */
-	unsigned int nr_turns;
-	uint32_t turns[OP_MAX_EVENTS];
-	uint32_t steady; /* in every turn */
-};
-
-struct op_placement {
-	int pool;	   /* or OP_NO_POOL: the event needs no counter, and counts all the time */
-	uint32_t allowed;  /* the counters that it may use */
-	unsigned int slot; /* counter slot % N in set slot / N */
-	unsigned int set;
-	unsigned int directory; /* under /dev/oprofile */
-};
 
 struct op_plan {
 	struct op_event_list events;
@@ -46,15 +23,6 @@ struct op_plan {
 	unsigned int nr_sets;  /* of the pool that has most; at least 1 */
 	unsigned int nr_turns; /* likewise */
 	GPtrArray *notes;      /* sentences on what was changed to make the plan work */
-};
-
-struct op_plan_options {
-	unsigned int counters; /* --counters, or 0 */
-	bool system_wide;
-	uint32_t pinned;
-	/* Events that should be counted in the same slices, most important first. */
-	unsigned int nr_companions;
-	uint32_t companions[OP_MAX_EVENTS];
 };
 
 /*

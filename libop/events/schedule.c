@@ -6,7 +6,8 @@
 
 /* A unit is an event, or companions that go wherever one of them goes. */
 struct scheduler {
-	const struct op_plan *plan;
+	const struct op_event_list *events;
+	const struct op_placement *placements;
 	const struct op_machine *machine;
 	struct op_pool *pool;
 	uint32_t pinned;
@@ -20,9 +21,9 @@ static bool fits(const struct scheduler *self, uint32_t events)
 	unsigned int slots[OP_MAX_EVENTS];
 
 	op_for_each_bit(event, events)
-		allowed[event] = self->plan->placements[event].allowed;
+		allowed[event] = self->placements[event].allowed;
 	return op_map_slots(allowed, OP_MAX_EVENTS, self->pool->counters, slots) <= 1 &&
-	       op_probe_together(self->machine, &self->plan->events, events);
+	       op_probe_together(self->machine, self->events, events);
 }
 
 static bool check_pins(const struct scheduler *self, GError **error)
@@ -31,7 +32,7 @@ static bool check_pins(const struct scheduler *self, GError **error)
 		if (!fits(self, self->pinned | OP_BIT(event)))
 			return op_fail(error, OP_ERROR_INPUT,
 				       "the pinned events leave no counter for %s; pin fewer",
-				       self->plan->events.at[event].name);
+				       self->events->at[event].name);
 	return true;
 }
 
@@ -95,10 +96,12 @@ static void fill_idle_counters(struct scheduler *self, unsigned int turn)
 				pool->turns[turn] |= self->units[i];
 }
 
-bool op_schedule_pool(struct op_plan *plan, struct op_pool *pool, const struct op_machine *machine,
+bool op_schedule_pool(struct op_pool *pool, const struct op_event_list *events,
+		      const struct op_placement *placements, const struct op_machine *machine,
 		      const struct op_plan_options *options, GError **error)
 {
-	struct scheduler self = { plan, machine, pool, options->pinned & pool->members, 0, { 0 } };
+	struct scheduler self = { events, placements, machine, pool,
+				  .pinned = options->pinned & pool->members };
 
 	pool->nr_turns = pool->nr_sets;
 	for (unsigned int i = 0; i < pool->nr_sets; i++)
@@ -116,6 +119,5 @@ bool op_schedule_pool(struct op_plan *plan, struct op_pool *pool, const struct o
 	pool->steady = pool->members;
 	for (unsigned int turn = 0; turn < pool->nr_turns; turn++)
 		pool->steady &= pool->turns[turn];
-	plan->nr_turns = MAX(plan->nr_turns, pool->nr_turns);
 	return true;
 }
