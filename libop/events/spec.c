@@ -190,20 +190,3 @@ void op_event_list_relax(struct op_event_list *list)
 		if (list->at[i].automatic_count)
 			list->at[i].count *= RELAX_FACTOR;
 }
-
-char *op_event_spec(const struct op_event *event)
-{
-	GString *spec = g_string_new(event->name);
-
-	g_string_append_c(spec, ':');
-	if (!event->automatic_count)
-		g_string_append_printf(spec, "%" PRIu64, event->count);
-	if (event->unit_mask_name)
-		g_string_append_printf(spec, ":%s:", event->unit_mask_name);
-	else
-		g_string_append_printf(spec, ":%#" PRIx64 ":", event->unit_mask);
-	if (!event->kernel || event->kernel_requested)
-		g_string_append_printf(spec, "%d", event->kernel);
-	g_string_append_printf(spec, ":%d", event->user);
-	return g_string_free(spec, false);
-}

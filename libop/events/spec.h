@@ -14,9 +14,6 @@ bool op_event_list_add(struct op_event_list *list, struct op_catalogue *catalogu
 /* Gives an empty COUNT to each NAME[:UNITMASK[:KERNEL[:USER]]] of a comma list. */
 char *op_event_specs_add_counts(struct op_catalogue *catalogue, const char *specs, GError **error);
 
-/* The five-field form that parses back to @event. Fields left to opmux stay empty. */
-char *op_event_spec(const struct op_event *event);
-
 /* The smallest COUNT that a spec may give for @event. */
 uint64_t op_event_min_count(const struct op_event *event);
 

@@ -32,7 +32,7 @@ static const char *canonical_events(const struct op_event *events, unsigned int 
 	g_autoptr(GString) list = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < length; i++) {
-		g_autofree char *spec = op_event_spec(&events[i]);
+		g_autofree char *spec = op_event_spell(&events[i], OP_SPELL_SPEC);
 
 		g_string_append_printf(list, "%s%s", i ? "," : "", spec);
 	}

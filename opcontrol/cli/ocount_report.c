@@ -16,21 +16,6 @@ struct report {
 	GStrv names;
 };
 
-/* Fields appear only if they are not the defaults: both modes, or a watchpoint's user mode. */
-static char *name_of(const struct op_event *event)
-{
-	GString *name = g_string_new(event->name);
-	bool has_modes = !event->user || event->kernel == (event->kind == OP_EVENT_WATCH);
-
-	if (event->unit_mask_name)
-		g_string_append_printf(name, ":%s", event->unit_mask_name);
-	else if (event->unit_mask || has_modes)
-		g_string_append_printf(name, ":%#" PRIx64, event->unit_mask);
-	if (has_modes)
-		g_string_append_printf(name, ":%d:%d", event->kernel, event->user);
-	return g_string_free(name, false);
-}
-
 /* It reads 0.00 or 100.00 only if it is. */
 static char *percentage(const struct op_total *total)
 {
@@ -143,7 +128,7 @@ void counts_print(FILE *out, const struct counts *taken, const struct count_layo
 	const struct report self = { out, layout, names };
 
 	for (unsigned int i = 0; i < layout->events->length; i++)
-		names[i] = name_of(&layout->events->at[i]);
+		names[i] = op_event_spell(&layout->events->at[i], OP_SPELL_BRIEF);
 	put_times(&self, taken);
 	for (unsigned int i = 0; i < taken->groups->len; i++) {
 		const struct count_group *group =

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/model/names.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -58,14 +57,12 @@ char *name_of_function(const struct op_function *function, enum demangling deman
 char *name_of_column(const op_profile *profile, unsigned int column)
 {
 	const struct op_event *event = &profile->columns[column].event;
-	g_autofree char *name = op_printable(event->name);
+	g_autofree char *full = op_event_spell(event, OP_SPELL_FULL);
 
 	for (unsigned int other = 0; other < profile->nr_columns; other++)
 		if (other != column && g_str_equal(profile->columns[other].event.name, event->name))
-			return g_strdup_printf("%s:%" PRIu64 ":%#" PRIx64 ":%d:%d", name,
-					       event->count, event->unit_mask, event->kernel,
-					       event->user);
-	return g_steal_pointer(&name);
+			return op_printable(full);
+	return op_printable(event->name);
 }
 
 const char *name_of_mode(const struct op_event *event)

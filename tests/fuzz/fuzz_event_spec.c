@@ -35,7 +35,7 @@ static op_catalogue *pretend_catalogue(void)
 /* The daemon keeps its events in this form. */
 static void check_round_trip(op_catalogue *catalogue, const struct op_event *event)
 {
-	g_autofree char *spec = op_event_spec(event);
+	g_autofree char *spec = op_event_spell(event, OP_SPELL_SPEC);
 	struct op_event_list list = { 0 };
 	const struct op_event *again = list.at;
 	g_autoptr(GError) error = NULL;

@@ -106,7 +106,7 @@ static struct op_event parse(const char *spec)
 
 static void assert_round_trip(const struct op_event *event)
 {
-	g_autofree char *spec = op_event_spec(event);
+	g_autofree char *spec = op_event_spell(event, OP_SPELL_SPEC);
 	struct op_event again = parse(spec);
 
 	ck_assert_msg(again.name == event->name && again.type == event->type &&
@@ -154,7 +154,7 @@ START_TEST(accepts_and_round_trips)
 {
 	boot(accepted[_i].machine);
 	struct op_event event = parse(accepted[_i].spec);
-	g_autofree char *spec = op_event_spec(&event);
+	g_autofree char *spec = op_event_spell(&event, OP_SPELL_SPEC);
 
 	ck_assert_str_eq(spec, accepted[_i].canonical);
 	ck_assert_uint_eq(event.type, accepted[_i].type);
@@ -295,7 +295,7 @@ END_TEST
 
 static void check_listed(const struct op_event *event, const GArray *masks, void *visits)
 {
-	g_autofree char *spec = op_event_spec(event);
+	g_autofree char *spec = op_event_spell(event, OP_SPELL_SPEC);
 	struct op_event parsed = parse(spec);
 
 	assert_round_trip(&parsed);
