@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The worst time that mapping takes over hard lists of 32 events. Fails if it misses the target. */
-#include "tests/support/mapping_lists.h"
+#include "tests/support/slot_lists.h"
 
 #include <stdio.h>
 
@@ -22,7 +22,7 @@ static void measure(struct tally *tally, const uint32_t *masks, unsigned int cou
 	for (int i = 0; i < REPEATS; i++) {
 		uint64_t start = op_now();
 
-		op_map_slots(masks, OP_MAX_EVENTS, counters, slots);
+		op_assign_slots(masks, OP_MAX_EVENTS, counters, slots);
 
 		uint64_t elapsed = op_now() - start;
 

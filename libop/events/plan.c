@@ -179,7 +179,7 @@ static void add_pool(struct op_plan *plan, const struct op_machine *machine, con
 		.counters = constraints->counters,
 		.members = members,
 	};
-	op_map_slots(constraints->allowed, plan->events.length, pool->counters, slots);
+	op_assign_slots(constraints->allowed, plan->events.length, pool->counters, slots);
 	op_for_each_bit(event, members) {
 		plan->placements[event].pool = (int)plan->nr_pools;
 		plan->placements[event].allowed = constraints->allowed[event];
@@ -284,7 +284,7 @@ static void assign_directories(struct op_plan *plan)
 
 		slots[event] = on_counter ? placement->slot : OP_NO_SLOT;
 	}
-	op_map_directories(slots, plan->events.length, directories);
+	op_assign_directories(slots, plan->events.length, directories);
 	for (unsigned int event = 0; event < plan->events.length; event++)
 		plan->placements[event].directory = directories[event];
 }

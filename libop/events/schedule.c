@@ -22,7 +22,7 @@ static bool fits(const struct scheduler *self, uint32_t events)
 
 	op_for_each_bit(event, events)
 		allowed[event] = self->placements[event].allowed;
-	return op_map_slots(allowed, OP_MAX_EVENTS, self->pool->counters, slots) <= 1 &&
+	return op_assign_slots(allowed, OP_MAX_EVENTS, self->pool->counters, slots) <= 1 &&
 	       op_probe_together(self->machine, self->events, events);
 }
 

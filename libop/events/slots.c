@@ -82,8 +82,8 @@ static unsigned int settle(struct matching *matching, unsigned int event, unsign
 	return OP_NO_SLOT;
 }
 
-unsigned int op_map_slots(const uint32_t *allowed, unsigned int nr_events, unsigned int counters,
-			  unsigned int *slots)
+unsigned int op_assign_slots(const uint32_t *allowed, unsigned int nr_events, unsigned int counters,
+			     unsigned int *slots)
 {
 	uint32_t usable[OP_MAX_EVENTS] = { 0 };
 	struct matching matching = { .allowed = usable };
@@ -98,8 +98,8 @@ unsigned int op_map_slots(const uint32_t *allowed, unsigned int nr_events, unsig
 	return matching.sets;
 }
 
-void op_map_directories(const unsigned int *slots, unsigned int nr_events,
-			unsigned int *directories)
+void op_assign_directories(const unsigned int *slots, unsigned int nr_events,
+			   unsigned int *directories)
 {
 	uint32_t used = 0;
 

@@ -14,9 +14,9 @@
  * the lexicographically smallest slots. An event allowed on none of the @counters gets OP_NO_SLOT.
  * Returns the number of sets.
  */
-unsigned int op_map_slots(const uint32_t *allowed, unsigned int nr_events, unsigned int counters,
-			  unsigned int *slots);
+unsigned int op_assign_slots(const uint32_t *allowed, unsigned int nr_events, unsigned int counters,
+			     unsigned int *slots);
 
 /* An event's directory is its slot if there is such a directory, or else the lowest unused one. */
-void op_map_directories(const unsigned int *slots, unsigned int nr_events,
-			unsigned int *directories);
+void op_assign_directories(const unsigned int *slots, unsigned int nr_events,
+			   unsigned int *directories);

@@ -18,7 +18,7 @@ struct op_merger {
 
 struct survey {
 	op_merger *merger;
-	op_selection *selection;
+	op_profile_spec *selection;
 	GPtrArray *warnings;
 	const char *dir, *previous_dir, *cpu_model;
 	GHashTable *runs; /* their directories, by host and starting time */
@@ -73,7 +73,7 @@ static void note_run(void *context, op_run_reader *reader)
 
 	note_origin(survey, info);
 	for (unsigned int i = 0; i < info->events.length; i++)
-		if (op_selection_keeps_event(survey->selection, &info->events.at[i]))
+		if (op_profile_spec_keeps_event(survey->selection, &info->events.at[i]))
 			note_event(survey, &info->events.at[i]);
 }
 
@@ -123,7 +123,7 @@ static bool name_the_rest(const op_merger *merger, GPtrArray *warnings, GError *
 	return true;
 }
 
-op_merger *op_merger_new(const GPtrArray *sessions, op_selection *selection, GPtrArray *warnings,
+op_merger *op_merger_new(const GPtrArray *sessions, op_profile_spec *selection, GPtrArray *warnings,
 			 GError **error)
 {
 	g_autoptr(op_merger) merger = g_new0(op_merger, 1);

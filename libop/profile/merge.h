@@ -8,7 +8,7 @@
 typedef struct op_merger op_merger;
 
 /* Adds to @warnings what is left out or doubtful. Fails if the directories share no event. */
-op_merger *op_merger_new(const GPtrArray *sessions, op_selection *selection, GPtrArray *warnings,
+op_merger *op_merger_new(const GPtrArray *sessions, op_profile_spec *selection, GPtrArray *warnings,
 			 GError **error);
 void op_merger_free(op_merger *merger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_merger, op_merger_free)

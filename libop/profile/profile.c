@@ -14,7 +14,7 @@
 #define MAX_BINS 20000
 
 struct op_profile_state {
-	op_selection *selection;
+	op_profile_spec *selection;
 	const struct op_visitor *visitor;
 	GPtrArray *sessions;	/* of struct op_listed_session */
 	op_merger *merger;	/* NULL with one session directory */
@@ -32,7 +32,7 @@ struct op_profile_state {
 	uint64_t lost[OP_NR_LOSS_CAUSES];
 };
 
-static op_profile *profile_new(op_selection *selection, const struct op_visitor *visitor)
+static op_profile *profile_new(op_profile_spec *selection, const struct op_visitor *visitor)
 {
 	op_profile *profile = g_new0(op_profile, 1);
 
@@ -118,7 +118,7 @@ static op_activities *add_marks(op_profile *profile, op_run_reader *reader)
 
 static bool keeps_event(const struct op_profile_state *state, const struct op_event *event)
 {
-	return op_selection_keeps_event(state->selection, event) &&
+	return op_profile_spec_keeps_event(state->selection, event) &&
 	       (!state->merger || op_merger_shares(state->merger, event));
 }
 
@@ -162,7 +162,7 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 	if ((scan.separate ^ info->separate) & (OP_SEPARATE_CPU | OP_SEPARATE_THREAD) && scan.parts)
 		op_warn(profile->warnings,
 			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
-	if ((profile->info.scope == OP_SCOPE_SYSTEM) != (info->scope == OP_SCOPE_SYSTEM))
+	if (op_spans_programs(&profile->info) != op_spans_programs(info))
 		op_warn(profile->warnings,
 			"only some of the runs cover the whole system, and all are added up; report each kind by itself");
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
@@ -244,7 +244,7 @@ bool op_profile_blame_damage(const op_profile *profile, GError **error)
 /* A run without slices or samples is not the selection's fault, unless that asked for some. */
 static bool selects_nothing(const op_profile *profile)
 {
-	bool needs_slices = op_selection_splits_slices(profile->state->selection, false, false);
+	bool needs_slices = op_profile_spec_splits_slices(profile->state->selection, false, false);
 
 	for (unsigned int i = 0; i < profile->nr_columns; i++) {
 		const struct op_column_sums *sums = &profile->state->columns.sums[i];
@@ -354,7 +354,7 @@ static bool plan_time(op_profile *profile, GError **error)
 	       (!has_timeline || plan_timeline(state, error));
 }
 
-op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
+op_profile *op_profile_load(const char *const *dirs, op_profile_spec *selection,
 			    const struct op_visitor *visitor, GError **error)
 {
 	g_autoptr(op_profile) profile = profile_new(selection, visitor);
@@ -365,7 +365,7 @@ op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
 	    !check_capture(profile, error))
 		return NULL;
 	if (!profile->state->has_marks && selects_nothing(profile)) {
-		op_selection_fail_empty(selection, error);
+		op_profile_spec_fail_empty(selection, error);
 		op_profile_blame_damage(profile, error);
 		return NULL;
 	}

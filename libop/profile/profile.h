@@ -36,7 +36,7 @@ typedef struct op_profile {
  * The finished profile of what @selection picks, which is not empty, from the sessions under @dirs.
  * Those end with NULL. Several are merged on the events that they share.
  */
-op_profile *op_profile_load(const char *const *dirs, op_selection *selection,
+op_profile *op_profile_load(const char *const *dirs, op_profile_spec *selection,
 			    const struct op_visitor *visitor, GError **error);
 void op_profile_free(op_profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_profile, op_profile_free)

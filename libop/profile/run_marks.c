@@ -21,20 +21,20 @@ static void handle_stored(struct op_run_marks *marks, mark_handler *handle)
 		handle_all(marks, block, handle);
 }
 
-bool op_phases_selected(op_selection *selection, struct op_phase_sums *const *phases,
+bool op_phases_selected(op_profile_spec *selection, struct op_phase_sums *const *phases,
 			unsigned int nr_phases)
 {
-	if (!op_selection_needs_phases(selection))
+	if (!op_profile_spec_needs_phases(selection))
 		return true;
 	for (unsigned int i = 0; i < nr_phases; i++)
-		if (op_selection_keeps_phase(selection, phases[i]->interned_name))
+		if (op_profile_spec_keeps_phase(selection, phases[i]->interned_name))
 			return true;
 	return false;
 }
 
 static bool keeps_task(const struct op_run_marks *marks, uint32_t pid, uint32_t tid)
 {
-	return op_selection_keeps_task(marks->selection, pid, tid);
+	return op_profile_spec_keeps_task(marks->selection, pid, tid);
 }
 
 static bool in_selected_phase(const struct op_run_marks *marks, uint32_t pid, uint32_t tid,
@@ -42,7 +42,7 @@ static bool in_selected_phase(const struct op_run_marks *marks, uint32_t pid, ui
 {
 	struct op_phase_sums *phases[OP_MAX_PHASES_AT_ONCE];
 
-	return !op_selection_needs_phases(marks->selection) ||
+	return !op_profile_spec_needs_phases(marks->selection) ||
 	       op_phases_selected(marks->selection, phases,
 				  op_activities_at(marks->activities, pid, tid, time, phases));
 }
@@ -192,7 +192,7 @@ void op_run_marks_load(struct op_run_marks *marks, op_phase_set *phases)
 {
 	const struct op_visitor *visitor = marks->visitor;
 
-	if (op_selection_needs_phases(marks->selection) || visitor->wants_phases ||
+	if (op_profile_spec_needs_phases(marks->selection) || visitor->wants_phases ||
 	    visitor->activity)
 		marks->activities = op_activities_new(phases);
 	else if (!visitor->mark)
@@ -204,7 +204,7 @@ void op_run_marks_load(struct op_run_marks *marks, op_phase_set *phases)
 	end_source(marks);
 	handle_all(marks, captured, pair);
 	end_source(marks);
-	if (op_selection_needs_phases(marks->selection))
+	if (op_profile_spec_needs_phases(marks->selection))
 		op_activities_keep(marks->activities, is_in_selection, marks);
 	if (marks->activities)
 		op_activities_for_each(marks->activities, add_span, marks);

@@ -10,7 +10,7 @@
 struct op_run_marks {
 	op_run_reader *reader;
 	const struct op_visitor *visitor;
-	op_selection *selection;
+	op_profile_spec *selection;
 	const GArray *window; /* a set of stretches, or NULL for all time */
 	GPtrArray *warnings;  /* to add sentences to */
 
@@ -27,5 +27,5 @@ struct op_run_marks {
 void op_run_marks_load(struct op_run_marks *marks, op_phase_set *phases);
 
 /* Whether one of @phases is selected. */
-bool op_phases_selected(op_selection *selection, struct op_phase_sums *const *phases,
+bool op_phases_selected(op_profile_spec *selection, struct op_phase_sums *const *phases,
 			unsigned int nr_phases);

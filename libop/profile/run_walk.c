@@ -65,7 +65,8 @@ static bool list_session(GPtrArray *sessions, const char *dir, const char *name,
 		name, dir);
 }
 
-static bool list_dir(GPtrArray *sessions, const char *dir, op_selection *selection, GError **error)
+static bool list_dir(GPtrArray *sessions, const char *dir, op_profile_spec *selection,
+		     GError **error)
 {
 	struct op_session_dir session_dir;
 
@@ -73,7 +74,7 @@ static bool list_dir(GPtrArray *sessions, const char *dir, op_selection *selecti
 		return false;
 
 	g_auto(GStrv) present = op_session_names(&session_dir);
-	g_auto(GStrv) names = op_selection_sessions(selection, present, error);
+	g_auto(GStrv) names = op_profile_spec_sessions(selection, present, error);
 
 	op_session_dir_close(&session_dir);
 	for (char **name = names; name && *name; name++)
@@ -82,7 +83,7 @@ static bool list_dir(GPtrArray *sessions, const char *dir, op_selection *selecti
 	return names;
 }
 
-GPtrArray *op_list_sessions(const char *const *dirs, op_selection *selection, GError **error)
+GPtrArray *op_list_sessions(const char *const *dirs, op_profile_spec *selection, GError **error)
 {
 	g_autoptr(GPtrArray) sessions = g_ptr_array_new_with_free_func(free_session);
 

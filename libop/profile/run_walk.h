@@ -16,7 +16,7 @@ struct op_listed_session {
 };
 
 /* An array of those under @dirs that @selection names. One without runs is an error. */
-GPtrArray *op_list_sessions(const char *const *dirs, op_selection *selection, GError **error);
+GPtrArray *op_list_sessions(const char *const *dirs, op_profile_spec *selection, GError **error);
 
 struct op_run_walk {
 	void (*visit)(void *context, op_run_reader *reader);

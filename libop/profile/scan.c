@@ -44,8 +44,8 @@ static struct lane *get_lane(struct op_pass *pass, uint32_t stretch, uint32_t nu
 
 static bool keeps_slice(const struct op_pass *pass, const struct op_stored_slice *slice)
 {
-	return pass->info->scope != OP_SCOPE_SYSTEM ||
-	       op_selection_keeps_cpu(pass->scan->selection, slice->lane);
+	return !op_lanes_are_cpus(pass->info) ||
+	       op_profile_spec_keeps_cpu(pass->scan->selection, slice->lane);
 }
 
 typedef void piece_handler(struct op_pass *pass, const struct op_chunk *chunk, struct lane *lane,

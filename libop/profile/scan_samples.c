@@ -15,7 +15,7 @@ struct op_part *op_pass_part_at(struct op_pass *pass, uint32_t cpu, uint32_t pid
 bool op_pass_parts_are_lanes(const struct op_pass *pass)
 {
 	return !pass->splits_slices && pass->axes == OP_BIT(OP_AXIS_CPU) &&
-	       pass->info->scope == OP_SCOPE_SYSTEM;
+	       op_lanes_are_cpus(pass->info);
 }
 
 static const struct op_binary *binary_of(struct op_pass *pass, uint32_t id)
@@ -79,7 +79,7 @@ static bool is_dependent(unsigned int separate, const struct op_binary *image,
 /* To name a command in a specification is to name its libraries and its time in the kernel too. */
 static unsigned int separation_for_selecting(const struct op_run_info *info)
 {
-	return info->scope == OP_SCOPE_SYSTEM ? info->separate : OP_SEPARATE_KERNEL;
+	return op_spans_programs(info) ? info->separate : OP_SEPARATE_KERNEL;
 }
 
 /* Not the binary's path: copies of one binary share the path that was seen first. */
@@ -111,7 +111,7 @@ static bool keeps_sample(struct op_pass *pass, const struct op_chunk *chunk,
 		g_array_index(pass->applications, const struct op_binary *, sample->task));
 
 	origin.application = dependent ? path_of(pass, task->application) : origin.image;
-	return op_selection_keeps_sample(pass->scan->selection, &origin);
+	return op_profile_spec_keeps_sample(pass->scan->selection, &origin);
 }
 
 const struct op_binary *op_hit_owner(const struct op_hit *hit, const struct op_binary *image)
@@ -202,6 +202,6 @@ bool op_scan_splits_slices(const struct op_scan *scan)
 	const struct op_run_info *info = op_run_reader_info(scan->reader);
 	unsigned int separate = separation_for_selecting(info);
 
-	return op_selection_splits_slices(scan->selection, info->scope == OP_SCOPE_SYSTEM,
-					  separate & (OP_SEPARATE_LIBRARY | OP_SEPARATE_KERNEL));
+	return op_profile_spec_splits_slices(scan->selection, op_lanes_are_cpus(info),
+					     separate & (OP_SEPARATE_LIBRARY | OP_SEPARATE_KERNEL));
 }

@@ -14,7 +14,7 @@ struct op_scan {
 	op_run_reader *reader;
 	op_name_pool *names;
 	const struct op_visitor *visitor; /* NULL if it wants no hits */
-	op_selection *selection;
+	op_profile_spec *selection;
 	uint32_t events;		 /* those selected */
 	unsigned int separate;		 /* the profile's, so that all runs have the same parts */
 	GHashTable *parts;		 /* or NULL */

@@ -63,8 +63,8 @@ struct op_condition {
 	bool matched;
 };
 
-static bool add_value(op_selection *selection, enum tag_id id, const char *value, const char *word,
-		      GError **error)
+static bool add_value(op_profile_spec *selection, enum tag_id id, const char *value,
+		      const char *word, GError **error)
 {
 	uint64_t number;
 
@@ -99,7 +99,7 @@ char **op_split_values(const char *list)
 	return g_strv_builder_end(values);
 }
 
-static bool add_list(op_selection *selection, enum tag_id id, const char *word, GError **error)
+static bool add_list(op_profile_spec *selection, enum tag_id id, const char *word, GError **error)
 {
 	g_auto(GStrv) values = op_split_values(word + strlen(tags[id].prefix));
 
@@ -109,7 +109,7 @@ static bool add_list(op_selection *selection, enum tag_id id, const char *word, 
 	return true;
 }
 
-static bool add_times(op_selection *selection, const char *list, GError **error)
+static bool add_times(op_profile_spec *selection, const char *list, GError **error)
 {
 	g_auto(GStrv) values = op_split_values(list);
 	struct op_time_range range = { 0 };
@@ -122,7 +122,7 @@ static bool add_times(op_selection *selection, const char *list, GError **error)
 	return true;
 }
 
-static bool add_word(op_selection *selection, const char *word, GError **error)
+static bool add_word(op_profile_spec *selection, const char *word, GError **error)
 {
 	if (g_str_equal(word, "{") || g_str_equal(word, "}") || g_str_equal(word, "{}"))
 		return op_fail(
@@ -139,14 +139,14 @@ static bool add_word(op_selection *selection, const char *word, GError **error)
 	return add_value(selection, TAG_NONE, word, word, error);
 }
 
-static bool is_given(const op_selection *selection, enum tag_id id)
+static bool is_given(const op_profile_spec *selection, enum tag_id id)
 {
 	return selection->conditions[id].values->len;
 }
 
-op_selection *op_selection_parse(const char *const *words, GError **error)
+op_profile_spec *op_profile_spec_parse(const char *const *words, GError **error)
 {
-	g_autoptr(op_selection) selection = g_new0(op_selection, 1);
+	g_autoptr(op_profile_spec) selection = g_new0(op_profile_spec, 1);
 
 	selection->times = g_array_new(false, false, sizeof(struct op_time_range));
 	selection->conditions = g_new0(struct op_condition, NR_TAGS);
@@ -163,7 +163,7 @@ op_selection *op_selection_parse(const char *const *words, GError **error)
 	return g_steal_pointer(&selection);
 }
 
-void op_selection_free(op_selection *selection)
+void op_profile_spec_free(op_profile_spec *selection)
 {
 	for (enum tag_id id = 0; id < NR_TAGS; id++) {
 		g_ptr_array_unref(selection->conditions[id].values);
@@ -183,7 +183,7 @@ static bool value_matches(const struct tag *tag, const char *value, const void *
 	return op_parse_u64(value, &number) && number == GPOINTER_TO_SIZE(subject);
 }
 
-static bool allows(op_selection *selection, enum tag_id id, const void *subject)
+static bool allows(op_profile_spec *selection, enum tag_id id, const void *subject)
 {
 	struct op_condition *condition = &selection->conditions[id];
 	void *verdict;
@@ -202,12 +202,12 @@ static bool allows(op_selection *selection, enum tag_id id, const void *subject)
 	return verdict;
 }
 
-static bool allows_number(op_selection *selection, enum tag_id id, uint64_t number)
+static bool allows_number(op_profile_spec *selection, enum tag_id id, uint64_t number)
 {
 	return allows(selection, id, GSIZE_TO_POINTER(number));
 }
 
-static void offer_session(op_selection *selection, GPtrArray *names, const char *text)
+static void offer_session(op_profile_spec *selection, GPtrArray *names, const char *text)
 {
 	const char *name = g_intern_string(text);
 
@@ -216,7 +216,7 @@ static void offer_session(op_selection *selection, GPtrArray *names, const char 
 		g_ptr_array_add(names, g_strdup(name));
 }
 
-char **op_selection_sessions(op_selection *selection, char **present, GError **error)
+char **op_profile_spec_sessions(op_profile_spec *selection, char **present, GError **error)
 {
 	const GPtrArray *values = selection->conditions[TAG_SESSION].values;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -227,28 +227,28 @@ char **op_selection_sessions(op_selection *selection, char **present, GError **e
 	for (; *present; present++)
 		offer_session(selection, names, *present);
 	if (!names->len) {
-		op_selection_fail_empty(selection, error);
+		op_profile_spec_fail_empty(selection, error);
 		return NULL;
 	}
 	g_ptr_array_add(names, NULL);
 	return (char **)g_ptr_array_free(g_steal_pointer(&names), false);
 }
 
-bool op_selection_keeps_event(op_selection *selection, const struct op_event *event)
+bool op_profile_spec_keeps_event(op_profile_spec *selection, const struct op_event *event)
 {
 	return allows(selection, TAG_EVENT, event->name) &&
 	       allows_number(selection, TAG_COUNT, event->count) &&
 	       allows_number(selection, TAG_UNIT_MASK, event->unit_mask);
 }
 
-bool op_selection_keeps_cpu(op_selection *selection, uint32_t cpu)
+bool op_profile_spec_keeps_cpu(op_profile_spec *selection, uint32_t cpu)
 {
 	return allows_number(selection, TAG_CPU, cpu);
 }
 
-bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *origin)
+bool op_profile_spec_keeps_sample(op_profile_spec *selection, const struct op_origin *origin)
 {
-	return op_selection_keeps_cpu(selection, origin->cpu) &&
+	return op_profile_spec_keeps_cpu(selection, origin->cpu) &&
 	       allows_number(selection, TAG_TGID, origin->pid) &&
 	       allows_number(selection, TAG_TID, origin->tid) &&
 	       allows(selection, TAG_IMAGE, origin->application) &&
@@ -262,24 +262,24 @@ bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *
 		selection->keeps_function(selection->context, origin->function));
 }
 
-bool op_selection_keeps_task(op_selection *selection, uint32_t pid, uint32_t tid)
+bool op_profile_spec_keeps_task(op_profile_spec *selection, uint32_t pid, uint32_t tid)
 {
 	return (!pid || allows_number(selection, TAG_TGID, pid)) &&
 	       (!tid || allows_number(selection, TAG_TID, tid));
 }
 
-bool op_selection_keeps_phase(op_selection *selection, const char *name)
+bool op_profile_spec_keeps_phase(op_profile_spec *selection, const char *name)
 {
 	return allows(selection, TAG_PHASE, name);
 }
 
-bool op_selection_needs_phases(const op_selection *selection)
+bool op_profile_spec_needs_phases(const op_profile_spec *selection)
 {
 	return is_given(selection, TAG_PHASE);
 }
 
-bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,
-				bool has_dependent_images)
+bool op_profile_spec_splits_slices(const op_profile_spec *selection, bool lanes_are_cpus,
+				   bool has_dependent_images)
 {
 	for (enum tag_id id = lanes_are_cpus ? TAG_PHASE : TAG_CPU; id < NR_TAGS; id++)
 		if (is_given(selection, id))
@@ -318,7 +318,7 @@ static char *list_subjects(const struct tag *tag, GHashTable *verdicts)
 }
 
 /* Tags are asked in order, so the first that let nothing through is the one to blame. */
-bool op_selection_fail_empty(const op_selection *selection, GError **error)
+bool op_profile_spec_fail_empty(const op_profile_spec *selection, GError **error)
 {
 	for (enum tag_id id = 0; id < NR_TAGS; id++) {
 		const struct op_condition *condition = &selection->conditions[id];

@@ -13,7 +13,7 @@ enum op_merge {
 	OP_MERGE_UNIT_MASK = 16,
 };
 
-typedef struct op_selection {
+typedef struct op_profile_spec {
 	/* Options that work alongside the tags. The caller may set them before it is used. */
 	unsigned int merge; /* of enum op_merge */
 	bool exclude_dependent;
@@ -23,7 +23,7 @@ typedef struct op_selection {
 
 	GArray *times;			 /* of struct op_time_range; empty for all time */
 	struct op_condition *conditions; /* one for each other tag */
-} op_selection;
+} op_profile_spec;
 
 /* What tags ask of a sample. Paths are interned. */
 struct op_origin {
@@ -37,26 +37,26 @@ struct op_origin {
 char **op_split_values(const char *list);
 
 /* @words is NULL-terminated. With none, or NULL, all of the current session is selected. */
-op_selection *op_selection_parse(const char *const *words, GError **error);
-void op_selection_free(op_selection *selection);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_selection, op_selection_free)
+op_profile_spec *op_profile_spec_parse(const char *const *words, GError **error);
+void op_profile_spec_free(op_profile_spec *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_profile_spec, op_profile_spec_free)
 
 /* The sessions to read, each once: those named outright, and those of @present that globs match. */
-char **op_selection_sessions(op_selection *selection, char **present, GError **error);
+char **op_profile_spec_sessions(op_profile_spec *selection, char **present, GError **error);
 
 /* A selection remembers what it was asked about: for speed, and to say what is there. */
-bool op_selection_keeps_event(op_selection *selection, const struct op_event *event);
-bool op_selection_keeps_cpu(op_selection *selection, uint32_t cpu);
-bool op_selection_keeps_sample(op_selection *selection, const struct op_origin *origin);
+bool op_profile_spec_keeps_event(op_profile_spec *selection, const struct op_event *event);
+bool op_profile_spec_keeps_cpu(op_profile_spec *selection, uint32_t cpu);
+bool op_profile_spec_keeps_sample(op_profile_spec *selection, const struct op_origin *origin);
 
 /* These are for marks, in which a pid or tid of 0 may stand for any. @name is interned. */
-bool op_selection_keeps_task(op_selection *selection, uint32_t pid, uint32_t tid);
-bool op_selection_keeps_phase(op_selection *selection, const char *name);
-bool op_selection_needs_phases(const op_selection *selection);
+bool op_profile_spec_keeps_task(op_profile_spec *selection, uint32_t pid, uint32_t tid);
+bool op_profile_spec_keeps_phase(op_profile_spec *selection, const char *name);
+bool op_profile_spec_needs_phases(const op_profile_spec *selection);
 
 /* Whether it may keep only some samples of a slice, in a run of this kind. */
-bool op_selection_splits_slices(const op_selection *selection, bool lanes_are_cpus,
-				bool has_dependent_images);
+bool op_profile_spec_splits_slices(const op_profile_spec *selection, bool lanes_are_cpus,
+				   bool has_dependent_images);
 
 /* Says why nothing was kept. Returns false. */
-bool op_selection_fail_empty(const op_selection *selection, GError **error);
+bool op_profile_spec_fail_empty(const op_profile_spec *selection, GError **error);

@@ -22,18 +22,19 @@ static const struct poptOption rotation_options[] = {
 };
 
 static const struct poptOption help_options[] = {
-	FRONT_OPTION("help", 'h', NULL, "show this help"),
-	FRONT_OPTION("usage", 'u', NULL, "show the options in brief"),
-	FRONT_OPTION("version", 'v', NULL, "show the version"),
+	COMMAND_LINE_OPTION("help", 'h', NULL, "show this help"),
+	COMMAND_LINE_OPTION("usage", 'u', NULL, "show the options in brief"),
+	COMMAND_LINE_OPTION("version", 'v', NULL, "show the version"),
 	POPT_TABLEEND,
 };
 
-bool front_set(struct front *self, const char *option, const char *value, GError **error)
+bool command_line_set(struct command_line *self, const char *option, const char *value,
+		      GError **error)
 {
 	return settings_set(&self->settings, setting_find(option), value, error);
 }
 
-bool front_parse_id(const char *option, const char *text, pid_t *id, GError **error)
+bool command_line_parse_id(const char *option, const char *text, pid_t *id, GError **error)
 {
 	guint64 number;
 
@@ -45,14 +46,14 @@ bool front_parse_id(const char *option, const char *text, pid_t *id, GError **er
 }
 
 struct parser {
-	struct front *line;
+	struct command_line *line;
 	poptContext popt;
 };
 
 static bool take_option(void *context, int option, const char *value, GError **error)
 {
 	const struct parser *parser = context;
-	struct front *self = parser->line;
+	struct command_line *self = parser->line;
 
 	if (option == 'h')
 		poptPrintHelp(parser->popt, stdout, 0);
@@ -61,14 +62,15 @@ static bool take_option(void *context, int option, const char *value, GError **e
 	else if (option == 'v')
 		printf("%s: opmux " OP_VERSION "\n", g_get_prgname());
 	else if (option >= ROTATION)
-		return front_set(self, rotation_options[option - ROTATION].longName, value, error);
+		return command_line_set(self, rotation_options[option - ROTATION].longName, value,
+					error);
 	else
 		return self->take(self, option, value, error);
 	self->answered = true;
 	return program_flush_output(error);
 }
 
-bool front_parse(struct front *self, int argc, char **argv, GError **error)
+bool command_line_parse(struct command_line *self, int argc, char **argv, GError **error)
 {
 	const struct poptOption groups[] = {
 		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)self->options },

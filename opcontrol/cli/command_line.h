@@ -8,25 +8,26 @@
 #include <sys/types.h>
 
 /* @argument is NULL if it takes none. */
-#define FRONT_OPTION(name, letter, argument, help)                                                 \
+#define COMMAND_LINE_OPTION(name, letter, argument, help)                                          \
 	{                                                                                          \
 		name, letter, (argument) ? POPT_ARG_STRING : POPT_ARG_NONE, NULL, letter, help,    \
 			argument                                                                   \
 	}
 
-struct front {
+struct command_line {
 	const struct poptOption *options; /* besides the help and the rotation's settings */
 	const char *synopsis;
-	bool (*take)(struct front *self, int letter, const char *value, GError **error);
+	bool (*take)(struct command_line *self, int letter, const char *value, GError **error);
 
 	struct settings settings;
 	char **command; /* or NULL */
 	bool answered;	/* help or the version has been printed, and nothing is left to do */
 };
 
-bool front_parse(struct front *self, int argc, char **argv, GError **error);
+bool command_line_parse(struct command_line *self, int argc, char **argv, GError **error);
 
 /* Does what opcontrol's --@option would. */
-bool front_set(struct front *self, const char *option, const char *value, GError **error);
+bool command_line_set(struct command_line *self, const char *option, const char *value,
+		      GError **error);
 
-bool front_parse_id(const char *option, const char *text, pid_t *id, GError **error);
+bool command_line_parse_id(const char *option, const char *text, pid_t *id, GError **error);

@@ -81,7 +81,7 @@ static bool plan_events(const struct call *call, struct settings *settings, stru
 			g_prefix_error(error, "in the stored events: ");
 		return false;
 	}
-	if (selection_uses_default_event(settings) && !settings->presets)
+	if (event_choice_uses_default_event(settings) && !settings->presets)
 		settings->events = NULL;
 	else if (settings->events)
 		settings->events =
@@ -124,7 +124,7 @@ static void announce_daemon(const struct settings *settings, const struct setup 
 
 	plan_listing_print_notes(planned);
 	plan_listing_print_adapter_advice(planned);
-	if (selection_uses_default_event(settings))
+	if (event_choice_uses_default_event(settings))
 		printf("Using default event: %s\n", canonical_events(planned->plan.events.at, 1));
 	printf("Using log file %s/samples/" DAEMON_LOG_NAME "\nDaemon started.\n", dir);
 }

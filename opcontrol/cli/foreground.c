@@ -14,7 +14,7 @@ typedef struct foreground {
 	struct foreground_manner manner;
 	struct setup setup;
 	struct locked_dir locked;
-	struct subject subject;
+	struct lifetime lifetime;
 	recorder *recorder;
 	char *title;
 	int session_fd;
@@ -22,7 +22,7 @@ typedef struct foreground {
 
 static void foreground_clear(struct foreground *self)
 {
-	subject_clear(&self->subject);
+	lifetime_clear(&self->lifetime);
 	g_clear_pointer(&self->recorder, recorder_free);
 	op_close(&self->session_fd);
 	locked_dir_close(&self->locked);
@@ -46,15 +46,15 @@ static bool prepare(struct foreground *self, const struct settings *settings, GE
 
 	if (!setup_init(&self->setup, settings, self->target, error))
 		return false;
-	self->subject.launch.environment = marking_environment(&recording->marking);
-	if (!subject_follow(&self->subject, self->target, error) ||
+	self->lifetime.launch.environment = marking_environment(&recording->marking);
+	if (!lifetime_follow(&self->lifetime, self->target, error) ||
 	    !locked_dir_create(&self->locked, settings->session_dir ?: OP_COMMAND_DIR,
 			       target_is_cpus(self->target), error))
 		return false;
 
 	recording->info.command = self->title = title_of(self->target);
 	self->recorder = recorder_new(recording, error);
-	return self->recorder && subject_load(&self->subject, &self->setup.plan, error);
+	return self->recorder && lifetime_load(&self->lifetime, &self->setup.plan, error);
 }
 
 static bool start(struct foreground *self, GError **error)
@@ -72,7 +72,7 @@ static bool start(struct foreground *self, GError **error)
 				   self->setup.recording.job.interval_ns);
 	if (self->manner.announces)
 		program_say("Profiler started");
-	launch_release(&self->subject.launch);
+	launch_release(&self->lifetime.launch);
 	return true;
 }
 
@@ -80,17 +80,17 @@ static bool start(struct foreground *self, GError **error)
 static void let_finish(struct foreground *self, const char *why)
 {
 	g_clear_pointer(&self->recorder, recorder_free);
-	subject_let_finish(&self->subject, why);
+	lifetime_let_finish(&self->lifetime, why);
 }
 
-static bool record(struct foreground *self, GError **error)
+static bool collect_until_end(struct foreground *self, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	struct status_line line;
 	bool ok = true;
 
 	status_line_init(&line);
-	while (ok && !subject_wait(&self->subject, FEED_TICK_MS)) {
+	while (ok && !lifetime_wait(&self->lifetime, FEED_TICK_MS)) {
 		ok = recorder_collect(self->recorder, &failure) &&
 		     recorder_has_room(self->recorder, &failure);
 		status_line_update(&line, recorder_progress(self->recorder));
@@ -117,16 +117,16 @@ int foreground_profile(const struct settings *settings, struct target *target,
 		.session_fd = -1,
 	};
 
-	subject_init(&self.subject);
+	lifetime_init(&self.lifetime);
 
 	bool ok = prepare(&self, settings, error) && start(&self, error);
 
-	if (ok && !record(&self, error)) {
+	if (ok && !collect_until_end(&self, error)) {
 		let_finish(&self, "recording has failed");
 		ok = false;
 	}
 	if (ok && manner.announces)
 		fputs("\nProfiling done.\n", stderr);
 	ok = ok && summary_print_session(stderr, self.locked.dir.path, OP_CURRENT_SESSION, error);
-	return subject_status(&self.subject, ok);
+	return lifetime_status(&self.lifetime, ok);
 }

@@ -15,9 +15,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-void subject_init(struct subject *self)
+void lifetime_init(struct lifetime *self)
 {
-	*self = (struct subject){
+	*self = (struct lifetime){
 		.launch = LAUNCH_INIT,
 		.signal_fd = -1,
 		.pid_fds = g_array_new(false, false, sizeof(int)),
@@ -26,7 +26,7 @@ void subject_init(struct subject *self)
 	g_array_set_clear_func(self->pid_fds, (GDestroyNotify)op_close);
 }
 
-void subject_clear(struct subject *self)
+void lifetime_clear(struct lifetime *self)
 {
 	launch_clear(&self->launch);
 	op_close(&self->signal_fd);
@@ -34,7 +34,7 @@ void subject_clear(struct subject *self)
 	g_array_unref(self->threads);
 }
 
-static void note_task(struct subject *self, pid_t id)
+static void note_task(struct lifetime *self, pid_t id)
 {
 	g_autofree char *sibling = NULL;
 
@@ -43,7 +43,7 @@ static void note_task(struct subject *self, pid_t id)
 	self->several_processes |= id != self->first_task && access(sibling, F_OK) != 0;
 }
 
-static bool add_process(struct subject *self, pid_t pid, GError **error)
+static bool add_process(struct lifetime *self, pid_t pid, GError **error)
 {
 	int fd = (int)syscall(SYS_pidfd_open, pid, 0);
 
@@ -66,7 +66,7 @@ static bool thread_lives(pid_t tid)
 	return process_read_stat(tid, tid, &stat) && !stat.dead;
 }
 
-static bool add_thread(struct subject *self, pid_t tid, GError **error)
+static bool add_thread(struct lifetime *self, pid_t tid, GError **error)
 {
 	if (!thread_lives(tid))
 		return op_fail(error, OP_ERROR_INPUT,
@@ -76,7 +76,7 @@ static bool add_thread(struct subject *self, pid_t tid, GError **error)
 	return true;
 }
 
-bool subject_follow(struct subject *self, struct target *target, GError **error)
+bool lifetime_follow(struct lifetime *self, struct target *target, GError **error)
 {
 	for (unsigned int i = 0; !target_is_cpus(target) && i < target_nr_ids(target); i++)
 		if (!(target->kind == TARGET_THREADS ? add_thread : add_process)(
@@ -91,7 +91,7 @@ bool subject_follow(struct subject *self, struct target *target, GError **error)
 	return true;
 }
 
-bool subject_load(struct subject *self, struct op_plan *plan, GError **error)
+bool lifetime_load(struct lifetime *self, struct op_plan *plan, GError **error)
 {
 	const char *obstacle = "there is no command to look for it in";
 
@@ -110,7 +110,7 @@ bool subject_load(struct subject *self, struct op_plan *plan, GError **error)
 }
 
 /* What a script starts with "&" ignores SIGINT, and the command has inherited that from us. */
-static void pass_on(const struct subject *self, int number)
+static void pass_on(const struct lifetime *self, int number)
 {
 	struct sigaction action;
 
@@ -121,7 +121,7 @@ static void pass_on(const struct subject *self, int number)
 }
 
 /* Returns whether the run is over. */
-static bool take_signals(struct subject *self)
+static bool take_signals(struct lifetime *self)
 {
 	struct signalfd_siginfo info;
 
@@ -140,7 +140,7 @@ static bool take_signals(struct subject *self)
 }
 
 /* All must end, so it is enough to look at one task at a time. */
-bool subject_wait(struct subject *self, int timeout_ms)
+bool lifetime_wait(struct lifetime *self, int timeout_ms)
 {
 	GArray *pid_fds = self->pid_fds, *threads = self->threads;
 	struct pollfd fds[] = {
@@ -157,16 +157,16 @@ bool subject_wait(struct subject *self, int timeout_ms)
 	return self->first_task && !pid_fds->len && !threads->len;
 }
 
-void subject_let_finish(struct subject *self, const char *why)
+void lifetime_let_finish(struct lifetime *self, const char *why)
 {
 	if (launch_has_ended(&self->launch))
 		return;
 	program_say("%s; waiting for the command to finish", why);
-	while (!subject_wait(self, -1))
+	while (!lifetime_wait(self, -1))
 		;
 }
 
-int subject_status(const struct subject *self, bool ok)
+int lifetime_status(const struct lifetime *self, bool ok)
 {
 	return ok || self->launch.status ? self->launch.status : EXIT_FAILURE;
 }

@@ -6,7 +6,7 @@
 #include "opcontrol/host/launch.h"
 #include "opcontrol/host/target.h"
 
-struct subject {
+struct lifetime {
 	struct launch launch; /* the caller releases it */
 	int signal_fd;
 	GArray *pid_fds; /* of the processes that still run */
@@ -15,23 +15,23 @@ struct subject {
 	bool several_processes;
 };
 
-void subject_init(struct subject *self);
-void subject_clear(struct subject *self);
+void lifetime_init(struct lifetime *self);
+void lifetime_clear(struct lifetime *self);
 
 /*
  * Finds the tasks of @target, or forks its command and tells it the pid. From now on, a signal goes
  * to the command or else ends the wait.
  */
-bool subject_follow(struct subject *self, struct target *target, GError **error);
+bool lifetime_follow(struct lifetime *self, struct target *target, GError **error);
 
 /* Takes a command up to its first instruction, and gives the named watchpoints their addresses. */
-bool subject_load(struct subject *self, struct op_plan *plan, GError **error);
+bool lifetime_load(struct lifetime *self, struct op_plan *plan, GError **error);
 
 /* Returns whether the run is over; it may return false early. */
-bool subject_wait(struct subject *self, int timeout_ms);
+bool lifetime_wait(struct lifetime *self, int timeout_ms);
 
 /* Says @why, and waits: a command's work may be worth more than its measurement. */
-void subject_let_finish(struct subject *self, const char *why);
+void lifetime_let_finish(struct lifetime *self, const char *why);
 
 /* The status to exit with, which is never 0 unless @ok. */
-int subject_status(const struct subject *self, bool ok);
+int lifetime_status(const struct lifetime *self, bool ok);

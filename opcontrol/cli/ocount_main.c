@@ -14,7 +14,7 @@
 typedef struct ocount {
 	struct ocount_options options;
 	struct setup setup;
-	struct subject subject;
+	struct lifetime lifetime;
 	counter *counter;
 	char *title;
 	FILE *out;
@@ -22,7 +22,7 @@ typedef struct ocount {
 
 static void ocount_clear(struct ocount *self)
 {
-	subject_clear(&self->subject);
+	lifetime_clear(&self->lifetime);
 	g_clear_pointer(&self->counter, counter_free);
 	if (self->out && self->out != stdout)
 		fclose(self->out);
@@ -45,12 +45,12 @@ static bool prepare(struct ocount *self, GError **error)
 	struct ocount_options *options = &self->options;
 	struct engine_job *job = &self->setup.recording.job;
 
-	if (!setup_init(&self->setup, &options->front.settings, &options->target, error))
+	if (!setup_init(&self->setup, &options->line.settings, &options->target, error))
 		return false;
 	self->out = options->output_file ? fopen(options->output_file, "ae") : stdout;
 	if (!self->out)
 		return fail_to_write(self, error);
-	if (!subject_follow(&self->subject, &options->target, error))
+	if (!lifetime_follow(&self->lifetime, &options->target, error))
 		return false;
 	self->title = target_describe(&options->target);
 	job->engine = ENGINE_PERF;
@@ -59,7 +59,7 @@ static bool prepare(struct ocount *self, GError **error)
 		     : options->by_thread ? SPLIT_BY_THREAD
 					  : SPLIT_NONE;
 	self->counter = counter_new(job, error);
-	return self->counter && subject_load(&self->subject, &self->setup.plan, error);
+	return self->counter && lifetime_load(&self->lifetime, &self->setup.plan, error);
 }
 
 static bool start(struct ocount *self, GError **error)
@@ -79,7 +79,7 @@ static bool start(struct ocount *self, GError **error)
 	/* A pipe or a terminal cannot be emptied, and need not be. */
 	if (self->out != stdout && ftruncate(fileno(self->out), 0) != 0 && errno != EINVAL)
 		return fail_to_write(self, error);
-	launch_release(&self->subject.launch);
+	launch_release(&self->lifetime.launch);
 	return true;
 }
 
@@ -101,13 +101,13 @@ static bool report(struct ocount *self, GError **error)
 	return (fflush(self->out) == 0 && !ferror(self->out)) || fail_to_write(self, error);
 }
 
-/* Returns false if the subject ends first. */
+/* Returns false if the run ends first. */
 static bool count_until(struct ocount *self, uint64_t deadline)
 {
 	for (uint64_t now = op_now(); now < deadline; now = op_now()) {
 		uint64_t left_ms = (deadline - now - 1) / OP_NS_PER_MS + 1;
 
-		if (subject_wait(&self->subject, (int)MIN(left_ms, FEED_TICK_MS)))
+		if (lifetime_wait(&self->lifetime, (int)MIN(left_ms, FEED_TICK_MS)))
 			return false;
 		counter_collect(self->counter);
 	}
@@ -137,19 +137,20 @@ static int run(int argc, char **argv, GError **error)
 {
 	g_auto(ocount) self = { 0 };
 
-	subject_init(&self.subject);
+	lifetime_init(&self.lifetime);
 	if (!ocount_options_parse(&self.options, argc, argv, error))
 		return EXIT_FAILURE;
-	if (self.options.front.answered)
+	if (self.options.line.answered)
 		return EXIT_SUCCESS;
 	if (!prepare(&self, error) || !start(&self, error))
-		return subject_status(&self.subject, false);
+		return lifetime_status(&self.lifetime, false);
 
 	bool ok = count(&self, error);
 
 	g_clear_pointer(&self.counter, counter_free);
-	subject_let_finish(&self.subject, ok ? "that was the last report" : "counting has failed");
-	return subject_status(&self.subject, ok);
+	lifetime_let_finish(&self.lifetime,
+			    ok ? "that was the last report" : "counting has failed");
+	return lifetime_status(&self.lifetime, ok);
 }
 
 int main(int argc, char **argv)

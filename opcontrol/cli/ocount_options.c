@@ -9,18 +9,20 @@
 #define MAX_PERIOD_S 1e6
 
 static const struct poptOption options[] = {
-	FRONT_OPTION("system-wide", 's', NULL, "count everything, until Ctrl-C"),
-	FRONT_OPTION("process-list", 'p', "PID,...", "count running processes and their children"),
-	FRONT_OPTION("thread-list", 'r', "TID,...", "count these threads alone"),
-	FRONT_OPTION("cpu-list", 'C', "CPU,...", "count all that runs on these CPUs, as in 0-3,8"),
-	FRONT_OPTION("events", 'e', "SPEC,...", "NAME[:UNITMASK[:KERNEL[:USER]]]; up to 32"),
-	FRONT_OPTION("separate-thread", 't', NULL, "show each thread's counts"),
-	FRONT_OPTION("separate-cpu", 'c', NULL, "show each CPU's counts"),
-	FRONT_OPTION("time-interval", 'i', "SECS[:N]",
-		     "report every SECS seconds, at most N times"),
-	FRONT_OPTION("brief-format", 'b', NULL, "print comma-separated rows"),
-	FRONT_OPTION("output-file", 'f', "FILE", "write to FILE instead of standard output"),
-	FRONT_OPTION("verbose", 'V', NULL, "show the sets and slots"),
+	COMMAND_LINE_OPTION("system-wide", 's', NULL, "count everything, until Ctrl-C"),
+	COMMAND_LINE_OPTION("process-list", 'p', "PID,...",
+			    "count running processes and their children"),
+	COMMAND_LINE_OPTION("thread-list", 'r', "TID,...", "count these threads alone"),
+	COMMAND_LINE_OPTION("cpu-list", 'C', "CPU,...",
+			    "count all that runs on these CPUs, as in 0-3,8"),
+	COMMAND_LINE_OPTION("events", 'e', "SPEC,...", "NAME[:UNITMASK[:KERNEL[:USER]]]; up to 32"),
+	COMMAND_LINE_OPTION("separate-thread", 't', NULL, "show each thread's counts"),
+	COMMAND_LINE_OPTION("separate-cpu", 'c', NULL, "show each CPU's counts"),
+	COMMAND_LINE_OPTION("time-interval", 'i', "SECS[:N]",
+			    "report every SECS seconds, at most N times"),
+	COMMAND_LINE_OPTION("brief-format", 'b', NULL, "print comma-separated rows"),
+	COMMAND_LINE_OPTION("output-file", 'f', "FILE", "write to FILE instead of standard output"),
+	COMMAND_LINE_OPTION("verbose", 'V', NULL, "show the sets and slots"),
 	POPT_TABLEEND,
 };
 
@@ -39,7 +41,7 @@ static bool take_ids(struct target *target, enum target_kind kind, const char *o
 	pid_t id;
 
 	for (char **word = words; *word; word++) {
-		if (!front_parse_id(option, g_strstrip(*word), &id, error))
+		if (!command_line_parse_id(option, g_strstrip(*word), &id, error))
 			return false;
 		target_add(target, kind, id);
 	}
@@ -83,17 +85,17 @@ static bool take_period(struct ocount_options *self, const char *text, GError **
 	return true;
 }
 
-static bool take_events(struct front *front, const char *text, GError **error)
+static bool take_events(struct command_line *line, const char *text, GError **error)
 {
 	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
 	g_autofree char *specs = op_event_specs_add_counts(catalogue, text, error);
 
-	return specs && front_set(front, "event", specs, error);
+	return specs && command_line_set(line, "event", specs, error);
 }
 
-static bool take(struct front *front, int letter, const char *value, GError **error)
+static bool take(struct command_line *line, int letter, const char *value, GError **error)
 {
-	struct ocount_options *self = (struct ocount_options *)front;
+	struct ocount_options *self = (struct ocount_options *)line;
 
 	switch (letter) {
 	case 'p':
@@ -106,7 +108,7 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 		target_choose(&self->target, TARGET_SYSTEM);
 		return true;
 	case 'e':
-		return take_events(front, value, error);
+		return take_events(line, value, error);
 	case 'i':
 		return take_period(self, value, error);
 	case 'f':
@@ -124,9 +126,9 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 static bool check(struct ocount_options *self, GError **error)
 {
 	struct target *target = &self->target;
-	bool several = target->is_mixed || (self->front.command && target_is_given(target));
+	bool several = target->is_mixed || (self->line.command && target_is_given(target));
 
-	target->command = self->front.command;
+	target->command = self->line.command;
 	if (several || !target_is_given(target))
 		return op_fail(
 			error, OP_ERROR_INPUT,
@@ -145,11 +147,11 @@ static bool check(struct ocount_options *self, GError **error)
 bool ocount_options_parse(struct ocount_options *self, int argc, char **argv, GError **error)
 {
 	*self = (struct ocount_options){
-		.front = { options, "[OPTION...] [COMMAND... | -s | -p PIDS | -r TIDS | -C CPUS]",
-			   take },
+		.line = { options, "[OPTION...] [COMMAND... | -s | -p PIDS | -r TIDS | -C CPUS]",
+			  take },
 	};
-	return front_parse(&self->front, argc, argv, error) &&
-	       (self->front.answered || check(self, error));
+	return command_line_parse(&self->line, argc, argv, error) &&
+	       (self->line.answered || check(self, error));
 }
 
 void ocount_options_clear(struct ocount_options *self)

@@ -6,7 +6,7 @@
 #include "opcontrol/host/target.h"
 
 struct ocount_options {
-	struct front front;
+	struct command_line line;
 
 	struct target target;
 	bool by_cpu, by_thread;

@@ -10,31 +10,32 @@
 #define CALLGRAPH_DEPTH "126"
 
 struct operf {
-	struct front front;
+	struct command_line line;
 	struct target *target;
 	struct foreground_manner manner;
 	bool by_thread, by_cpu;
 };
 
 static const struct poptOption options[] = {
-	FRONT_OPTION("pid", 'p', "PID", "profile a running process, until it ends or Ctrl-C"),
-	FRONT_OPTION("system-wide", 's', NULL, "profile everything, until Ctrl-C"),
-	FRONT_OPTION("events", 'e', "SPEC,...",
-		     "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32"),
-	FRONT_OPTION("vmlinux", 'k', "FILE", "take the kernel's names from FILE"),
-	FRONT_OPTION("callgraph", 'g', NULL, "record call stacks"),
-	FRONT_OPTION("separate-thread", 't', NULL, "report each thread by itself"),
-	FRONT_OPTION("separate-cpu", 'c', NULL, "report each CPU by itself"),
-	FRONT_OPTION("session-dir", 'd', "DIR", "keep the samples in DIR (./oprofile_data)"),
-	FRONT_OPTION("append", 'a', NULL, "add to the current session"),
-	FRONT_OPTION("lazy-conversion", 'l', NULL, "has no effect"),
-	FRONT_OPTION("verbose", 'V', "LEVEL", "show the sets and slots, whatever the level"),
+	COMMAND_LINE_OPTION("pid", 'p', "PID",
+			    "profile a running process, until it ends or Ctrl-C"),
+	COMMAND_LINE_OPTION("system-wide", 's', NULL, "profile everything, until Ctrl-C"),
+	COMMAND_LINE_OPTION("events", 'e', "SPEC,...",
+			    "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32"),
+	COMMAND_LINE_OPTION("vmlinux", 'k', "FILE", "take the kernel's names from FILE"),
+	COMMAND_LINE_OPTION("callgraph", 'g', NULL, "record call stacks"),
+	COMMAND_LINE_OPTION("separate-thread", 't', NULL, "report each thread by itself"),
+	COMMAND_LINE_OPTION("separate-cpu", 'c', NULL, "report each CPU by itself"),
+	COMMAND_LINE_OPTION("session-dir", 'd', "DIR", "keep the samples in DIR (./oprofile_data)"),
+	COMMAND_LINE_OPTION("append", 'a', NULL, "add to the current session"),
+	COMMAND_LINE_OPTION("lazy-conversion", 'l', NULL, "has no effect"),
+	COMMAND_LINE_OPTION("verbose", 'V', "LEVEL", "show the sets and slots, whatever the level"),
 	POPT_TABLEEND,
 };
 
-static bool take(struct front *front, int letter, const char *value, GError **error)
+static bool take(struct command_line *line, int letter, const char *value, GError **error)
 {
-	struct operf *self = (struct operf *)front;
+	struct operf *self = (struct operf *)line;
 
 	switch (letter) {
 	case 'p':
@@ -43,13 +44,13 @@ static bool take(struct front *front, int letter, const char *value, GError **er
 		target_choose(self->target, TARGET_SYSTEM);
 		return true;
 	case 'e':
-		return front_set(front, "event", value, error);
+		return command_line_set(line, "event", value, error);
 	case 'k':
-		return front_set(front, "vmlinux", value, error);
+		return command_line_set(line, "vmlinux", value, error);
 	case 'g':
-		return front_set(front, "callgraph", CALLGRAPH_DEPTH, error);
+		return command_line_set(line, "callgraph", CALLGRAPH_DEPTH, error);
 	case 'd':
-		return front_set(front, "session-dir", value, error);
+		return command_line_set(line, "session-dir", value, error);
 	default:
 		self->by_thread |= letter == 't';
 		self->by_cpu |= letter == 'c';
@@ -66,31 +67,31 @@ static bool complete(struct operf *self, GError **error)
 		g_strconcat("library,kernel", self->by_thread ? ",thread" : "",
 			    self->by_cpu ? ",cpu" : "", NULL);
 
-	target->command = self->front.command;
+	target->command = self->line.command;
 	if (!target_is_given(target))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "nothing to profile; give a command, --pid or --system-wide");
 	return target_check(target, error) &&
-	       front_set(&self->front, "separate", separation, error) &&
-	       front_set(&self->front, "engine", "perf", error);
+	       command_line_set(&self->line, "separate", separation, error) &&
+	       command_line_set(&self->line, "engine", "perf", error);
 }
 
 static int run(int argc, char **argv, GError **error)
 {
 	g_auto(owned_target) target = { 0 };
 	struct operf self = {
-		.front = { options, "[OPTION...] [COMMAND... | --pid=PID | --system-wide]", take },
+		.line = { options, "[OPTION...] [COMMAND... | --pid=PID | --system-wide]", take },
 		.target = &target,
 		.manner.announces = true,
 	};
 
-	if (!front_parse(&self.front, argc, argv, error))
+	if (!command_line_parse(&self.line, argc, argv, error))
 		return EXIT_FAILURE;
-	if (self.front.answered)
+	if (self.line.answered)
 		return EXIT_SUCCESS;
 	if (!complete(&self, error))
 		return EXIT_FAILURE;
-	return foreground_profile(&self.front.settings, &target, self.manner, error);
+	return foreground_profile(&self.line.settings, &target, self.manner, error);
 }
 
 int main(int argc, char **argv)

@@ -9,7 +9,7 @@
 
 #define MAX_METRICS_LENGTH 4096 /* of any text in a run's description */
 
-bool selection_uses_default_event(const struct settings *settings)
+bool event_choice_uses_default_event(const struct settings *settings)
 {
 	return settings->events ? !g_ascii_strcasecmp(settings->events, "default")
 				: !settings->presets;
@@ -28,7 +28,7 @@ static void append(const char **list, const char *separator, const char *item)
 }
 
 /* Adds the presets' lines to @lines. */
-static bool add_presets(struct selection *self, op_catalogue *catalogue, const char *presets,
+static bool add_presets(struct event_choice *self, op_catalogue *catalogue, const char *presets,
 			GArray *lines, GError **error)
 {
 	g_auto(GStrv) names = g_strsplit(presets, ",", -1);
@@ -86,7 +86,7 @@ static bool add_pins(struct op_event_list *events, op_catalogue *catalogue, cons
 }
 
 /* A file serves many machines, so a metric whose events are missing here is only noted. */
-static bool add_file_metric(struct selection *self, const struct op_preset_line *line,
+static bool add_file_metric(struct event_choice *self, const struct op_preset_line *line,
 			    GPtrArray *metrics, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
@@ -121,7 +121,7 @@ static void choose_companions(const GPtrArray *metrics, struct op_plan_options *
 	}
 }
 
-static bool add_metrics(struct selection *self, const GArray *lines,
+static bool add_metrics(struct event_choice *self, const GArray *lines,
 			struct op_plan_options *options, GError **error)
 {
 	g_autoptr(GPtrArray) metrics = op_metrics_new();
@@ -144,14 +144,15 @@ static bool add_metrics(struct selection *self, const GArray *lines,
 	return true;
 }
 
-bool selection_init(struct selection *self, const struct settings *settings,
-		    struct op_plan_options *options, GError **error)
+bool event_choice_init(struct event_choice *self, const struct settings *settings,
+		       struct op_plan_options *options, GError **error)
 {
 	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
 	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct op_preset_line));
-	const char *listed = selection_uses_default_event(settings) ? "default" : settings->events;
+	const char *listed =
+		event_choice_uses_default_event(settings) ? "default" : settings->events;
 
-	*self = (struct selection){
+	*self = (struct event_choice){
 		.metrics = settings->metrics,
 		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
@@ -164,13 +165,13 @@ bool selection_init(struct selection *self, const struct settings *settings,
 	       add_metrics(self, lines, options, error);
 }
 
-void selection_clear(struct selection *self)
+void event_choice_clear(struct event_choice *self)
 {
 	g_clear_pointer(&self->notes, g_ptr_array_unref);
 }
 
-bool selection_check_metrics(const struct selection *self, const struct op_event_list *planned,
-			     GError **error)
+bool event_choice_check_metrics(const struct event_choice *self,
+				const struct op_event_list *planned, GError **error)
 {
 	g_autoptr(GPtrArray) metrics = op_metrics_new();
 

@@ -6,21 +6,21 @@
 #include "opcontrol/settings/settings.h"
 
 /* Strings are interned. */
-typedef struct selection {
+typedef struct event_choice {
 	struct op_event_list events;
 	unsigned int nr_listed; /* the first ones, from --event or the default */
 	const char *presets;	/* as in the settings, but with absolute paths */
 	const char *metrics;	/* the user's, from the settings and from preset files; or NULL */
 	GPtrArray *notes;	/* sentences on what was left out */
-} selection;
+} event_choice;
 
 /* Also sets the pinned events and the companions of @options. Clear it whatever the result. */
-bool selection_init(struct selection *self, const struct settings *settings,
-		    struct op_plan_options *options, GError **error);
-void selection_clear(struct selection *self);
+bool event_choice_init(struct event_choice *self, const struct settings *settings,
+		       struct op_plan_options *options, GError **error);
+void event_choice_clear(struct event_choice *self);
 
-bool selection_uses_default_event(const struct settings *settings);
+bool event_choice_uses_default_event(const struct settings *settings);
 
 /* Planning may take kernel mode from events, and so change what a name in a metric stands for. */
-bool selection_check_metrics(const struct selection *self, const struct op_event_list *planned,
-			     GError **error);
+bool event_choice_check_metrics(const struct event_choice *self,
+				const struct op_event_list *planned, GError **error);

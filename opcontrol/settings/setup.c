@@ -57,11 +57,11 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 	struct op_event_list events;
 
 	if (!setup_check_buffers(settings, error) || !settings_check_vmlinux(settings, error) ||
-	    !selection_init(&self->asked, settings, &options, error))
+	    !event_choice_init(&self->asked, settings, &options, error))
 		return false;
 	events = self->asked.events;
 	self->default_fell_back =
-		selection_uses_default_event(settings) && events.at[0].kind != OP_EVENT_HARDWARE;
+		event_choice_uses_default_event(settings) && events.at[0].kind != OP_EVENT_HARDWARE;
 	if (daemon)
 		op_event_list_relax(&events);
 	if (!op_plan_init(&self->plan, &events, &options, error))
@@ -92,7 +92,7 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 	};
 	self->recording.info.marks = self->recording.marking.adapter;
 	return size_limit_parse(settings->max_size ?: max_size, &self->recording.max_size, error) &&
-	       selection_check_metrics(&self->asked, &self->plan.events, error);
+	       event_choice_check_metrics(&self->asked, &self->plan.events, error);
 }
 
 void setup_clear(struct setup *self)
@@ -100,5 +100,5 @@ void setup_clear(struct setup *self)
 	if (self->recording.job.plan)
 		op_plan_clear(&self->plan);
 	self->recording.job.plan = NULL;
-	selection_clear(&self->asked);
+	event_choice_clear(&self->asked);
 }

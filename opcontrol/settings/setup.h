@@ -10,7 +10,7 @@
 
 /* Not to be copied: the recording points at the plan. */
 typedef struct setup {
-	struct selection asked; /* before planning changed anything */
+	struct event_choice asked; /* before planning changed anything */
 	bool default_fell_back;
 	struct op_plan plan;
 	struct recording recording;

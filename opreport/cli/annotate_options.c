@@ -133,7 +133,7 @@ bool annotate_options_parse(struct annotate_options *options, int argc, const ch
 		return true;
 	if (!check_combination(options, error))
 		return false;
-	options->selection = op_selection_parse(poptGetArgs(popt), error);
+	options->selection = op_profile_spec_parse(poptGetArgs(popt), error);
 	if (!options->selection ||
 	    !input_options_attach(&options->input, options->selection, error))
 		return false;
@@ -144,7 +144,7 @@ bool annotate_options_parse(struct annotate_options *options, int argc, const ch
 
 void annotate_options_clear(struct annotate_options *options)
 {
-	g_clear_pointer(&options->selection, op_selection_free);
+	g_clear_pointer(&options->selection, op_profile_spec_free);
 	input_options_clear(&options->input);
 	g_clear_pointer(&options->style.search.search_dirs, g_ptr_array_unref);
 	g_clear_pointer(&options->style.search.base_dirs, g_ptr_array_unref);

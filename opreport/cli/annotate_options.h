@@ -8,7 +8,7 @@
 struct annotate_options {
 	bool answered; /* --help or --version was printed, and there is no more to do */
 	struct input_options input;
-	op_selection *selection;
+	op_profile_spec *selection;
 	struct listing_style style;
 };
 

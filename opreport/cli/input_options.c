@@ -113,7 +113,7 @@ static bool read_mark_files(struct input_options *options, GError **error)
 	return true;
 }
 
-bool input_options_attach(struct input_options *options, op_selection *selection, GError **error)
+bool input_options_attach(struct input_options *options, op_profile_spec *selection, GError **error)
 {
 	if (!read_mark_files(options, error))
 		return false;

@@ -32,7 +32,8 @@ bool input_options_apply(struct input_options *options, int option, const char *
 			 GError **error);
 
 /* After the last option: reads the files that they name, and hands the filters to @selection. */
-bool input_options_attach(struct input_options *options, op_selection *selection, GError **error);
+bool input_options_attach(struct input_options *options, op_profile_spec *selection,
+			  GError **error);
 
 /* Looks for binaries where --image-path and --root say. */
 op_source_lines *input_options_open_lines(const struct input_options *options, GError **error);

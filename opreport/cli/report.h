@@ -20,7 +20,7 @@ struct report_request {
 	char *metrics;		   /* definitions, or NULL */
 	uint64_t timeline_step_ns; /* 0 to have one chosen */
 	bool compares;		   /* two sides take the place of the selection */
-	op_selection *selection;
+	op_profile_spec *selection;
 	struct side sides[NR_SIDES];
 	bool fails_over;
 	double fail_over; /* percent */

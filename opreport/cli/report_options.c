@@ -149,7 +149,7 @@ static bool apply_option(void *context, int option, const char *value, GError **
 static bool parse_selection(struct report_request *request, const char *const *words,
 			    GError **error)
 {
-	request->selection = op_selection_parse(words, error);
+	request->selection = op_profile_spec_parse(words, error);
 	return request->selection &&
 	       input_options_attach(&request->input, request->selection, error);
 }
@@ -222,7 +222,7 @@ void report_options_clear(struct report_options *options)
 {
 	struct report_request *request = &options->request;
 
-	g_clear_pointer(&request->selection, op_selection_free);
+	g_clear_pointer(&request->selection, op_profile_spec_free);
 	sides_clear(request->sides);
 	input_options_clear(&request->input);
 	g_clear_pointer(&request->metrics, g_free);

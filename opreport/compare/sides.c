@@ -55,7 +55,7 @@ static bool parse_group(struct side *side, const char *const *words, int wanted,
 		}
 	}
 	side->label = op_printable(g_string_append_c(label, '}')->str);
-	side->selection = op_selection_parse((const char *const *)kept->pdata, error);
+	side->selection = op_profile_spec_parse((const char *const *)kept->pdata, error);
 	return side->selection;
 }
 
@@ -63,7 +63,7 @@ static bool parse_dir(struct side *side, const char *dir, const char *const *wor
 {
 	side->label = op_printable(dir);
 	side->dir = g_strdup(dir);
-	side->selection = op_selection_parse(words, error);
+	side->selection = op_profile_spec_parse(words, error);
 	return side->selection;
 }
 
@@ -90,6 +90,6 @@ void sides_clear(struct side sides[NR_SIDES])
 	for (int i = 0; i < NR_SIDES; i++) {
 		g_clear_pointer(&sides[i].label, g_free);
 		g_clear_pointer(&sides[i].dir, g_free);
-		g_clear_pointer(&sides[i].selection, op_selection_free);
+		g_clear_pointer(&sides[i].selection, op_profile_spec_free);
 	}
 }

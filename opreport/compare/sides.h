@@ -14,7 +14,7 @@ enum {
 struct side {
 	char *label; /* printable: its directory, or its words in braces */
 	char *dir;   /* NULL for those of --session-dir */
-	op_selection *selection;
+	op_profile_spec *selection;
 };
 
 bool words_have_braces(const char *const *words);

@@ -98,7 +98,7 @@ static void add_address(void *context, const struct op_hit *hit)
 	tallies_add(&entry->tallies, hit);
 }
 
-breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_selection *selection)
+breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_profile_spec *selection)
 {
 	breakdown *b = g_new0(breakdown, 1);
 

@@ -33,7 +33,7 @@ typedef struct breakdown breakdown;
  * Takes over the choice of functions from @selection when there are calls to show: a function that
  * gets no entry still is a caller or callee of others. Calls have bounds only with @intervals.
  */
-breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_selection *selection);
+breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_profile_spec *selection);
 void breakdown_free(breakdown *b);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(breakdown, breakdown_free)
 

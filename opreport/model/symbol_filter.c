@@ -43,7 +43,7 @@ static bool keeps_function(void *context, const struct op_function *function)
 	return kept;
 }
 
-void symbol_filter_attach(struct symbol_filter *filter, op_selection *selection,
+void symbol_filter_attach(struct symbol_filter *filter, op_profile_spec *selection,
 			  enum demangling demangling)
 {
 	if (!filter->included && !filter->excluded)

@@ -15,6 +15,6 @@ struct symbol_filter {
 void symbol_filter_add(GPtrArray **names, const char *list);
 
 /* Makes @selection consult @filter, if that names anything. */
-void symbol_filter_attach(struct symbol_filter *filter, op_selection *selection,
+void symbol_filter_attach(struct symbol_filter *filter, op_profile_spec *selection,
 			  enum demangling demangling);
 void symbol_filter_clear(struct symbol_filter *filter);

@@ -286,7 +286,7 @@ static bool fill_table(table *t, const struct table_query *query, struct buckets
 	if (!t->profile)
 		return false;
 	t->has_dependent_images = buckets->has_dependent_images;
-	t->selects_phases = op_selection_needs_phases(query->selection);
+	t->selects_phases = op_profile_spec_needs_phases(query->selection);
 	mark_log_sort(&t->log);
 	/* A timeline shows phases if there are any, but is not about them. */
 	if (!(query->needs & NEEDS_TIMELINE))

@@ -30,7 +30,7 @@ enum table_needs {
 /* What to put in a table. */
 struct table_query {
 	const char *const *dirs; /* NULL-terminated */
-	op_selection *selection;
+	op_profile_spec *selection;
 	const char *metrics;	    /* definitions to add, or NULL */
 	unsigned int needs;	    /* of enum table_needs */
 	bool parts;		    /* as --separate=cpu and --separate=thread ask */

@@ -31,7 +31,7 @@ static void choose_name_fields(struct page *page, const table *t)
 		page->names.image |= entry->row.owner != entry->row.binary;
 		page->names.application |= entry->row.owner != first->row.owner;
 	}
-	if (!page->names.image && t->profile->info.scope != OP_SCOPE_SYSTEM) {
+	if (!page->names.image && !op_spans_programs(&t->profile->info)) {
 		page->names.image = page->names.application || t->has_dependent_images;
 		page->names.application = false;
 	}

@@ -30,7 +30,7 @@ const char *text_path(const char *path, const struct report_style *style)
 bool text_names_images(const table *t)
 {
 	return t->images->len > 1 || t->applications->len ||
-	       (t->has_dependent_images && t->profile->info.scope != OP_SCOPE_SYSTEM);
+	       (t->has_dependent_images && !op_spans_programs(&t->profile->info));
 }
 
 void put_field(FILE *out, const char *text, int width)

@@ -137,8 +137,8 @@ void summary_write(FILE *out, const struct report *report)
 bool summary_print_session(FILE *out, const char *dir, const char *name, GError **error)
 {
 	g_autofree char *word = g_strconcat("session:", name, NULL);
-	g_autoptr(op_selection) selection =
-		op_selection_parse((const char *[]){ word, NULL }, NULL);
+	g_autoptr(op_profile_spec) selection =
+		op_profile_spec_parse((const char *[]){ word, NULL }, NULL);
 	struct table_query query = { .dirs = (const char *[]){ dir, NULL },
 				     .selection = selection };
 	struct report_style style = { .kind = REPORT_SUMMARY };

@@ -223,7 +223,7 @@ static void choose_fields(struct sheet *sheet, const view *v)
 
 	if (t->applications->len)
 		sheet->names.application = t->applications->len > 1;
-	else if (t->profile->info.scope == OP_SCOPE_SYSTEM)
+	else if (op_spans_programs(&t->profile->info))
 		sheet->names.application = text_names_images(t);
 	else
 		sheet->names.image = text_names_images(t);
@@ -244,7 +244,7 @@ static void adapt_fields(struct sheet *sheet, const pairing *p)
 		     (text_names_images(p->tables[BEFORE]) || text_names_images(t));
 
 	sheet->names.application =
-		named && t->profile->info.scope == OP_SCOPE_SYSTEM && !t->applications->len;
+		named && op_spans_programs(&t->profile->info) && !t->applications->len;
 	sheet->names.image = named && !sheet->names.application;
 }
 

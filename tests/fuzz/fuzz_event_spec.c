@@ -63,23 +63,23 @@ static void parse_events(const char *specs, struct op_event_list *list)
 	fuzz_outcome(counted, &error);
 }
 
-static void use_selection(op_selection *selection, const struct op_event_list *events)
+static void use_selection(op_profile_spec *selection, const struct op_event_list *events)
 {
 	const char *image = g_intern_static_string("/usr/lib/libc.so.6");
 	struct op_function function = { .name = "main" };
 	struct op_origin origin = { image, image, .pid = 1, .tid = 2, .function = &function };
 	GError *error = NULL;
 	g_auto(GStrv) sessions =
-		op_selection_sessions(selection, (char *[]){ "current", "saved", NULL }, &error);
+		op_profile_spec_sessions(selection, (char *[]){ "current", "saved", NULL }, &error);
 
 	fuzz_outcome(sessions, &error);
 	for (unsigned int i = 0; i < events->length; i++)
-		op_selection_keeps_event(selection, &events->at[i]);
-	op_selection_keeps_cpu(selection, 3);
-	op_selection_keeps_sample(selection, &origin);
-	op_selection_keeps_task(selection, 1, 0);
-	op_selection_keeps_phase(selection, g_intern_static_string("load"));
-	fuzz_outcome(op_selection_fail_empty(selection, &error), &error);
+		op_profile_spec_keeps_event(selection, &events->at[i]);
+	op_profile_spec_keeps_cpu(selection, 3);
+	op_profile_spec_keeps_sample(selection, &origin);
+	op_profile_spec_keeps_task(selection, 1, 0);
+	op_profile_spec_keeps_phase(selection, g_intern_static_string("load"));
+	fuzz_outcome(op_profile_spec_fail_empty(selection, &error), &error);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -89,7 +89,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	g_auto(GStrv) words = g_strsplit(g_strchomp(rest), "\n", -1);
 	struct op_event_list events = { 0 };
 	GError *error = NULL;
-	g_autoptr(op_selection) selection = op_selection_parse((const char *const *)words, &error);
+	g_autoptr(op_profile_spec) selection =
+		op_profile_spec_parse((const char *const *)words, &error);
 
 	parse_events(specs->str, &events);
 	if (fuzz_outcome(selection, &error))

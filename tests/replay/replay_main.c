@@ -83,7 +83,7 @@ static bool make_plan(struct op_plan *plan, const trace *source, const struct op
 	return true;
 }
 
-static bool record(const trace *source, const struct engine_job *job, const struct options *options,
+static bool play_into_run(const trace *source, const struct engine_job *job, const struct options *options,
 		   const char *binary, int session_fd, GError **error)
 {
 	g_autoptr(collector) sink = collector_new(error);
@@ -118,7 +118,7 @@ static bool record_in(const struct op_session_dir *dir, const trace *source,
 	op_autoclose int session_fd = op_session_retire(dir, error)
 					      ? op_session_create(dir, OP_CURRENT_SESSION, error)
 					      : -1;
-	bool ok = session_fd >= 0 && record(source, &job, options, binary, session_fd, error);
+	bool ok = session_fd >= 0 && play_into_run(source, &job, options, binary, session_fd, error);
 
 	unlink(binary);
 	return ok;

@@ -3,7 +3,6 @@
 
 #include "libop/model/rotation.h"
 #include "opcontrol/engine/perf/placement.h"
-#include "opcontrol/engine/perf/throttle.h"
 
 #include <unistd.h>
 

@@ -3,7 +3,6 @@
 
 #include "libop/model/period.h"
 #include "libop/model/rotation.h"
-#include "opcontrol/engine/perf/throttle.h"
 #include "opcontrol/engine/tracker.h"
 
 #include <sys/ioctl.h>

@@ -74,3 +74,14 @@ struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, boo
 				       const struct sample_source *source, GError **error);
 
 void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings);
+
+/* throttle.c: the kernel stops an event that samples too fast, yet lets its running time go on. */
+
+/* Ignores all but throttle and unthrottle records. */
+void perf_throttle_read(struct perf_sampler *sampler, const struct perf_event_header *header);
+
+/*
+ * Takes the throttled time out of @slice's running times. Switching an event ends its throttle;
+ * those in @staying remain on.
+ */
+void perf_throttle_apply(struct perf_sampler *sampler, struct op_slice *slice, uint32_t staying);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/engine/perf/throttle.h"
+#include "opcontrol/engine/perf/sampler.h"
 
 #include <string.h>
 #include <sys/utsname.h>

@@ -264,7 +264,7 @@ static op_profile *profile_of(const struct recording *recording)
 	g_autofree char *session = g_build_filename(dir, "samples", "current", NULL);
 	g_autoptr(GError) error = NULL;
 	g_autoptr(recorder) self = recorder_new(recording, &error);
-	g_autoptr(op_selection) selection = op_selection_parse(NULL, NULL);
+	g_autoptr(op_profile_spec) selection = op_profile_spec_parse(NULL, NULL);
 
 	ck_assert_int_eq(g_mkdir_with_parents(session, 0700), 0);
 	op_autoclose int fd = open(session, O_RDONLY | O_DIRECTORY);

@@ -87,7 +87,7 @@ static void add_samples(op_run_writer *writer)
 static op_profile *load_phases(void)
 {
 	static const struct op_visitor visitor = { .wants_phases = true };
-	g_autoptr(op_selection) selection = op_selection_parse(NULL, NULL);
+	g_autoptr(op_profile_spec) selection = op_profile_spec_parse(NULL, NULL);
 	op_profile *profile =
 		op_profile_load((const char *[]){ top, NULL }, selection, &visitor, &error);
 
@@ -229,8 +229,8 @@ START_TEST(an_activity_around_the_selected_phase_adds_nothing)
 		{ "a", 0 }, { "b", 10 }, { "a", 20 }, { "a", 25 }, { "b", 40 }, { "a", 50 }
 	};
 	g_autoptr(op_run_writer) writer = start_run();
-	g_autoptr(op_selection) selection =
-		op_selection_parse((const char *[]){ "phase:b", NULL }, NULL);
+	g_autoptr(op_profile_spec) selection =
+		op_profile_spec_parse((const char *[]){ "phase:b", NULL }, NULL);
 
 	for (int i = 0; i < 6; i++)
 		op_run_writer_add_mark(

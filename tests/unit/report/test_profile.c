@@ -39,8 +39,8 @@ static void record_second(uint64_t second)
 
 static op_profile *load(const char *const *dirs, const char *word, const struct op_visitor *visitor)
 {
-	g_autoptr(op_selection) selection =
-		op_selection_parse((const char *[]){ word, NULL }, NULL);
+	g_autoptr(op_profile_spec) selection =
+		op_profile_spec_parse((const char *[]){ word, NULL }, NULL);
 
 	return op_profile_load(dirs, selection, visitor, &error);
 }
@@ -85,7 +85,7 @@ START_TEST(later_passes_see_no_new_run_and_refuse_a_replaced_one)
 {
 	record_second(0);
 
-	g_autoptr(op_selection) selection = op_selection_parse(NULL, NULL);
+	g_autoptr(op_profile_spec) selection = op_profile_spec_parse(NULL, NULL);
 	g_autoptr(GPtrArray) sessions =
 		op_list_sessions((const char *[]){ top, NULL }, selection, &error);
 	struct op_run_walk walk = { .visit = ignore_run };

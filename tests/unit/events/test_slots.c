@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "tests/support/mapping_lists.h"
+#include "tests/support/slot_lists.h"
 #include "tests/support/unit.h"
 
 #define NONE OP_NO_SLOT
@@ -40,7 +40,7 @@ START_TEST(known_lists_get_known_slots)
 	unsigned int slots[OP_MAX_EVENTS];
 	unsigned int length = parse_masks(exact_cases[_i].masks, masks);
 
-	ck_assert_uint_eq(op_map_slots(masks, length, exact_cases[_i].counters, slots),
+	ck_assert_uint_eq(op_assign_slots(masks, length, exact_cases[_i].counters, slots),
 			  exact_cases[_i].sets);
 	for (unsigned int i = 0; i < length; i++)
 		ck_assert_uint_eq(slots[i], exact_cases[_i].slots[i]);
@@ -54,8 +54,8 @@ START_TEST(real_lists_get_fewest_sets_and_distinct_directories)
 	uint32_t masks[OP_MAX_EVENTS], used = 0;
 
 	ck_assert_uint_eq(parse_masks(real_lists[_i].masks, masks), OP_MAX_EVENTS);
-	ck_assert_uint_eq(op_map_slots(masks, OP_MAX_EVENTS, counters, slots), sets);
-	op_map_directories(slots, OP_MAX_EVENTS, directories);
+	ck_assert_uint_eq(op_assign_slots(masks, OP_MAX_EVENTS, counters, slots), sets);
+	op_assign_directories(slots, OP_MAX_EVENTS, directories);
 
 	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++) {
 		ck_assert_uint_lt(slots[i], sets * counters);
@@ -76,7 +76,7 @@ START_TEST(events_without_a_directory_take_the_lowest_unused)
 	const unsigned int slots[] = { NONE, 1, 4, 0, 40, NONE }, expected[] = { 2, 1, 4, 0, 3, 5 };
 	unsigned int directories[G_N_ELEMENTS(slots)];
 
-	op_map_directories(slots, G_N_ELEMENTS(slots), directories);
+	op_assign_directories(slots, G_N_ELEMENTS(slots), directories);
 	ck_assert_mem_eq(directories, expected, sizeof(expected));
 }
 END_TEST
@@ -114,7 +114,7 @@ START_TEST(matching_equals_brute_force)
 		}
 		while (!search(masks, length, counters, sets, 0, expected))
 			sets++;
-		ck_assert_uint_eq(op_map_slots(masks, length, counters, slots), sets);
+		ck_assert_uint_eq(op_assign_slots(masks, length, counters, slots), sets);
 		ck_assert_mem_eq(slots, expected, length * sizeof(*slots));
 	}
 }
