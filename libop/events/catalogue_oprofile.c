@@ -2,7 +2,7 @@
 /* OProfile's common names, as other names for the kernel's generic events. */
 #include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
-#include "libop/model/event_alias.h"
+#include "libop/model/event.h"
 
 static bool find(struct op_catalogue *catalogue, const char *name, const char *unit_mask,
 		 struct op_event *event, GError **error)

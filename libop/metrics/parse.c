@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns NAME=EXPRESSION into steps, by recursive descent. */
 #include "libop/metrics/metric.h"
-#include "libop/model/event_alias.h"
+#include "libop/model/event.h"
 
 #include <math.h>
 #include <string.h>

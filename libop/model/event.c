@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/model/event.h"
 
+#include "libop/model/rotation.h"
+
+#include <glib.h>
 #include <inttypes.h>
 
 bool op_events_count_alike(const struct op_event *a, const struct op_event *b)
@@ -29,4 +32,67 @@ char *op_event_spell(const struct op_event *event, enum op_spelling spelling)
 	else if (has_modes)
 		g_string_append_printf(text, ":%d:%d", event->kernel, event->user);
 	return g_string_free(text, false);
+}
+
+const struct op_event_alias op_event_aliases[] = {
+	{ "CPU_CLK_UNHALTED", "cycles", 0, true },
+	{ "CPU_CYCLES", "cycles", 0, true },
+	{ "GLOBAL_POWER_EVENTS", "cycles", 0x01, true },
+	{ "UNHALTED_REFERENCE_CYCLES", "bus-cycles", 0x01, true }, /* both are Intel's 3c/01 */
+	{ "INST_RETIRED", "instructions", 0x01, true },
+	{ "INST_RETIRED_ANY_P", "instructions", 0x01, true },
+	{ "RETIRED_INSTRUCTIONS", "instructions", 0, true },
+	{ "LLC_MISSES", "cache-misses", 0x41, true },
+	{ "LLC_REFS", "cache-references", 0x4f, true },
+	{ "BR_INST_RETIRED", "branches", 0, true },
+	{ "BR_MISS_PRED_RETIRED", "branch-misses", 0, true },
+	{ "TIMER", "cpu-clock", 0, true },
+
+	/* A session keeps names, not codes, and may be read on a machine with another catalogue. */
+	{ "cpu-cycles", "cycles", 0, false },
+	{ "unhalted_core_cycles", "cycles", 0, false },
+	{ "instruction_retired", "instructions", 0, false },
+	{ "instructions_retired", "instructions", 0, false },
+	{ "branch-instructions", "branches", 0, false },
+	{ "br_retired", "branches", 0, false },
+	{ "br_mis_pred_retired", "branch-misses", 0, false },
+	{ "faults", "page-faults", 0, false },
+	{ "cs", "context-switches", 0, false },
+	{ "migrations", "cpu-migrations", 0, false },
+	{ 0 },
+};
+
+const struct op_event_alias *op_event_alias_find(const char *name)
+{
+	for (const struct op_event_alias *alias = op_event_aliases; alias->name; alias++)
+		if (!g_ascii_strcasecmp(name, alias->name))
+			return alias;
+	return NULL;
+}
+
+/* Loops often have lengths that 2, 3 or 5 divide. */
+#define SMALLEST_PRIME 7
+#define LARGEST_DIVISOR 65536
+
+static bool has_small_factor(uint64_t number)
+{
+	for (uint64_t divisor = 2; divisor <= LARGEST_DIVISOR && divisor * divisor <= number;
+	     divisor++)
+		if (number % divisor == 0)
+			return true;
+	return false;
+}
+
+uint64_t op_period_draw(uint64_t requested, uint32_t *random)
+{
+	if (requested <= SMALLEST_PRIME / 2)
+		return 1;
+
+	uint32_t spread = MIN(requested / 16, UINT16_MAX);
+	uint64_t period = requested - spread / 2 + op_random_below(random, spread + 1);
+
+	period = MAX(period, SMALLEST_PRIME);
+	while (period == requested || has_small_factor(period))
+		period++;
+	return period;
 }

@@ -104,3 +104,22 @@ static inline uint32_t op_clock_events(const struct op_event_list *list)
 		events |= list->at[i].clock ? OP_BIT(i) : 0;
 	return events;
 }
+
+/* Other names for the kernel's generic events. */
+struct op_event_alias {
+	const char *name, *generic;
+	uint64_t unit_mask; /* with any but this or 0, the name means another event */
+	bool oprofile;	    /* a name of OProfile's, which is offered on every CPU */
+};
+
+/* Ends with a NULL name. */
+extern const struct op_event_alias op_event_aliases[];
+
+/* In any letter case; or NULL. */
+const struct op_event_alias *op_event_alias_find(const char *name);
+
+/*
+ * A period that shares a factor with a loop's length samples the same places of the loop for ever.
+ * This draws a prime near @requested instead, never @requested itself; 1 for the smallest requests.
+ */
+uint64_t op_period_draw(uint64_t requested, uint32_t *random);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/store/block.h"
 
-#include <errno.h>
 #include <unistd.h>
 #include <zlib.h>
 

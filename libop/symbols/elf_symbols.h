@@ -5,8 +5,13 @@
  */
 #pragma once
 
+#include "libop/base/error.h"
 #include "libop/symbols/table.h"
-#include "libop/symbols/variable.h"
+
+struct op_variable {
+	uint64_t offset; /* from the lowest address at which the executable is mapped */
+	uint64_t size;
+};
 
 /* Gives the build id in hexadecimal and the debug link; each is "" if there is none. */
 bool op_elf_identify(int fd, char **build_id, char **debug_link, GError **error);

@@ -5,7 +5,6 @@
 #include "libop/base/varint.h"
 #include "libop/symbols/cache.h"
 #include "libop/symbols/elf_symbols.h"
-#include "libop/symbols/variable.h"
 
 #include <string.h>
 

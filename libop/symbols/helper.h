@@ -10,6 +10,7 @@
 #pragma once
 
 #include "libop/base/sandbox.h"
+#include "libop/symbols/elf_symbols.h"
 #include "libop/symbols/table.h"
 
 /* Release it with op_sandbox_free(). */
@@ -29,3 +30,10 @@ bool op_symbol_helper_load_kernel(op_sandbox *helper, uint32_t key, int fd, GErr
 /* The symbols that cover @offsets; NULL if the helper no longer has @key, which can be reloaded. */
 op_symbol_table *op_symbol_helper_find(op_sandbox *helper, uint32_t key, const uint64_t *offsets,
 				       size_t nr_offsets);
+
+/*
+ * Looks @name up in the executable open as @fd, which errors call @path: exactly, or else in any
+ * letter case if just one variable fits. A name that several variables share is refused.
+ */
+bool op_variable_find(int fd, const char *path, const char *name, struct op_variable *variable,
+		      GError **error);

@@ -2,7 +2,6 @@
 #include "opcontrol/cli/command_line.h"
 
 #include "libop/base/options.h"
-#include "libop/base/util.h"
 #include "opcontrol/cli/program.h"
 
 #include <limits.h>

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/cli/daemon_actions.h"
 
-#include "libop/events/spec.h"
-#include "opcontrol/cli/plan_listing.h"
+#include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/program.h"
 #include "opcontrol/daemon/client.h"
 #include "opcontrol/daemon/daemon.h"
 #include "opcontrol/daemon/state.h"
-#include "opcontrol/daemon/status.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/host/session_lock.h"
 #include "opcontrol/host/watch_target.h"

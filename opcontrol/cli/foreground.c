@@ -2,9 +2,8 @@
 #include "opcontrol/cli/foreground.h"
 
 #include "opcontrol/cli/lifetime.h"
-#include "opcontrol/cli/plan_listing.h"
+#include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/program.h"
-#include "opcontrol/cli/status_line.h"
 #include "opcontrol/host/session_lock.h"
 #include "opcontrol/settings/setup.h"
 #include "opreport/text/summary.h"

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ocount: counts events without sampling, and prints the totals. */
 #include "opcontrol/cli/lifetime.h"
+#include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/ocount_options.h"
 #include "opcontrol/cli/ocount_report.h"
-#include "opcontrol/cli/plan_listing.h"
 #include "opcontrol/cli/program.h"
 #include "opcontrol/settings/setup.h"
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opcontrol: records a profile, by itself or through the daemon. */
 #include "opcontrol/cli/daemon_actions.h"
-#include "opcontrol/cli/event_listing.h"
 #include "opcontrol/cli/foreground.h"
-#include "opcontrol/cli/plan_listing.h"
+#include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/program.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/marks/socket.h"

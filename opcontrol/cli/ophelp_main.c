@@ -2,7 +2,7 @@
 /* ophelp: lists this machine's events, and answers questions about them. */
 #include "libop/base/options.h"
 #include "libop/events/spec.h"
-#include "opcontrol/cli/event_listing.h"
+#include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/program.h"
 #include "opcontrol/settings/setup.h"
 

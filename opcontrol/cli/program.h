@@ -8,6 +8,7 @@
 #pragma once
 
 #include "libop/base/error.h"
+#include "opcontrol/collect/collector.h"
 
 /* Returns the status to exit with. */
 typedef int program_body(int argc, char **argv, GError **error);
@@ -19,3 +20,13 @@ bool program_flush_output(GError **error);
 
 /* One line on standard error, after the program's name, safe for a terminal. */
 void program_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The live line that a long recording shows when standard error is a terminal. */
+struct status_line {
+	uint64_t start, next_update;
+	bool shown;
+};
+
+void status_line_init(struct status_line *self);
+void status_line_update(struct status_line *self, struct collector_progress progress);
+void status_line_erase(struct status_line *self);

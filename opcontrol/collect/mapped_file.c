@@ -6,7 +6,6 @@
 #include "libop/symbols/helper.h"
 #include "opcontrol/host/snapshot.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>

@@ -3,11 +3,10 @@
 
 #include "libop/store/session_access.h"
 #include "opcontrol/daemon/server.h"
-#include "opcontrol/daemon/status.h"
+#include "opcontrol/daemon/state.h"
 #include "opcontrol/host/session_lock.h"
 #include "opcontrol/host/signals.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>

@@ -3,7 +3,7 @@
 
 #include "libop/base/util.h"
 #include "opcontrol/host/process_status.h"
-#include "opcontrol/marks/closer.h"
+#include "opcontrol/marks/socket.h"
 
 #include <errno.h>
 #include <string.h>

@@ -13,3 +13,16 @@ int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **erro
 /* Each appends to a GPtrArray of struct op_record. */
 perf_ring_reader tracker_read;
 void tracker_drain(struct perf_ring *ring, GPtrArray *records);
+
+/* A tracker, with its ring, for every task on one CPU. */
+struct cpu_tracker {
+	unsigned int cpu;
+	int fd;
+	struct perf_ring ring;
+};
+
+struct cpu_tracker *cpu_tracker_new(unsigned int cpu, GError **error);
+void cpu_tracker_free(struct cpu_tracker *self);
+
+/* A CPU that goes offline loses its events, and does not get them back. */
+bool cpu_tracker_is_alive(const struct cpu_tracker *self);

@@ -29,3 +29,16 @@ int signals_open(GError **error)
 		op_set_errno_error(error, "cannot wait for signals");
 	return fd;
 }
+
+GThread *thread_new(const char *name, GThreadFunc run, void *data, GError **error)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+
+	GThread *thread = g_thread_try_new(name, run, data, error);
+
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	return thread;
+}

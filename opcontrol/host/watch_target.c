@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/host/watch_target.h"
 
-#include "libop/symbols/variable.h"
+#include "libop/symbols/helper.h"
 #include "opcontrol/host/process_status.h"
 
 #include <fcntl.h>

@@ -2,7 +2,6 @@
 #include "opcontrol/marks/door.h"
 
 #include "opcontrol/host/process_status.h"
-#include "opcontrol/marks/closer.h"
 #include "opcontrol/marks/socket.h"
 
 #include <errno.h>

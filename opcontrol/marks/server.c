@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/marks/server.h"
 
+#include "opcontrol/host/signals.h"
 #include "opcontrol/host/snapshot.h"
-#include "opcontrol/host/thread.h"
 #include "opcontrol/marks/door.h"
 #include "opcontrol/marks/sync.h"
 

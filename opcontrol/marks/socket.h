@@ -6,6 +6,8 @@
 #include "libop/model/mark.h"
 #include "opmark/wire.h"
 
+#include <stdbool.h>
+
 #define SCRIPT_MAGIC UINT64_C(0x0174706972637389)
 
 /* A script's one message. The answer is one byte: whether the mark was taken. */
@@ -31,3 +33,20 @@ void mark_socket_withdraw(int listener, const char *name);
 
 /* Returns once the mark has its time. If nobody records, it succeeds with @taken false. */
 bool mark_socket_send(enum op_mark_kind kind, const char *name, bool *taken, GError **error);
+
+/*
+ * A caller can pass descriptors whose closing waits for as long as it likes: a socket that lingers,
+ * a file of its own file system. They are also closed with the socket in which they wait.
+ */
+
+/* Drops the message that was peeked at, and closes both. @passed may be -1. */
+void mark_close_now(int socket, int passed);
+
+/* The same, on a thread of its own. */
+void mark_close_aside(int socket, int passed);
+
+/* Whether so many of those threads wait that no more calls should be taken. */
+bool mark_closers_are_stuck(void);
+
+/* Whether twice as many wait: the daemon's requests are the last calls to be refused. */
+bool mark_closers_are_exhausted(void);

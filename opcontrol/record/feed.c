@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/record/feed.h"
 
-#include "libop/events/machine.h"
 #include "opcontrol/engine/driver/engine.h"
 #include "opcontrol/engine/perf/engine.h"
 #include "opcontrol/engine/trap_cost.h"

@@ -2,9 +2,8 @@
 /* An engine with its queue and audits: the source of records for a recorder or a counter. */
 #pragma once
 
-#include "opcontrol/engine/cpu_audit.h"
+#include "opcontrol/engine/audit.h"
 #include "opcontrol/engine/engine.h"
-#include "opcontrol/engine/slice_audit.h"
 #include "opcontrol/host/watch_target.h"
 
 /* How often a started feed wants feed_take(). */

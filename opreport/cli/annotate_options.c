@@ -3,7 +3,7 @@
 
 #include "libop/base/util.h"
 #include "opreport/annotate/objdump.h"
-#include "opreport/cli/option_loop.h"
+#include "opreport/cli/input_options.h"
 #include "opreport/cli/option_values.h"
 
 /* An option with a short form is known by its letter. */

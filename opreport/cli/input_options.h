@@ -2,9 +2,10 @@
 /* The options that opreport and opannotate share: what to read, and what to call it. */
 #pragma once
 
+#include "libop/base/options.h"
 #include "libop/capture/capture.h"
 #include "libop/symbols/source_lines.h"
-#include "opreport/model/symbol_filter.h"
+#include "opreport/model/names.h"
 
 #include <popt.h>
 
@@ -39,3 +40,16 @@ bool input_options_attach(struct input_options *options, op_profile_spec *select
 op_source_lines *input_options_open_lines(const struct input_options *options, GError **error);
 
 void input_options_clear(struct input_options *options);
+
+/* The options that opreport and opannotate share, around those of each. */
+struct option_loop {
+	const char *program;
+	poptContext popt;
+	struct input_options *input;
+	/* Gets the program's own options. */
+	bool (*apply)(void *context, int option, const char *value, GError **error);
+	void *context;
+};
+
+/* Applies each option in turn, until it has @answered a 'v' (--version) or '?' (--help) itself. */
+bool option_loop_run(const struct option_loop *loop, bool *answered, GError **error);

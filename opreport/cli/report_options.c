@@ -2,7 +2,7 @@
 #include "opreport/cli/report_options.h"
 
 #include "opreport/cli/formats.h"
-#include "opreport/cli/option_loop.h"
+#include "opreport/cli/input_options.h"
 #include "opreport/cli/option_values.h"
 
 /* An option with a short form is known by its letter. */

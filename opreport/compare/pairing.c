@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/compare/pairing.h"
 
-#include "libop/profile/merge.h"
-
 #include <math.h>
 #include <string.h>
 

@@ -2,7 +2,7 @@
 /* The pieces of every CSV report. Each function ends its last field with a comma. */
 #pragma once
 
-#include "opreport/model/table_metrics.h"
+#include "opreport/model/table.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,6 @@
 #include "opreport/data/csv_fields.h"
 #include "opreport/data/data.h"
 #include "opreport/format/figures.h"
-#include "opreport/format/mark_words.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 /* JSON, written a row at a time so that no tree of the whole report is ever built. */
 #include "opreport/data/data.h"
 #include "opreport/data/json_values.h"
-#include "opreport/format/mark_words.h"
+#include "opreport/format/figures.h"
 #include "opreport/model/warnings.h"
 
 #include <inttypes.h>

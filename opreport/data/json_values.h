@@ -2,7 +2,7 @@
 /* The pieces of every format that is JSON. */
 #pragma once
 
-#include "opreport/model/table_metrics.h"
+#include "opreport/model/table.h"
 
 #include <jansson.h>
 #include <stdio.h>

@@ -3,7 +3,6 @@
 #include "opreport/data/data.h"
 #include "opreport/data/json_values.h"
 #include "opreport/format/figures.h"
-#include "opreport/format/mark_words.h"
 #include "opreport/model/warnings.h"
 
 #include <inttypes.h>

@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Figures as text for people, with no more digits than they deserve. Results are new strings. */
+/* Figures and marks in words, with no more digits than they deserve. Results are new strings. */
 #pragma once
 
+#include "libop/capture/legend.h"
+#include "libop/model/mark.h"
+#include "libop/profile/phase.h"
 #include "libop/profile/timeline.h"
 
 /* With commas between thousands. */
@@ -48,3 +51,29 @@ struct op_figure bin_rate(const struct op_bin *bin, unsigned int column);
 
 /* Three digits, as in "1.25M". @rounding is round, floor or ceil. */
 char *format_rate(double rate, double (*rounding)(double));
+
+/* Names are any bytes, and NULL where there is none. */
+struct mark_words {
+	const char *kind; /* "event", "begin", "end" or "loss" */
+	const char *name, *stream_name;
+	bool has_value; /* it is an event, or a loss of a known number of marks */
+	unsigned int nr_fields;
+	struct op_field fields[OP_MAX_FIELDS];
+};
+
+void mark_describe(struct mark_words *words, const struct op_mark *mark, const op_legend *legend);
+
+/* "NAME=LABEL NAME=NUMBER ...", printable. */
+char *mark_format_fields(const struct mark_words *words);
+
+#define NR_PHASE_NUMBERS 9
+
+struct phase_number {
+	const char *key, *heading; /* no heading: text says it in a sentence */
+	uint64_t value;
+	bool is_duration;
+	bool known; /* without a matched activity there is no typical duration */
+};
+
+/* A phase's counts and durations, in order. */
+void phase_numbers(const struct op_phase *phase, struct phase_number numbers[NR_PHASE_NUMBERS]);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* For the page: the timeline and the phases, in a size that does not grow with the activities. */
-#include "opreport/format/mark_words.h"
+#include "opreport/format/figures.h"
 #include "opreport/html/html.h"
 #include "opreport/html/pack.h"
 

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What reports call binaries, functions and events. Each result is a new, printable string. */
+/* What reports call things, as new printable strings, and filters on the names of functions. */
 #pragma once
 
 #include "libop/profile/profile.h"
@@ -17,3 +17,18 @@ char *name_of_column(const op_profile *profile, unsigned int column);
 
 /* "user", "kernel" or "all": the processor modes in which the event was counted. */
 const char *name_of_mode(const struct op_event *event);
+
+/* Starts zeroed. */
+struct symbol_filter {
+	GPtrArray *included, *excluded; /* NULL unless given */
+	enum demangling demangling;
+	GHashTable *verdicts;
+};
+
+/* Adds the names of a comma @list to one of the filter's two arrays. */
+void symbol_filter_add(GPtrArray **names, const char *list);
+
+/* Makes @selection consult @filter, if that names anything. */
+void symbol_filter_attach(struct symbol_filter *filter, op_profile_spec *selection,
+			  enum demangling demangling);
+void symbol_filter_clear(struct symbol_filter *filter);

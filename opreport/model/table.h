@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "libop/metrics/metric.h"
 #include "libop/profile/part.h"
 #include "libop/profile/profile.h"
 #include "opreport/model/mark_log.h"
@@ -109,3 +110,12 @@ double table_scaled_samples(const table *t, const struct table_row *row, unsigne
 /* So many @events, or the row's, as a part of the event's total. */
 double column_percent(const struct table_column *column, double events);
 double table_percent(const table *t, const struct table_row *row, unsigned int column);
+
+/* For @row, or for the totals if that is NULL. */
+struct op_metric_value table_metric(const table *t, const struct table_row *row,
+				    const op_metric *metric);
+struct op_metric_value bin_metric(const table *t, const struct op_bin *bin,
+				  const op_metric *metric);
+
+/* Those of its events, each once. The strings stay the table's. */
+GPtrArray *warnings_of_metric(const table *t, const op_metric *metric);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Raw marks as text: a block for each stream, and one for begins, ends and losses. */
 #include "opreport/format/figures.h"
-#include "opreport/format/mark_words.h"
 #include "opreport/text/writers.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 /* Metrics as text: their figures, and their columns in a table of images or functions. */
 #pragma once
 
-#include "opreport/model/table_metrics.h"
+#include "opreport/model/table.h"
 #include "opreport/model/view.h"
 
 #include <stdio.h>

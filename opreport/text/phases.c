@@ -2,7 +2,6 @@
 /* Phases as text: their durations, then a block for each, with events in rows so that 32 fit. */
 #include "opreport/format/figures.h"
 #include "opreport/format/layout.h"
-#include "opreport/format/mark_words.h"
 #include "opreport/text/metrics.h"
 #include "opreport/text/writers.h"
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "tests/replay/player.h"
 
-#include "libop/model/period.h"
+#include "libop/model/event.h"
 #include "libop/model/rotation.h"
 #include "tests/replay/trace_binary.h"
 

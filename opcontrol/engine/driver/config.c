@@ -3,7 +3,7 @@
 
 #include "driver/oprofile_abi.h"
 #include "libop/events/perf.h"
-#include "libop/model/period.h"
+#include "libop/model/event.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 
 #define DEFAULT_CPU_BUFFER_SIZE 8192

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/driver/engine.h"
 
-#include "opcontrol/engine/cpu_tracker.h"
 #include "opcontrol/engine/driver/config.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/engine/driver/records.h"
 #include "opcontrol/engine/tracker.h"
+#include "opcontrol/host/signals.h"
 #include "opcontrol/host/snapshot.h"
-#include "opcontrol/host/thread.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
 
 #include "opcontrol/engine/engine.h"
 #include "opcontrol/engine/perf/placement.h"
-#include "opcontrol/host/thread.h"
+#include "opcontrol/host/signals.h"
 
 #include <sched.h>
 #include <sys/prctl.h>

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/perf/sampler.h"
 
-#include "libop/model/period.h"
+#include "libop/model/event.h"
 #include "libop/model/rotation.h"
 #include "opcontrol/engine/tracker.h"
 

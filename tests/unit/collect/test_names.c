@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Names from real programs, built here, which print the addresses to be sampled. */
-#include "libop/symbols/variable.h"
+#include "libop/symbols/helper.h"
 #include "opcontrol/host/snapshot.h"
 #include "tests/support/collecting.h"
 

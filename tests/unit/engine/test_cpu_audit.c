@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/base/util.h"
-#include "opcontrol/engine/cpu_audit.h"
+#include "opcontrol/engine/audit.h"
 #include "tests/support/unit.h"
 
 static const char *online;

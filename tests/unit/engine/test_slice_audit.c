@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/engine/slice_audit.h"
+#include "opcontrol/engine/audit.h"
 #include "tests/support/unit.h"
 
 #define MS OP_NS_PER_MS

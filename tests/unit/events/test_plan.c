@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/events/probe.h"
-#include "opcontrol/cli/plan_listing.h"
+#include "opcontrol/cli/listing.h"
 #include "tests/support/pretend_pmu.h"
 #include "tests/support/unit.h"
 

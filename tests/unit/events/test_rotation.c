@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/base/util.h"
-#include "libop/model/period.h"
+#include "libop/model/event.h"
 #include "libop/model/rotation.h"
 #include "tests/support/unit.h"
 

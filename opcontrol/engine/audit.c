@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "opcontrol/engine/slice_audit.h"
+#include "opcontrol/engine/audit.h"
 
+#include "libop/base/util.h"
 #include "opcontrol/engine/engine.h"
 
 #define OVERRUN_FACTOR 4
@@ -71,4 +72,63 @@ void slice_audit_report(struct slice_audit *self, GPtrArray *records)
 	     "the kernel throttled it for sampling too fast, so its busiest stretches may be under-counted; give it a higher count");
 	tell(records, starved_events(self), &self->told_starved,
 	     "it often got no counter in its turn, so its estimate rests on less time; end other profilers, or turn off the NMI watchdog");
+}
+
+/* Real-time tasks can hold a CPU's slices back for nearly this long. */
+#define PATIENCE_NS OP_NS_PER_S
+
+void cpu_audit_begin(struct cpu_audit *self, GArray *(*online_cpus)(void))
+{
+	cpu_audit_clear(self);
+	*self = (struct cpu_audit){ .online_cpus = online_cpus,
+				    .silent = g_hash_table_new(NULL, NULL) };
+}
+
+void cpu_audit_clear(struct cpu_audit *self)
+{
+	g_clear_pointer(&self->silent, g_hash_table_unref);
+}
+
+static struct op_record *new_note(unsigned int cpu)
+{
+	g_autofree char *text = g_strdup_printf(
+		"CPU %u came online but was not measured, so its work is missing from all figures; restart the profiler, and see dmesg if it used the driver",
+		cpu);
+
+	return op_record_note(0, 0, text);
+}
+
+/* A CPU that has gone offline since is rightly silent. */
+static struct op_record *call_roll(struct cpu_audit *self)
+{
+	g_autoptr(GArray) cpus = self->online_cpus();
+
+	for (unsigned int i = 0; i < cpus->len; i++) {
+		unsigned int cpu = g_array_index(cpus, unsigned int, i);
+
+		if (g_hash_table_contains(self->silent, GUINT_TO_POINTER(cpu)))
+			return new_note(cpu);
+	}
+	g_hash_table_remove_all(self->silent);
+	for (unsigned int i = 0; i < cpus->len; i++)
+		g_hash_table_add(self->silent,
+				 GUINT_TO_POINTER(g_array_index(cpus, unsigned int, i)));
+	return NULL;
+}
+
+struct op_record *cpu_audit_add(struct cpu_audit *self, const struct op_slice *slice, uint64_t now)
+{
+	if (!self->silent || self->told)
+		return NULL;
+	/* A CPU that has been offline has lost its perf events, and with them its clock. */
+	if (slice->ns && slice->end > self->since)
+		g_hash_table_remove(self->silent, GUINT_TO_POINTER(slice->lane));
+	if (slice->end < self->since + PATIENCE_NS)
+		return NULL;
+
+	struct op_record *note = call_roll(self);
+
+	self->since = now;
+	self->told = note;
+	return note;
 }
