@@ -29,6 +29,8 @@ static void apportion(struct op_piece *piece, struct op_stretch all)
 		piece->slice.start = whole->end - (all.end - piece->wall.start);
 	piece->slice.end = whole->end - (all.end - piece->wall.end);
 	piece->slice.ns = share(whole->ns, all, piece->wall);
+	for (int i = 0; i < OP_NR_GAUGES; i++)
+		piece->slice.gauges.values[i] = share(whole->gauges.values[i], all, piece->wall);
 	piece->slice.readings = piece->readings;
 	for (int i = 0; i < __builtin_popcount(whole->active); i++)
 		piece->readings[i] = (struct op_reading){
@@ -63,7 +65,7 @@ void op_piece_add_to_series(const struct op_piece *piece, struct op_series *seri
 {
 	const struct op_reading *part = piece->slice.readings, *whole = piece->whole->readings;
 
-	op_series_add_all(series, events, &piece->slice);
+	op_series_add(series, events, &piece->slice);
 	if (part == whole)
 		return;
 	op_for_each_bit(event, piece->slice.active) {

@@ -25,6 +25,6 @@ bool op_piece_cut(struct op_piece *piece, const struct op_run_info *info,
 /* Whether the piece has this sample of the whole. */
 bool op_piece_holds(const struct op_piece *piece, const struct op_sample *sample);
 
-/* As op_series_add_all(). */
+/* As op_series_add(). */
 void op_piece_add_to_series(const struct op_piece *piece, struct op_series *series,
 			    const struct op_event_list *events);

@@ -3,8 +3,9 @@
 
 #include <math.h>
 
-#define TURNS_PER_STRATUM 16
-#define MAX_OVERHEAD 0.98
+/* Enough to choose the weights of a blend, and few enough to follow a program's phases. */
+#define STEPS_PER_BLOCK 24
+#define MAX_COST 0.98
 
 /* An event that ran for less of a slice tells no rate. */
 #define MIN_RUNNING 0.01
@@ -12,9 +13,6 @@
 /* Across a gap this long, the turns on either side say little about what happened. */
 #define BRIDGE_ROUNDS 8
 #define MIN_BRIDGE_NS (50 * OP_NS_PER_MS)
-
-/* A cost measured once, in a tight loop, holds in a real program to within about this part. */
-#define OVERHEAD_DOUBT 0.3
 
 /*
  * A program in step with the rotation looks steady across gaps of the usual length, and changes
@@ -33,21 +31,23 @@
 /* So that the usual gap can change within a few turns. */
 #define MAX_VOTES 4
 
-enum gap_kind {
-	USUAL,
-	UNUSUAL
-};
-
 void op_series_init(struct op_series *series, uint64_t interval_ns, unsigned int nr_sets)
 {
 	*series =
 		(struct op_series){ .interval_ns = interval_ns, .round_ns = interval_ns * nr_sets };
+	series->steps = g_array_new(false, false, sizeof(struct op_turn_step));
 	op_strata_init(&series->strata);
 }
 
 void op_series_clear(struct op_series *series)
 {
+	g_array_unref(series->steps);
 	op_strata_clear(&series->strata);
+}
+
+static double wall_of(const struct op_amounts *amounts)
+{
+	return amounts->of[OP_AMOUNT_WALL];
 }
 
 static void number_turn(struct op_series *series, const struct op_stored_slice *slice)
@@ -69,10 +69,10 @@ static bool is_long(const struct op_series *series, double gap_ns)
 
 /* The usual length is the running majority, by Boyer and Moore's vote. Long gaps are no
  * evidence of resonance, and so count as usual. */
-static enum gap_kind classify_gap(struct op_series *series, double gap_ns)
+static enum op_turn_step_kind classify_gap(struct op_series *series, double gap_ns)
 {
 	if (is_long(series, gap_ns))
-		return USUAL;
+		return OP_STEP_USUAL;
 	if (!series->usual_votes)
 		series->usual_gap_ns = gap_ns;
 
@@ -80,73 +80,129 @@ static enum gap_kind classify_gap(struct op_series *series, double gap_ns)
 
 	series->usual_votes =
 		usual ? fmin(series->usual_votes + 1, MAX_VOTES) : series->usual_votes - 1;
-	return usual ? USUAL : UNUSUAL;
+	return usual ? OP_STEP_USUAL : OP_STEP_UNUSUAL;
 }
 
-static void add_product(struct op_steps *steps, double count, double work, double other_count,
-			double other_work)
+static void keep_step(struct op_series *series, enum op_turn_step_kind kind,
+		      const struct op_amounts *size)
 {
-	steps->counts += count * other_count;
-	steps->mixed += count * other_work + other_count * work;
-	steps->works += work * other_work;
+	struct op_turn_step step = { .kind = kind };
+	bool is_flat = true;
+
+	for (int i = 0; i <= OP_AMOUNT_COUNT; i++) {
+		step.of[i] = (float)size->of[i];
+		is_flat &= fabs(size->of[i]) < 1e-6;
+	}
+	/* These tell nothing, so a block lasts through any sleep. */
+	if (is_flat)
+		return;
+	g_array_append_val(series->steps, step);
+	series->open.nr_steps++;
 }
 
 /* Neighbouring turns differ by about as much as a turn differs from the gap beside it. */
 static void add_step(struct op_series *series, const struct op_turn *a, const struct op_turn *b)
 {
-	struct op_gaps *gaps = &series->gaps[classify_gap(series, b->gap_before_ns)];
-	double gap = b->gap_before_ns, wall = (a->wall_ns + b->wall_ns) / 2;
+	double gap = wall_of(&b->gap_before), wall = (wall_of(&a->seen) + wall_of(&b->seen)) / 2;
 	double leverage = gap * (gap + wall) / 2, factor = sqrt(leverage) / (wall * wall);
-	double count = factor * (a->count * b->wall_ns - b->count * a->wall_ns);
-	double work = factor * (a->work_ns * b->wall_ns - b->work_ns * a->wall_ns);
+	enum op_turn_step_kind kind = classify_gap(series, gap);
+	struct op_amounts size = { 0 };
 
-	add_product(&gaps->squares, count, work, count, work);
-	add_product(&series->neighbours, count, work, series->last_count_step,
-		    series->last_work_step);
-	series->last_count_step = count;
-	series->last_work_step = work;
-	gaps->fourth_powers += count * count * count * count;
-	gaps->leverage += leverage;
+	op_amounts_add(&size, factor * wall_of(&b->seen), &a->seen);
+	op_amounts_add(&size, -factor * wall_of(&a->seen), &b->seen);
+	keep_step(series, kind, &size);
+	series->residuals[kind].leverage += leverage;
+}
+
+/* Gives @turn its @part of a @gap, and adds what it fills that with to @filled. */
+static void fill(struct op_turn *turn, double part, const struct op_amounts *gap,
+		 struct op_amounts *filled)
+{
+	double weight = part * wall_of(gap) / wall_of(&turn->seen);
+
+	turn->weight += weight;
+	op_amounts_add(&turn->gaps, part, gap);
+	op_amounts_add(filled, weight, &turn->seen);
 }
 
 static void fill_gap(struct op_series *series, struct op_turn *a, struct op_turn *b)
 {
-	double weight = b->gap_before_ns / (a->wall_ns + b->wall_ns);
+	double part = wall_of(&a->seen) / (wall_of(&a->seen) + wall_of(&b->seen));
+	struct op_amounts filled = { 0 };
 
-	a->weight += weight;
-	b->weight += weight;
+	fill(a, part, &b->gap_before, &filled);
+	fill(b, 1 - part, &b->gap_before, &filled);
+	op_block_add_gap(&series->open, &b->gap_before, &filled);
 	add_step(series, a, b);
-	if (is_long(series, b->gap_before_ns))
-		series->scaled.bridged += weight * (a->count + b->count);
+	if (is_long(series, wall_of(&b->gap_before)))
+		series->scaled.bridged += filled.of[OP_AMOUNT_COUNT];
 }
 
-static void close_window(struct op_series *series)
+/* Before the first turn or after the last, where programs and excerpts have bursts. */
+static void fill_edge(struct op_series *series, struct op_turn *turn, const struct op_amounts *gap,
+		      bool may_burst)
 {
-	op_strata_add(&series->strata, &series->window);
-	series->window.counted = series->window.estimate = 0;
+	struct op_amounts filled = { 0 };
+
+	fill(turn, 1, gap, &filled);
+	op_block_add_gap(&series->open, gap, &filled);
+	if (may_burst)
+		keep_step(series, OP_STEP_EDGE, &filled);
+}
+
+/* If not, the edge joins the nearest gap. */
+static bool can_fill_edge(const struct op_series *series, const struct op_turn *turn,
+			  const struct op_amounts *gap)
+{
+	return wall_of(&turn->seen) >= (double)series->interval_ns / 2 &&
+	       !is_long(series, wall_of(gap));
+}
+
+static void add_residual(struct op_series *series, enum op_turn_step_kind kind, double residual)
+{
+	series->residuals[kind].squares += residual * residual;
+	series->residuals[kind].fourth_powers += pow(residual, 4);
+	if (kind == OP_STEP_EDGE)
+		return;
+	series->neighbours += residual * series->last_residual;
+	series->last_residual = residual;
+}
+
+static void close_held_block(struct op_series *series)
+{
+	const struct op_block *block = &series->held;
+	const struct op_turn_step *steps = (void *)series->steps->data;
+	struct op_blend blend = op_blend_block(block, steps, series->nr_blocks++);
+
+	for (unsigned int i = 0; i < block->nr_steps; i++)
+		add_residual(series, steps[i].kind, op_blend_residual(&blend, &steps[i]));
+	series->hidden_variance += blend.hidden_variance;
+	series->scaled.estimate += blend.estimate;
+	series->scaled.cost_doubt += blend.cost_doubt;
+	series->scaled.timed += blend.timed;
+	op_strata_add(&series->strata,
+		      &(struct op_stratum){ block->last_turn, block->seen.of[OP_AMOUNT_COUNT],
+					    blend.estimate });
+	g_array_remove_range(series->steps, 0, block->nr_steps);
 }
 
 static void settle(struct op_series *series, const struct op_turn *turn)
 {
-	series->filled.count += turn->weight * turn->count;
-	series->filled.work_ns += turn->weight * turn->work_ns;
-	series->filled.overhead_ns += turn->weight * turn->overhead_ns;
-	series->scaled.turns += turn->work_ns > 0;
+	struct op_block *block = &series->open;
 
-	if (turn->number / TURNS_PER_STRATUM != series->window.last_turn / TURNS_PER_STRATUM)
-		close_window(series);
-	series->window.last_turn = turn->number;
-	series->window.counted += turn->count;
-	series->window.estimate += turn->weight * turn->count;
-}
+	block->last_turn = turn->number;
+	op_amounts_add(&block->seen, 1, &turn->seen);
+	op_amounts_add(&block->filled, turn->weight, &turn->seen);
+	op_amounts_add(&block->all, 1, &turn->seen);
+	op_amounts_add(&block->all, 1, &turn->gaps);
+	series->scaled.turns += turn->seen.of[OP_AMOUNT_WORK] > 0;
 
-/* Before the first turn or after the last. If this fails, the time joins the nearest gap. */
-static bool fill_edge(const struct op_series *series, struct op_turn *turn, double gap_ns)
-{
-	if (turn->wall_ns < (double)series->interval_ns / 2 || is_long(series, gap_ns))
-		return false;
-	turn->weight += gap_ns / turn->wall_ns;
-	return true;
+	if (block->nr_steps < STEPS_PER_BLOCK)
+		return;
+	if (series->held.nr_steps)
+		close_held_block(series);
+	series->held = *block;
+	*block = (struct op_block){ 0 };
 }
 
 static void close_turn(struct op_series *series)
@@ -156,16 +212,15 @@ static void close_turn(struct op_series *series)
 	if (series->previous.number) {
 		fill_gap(series, &series->previous, turn);
 		settle(series, &series->previous);
-	} else if (fill_edge(series, turn, turn->gap_before_ns)) {
-		series->first = *turn;
+	} else if (can_fill_edge(series, turn, &turn->gap_before)) {
+		fill_edge(series, turn, &turn->gap_before, true);
 	} else {
-		series->gap_ns += turn->gap_before_ns;
+		op_amounts_add(&series->gap, 1, &turn->gap_before);
 	}
 	series->previous = *turn;
 }
 
-static void add_to_turn(struct op_series *series, const struct op_reading *reading, double wall_ns,
-			double overhead_part)
+static void add_to_turn(struct op_series *series, const struct op_amounts *seen)
 {
 	struct op_turn *turn = &series->current;
 
@@ -173,170 +228,145 @@ static void add_to_turn(struct op_series *series, const struct op_reading *readi
 		if (turn->number)
 			close_turn(series);
 		*turn = (struct op_turn){ .number = series->turn_number,
-					  .gap_before_ns = series->gap_ns,
+					  .gap_before = series->gap,
 					  .weight = 1 };
-		series->gap_ns = 0;
+		series->gap = (struct op_amounts){ 0 };
 	}
-	turn->count += (double)reading->count;
-	turn->work_ns += (double)reading->running_ns * (1 - overhead_part);
-	turn->overhead_ns += (double)reading->running_ns * overhead_part;
-	turn->wall_ns += wall_ns;
-	series->scaled.overhead_ns += (double)reading->running_ns * overhead_part;
+	op_amounts_add(&turn->seen, 1, seen);
+	op_amounts_add(&series->gap, -1, seen);
+	series->gap.of[OP_AMOUNT_COUNT] = 0;
 }
 
-void op_series_add(struct op_series *series, const struct op_stored_slice *slice,
-		   const struct op_reading *reading, double overhead_ns)
+/* What an event that ran for @running_ns saw of @all the slice. */
+static struct op_amounts seen_of(const struct op_stored_slice *slice, const struct op_amounts *all,
+				 double running_ns)
 {
-	double ns = (double)slice->ns, wall_ns = (double)(slice->end - slice->start), seen_ns = 0;
+	const struct op_gauges *gauges = &slice->gauges;
+	struct op_amounts seen = { 0 };
 
-	if (reading) {
-		double running_ns = fmin((double)reading->running_ns, ns);
+	op_amounts_add(&seen, slice->ns ? running_ns / (double)slice->ns : 1, all);
+	for (int i = 0; gauges->set_ns && i < OP_NR_PACES; i++)
+		if (all->of[OP_AMOUNT_PACE + i] || gauges->set_paces[i])
+			seen.of[OP_AMOUNT_PACE + i] =
+				(double)gauges->set_paces[i] * running_ns / (double)gauges->set_ns;
+	return seen;
+}
 
-		number_turn(series, slice);
-		if (running_ns >= MIN_RUNNING * ns)
-			seen_ns = ns ? wall_ns * running_ns / ns : wall_ns;
-		if (seen_ns)
-			add_to_turn(series, reading, seen_ns, ns ? overhead_ns / ns : 0);
-		else
-			series->unscaled += (double)reading->count;
-		if (slice->throttled && seen_ns)
-			series->scaled.throttled +=
-				(double)reading->count * (wall_ns / seen_ns - 1);
-		series->scaled.counted += reading->count;
-		series->scaled.running_ns += running_ns;
+static void add_reading(struct op_series *series, const struct op_stored_slice *slice,
+			const struct op_amounts *all, const struct op_reading *reading)
+{
+	double running_ns = (double)MIN(reading->running_ns, slice->ns),
+	       count = (double)reading->count;
+	struct op_amounts seen = seen_of(slice, all, running_ns);
+
+	number_turn(series, slice);
+	series->scaled.counted += reading->count;
+	series->scaled.running_ns += running_ns;
+	if (running_ns < MIN_RUNNING * (double)slice->ns || !wall_of(&seen)) {
+		series->unscaled += count;
+		return;
 	}
-	series->gap_ns += wall_ns - seen_ns;
-	series->overhead_ns += overhead_ns;
-	series->scaled.ns += ns;
-	series->scaled.slices++;
+	seen.of[OP_AMOUNT_COUNT] = count;
+	add_to_turn(series, &seen);
+	if (slice->throttled)
+		series->scaled.throttled += count * (wall_of(all) / wall_of(&seen) - 1);
 }
 
-/* The time for which traps and sampling interrupts held the program up. */
-static double overhead_of(const struct op_event_list *events, const struct op_stored_slice *slice)
+/* A clock goes on while measuring holds the program up, so time is all that matters to it. */
+static struct op_amounts amounts_of(const struct op_stored_slice *slice, bool for_clock)
 {
-	const struct op_reading *reading = slice->readings;
-	double ns = 0;
+	const struct op_gauges *gauges = &slice->gauges;
+	double ns = (double)slice->ns, cost_ns = (double)gauges->traps_ns + (double)gauges->hits_ns;
+	struct op_amounts all = {
+		{ [OP_AMOUNT_WORK] = ns, [OP_AMOUNT_WALL] = (double)(slice->end - slice->start) }
+	};
 
-	op_for_each_bit(event, slice->active)
-		ns += (double)reading++->count * op_event_cost_ns(&events->at[event]);
-	return fmin(ns, MAX_OVERHEAD * (double)slice->ns);
+	if (for_clock)
+		return all;
+	all.of[OP_AMOUNT_WORK] -= fmin(cost_ns, MAX_COST * ns);
+	all.of[OP_AMOUNT_TRAPS] = (double)gauges->traps_ns;
+	all.of[OP_AMOUNT_TRAP_DOUBT] = (double)gauges->trap_doubt_ns;
+	all.of[OP_AMOUNT_HITS] = (double)gauges->hits_ns;
+	for (int i = 0; i < OP_NR_PACES; i++)
+		all.of[OP_AMOUNT_PACE + i] = (double)gauges->paces[i];
+	return all;
 }
 
-void op_series_add_all(struct op_series *series, const struct op_event_list *events,
-		       const struct op_stored_slice *slice)
+void op_series_add(struct op_series *series, const struct op_event_list *events,
+		   const struct op_stored_slice *slice)
 {
+	const struct op_amounts amounts[] = { amounts_of(slice, false), amounts_of(slice, true) };
 	const struct op_reading *reading = slice->readings;
-	double overhead_ns = overhead_of(events, slice);
 
-	/* A clock goes on while the program is held up. */
-	for (unsigned int i = 0; i < events->length; i++)
-		op_series_add(&series[i], slice, slice->active & OP_BIT(i) ? reading++ : NULL,
-			      events->at[i].clock ? 0 : overhead_ns);
+	for (unsigned int i = 0; i < events->length; i++, series++) {
+		const struct op_amounts *all = &amounts[events->at[i].clock];
+
+		if (slice->active & OP_BIT(i))
+			add_reading(series, slice, all, reading++);
+		op_amounts_add(&series->gap, 1, all);
+		series->scaled.ns += (double)slice->ns;
+		series->scaled.slices++;
+	}
 }
 
 static void close_last_turn(struct op_series *series)
 {
 	struct op_turn *last = &series->current;
 
-	if (fill_edge(series, last, series->gap_ns))
-		series->end_gap_ns = series->gap_ns;
+	if (can_fill_edge(series, last, &series->gap))
+		fill_edge(series, last, &series->gap, series->is_excerpt);
 	else
-		last->gap_before_ns += series->gap_ns;
+		op_amounts_add(&last->gap_before, 1, &series->gap);
+
 	if (series->previous.number)
 		close_turn(series);
 	else
-		last->weight += last->gap_before_ns / last->wall_ns;
+		fill_edge(series, last, &last->gap_before, false);
 	settle(series, last);
-	close_window(series);
-}
-
-/* With the overhead taken to be @factor times what was measured. */
-static double correction(const struct op_series *series, double factor)
-{
-	const struct op_turn *filled = &series->filled;
-	double work_ns = filled->work_ns + (1 - factor) * filled->overhead_ns;
-	double all_work_ns = series->scaled.ns - factor * series->overhead_ns;
-
-	return fmax(all_work_ns, series->scaled.ns / 100) / fmax(work_ns, filled->work_ns / 4);
-}
-
-static double products(const struct op_steps *steps, double rate)
-{
-	return steps->counts - rate * steps->mixed + rate * rate * steps->works;
+	op_block_merge(&series->held, &series->open);
+	close_held_block(series);
 }
 
 /*
  * Steps come from noise, which the next step takes back, and from drift, which it does not. Filling
  * a gap from both sides cancels most of the drift.
  */
-static double without_drift(const struct op_series *series, double squares, double rate)
+static double without_drift(const struct op_series *series, double squares)
 {
-	double drift = squares + 2 * products(&series->neighbours, rate);
+	double drift = squares + 2 * series->neighbours;
 
-	if (series->is_excerpt)
+	if (series->is_excerpt || series->scaled.turns < 2 * TURNS_TO_TELL_DRIFT)
 		drift = fmin(drift, squares) *
 			fmax(1 - TURNS_TO_TELL_DRIFT / (double)series->scaled.turns, 0);
 	return squares - DRIFT_CANCELLED * CLAMP(drift, 0, squares);
 }
 
 /* One burst that happens to meet an unusual gap is no resonance: many must step alike. */
-static bool resonates(const struct op_gaps *usual, const struct op_gaps *unusual, double rate)
+static bool resonates(const struct op_residuals *usual, const struct op_residuals *unusual)
 {
-	double counts = unusual->squares.counts;
-
-	return counts * counts > RESONANCE_MIN_STEPS * unusual->fourth_powers &&
-	       products(&unusual->squares, rate) * usual->leverage >
-		       RESONANCE_RATIO * products(&usual->squares, rate) * unusual->leverage;
-}
-
-/* The time before the first turn, or after the last, has a neighbour on one side only. */
-static double edge_variance(const struct op_turn *turn, double gap_ns, double rate)
-{
-	return pow((turn->count - rate * turn->work_ns) * gap_ns / turn->wall_ns, 2);
+	return unusual->squares * unusual->squares > RESONANCE_MIN_STEPS * unusual->fourth_powers &&
+	       unusual->squares * usual->leverage >
+		       RESONANCE_RATIO * usual->squares * unusual->leverage;
 }
 
 static void find_variance(struct op_series *series)
 {
-	const struct op_gaps *usual = &series->gaps[USUAL], *unusual = &series->gaps[UNUSUAL];
-	double rate = series->filled.count / series->filled.work_ns;
-	double within = fmax(products(&usual->squares, rate), 0);
-	double across = fmax(products(&unusual->squares, rate), 0);
-	double counts = usual->squares.counts + unusual->squares.counts;
+	const struct op_residuals *usual = &series->residuals[OP_STEP_USUAL];
+	const struct op_residuals *unusual = &series->residuals[OP_STEP_UNUSUAL];
+	double squares = usual->squares + unusual->squares;
 	struct op_scaled *scaled = &series->scaled;
 
-	if (resonates(usual, unusual, rate)) {
-		scaled->variance =
-			RESONANCE_VARIANCE * across * (1 + usual->leverage / unusual->leverage);
+	if (resonates(usual, unusual)) {
+		scaled->variance = RESONANCE_VARIANCE * unusual->squares *
+				   (1 + usual->leverage / unusual->leverage);
 		scaled->resonant = scaled->estimate;
 	} else {
-		scaled->variance = without_drift(series, within + across, rate);
+		scaled->variance = without_drift(series, squares);
 	}
-	/* Programs start with bursts, and an excerpt may also end in one. */
-	if (series->first.number)
-		scaled->variance +=
-			edge_variance(&series->first, series->first.gap_before_ns, rate);
-	if (series->is_excerpt)
-		scaled->variance += edge_variance(&series->current, series->end_gap_ns, rate);
-	scaled->variance *= series->correction * series->correction;
-	if (counts)
+	scaled->variance += series->residuals[OP_STEP_EDGE].squares + series->hidden_variance;
+	if (squares)
 		scaled->variance_squares = (usual->fourth_powers + unusual->fourth_powers) *
-					   pow(scaled->variance / counts, 2);
-}
-
-static void scale(struct op_series *series)
-{
-	struct op_scaled *scaled = &series->scaled;
-	double filled = series->filled.count;
-
-	series->correction = correction(series, 1);
-	if (filled * series->correction < (double)scaled->counted - series->unscaled)
-		series->correction = ((double)scaled->counted - series->unscaled) / filled;
-	scaled->estimate = filled * series->correction + series->unscaled;
-	scaled->overhead_doubt =
-		filled * fmax(fabs(correction(series, 1 + OVERHEAD_DOUBT) - series->correction),
-			      fabs(correction(series, 1 - OVERHEAD_DOUBT) - series->correction));
-	scaled->top_rate = scaled->estimate / scaled->ns;
-	find_variance(series);
+					   pow(scaled->variance / squares, 2);
 }
 
 void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part)
@@ -349,8 +379,8 @@ void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part)
 	sum->variance_squares += part->variance_squares;
 	sum->ns += part->ns;
 	sum->running_ns += part->running_ns;
-	sum->overhead_ns += part->overhead_ns;
-	sum->overhead_doubt += part->overhead_doubt;
+	sum->timed += part->timed;
+	sum->cost_doubt += part->cost_doubt;
 	sum->throttled += part->throttled;
 	sum->bridged += part->bridged;
 	sum->resonant += part->resonant;
@@ -366,15 +396,19 @@ void op_series_finish(struct op_series *series, struct op_scaled *sum)
 
 	if (series->current.number)
 		close_last_turn(series);
-	if (series->filled.work_ns && scaled->running_ns < scaled->ns) {
-		scale(series);
+
+	series->is_scaled = scaled->turns && scaled->running_ns < scaled->ns;
+	if (series->is_scaled) {
+		scaled->estimate += series->unscaled;
+		scaled->top_rate = scaled->estimate / scaled->ns;
+		find_variance(series);
 	} else {
 		scaled->estimate = (double)scaled->counted;
 		if (scaled->running_ns < scaled->ns) {
 			scaled->blind_ns = scaled->ns;
 			scaled->running_ns = 0;
 		}
-		scaled->bridged = 0;
+		scaled->bridged = scaled->cost_doubt = scaled->timed = 0;
 	}
 	op_scaled_add(sum, scaled);
 	series->turn_number = 0;
@@ -383,7 +417,5 @@ void op_series_finish(struct op_series *series, struct op_scaled *sum)
 double op_series_replay(struct op_series *series, const struct op_stored_slice *slice)
 {
 	number_turn(series, slice);
-	if (!series->correction)
-		return 1;
-	return series->correction * op_strata_scale(&series->strata, series->turn_number);
+	return series->is_scaled ? op_strata_scale(&series->strata, series->turn_number) : 1;
 }

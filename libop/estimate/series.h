@@ -3,11 +3,12 @@
  * One event in one lane: scales the counts of its turns to the lane's whole time.
  *
  * Each gap is filled at the rate of the two turns around it, by wall time, which the program cannot
- * influence. The same filling applied to the turns' running times should give the lane's clock; the
- * factor by which it misses corrects the estimate. docs/accuracy.md says more.
+ * influence. The same filling is applied to the measures of progress, whose true amounts are known,
+ * and blend.h corrects each block of turns by how far it misses them. docs/accuracy.md says more.
  */
 #pragma once
 
+#include "libop/estimate/blend.h"
 #include "libop/estimate/strata.h"
 #include "libop/model/sample.h"
 
@@ -17,8 +18,8 @@ struct op_scaled {
 	double estimate, variance;
 	double variance_squares; /* of the gaps' parts in the variance: tells its own doubt */
 	double ns, running_ns;
-	double overhead_ns;	/* the part of running_ns that measuring itself took */
-	double overhead_doubt;	/* in events: by how much the correction for that may be wrong */
+	double cost_doubt;	/* in events: by how much the cost of measuring may mislead */
+	double timed;		/* events filled in by time, which no pace bears out */
 	double throttled;	/* events filled in for the time of throttles */
 	double bridged;		/* events filled into gaps of many rounds */
 	double resonant;	/* events of lanes where the program kept step with the rotation */
@@ -31,14 +32,9 @@ void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part);
 
 struct op_turn {
 	uint64_t number;
-	double count, work_ns, overhead_ns; /* work and overhead make up its running time */
-	double wall_ns, gap_before_ns;
+	struct op_amounts seen, gap_before;
+	struct op_amounts gaps; /* its part of those around it */
 	double weight;
-};
-
-/* Sums that give the products of steps in count - rate * work, once the rate is known. */
-struct op_steps {
-	double counts, mixed, works;
 };
 
 struct op_series {
@@ -47,41 +43,34 @@ struct op_series {
 
 	/* A long turn is stored as several slices. */
 	uint64_t turn_number, turn_start, turn_end;
-	struct op_turn first, previous, current;
-	double end_gap_ns; /* after the last turn, if that alone filled it */
-	double gap_ns;	   /* wall time since the current turn */
-
-	double overhead_ns;    /* of all events, in all slices */
-	double unscaled;       /* events of slices too short for a turn */
-	struct op_turn filled; /* the sum of the weighted turns */
-	/* Over gaps of the usual length, and of others. */
-	struct op_gaps {
-		struct op_steps squares;
-		double fourth_powers, leverage;
-	} gaps[2];
-	struct op_steps neighbours; /* the products of each step and the one before */
-	double last_count_step, last_work_step;
+	struct op_turn previous, current;
+	struct op_amounts gap; /* since the current turn */
 	double usual_gap_ns, usual_votes;
 
-	struct op_stratum window;
+	/* A full block is held until the next is full too, so that the last is never small. */
+	struct op_block held, open;
+	GArray *steps; /* of both */
+	unsigned int nr_blocks;
+
+	/* What the blends leave of the steps, by their kind. */
+	struct op_residuals {
+		double squares, fourth_powers, leverage;
+	} residuals[OP_STEP_EDGE + 1];
+	double neighbours, last_residual; /* the products of each and the one before */
+	double hidden_variance;
+
+	double unscaled; /* events of slices too short for a turn */
 	struct op_strata strata;
-	double correction;
 	struct op_scaled scaled;
+	bool is_scaled;
 };
 
 void op_series_init(struct op_series *series, uint64_t interval_ns, unsigned int nr_sets);
 void op_series_clear(struct op_series *series);
 
-/*
- * Every slice of the lane, in order. @reading is NULL if the event was off. @overhead_ns is what
- * measuring took of the slice's ns.
- */
-void op_series_add(struct op_series *series, const struct op_stored_slice *slice,
-		   const struct op_reading *reading, double overhead_ns);
-
-/* The same for the @series of all of a lane's @events, with the costs of their traps. */
-void op_series_add_all(struct op_series *series, const struct op_event_list *events,
-		       const struct op_stored_slice *slice);
+/* Every slice of a lane, in order, to the @series of all its @events. */
+void op_series_add(struct op_series *series, const struct op_event_list *events,
+		   const struct op_stored_slice *slice);
 
 /* Adds the result to @sum. */
 void op_series_finish(struct op_series *series, struct op_scaled *sum);

@@ -18,7 +18,6 @@
 #define THROTTLE_DOUBT 0.5
 
 #define NOTABLE_SHARE 0.05
-#define NOTABLE_OVERHEAD 0.25
 #define TOO_UNCERTAIN 0.25
 
 /* When this few gaps make up the variance, the event comes in bursts. */
@@ -42,7 +41,8 @@ static void set_interval(struct op_total *total, const struct op_scaled *scaled)
 	double unseen = scaled->estimate - (double)scaled->counted;
 	double scale = (scaled->ns - scaled->blind_ns) / scaled->running_ns;
 	double chance = op_student95((double)scaled->turns - 1) * sqrt(scaled->variance);
-	double doubt = hypot(TIMING_DOUBT * unseen, hypot(scaled->overhead_doubt, scaled->bridged));
+	double doubt =
+		hypot(TIMING_DOUBT * scaled->timed, hypot(scaled->cost_doubt, scaled->bridged));
 
 	doubt = hypot(doubt, THROTTLE_DOUBT * scaled->throttled);
 	if (scaled->turns < FEW_TURNS)
@@ -94,8 +94,7 @@ static void warn_of_time(struct op_total *total, const struct op_scaled *scaled)
 	if (scaled->resonant > notable)
 		op_warn(total->warnings,
 			"the program repeats in step with the rotation, so the interval is widened; another --mux-interval would be more precise");
-	if (scaled->overhead_ns > NOTABLE_OVERHEAD * scaled->running_ns ||
-	    scaled->overhead_doubt > notable)
+	if (scaled->cost_doubt > notable)
 		op_warn(total->warnings,
 			"measuring slowed the program by much, and more in some sets than in others, so the estimate rests on a rough correction; watch hot variables in a run of their own, or raise the counts");
 }

@@ -337,6 +337,59 @@ bool op_plan_init_for(struct op_plan *plan, const struct op_machine *machine,
 	return false;
 }
 
+/* On a fixed counter, or on one that no turn needs. A hybrid CPU would need one for each type. */
+static bool fits_beside_turns(const struct op_plan *plan, const struct op_machine *machine,
+			      const struct op_event *pace)
+{
+	uint32_t hardware = op_events_of_kind(&plan->events, OP_EVENT_HARDWARE);
+
+	for (unsigned int turn = 0; turn < plan->pools[0].nr_turns; turn++) {
+		const struct op_event *group[OP_MAX_TRIAL_EVENTS] = { pace };
+		unsigned int length = 1;
+
+		op_for_each_bit(event, plan->pools[0].turns[turn] & hardware)
+			group[length++] = &plan->events.at[event];
+		if (pace->nr_core_types || machine->trial(machine, group, length) != OP_TRIAL_RAN)
+			return false;
+	}
+	return true;
+}
+
+static void try_pace(struct op_plan *plan, const struct op_machine *machine,
+		     op_catalogue *catalogue, enum op_pace pace, const char *name)
+{
+	struct op_event *event = &plan->paces[pace];
+
+	if (plan->paced & OP_BIT(pace) || !op_catalogue_find(catalogue, name, NULL, event, NULL) ||
+	    (event->kernel_requested && !machine->may_count_kernel))
+		return;
+	/* Sampling interrupts are in the kernel, and must not pass for progress. */
+	event->kernel = machine->may_count_kernel && event->kind != OP_EVENT_HARDWARE;
+	event->user = true;
+	if (event->kind != OP_EVENT_HARDWARE || fits_beside_turns(plan, machine, event))
+		plan->paced |= OP_BIT(pace);
+}
+
+void op_plan_choose_paces(struct op_plan *plan, const struct op_machine *machine,
+			  op_catalogue *catalogue)
+{
+	const struct op_event_list *events = &plan->events;
+	uint32_t rotating = plan->nr_pools ? plan->pools[0].members & ~plan->pools[0].steady : 0;
+	uint32_t tracepoints = op_events_of_kind(events, OP_EVENT_TRACEPOINT);
+	uint32_t software = op_events_of_kind(events, OP_EVENT_SOFTWARE) & ~op_clock_events(events);
+
+	if (rotating & op_events_of_kind(events, OP_EVENT_HARDWARE)) {
+		try_pace(plan, machine, catalogue, OP_PACE_USER_WORK, "instructions");
+		try_pace(plan, machine, catalogue, OP_PACE_USER_WORK, "cycles");
+	}
+	if (rotating & (software | tracepoints))
+		try_pace(plan, machine, catalogue, OP_PACE_FAULTS, "page-faults");
+	/* It slows every system call a little, and takes long to close: only beside its like. */
+	if (rotating & tracepoints)
+		try_pace(plan, machine, catalogue, OP_PACE_SYSTEM_CALLS,
+			 "trace.raw_syscalls.sys_enter");
+}
+
 bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
 		  const struct op_plan_options *options, GError **error)
 {
@@ -345,7 +398,13 @@ bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
 	*plan = (struct op_plan){ 0 };
 	if (!machine.may_count_kernel && !op_perf_check_access(error))
 		return false;
-	return op_plan_init_for(plan, &machine, events, options, error);
+	if (!op_plan_init_for(plan, &machine, events, options, error))
+		return false;
+
+	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+
+	op_plan_choose_paces(plan, &machine, catalogue);
+	return true;
 }
 
 uint32_t op_plan_turns_of(const struct op_plan *plan, unsigned int event)

@@ -7,7 +7,9 @@
  */
 #pragma once
 
+#include "libop/events/catalogue.h"
 #include "libop/events/schedule.h"
+#include "libop/model/record.h"
 
 #define OP_MAX_POOLS 8
 #define OP_NO_POOL (-1)
@@ -22,7 +24,9 @@ struct op_plan {
 	uint32_t always;       /* the events in no pool */
 	unsigned int nr_sets;  /* of the pool that has most; at least 1 */
 	unsigned int nr_turns; /* likewise */
-	GPtrArray *notes;      /* sentences on what was changed to make the plan work */
+	uint32_t paced;	       /* a bit for each enum op_pace that is to be counted */
+	struct op_event paces[OP_NR_PACES];
+	GPtrArray *notes; /* sentences on what was changed to make the plan work */
 };
 
 /*
@@ -36,6 +40,11 @@ bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
 bool op_plan_init_for(struct op_plan *plan, const struct op_machine *machine,
 		      const struct op_event_list *events, const struct op_plan_options *options,
 		      GError **error);
+
+/* Adds the paces that suit the rotating events and take no counter from them; op_plan_init() does.
+ */
+void op_plan_choose_paces(struct op_plan *plan, const struct op_machine *machine,
+			  op_catalogue *catalogue);
 
 /* A bit for each turn of its pool that has @event; 0 if it is in no pool. */
 uint32_t op_plan_turns_of(const struct op_plan *plan, unsigned int event);

@@ -40,7 +40,7 @@ struct op_event {
 	bool kernel_requested; /* the spec itself asked for kernel mode */
 
 	bool clock;	  /* it counts nanoseconds */
-	uint64_t trap_ns; /* the cost of one watchpoint hit or sampling interrupt; 0 if unknown */
+	uint64_t trap_ns; /* of a run in format 1: the cost of a watchpoint hit or a sample */
 
 	const char *pmu;  /* its name under /sys/bus/event_source/devices */
 	const char *cpus; /* the CPU list to open it on; NULL for all */
@@ -79,12 +79,6 @@ enum op_spelling {
 
 /* NAME:COUNT:UNITMASK:KERNEL:USER. */
 char *op_event_spell(const struct op_event *event, enum op_spelling spelling);
-
-/* The time that measuring takes, for each event counted. */
-static inline double op_event_cost_ns(const struct op_event *event)
-{
-	return (double)event->trap_ns / (event->kind == OP_EVENT_WATCH ? 1 : (double)event->count);
-}
 
 static inline uint32_t op_events_of_kind(const struct op_event_list *list, enum op_event_kind kind)
 {

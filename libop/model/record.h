@@ -29,14 +29,46 @@ struct op_reading {
 	uint64_t running_ns; /* on the lane's clock; may pass the slice's ns by a little */
 };
 
+/*
+ * Paces are counters of the program's progress, which stay on while the sets rotate: measuring
+ * slows the program, but does not change what it does. One that is not counted reads 0.
+ */
+enum op_pace {
+	OP_PACE_USER_WORK, /* instructions or cycles in user mode */
+	OP_PACE_FAULTS,
+	OP_PACE_SYSTEM_CALLS,
+	OP_NR_PACES,
+};
+
+#define OP_NR_GAUGES (2 * OP_NR_PACES + 4)
+
+/* What a slice tells of the program's progress, and of what measuring cost it. All add up. */
+struct op_gauges {
+	union {
+		struct {
+			uint64_t paces[OP_NR_PACES];
+			/* Their part in the time for which the rotating set was on; or all 0. */
+			uint64_t set_paces[OP_NR_PACES], set_ns;
+			uint64_t traps_ns;	/* for watchpoint hits and sampling interrupts */
+			uint64_t trap_doubt_ns; /* by how much that may be wrong */
+			uint64_t hits_ns;	/* for software events and tracepoints; only a rough
+						   figure */
+		};
+		uint64_t values[OP_NR_GAUGES];
+	};
+};
+
 /* A stretch of one lane during which the same events were on. */
 struct op_slice {
 	uint32_t lane;
 	uint32_t active;
 	uint32_t throttled;
 	uint64_t start, end;
-	uint64_t ns; /* its length on the lane's clock: the time that it stands for */
+	uint64_t ns;		 /* its length on the lane's clock: the time that it stands for */
+	struct op_gauges gauges; /* an engine sets the paces, and the feed the costs */
 	struct op_reading readings[OP_MAX_EVENTS]; /* valid for active events */
+	uint32_t overflows[OP_MAX_EVENTS]; /* samples that the kernel took, kept or not; not stored
+					    */
 };
 
 struct op_raw_sample {

@@ -24,6 +24,7 @@ struct op_sample {
 struct op_stored_slice {
 	uint32_t lane, active, throttled;
 	uint64_t start, end, ns;
+	struct op_gauges gauges;
 	const struct op_reading *readings; /* one per active event, lowest first */
 	uint32_t first_sample, nr_samples;
 };

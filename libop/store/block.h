@@ -6,7 +6,7 @@
 
 #include <zstd.h>
 
-#define OP_FORMAT_VERSION 1
+#define OP_FORMAT_VERSION 2
 #define OP_BLOCK_HEADER_SIZE 24
 #define OP_MAX_BLOCK_SIZE (64 << 20) /* of the payload, raw or stored */
 #define OP_MAX_NOTES 1024	     /* in a run */

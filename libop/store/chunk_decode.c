@@ -55,6 +55,7 @@ static void get_slice(struct op_cursor *in, const struct op_stored_slice *last,
 {
 	struct op_cursor *shape = &in[OP_COLUMN_SLICES], *times = &in[OP_COLUMN_SLICE_TIMES];
 
+	*slice = (struct op_stored_slice){ 0 };
 	slice->lane = last->lane + op_get_at_most(shape, UINT32_MAX - last->lane);
 	slice->active = op_get_at_most(shape, OP_LOW_BITS(nr_events));
 	slice->throttled = op_get_at_most(shape, OP_LOW_BITS(nr_events));
@@ -84,6 +85,16 @@ static void get_readings(struct op_cursor *in, struct op_stored_slice *slices, s
 	}
 }
 
+static void get_gauges(struct op_cursor *in, struct op_stored_slice *slices, size_t nr_slices)
+{
+	for (int seen = 0; seen < OP_NR_GAUGES && op_cursor_left(in); seen++) {
+		uint64_t gauge = op_get_at_most(in, OP_NR_GAUGES - 1), value = 0;
+
+		for (size_t i = 0; i < nr_slices; i++)
+			slices[i].gauges.values[gauge] = value = op_get_delta(in, value);
+	}
+}
+
 bool op_chunk_decode_slices(struct op_chunk_decoder *decoder, struct op_cursor *columns,
 			    unsigned int nr_events)
 {
@@ -97,6 +108,7 @@ bool op_chunk_decode_slices(struct op_chunk_decoder *decoder, struct op_cursor *
 		nr_readings += __builtin_popcount(slices[i].active);
 	}
 	get_readings(columns, slices, nr_slices, resize(decoder->readings, nr_readings));
+	get_gauges(&columns[OP_COLUMN_COUNTS], slices, nr_slices);
 	decoder->chunk = (struct op_chunk){ .nr_slices = nr_slices, .slices = slices };
 	return op_cursors_done(columns, OP_NR_SLICE_COLUMNS);
 }

@@ -7,6 +7,7 @@ struct pending_slice {
 	uint32_t lane, active, throttled;
 	uint32_t arrival, first_reading, first_sample, nr_samples;
 	uint64_t start, end, ns;
+	struct op_gauges gauges;
 };
 
 struct pending_sample {
@@ -99,6 +100,7 @@ size_t op_chunk_encoder_add(struct op_chunk_encoder *encoder, const struct op_sl
 		.start = slice->start,
 		.end = slice->end,
 		.ns = slice->ns,
+		.gauges = slice->gauges,
 	};
 
 	op_for_each_bit(event, slice->active)
@@ -109,6 +111,28 @@ size_t op_chunk_encoder_add(struct op_chunk_encoder *encoder, const struct op_sl
 	pending.nr_samples = encoder->samples->len - pending.first_sample;
 	g_array_append_val(encoder->slices, pending);
 	return nr_samples - pending.nr_samples;
+}
+
+static uint64_t gauge_at(const GArray *slices, size_t index, unsigned int gauge)
+{
+	return g_array_index(slices, struct pending_slice, index).gauges.values[gauge];
+}
+
+/* Each gauge that is not all zeroes: its number, then its values. */
+static void put_gauges(const GArray *slices, GString *out)
+{
+	for (unsigned int gauge = 0; gauge < OP_NR_GAUGES; gauge++) {
+		bool used = false;
+
+		for (size_t i = 0; i < slices->len; i++)
+			used |= gauge_at(slices, i, gauge) != 0;
+		if (!used)
+			continue;
+		op_put_varint(out, gauge);
+		for (size_t i = 0; i < slices->len; i++)
+			op_put_delta(out, gauge_at(slices, i, gauge),
+				     i ? gauge_at(slices, i - 1, gauge) : 0);
+	}
 }
 
 static void put_slices(const struct op_chunk_encoder *encoder, GString **out)
@@ -277,6 +301,7 @@ void op_chunk_encode(struct op_chunk_encoder *encoder, GString **columns)
 {
 	g_array_sort(encoder->slices, compare_slices);
 	put_slices(encoder, columns);
+	put_gauges(encoder->slices, columns[OP_COLUMN_COUNTS]);
 	put_tables(encoder, columns[OP_COLUMN_TABLES]);
 	put_samples(encoder, columns);
 

@@ -8,6 +8,7 @@
 #include "libop/store/run_file.h"
 #include "libop/store/run_names.h"
 
+#include <math.h>
 #include <sys/stat.h>
 
 /* Among the offsets of blocks of marks: blocks are missing here. */
@@ -311,6 +312,27 @@ static bool check_slices(op_run_reader *reader, const struct op_chunk *chunk)
 	return true;
 }
 
+/* Format 1 has the cost of a trap for each event, where later ones have a sum for each slice. */
+static void price_format_1(op_run_reader *reader)
+{
+	GArray *slices = reader->decoder.slices;
+
+	for (guint i = 0; i < slices->len; i++) {
+		struct op_stored_slice *slice = &g_array_index(slices, struct op_stored_slice, i);
+		const struct op_reading *reading = slice->readings;
+		double ns = 0;
+
+		op_for_each_bit(index, slice->active) {
+			const struct op_event *event = &reader->info.events.at[index];
+
+			ns += (double)reading++->count * (double)event->trap_ns /
+			      (event->kind == OP_EVENT_WATCH ? 1 : (double)event->count);
+		}
+		slice->gauges.traps_ns = (uint64_t)fmin(ns, (double)MIN(slice->ns, OP_END_OF_TIME));
+		slice->gauges.trap_doubt_ns = slice->gauges.traps_ns / 10 * 3;
+	}
+}
+
 static bool read_slices(op_run_reader *reader, uint64_t offset)
 {
 	struct op_cursor columns[OP_NR_SLICE_COLUMNS];
@@ -338,6 +360,8 @@ const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_sampl
 
 		if (!read_slices(reader, offset))
 			continue;
+		if (reader->block.version == 1)
+			price_format_1(reader);
 		/* The slices stay, since a pass without samples has seen them. */
 		if (with_samples && !read_samples(reader)) {
 			note_damage(reader, DAMAGE_CONTENT);

@@ -200,6 +200,8 @@ static struct op_slice cut_head(struct op_slice *rest, const struct op_resolved_
 		share = (double)(head.end - rest->start) / (double)(rest->end - rest->start);
 	rest->start = head.end;
 	head.ns = take_share(&rest->ns, share);
+	for (int i = 0; i < OP_NR_GAUGES; i++)
+		head.gauges.values[i] = take_share(&rest->gauges.values[i], share);
 	op_for_each_bit(event, rest->active) {
 		struct op_reading *from = &rest->readings[event], *to = &head.readings[event];
 

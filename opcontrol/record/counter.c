@@ -19,6 +19,11 @@ struct sum {
 	struct op_scaled events[OP_MAX_EVENTS];
 };
 
+static const struct op_event_list *events_of(const counter *self)
+{
+	return &self->feed.job->plan->events;
+}
+
 counter *counter_new(const struct engine_job *job, GError **error)
 {
 	counter *self = g_new0(counter, 1);
@@ -63,7 +68,7 @@ static struct op_series *series_of(counter *self, uint32_t number)
 	if (!lane) {
 		lane = g_array_new(false, false, sizeof(struct op_series));
 		g_array_set_clear_func(lane, (GDestroyNotify)op_series_clear);
-		g_array_set_size(lane, self->feed.events.length);
+		g_array_set_size(lane, events_of(self)->length);
 		for (unsigned int i = 0; i < lane->len; i++)
 			op_series_init(&g_array_index(lane, struct op_series, i),
 				       self->feed.job->interval_ns, self->feed.job->plan->nr_sets);
@@ -80,12 +85,13 @@ static void add_slice(counter *self, const struct op_slice *slice)
 		.start = slice->start,
 		.end = slice->end,
 		.ns = slice->ns,
+		.gauges = slice->gauges,
 		.readings = readings,
 	};
 
 	op_for_each_bit(event, slice->active)
 		*next++ = slice->readings[event];
-	op_series_add_all(series_of(self, slice->lane), &self->feed.events, &packed);
+	op_series_add(series_of(self, slice->lane), events_of(self), &packed);
 }
 
 static void *copy_note(const void *record, void *unused)
@@ -124,7 +130,7 @@ static void add_lane(const counter *self, struct sum *sum, uint32_t number, GArr
 
 	for (unsigned int i = 0; i < lane->len; i++) {
 		op_series_finish(&g_array_index(lane, struct op_series, i), &sum->events[i]);
-		if (!is_cpu || op_event_on_cpu(&self->feed.events.at[i], number, &local))
+		if (!is_cpu || op_event_on_cpu(&events_of(self)->at[i], number, &local))
 			sum->served |= OP_BIT(i);
 	}
 }
@@ -183,8 +189,8 @@ static GArray *scale_lanes(counter *self)
 	while (g_hash_table_iter_next(&each, &key, (void **)&sum)) {
 		struct count_group group = { .id = GPOINTER_TO_UINT(key) };
 
-		for (unsigned int i = 0; i < self->feed.events.length; i++)
-			compute_total(&group.totals[i], &self->feed.events.at[i], &sum->events[i],
+		for (unsigned int i = 0; i < events_of(self)->length; i++)
+			compute_total(&group.totals[i], &events_of(self)->at[i], &sum->events[i],
 				      sum->served & OP_BIT(i));
 		g_array_append_val(groups, group);
 	}

@@ -3,7 +3,6 @@
 
 #include "opcontrol/engine/driver/engine.h"
 #include "opcontrol/engine/perf/engine.h"
-#include "opcontrol/engine/trap_cost.h"
 
 #include <string.h>
 #include <sys/resource.h>
@@ -39,11 +38,10 @@ bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
 {
 	raise_descriptor_limit();
 	self->job = job;
-	self->events = job->plan->events;
 	if (job->plan->nr_turns > 1)
-		trap_costs_measure(&self->events, !job->counts_only);
+		costs_measure(&self->costs, job);
 	self->start = op_now();
-	watch_guard_init(&self->guard, &self->events, job_starts_at_exec(job));
+	watch_guard_init(&self->guard, &job->plan->events, job_starts_at_exec(job));
 	self->queue = queue_new();
 	self->engine = open_engine(job, self->queue, error);
 	return self->engine;
@@ -89,11 +87,12 @@ void feed_flush(struct feed *self)
 		self->engine->ops->flush(self->engine);
 }
 
-/* Returns a note, or NULL. */
-static struct op_record *audit(struct feed *self, const struct op_record *record)
+/* Prices it, if it is a slice. Returns a note, or NULL. */
+static struct op_record *examine(struct feed *self, const struct op_record *record)
 {
 	if (record->type != OP_RECORD_SLICE)
 		return watch_guard_check(&self->guard, record);
+	costs_price(&self->costs, record->slice);
 	slice_audit_add(&self->slices, record->slice);
 	return cpu_audit_add(&self->cpus, record->slice, op_now());
 }
@@ -103,7 +102,7 @@ GPtrArray *feed_take(struct feed *self)
 	GPtrArray *records = queue_pop(self->queue);
 
 	for (unsigned int i = 0, length = records->len; i < length; i++) {
-		struct op_record *note = audit(self, records->pdata[i]);
+		struct op_record *note = examine(self, records->pdata[i]);
 
 		if (note)
 			g_ptr_array_add(records, note);

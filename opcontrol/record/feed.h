@@ -3,6 +3,7 @@
 #pragma once
 
 #include "opcontrol/engine/audit.h"
+#include "opcontrol/engine/costs.h"
 #include "opcontrol/engine/engine.h"
 #include "opcontrol/host/watch_target.h"
 
@@ -14,10 +15,10 @@ struct feed {
 	const struct engine_job *job;
 	struct engine *engine;
 	bool running;
-	struct op_event_list events; /* the plan's, with the costs of their traps */
-	uint64_t start;		     /* no record of the run is earlier */
+	uint64_t start; /* no record of the run is earlier */
 
 	struct queue *queue;
+	struct costs costs;
 	struct slice_audit slices;
 	struct cpu_audit cpus;
 	struct watch_guard guard;

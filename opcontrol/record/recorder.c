@@ -133,7 +133,7 @@ static bool warn_of_own_switches(recorder *self, GError **error)
 {
 	static const char note[] =
 		"includes opmux's own: ending a slice switches out whatever runs on that CPU, every --mux-interval or 10 ms";
-	const struct op_event_list *events = &self->feed.events;
+	const struct op_event_list *events = &self->feed.job->plan->events;
 	uint32_t switches = 0;
 
 	for (unsigned int i = 0; i < events->length; i++)
@@ -149,7 +149,6 @@ static bool begin_run(recorder *self, int session_fd, GError **error)
 	struct op_run_info info = self->recording->info;
 
 	run_info_complete(&info, self->feed.job, recorder_engine_name(self), self->feed.start);
-	info.events = self->feed.events;
 	info.stack_depth = MIN(info.stack_depth, self->feed.engine->max_callers);
 
 	bool ok = collector_begin_run(self->collector, session_fd, &info, error) &&

@@ -3,10 +3,11 @@
 #pragma once
 
 #include "libop/events/perf.h"
+#include "libop/model/record.h"
 
 #define GROUP_READ_FORMAT                                                                          \
 	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-#define MAX_GROUP_LENGTH (OP_MAX_EVENTS + 1)
+#define MAX_GROUP_LENGTH (1 + OP_MAX_EVENTS + OP_NR_PACES)
 
 struct group_values {
 	uint64_t enabled_ns, running_ns;

@@ -4,6 +4,7 @@
 #include "libop/model/rotation.h"
 #include "opcontrol/engine/perf/placement.h"
 
+#include <string.h>
 #include <unistd.h>
 
 /*
@@ -171,6 +172,29 @@ static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, uint64
 	return ns - running_ns < ns / (steady ? STEADY_SLACK : ROTATING_SLACK) ? ns : running_ns;
 }
 
+/* The copies ran as long as any other member of their group. */
+static void add_paces(const struct perf_lane *lane, struct op_slice *slice,
+		      const struct meter *meter)
+{
+	const struct op_plan *plan = lane->job->plan;
+	uint32_t members = slice->active & plan->pools[0].members & ~plan->pools[0].steady &
+			   ~op_events_of_kind(&plan->events, OP_EVENT_WATCH);
+	struct op_gauges *gauges = &slice->gauges;
+
+	if (!plan->paced)
+		return;
+	if (members)
+		gauges->set_ns = slice->readings[__builtin_ctz(members)].running_ns;
+	op_for_each_bit(pace, plan->paced) {
+		gauges->paces[pace] = meter->paces[pace];
+		gauges->set_paces[pace] = meter->set_paces[pace].count;
+	}
+	if (slice->ns)
+		gauges->set_paces[OP_PACE_USER_WORK] =
+			(unsigned __int128)meter->paces[OP_PACE_USER_WORK] * gauges->set_ns /
+			slice->ns;
+}
+
 static void add_slice(struct perf_lane *lane, struct op_slice *slice, const struct meter *meter)
 {
 	op_for_each_bit(event, slice->active)
@@ -179,6 +203,9 @@ static void add_slice(struct perf_lane *lane, struct op_slice *slice, const stru
 			running_ns_of(lane, event, slice->ns, meter),
 		};
 	perf_throttle_apply(&lane->sampler, slice, lane->lineup.active);
+	add_paces(lane, slice, meter);
+	memcpy(slice->overflows, lane->sampler.overflows, sizeof(slice->overflows));
+	memset(lane->sampler.overflows, 0, sizeof(slice->overflows));
 	g_ptr_array_add(lane->records, op_record_slice(slice));
 }
 

@@ -194,6 +194,7 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 		.frames = frames,
 	};
 
+	sampler->overflows[event]++;
 	if (sampler->job->plan->events.at[sample.event].kind == OP_EVENT_WATCH &&
 	    !keep_hit(sampler, &sample))
 		return;

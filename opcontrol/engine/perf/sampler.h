@@ -38,8 +38,9 @@ struct perf_sampler {
 	const struct engine_job *job;
 	uint32_t lane, random;
 	uint64_t periods[OP_MAX_EVENTS];
-	uint32_t twins[OP_MAX_EVENTS]; /* each event among them */
-	unsigned int draining;	       /* the number of the ring */
+	uint32_t twins[OP_MAX_EVENTS];	   /* each event among them */
+	uint32_t overflows[OP_MAX_EVENTS]; /* in the open slice */
+	unsigned int draining;		   /* the number of the ring */
 	GHashTable *sources;
 	GPtrArray *records;
 

@@ -11,6 +11,12 @@
 /* Any address of user space will do for a register that is off. */
 #define PARKED_ADDRESS 0x10000
 
+#define SOFTWARE_PACES (~OP_BIT(OP_PACE_USER_WORK))
+
+/* What a group's member stands for, after the plan's events. */
+#define PACE(number) (OP_MAX_EVENTS + (number))
+#define SET_PACE(number) PACE(OP_NR_PACES + (number))
+
 /*
  * The kernel holds a debug register for each open watchpoint, even a disabled one. So only a few
  * are opened, and aimed anew at each switch.
@@ -29,6 +35,7 @@ struct perf_site {
 
 	struct perf_group steady;
 	struct perf_group clocks; /* apart, because a throttle may stop a whole group */
+	struct perf_group work;	  /* the pace that needs a counter */
 	/* Without their watchpoints. An event that is repeated is opened once for each turn. */
 	struct {
 		struct perf_group pinned, *turns;
@@ -105,6 +112,28 @@ static bool open_events(struct perf_site *site, struct perf_group *group, uint32
 	return true;
 }
 
+/* @first is PACE(0) or SET_PACE(0). Only a pace that needs a counter leads a group. */
+static bool open_paces(struct perf_site *site, struct perf_group *group, uint32_t paces, int first,
+		       GError **error)
+{
+	op_for_each_bit(pace, paces & site->job->plan->paced) {
+		const struct op_event *event = &site->job->plan->paces[pace];
+		struct perf_event_attr attr;
+
+		op_perf_attr_init(&attr, event);
+		set_common_fields(site, &attr);
+		attr.disabled = attr.pinned = !group->length;
+		attr.enable_on_exec = !group->length && job_starts_at_exec(site->job);
+
+		int fd = op_perf_open(&attr, site->pid, site->rings->cpu, perf_group_leader(group));
+
+		if (fd < 0)
+			return op_perf_fail(error, event->name, &attr, site->pid);
+		perf_group_add(group, fd, first + (int)pace);
+	}
+	return true;
+}
+
 static bool open_steady(struct perf_site *site, GError **error)
 {
 	struct perf_event_attr attr = { .enable_on_exec = job_starts_at_exec(site->job) };
@@ -123,6 +152,8 @@ static bool open_steady(struct perf_site *site, GError **error)
 	       perf_sampler_add(site->sampler, fd, true,
 				&(struct sample_source){ .event = NO_EVENT }, error) &&
 	       open_events(site, &site->steady, plan->always & ~clocks, false, error) &&
+	       open_paces(site, &site->steady, SOFTWARE_PACES, PACE(0), error) &&
+	       open_paces(site, &site->work, ~SOFTWARE_PACES, PACE(0), error) &&
 	       open_events(site, &site->clocks, plan->always & clocks,
 			   job_starts_at_exec(site->job), error);
 }
@@ -171,11 +202,18 @@ static bool open_pool(struct perf_site *site, unsigned int index, unsigned int f
 	site->pools[index].turns = g_new0(struct perf_group, pool->nr_turns);
 	if (!open_group(site, &site->pools[index].pinned, pool->steady, true, error))
 		return false;
-	for (unsigned int turn = 0; turn < pool->nr_turns; turn++)
-		if (!open_group(site, &site->pools[index].turns[turn],
-				pool->turns[turn] & ~pool->steady, turn == first_turn, error) ||
+	for (unsigned int turn = 0; turn < pool->nr_turns; turn++) {
+		struct perf_group *group = &site->pools[index].turns[turn];
+
+		if (!open_group(site, group, pool->turns[turn] & ~pool->steady, turn == first_turn,
+				error) ||
 		    !open_registers(site, pool->turns[turn] & watchpoints, error))
 			return false;
+		/* Copies that switch with the set see just what it sees, in every task. */
+		if (!index && group->length &&
+		    !open_paces(site, group, SOFTWARE_PACES, SET_PACE(0), error))
+			return false;
+	}
 	return true;
 }
 
@@ -213,9 +251,18 @@ void perf_site_close(struct perf_site *site)
 		perf_group_close(&site->pools[i].pinned);
 		g_free(site->pools[i].turns);
 	}
+	perf_group_close(&site->work);
 	perf_group_close(&site->clocks);
 	perf_group_close(&site->steady);
 	g_free(site);
+}
+
+static void add_reading(struct meter_reading *sum, const struct group_values *increase,
+			unsigned int member)
+{
+	sum->count += increase->counts[member];
+	sum->enabled_ns += increase->enabled_ns;
+	sum->running_ns += increase->running_ns;
 }
 
 static void read_group(struct perf_group *group, struct meter *meter, struct group_values *increase)
@@ -224,11 +271,12 @@ static void read_group(struct perf_group *group, struct meter *meter, struct gro
 	for (unsigned int i = 0; i < group->length; i++) {
 		int event = group->events[i];
 
-		if (event == NO_EVENT)
-			continue;
-		meter->events[event].count += increase->counts[i];
-		meter->events[event].enabled_ns += increase->enabled_ns;
-		meter->events[event].running_ns += increase->running_ns;
+		if (event >= PACE(0) && event < SET_PACE(0))
+			meter->paces[event - PACE(0)] += increase->counts[i];
+		else if (event != NO_EVENT)
+			add_reading(event < PACE(0) ? &meter->events[event]
+						    : &meter->set_paces[event - SET_PACE(0)],
+				    increase, i);
 	}
 }
 
@@ -318,6 +366,7 @@ bool perf_site_switch(struct perf_site *site, const struct lineup *from, const s
 		switch_group(from->on ? &turns[from->turn[i]] : NULL,
 			     to->on ? &turns[to->turn[i]] : NULL, meter);
 	}
+	switch_group(from->on ? &site->work : NULL, to->on ? &site->work : NULL, meter);
 	switch_group(from->on ? &site->clocks : NULL, to->on ? &site->clocks : NULL, meter);
 	if (to->on && !from->on)
 		perf_group_switch(&site->steady, true);

@@ -18,9 +18,10 @@ struct lineup {
 /* What a slice's sites add up to. */
 struct meter {
 	uint64_t clock_ns;
-	struct {
+	uint64_t paces[OP_NR_PACES];
+	struct meter_reading {
 		uint64_t count, enabled_ns, running_ns;
-	} events[OP_MAX_EVENTS];
+	} events[OP_MAX_EVENTS], set_paces[OP_NR_PACES];
 };
 
 struct perf_site;

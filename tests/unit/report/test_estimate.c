@@ -32,6 +32,8 @@ struct outcome {
 	double warned; /* with the words that were asked for */
 };
 
+static const struct op_event_list one_event = { .length = 1 };
+
 static double run_once(program_fn *program, uint32_t seed, struct op_scaled *scaled)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
@@ -52,7 +54,11 @@ static double run_once(program_fn *program, uint32_t seed, struct op_scaled *sca
 		struct op_reading reading = { llround(now.events * now.held),
 					      llround(now.ns * now.held) };
 
-		op_series_add(&series, &slice, now.set ? NULL : &reading, now.overhead_ns);
+		slice.active = !now.set;
+		slice.readings = &reading;
+		slice.gauges.traps_ns = llround(now.overhead_ns);
+		slice.gauges.trap_doubt_ns = llround(0.3 * now.overhead_ns);
+		op_series_add(&series, &one_event, &slice);
 		truth += round(now.events);
 	}
 	op_series_finish(&series, scaled);
