@@ -9,6 +9,7 @@
 #define MIN_KINSHIP 0.5
 /* Fitting a weight makes about this many steps look smaller than they are. */
 #define STEPS_PER_WEIGHT 4
+#define MAX_COST_ERROR 2
 #define MAX_EXCHANGES 32
 
 #define for_each_measure(i) for (int i = 0; i < OP_NR_MEASURES; i++)
@@ -34,11 +35,25 @@ static double square(double x)
 	return x * x;
 }
 
+static double per_work(const struct op_amounts *amounts, enum op_amount cost)
+{
+	double work = amounts->of[OP_AMOUNT_WORK];
+
+	return work > 0 ? CLAMP(amounts->of[cost] / work, 0, MAX_COST_ERROR) : 0;
+}
+
 void op_block_add_gap(struct op_block *block, const struct op_amounts *had,
 		      const struct op_amounts *filled)
 {
-	for_each_measure(i)
-	{
+	double own_traps = per_work(filled, OP_AMOUNT_TRAP_DOUBT);
+
+	op_amounts_add(&block->moved_by[OP_COST_OF_TRAPS],
+		       own_traps - per_work(had, OP_AMOUNT_TRAP_DOUBT), filled);
+	op_amounts_add(&block->moved_by[OP_COST_OF_OWN_HITS], per_work(filled, OP_AMOUNT_HITS),
+		       filled);
+	op_amounts_add(&block->moved_by[OP_COST_OF_OTHER_HITS], per_work(had, OP_AMOUNT_HITS),
+		       filled);
+	for_each_measure(i) {
 		block->gaps[i].had += square(had->of[i]);
 		block->gaps[i].mixed += had->of[i] * filled->of[i];
 		block->gaps[i].filled += square(filled->of[i]);
@@ -52,8 +67,9 @@ void op_block_merge(struct op_block *block, const struct op_block *next)
 	op_amounts_add(&block->seen, 1, &next->seen);
 	op_amounts_add(&block->filled, 1, &next->filled);
 	op_amounts_add(&block->all, 1, &next->all);
-	for_each_measure(i)
-	{
+	for (int i = 0; i < OP_NR_COST_ERRORS; i++)
+		op_amounts_add(&block->moved_by[i], 1, &next->moved_by[i]);
+	for_each_measure(i) {
 		block->gaps[i].had += next->gaps[i].had;
 		block->gaps[i].mixed += next->gaps[i].mixed;
 		block->gaps[i].filled += next->gaps[i].filled;
@@ -91,32 +107,19 @@ static void find_hidden(struct guess *guess, const struct op_block *block,
 	guess->hidden_by_slope = hidden * square(fmin(shared / own, guess->ratio));
 }
 
-/* The part by which the event's turns have more of @amount than the whole block has. */
-static double excess(const struct op_block *block, enum op_amount amount)
+/* A pace corrects as much of an error in the costs as it shares with the event. */
+static double cost_doubt(const struct op_block *block, int measure, double ratio)
 {
-	return block->filled.of[amount] / block->filled.of[OP_AMOUNT_WORK] -
-	       block->all.of[amount] / block->all.of[OP_AMOUNT_WORK];
-}
+	double doubt = 0;
 
-/* All traps cost alike, so their errors cancel between like sets. Each event's hits differ. */
-static double work_doubt(const struct op_block *block)
-{
-	const double *seen = block->seen.of, *all = block->all.of, *filled = block->filled.of;
-	double unseen = 1 - seen[OP_AMOUNT_WORK] / all[OP_AMOUNT_WORK];
-	double own_hits = unseen * filled[OP_AMOUNT_HITS] / filled[OP_AMOUNT_WORK];
-	double other_hits = (all[OP_AMOUNT_HITS] - seen[OP_AMOUNT_HITS]) / all[OP_AMOUNT_WORK];
+	for (int i = 0; i < OP_NR_COST_ERRORS; i++) {
+		const double *moved = block->moved_by[i].of;
 
-	return hypot(excess(block, OP_AMOUNT_TRAP_DOUBT), hypot(own_hits, other_hits));
-}
-
-static double cost_doubt(const struct op_block *block, int measure)
-{
-	if (measure >= OP_AMOUNT_PACE)
-		return 0;
-
-	double uncorrected = excess(block, OP_AMOUNT_TRAPS) + excess(block, OP_AMOUNT_HITS);
-
-	return work_doubt(block) + (measure == OP_AMOUNT_WALL ? fabs(uncorrected) : 0);
+		doubt = hypot(doubt,
+			      moved[OP_AMOUNT_COUNT] -
+				      (measure >= OP_AMOUNT_PACE ? ratio * moved[measure] : 0));
+	}
+	return doubt;
 }
 
 static struct guess guess_by(const struct op_block *block, const struct op_turn_step *steps,
@@ -130,7 +133,7 @@ static struct guess guess_by(const struct op_block *block, const struct op_turn_
 		return guess;
 	guess.ratio = block->filled.of[OP_AMOUNT_COUNT] / block->filled.of[measure];
 	guess.estimate = guess.ratio * block->all.of[measure];
-	guess.cost_doubt = block->filled.of[OP_AMOUNT_COUNT] * cost_doubt(block, measure);
+	guess.cost_doubt = cost_doubt(block, measure, guess.ratio);
 	find_hidden(&guess, block, steps, measure);
 	return guess;
 }
@@ -146,22 +149,22 @@ static void add_step_errors(struct guesses *guesses, const struct op_turn_step *
 {
 	double left[OP_NR_MEASURES];
 
-	for_each_measure(i) left[i] =
-		step->of[OP_AMOUNT_COUNT] - guesses->by[i].ratio * step->of[i];
-	for_each_measure(i) for_each_measure(j) guesses->error[i][j] += left[i] * left[j];
+	for_each_measure(i)
+		left[i] = step->of[OP_AMOUNT_COUNT] - guesses->by[i].ratio * step->of[i];
+	for_each_measure(i)
+		for_each_measure(j)
+			guesses->error[i][j] += left[i] * left[j];
 }
 
 /* The errors of cost add up over the blocks, while chance cancels: hence @repeats. */
 static void add_other_errors(struct guesses *guesses, double repeats)
 {
-	for_each_measure(i)
-	{
+	for_each_measure(i) {
 		const struct guess *guess = &guesses->by[i];
 		double pull = guess->kinship * sqrt(guess->hidden_by_slope * guess->hidden);
 
 		guesses->error[i][i] += guess->hidden;
-		for_each_measure(j)
-		{
+		for_each_measure(j) {
 			guesses->error[i][j] += repeats * guess->cost_doubt *
 							guesses->by[j].cost_doubt / square(OP_Z95) -
 						pull;
@@ -176,9 +179,9 @@ static bool exchange(const struct guesses *guesses, double *weights)
 	double slope[OP_NR_MEASURES] = { 0 };
 	int from = -1, to = OP_AMOUNT_WORK;
 
-	for_each_measure(i)
-	{
-		for_each_measure(j) slope[i] += guesses->error[i][j] * weights[j];
+	for_each_measure(i) {
+		for_each_measure(j)
+			slope[i] += guesses->error[i][j] * weights[j];
 		if (weights[i] > 0 && (from < 0 || slope[i] > slope[from]))
 			from = i;
 		if (guesses->by[i].usable && slope[i] < slope[to])
@@ -222,11 +225,11 @@ struct op_blend op_blend_block(const struct op_block *block, const struct op_tur
 
 	if (filled <= 0 || block->filled.of[OP_AMOUNT_WORK] <= 0)
 		return (struct op_blend){ .estimate = filled, .gain = 1 };
-	for_each_measure(i) guesses.by[i] = guess_by(block, steps, i);
+	for_each_measure(i)
+		guesses.by[i] = guess_by(block, steps, i);
 	choose_weights(&guesses, block, steps, nr_earlier, weights);
 
-	for_each_measure(i)
-	{
+	for_each_measure(i) {
 		const struct guess *guess = &guesses.by[i];
 
 		blend.estimate += weights[i] * guess->estimate;
@@ -247,6 +250,7 @@ double op_blend_residual(const struct op_blend *blend, const struct op_turn_step
 {
 	double left = step->of[OP_AMOUNT_COUNT];
 
-	for_each_measure(i) left -= blend->slopes[i] * step->of[i];
+	for_each_measure(i)
+		left -= blend->slopes[i] * step->of[i];
 	return blend->gain * left;
 }

@@ -15,12 +15,12 @@
 /* What is summed over turns and gaps. The measures of progress come first. */
 enum op_amount {
 	OP_AMOUNT_WORK, /* running time, less what measuring took of it */
-	OP_AMOUNT_WALL,
+	OP_AMOUNT_WALL, /* wall time, less the same part */
 	OP_AMOUNT_PACE,
 	OP_NR_MEASURES = OP_AMOUNT_PACE + OP_NR_PACES,
 	OP_AMOUNT_COUNT = OP_NR_MEASURES, /* of the event itself; unknown in gaps */
-	OP_AMOUNT_TRAPS,		  /* these three are nanoseconds, as in struct op_gauges */
-	OP_AMOUNT_TRAP_DOUBT,
+	OP_AMOUNT_ELAPSED,		  /* all the wall time */
+	OP_AMOUNT_TRAP_DOUBT,		  /* this and the next are as in struct op_gauges */
 	OP_AMOUNT_HITS,
 	OP_NR_AMOUNTS,
 };
@@ -48,6 +48,14 @@ struct op_turn_step {
 	enum op_turn_step_kind kind;
 };
 
+/* All traps cost alike, so their errors cancel between like sets. Each event's hits differ. */
+enum op_cost_error {
+	OP_COST_OF_TRAPS,
+	OP_COST_OF_OWN_HITS,
+	OP_COST_OF_OTHER_HITS,
+	OP_NR_COST_ERRORS,
+};
+
 /* Successive turns, and the gaps that they stand for. */
 struct op_block {
 	uint64_t last_turn;
@@ -55,6 +63,7 @@ struct op_block {
 	struct op_amounts seen;	  /* in the turns */
 	struct op_amounts filled; /* that, and the gaps filled at their turns' rate per wall time */
 	struct op_amounts all;	  /* what turns and gaps really had */
+	struct op_amounts moved_by[OP_NR_COST_ERRORS]; /* how far each would move the filling */
 	/* Sums over the gaps of products of what each had, and what it was filled with. */
 	struct {
 		double had, mixed, filled;

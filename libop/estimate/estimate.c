@@ -46,6 +46,7 @@ void op_tally_add(struct op_tally *tally, const struct op_weight *weight)
 	}
 	tally->samples++;
 	tally->sum += weight->events;
+	tally->early += weight->is_early ? weight->events : 0;
 	tally->this_turn += weight->events;
 	tally->sampling_variance += weight->sampling_variance;
 }
@@ -76,6 +77,7 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 			  square(tally->sum * total->shared_doubt / OP_Z95);
 	double drift = total->spread.may_miss_bursts ? 0 : drift_of(tally, differences);
 	double missed = total->sample_weight - 1;
+	double in_step = total->early_doubt * fmax(tally->early - total->sample_weight, 0);
 	double attributed = total->figure.estimate - total->unattributed.estimate;
 	double high = op_gamma_point(tally->sum + missed, variance + square(missed), OP_Z95);
 
@@ -83,8 +85,9 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 	figure.estimate = tally->sum;
 	figure.turns = MIN(tally->turns, UINT32_MAX);
 	figure.variance = variance - (1 - total->share) * drift / 2;
-	figure.low = fmax(op_gamma_point(tally->sum, variance, -OP_Z95), (double)tally->samples);
-	figure.high = fmax(fmin(high, total->figure.high), figure.estimate);
+	figure.low = fmax(op_gamma_point(tally->sum, variance, -OP_Z95) - in_step,
+			  (double)tally->samples);
+	figure.high = fmax(fmin(high + in_step, total->figure.high), figure.estimate);
 	figure.exact = total->figure.exact && figure.low == figure.high;
 	return figure;
 }

@@ -26,14 +26,19 @@ struct op_figure {
 struct op_tally {
 	uint64_t samples;
 	double sum, sampling_variance, differences, neighbours;
+	double early; /* of the sum */
 	uint64_t turn, turns;
 	double this_turn, last_turn, last_step;
 };
+
+/* After so many samples, like tasks have drifted out of step. */
+#define OP_EARLY_SAMPLES 2
 
 /* What one sample stands for. */
 struct op_weight {
 	double events;
 	double sampling_variance;
+	bool is_early; /* one of the first of a task whose counter began a period of its own */
 	uint64_t turn; /* numbers the event's turns on a counter; consecutive within a lane */
 };
 
@@ -54,6 +59,7 @@ struct op_total {
 	double share;		       /* of the time that it held a counter, 0 to 1 */
 	struct op_figure unattributed; /* counted, but accounted for by no sample */
 	double shared_doubt;  /* the relative margin that a part's own samples cannot reveal */
+	double early_doubt;   /* the same for early samples, which fall alike in like tasks */
 	double sample_weight; /* the events that a typical sample stands for */
 	struct op_spread spread;
 	GPtrArray *warnings; /* sentences */

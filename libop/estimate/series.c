@@ -5,7 +5,10 @@
 
 /* Enough to choose the weights of a blend, and few enough to follow a program's phases. */
 #define STEPS_PER_BLOCK 24
-#define MAX_COST 0.98
+/* Of a slice. The cost of hits is only roughly known, and too much does more harm than too little.
+ */
+#define MAX_COST 0.95
+#define MAX_COST_OF_HITS 0.5
 
 /* An event that ran for less of a slice tells no rate. */
 #define MIN_RUNNING 0.01
@@ -48,6 +51,11 @@ void op_series_clear(struct op_series *series)
 static double wall_of(const struct op_amounts *amounts)
 {
 	return amounts->of[OP_AMOUNT_WALL];
+}
+
+static double elapsed_of(const struct op_amounts *amounts)
+{
+	return amounts->of[OP_AMOUNT_ELAPSED];
 }
 
 static void number_turn(struct op_series *series, const struct op_stored_slice *slice)
@@ -105,7 +113,7 @@ static void add_step(struct op_series *series, const struct op_turn *a, const st
 {
 	double gap = wall_of(&b->gap_before), wall = (wall_of(&a->seen) + wall_of(&b->seen)) / 2;
 	double leverage = gap * (gap + wall) / 2, factor = sqrt(leverage) / (wall * wall);
-	enum op_turn_step_kind kind = classify_gap(series, gap);
+	enum op_turn_step_kind kind = classify_gap(series, elapsed_of(&b->gap_before));
 	struct op_amounts size = { 0 };
 
 	op_amounts_add(&size, factor * wall_of(&b->seen), &a->seen);
@@ -134,7 +142,7 @@ static void fill_gap(struct op_series *series, struct op_turn *a, struct op_turn
 	fill(b, 1 - part, &b->gap_before, &filled);
 	op_block_add_gap(&series->open, &b->gap_before, &filled);
 	add_step(series, a, b);
-	if (is_long(series, wall_of(&b->gap_before)))
+	if (is_long(series, elapsed_of(&b->gap_before)))
 		series->scaled.bridged += filled.of[OP_AMOUNT_COUNT];
 }
 
@@ -154,8 +162,8 @@ static void fill_edge(struct op_series *series, struct op_turn *turn, const stru
 static bool can_fill_edge(const struct op_series *series, const struct op_turn *turn,
 			  const struct op_amounts *gap)
 {
-	return wall_of(&turn->seen) >= (double)series->interval_ns / 2 &&
-	       !is_long(series, wall_of(gap));
+	return elapsed_of(&turn->seen) >= (double)series->interval_ns / 2 &&
+	       !is_long(series, elapsed_of(gap));
 }
 
 static void add_residual(struct op_series *series, enum op_turn_step_kind kind, double residual)
@@ -275,18 +283,20 @@ static void add_reading(struct op_series *series, const struct op_stored_slice *
 /* A clock goes on while measuring holds the program up, so time is all that matters to it. */
 static struct op_amounts amounts_of(const struct op_stored_slice *slice, bool for_clock)
 {
-	const struct op_gauges *gauges = &slice->gauges;
-	double ns = (double)slice->ns, cost_ns = (double)gauges->traps_ns + (double)gauges->hits_ns;
-	struct op_amounts all = {
-		{ [OP_AMOUNT_WORK] = ns, [OP_AMOUNT_WALL] = (double)(slice->end - slice->start) }
-	};
+	const struct op_gauges *gauges = for_clock ? &(struct op_gauges){ 0 } : &slice->gauges;
+	double ns = (double)slice->ns, elapsed_ns = (double)(slice->end - slice->start);
+	double cost_ns =
+		(double)gauges->traps_ns + fmin((double)gauges->hits_ns, MAX_COST_OF_HITS * ns);
+	double cost = fmin(cost_ns, MAX_COST * ns);
+	struct op_amounts all = { {
+		[OP_AMOUNT_WORK] = ns - cost,
+		/* Threads pay at the same time; and what sleeps between its bursts pays little. */
+		[OP_AMOUNT_WALL] = elapsed_ns - cost * elapsed_ns / fmax(fmax(ns, elapsed_ns), 1),
+		[OP_AMOUNT_ELAPSED] = elapsed_ns,
+		[OP_AMOUNT_TRAP_DOUBT] = (double)gauges->trap_doubt_ns,
+		[OP_AMOUNT_HITS] = (double)gauges->hits_ns,
+	} };
 
-	if (for_clock)
-		return all;
-	all.of[OP_AMOUNT_WORK] -= fmin(cost_ns, MAX_COST * ns);
-	all.of[OP_AMOUNT_TRAPS] = (double)gauges->traps_ns;
-	all.of[OP_AMOUNT_TRAP_DOUBT] = (double)gauges->trap_doubt_ns;
-	all.of[OP_AMOUNT_HITS] = (double)gauges->hits_ns;
 	for (int i = 0; i < OP_NR_PACES; i++)
 		all.of[OP_AMOUNT_PACE + i] = (double)gauges->paces[i];
 	return all;

@@ -39,9 +39,36 @@ double op_normal_point(double chance)
 }
 
 /* The inverse of Wallace's approximation, which holds far out in the tail. */
+static double student_by_wallace(double freedom, double z)
+{
+	double stretched = z * (8 * freedom + 3) / (8 * freedom + 1);
+
+	return sqrt(freedom * expm1(stretched * stretched / freedom));
+}
+
+/* For 1, 2 and 4 degrees of freedom, the point that is passed by @chance has a closed form. */
+static double student_exactly(int freedom, double chance)
+{
+	double both = chance * (2 - chance);
+
+	if (freedom == 1)
+		return 1 / tan(M_PI_2 * chance);
+	if (freedom == 2)
+		return (1 - chance) * sqrt(2 / both);
+	return 2 * sqrt(fmax(cos(acos(sqrt(both)) / 3) / sqrt(both) - 1, 0));
+}
+
+/* Between those, its logarithm is nearly linear in 1/freedom. */
 double op_student_point(double freedom, double z)
 {
-	double n = fmax(freedom, 1), stretched = z * (8 * n + 3) / (8 * n + 1);
+	double n = fmax(freedom, 1), chance = fmax(erfc(z / M_SQRT2), 1e-300);
+	int below = n < 2 ? 1 : 2;
 
-	return sqrt(n * expm1(stretched * stretched / n));
+	if (n > 4)
+		return student_by_wallace(n, z);
+
+	double part = 2 * (1 - below / n);
+
+	return pow(student_exactly(below, chance), 1 - part) *
+	       pow(student_exactly(2 * below, chance), part);
 }

@@ -13,5 +13,5 @@ double op_gamma_point(double mean, double variance, double z);
 /* The distance from its mean that a standard normal variable passes, either way, by @chance. */
 double op_normal_point(double chance);
 
-/* The point of Student's t that is as rare as @z. It errs outwards, notably below 4 degrees. */
+/* The point of Student's t that is as rare as @z. It errs a little outwards. */
 double op_student_point(double freedom, double z);

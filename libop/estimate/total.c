@@ -78,6 +78,12 @@ static void set_unattributed(struct op_total *total, const struct op_tally *samp
 		.low = part * figure->low,
 		.high = part * figure->high,
 	};
+	/* Tasks that each begin a period leave half of one unsampled. Others leave only noise. */
+	if (sampled->early)
+		total->early_doubt = fmin(2 * OP_EARLY_SAMPLES *
+						  fmax(rest - sqrt(sampled->sampling_variance), 0) /
+						  sampled->early,
+					  1);
 }
 
 static void warn_of_time(struct op_total *total, const struct op_scaled *scaled)

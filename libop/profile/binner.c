@@ -211,6 +211,7 @@ void op_lane_bins_finish(op_lane_bins *lane)
 static void scale_tally(struct op_tally *tally, double factor)
 {
 	tally->sum *= factor;
+	tally->early *= factor;
 	tally->this_turn *= factor;
 	tally->last_turn *= factor;
 	tally->sampling_variance *= factor;

@@ -12,6 +12,11 @@ struct lane {
 	struct op_series series[];
 };
 
+struct task_age {
+	uint64_t id;
+	uint8_t samples[OP_MAX_EVENTS]; /* up to OP_EARLY_SAMPLES */
+};
+
 static void free_lane(void *data)
 {
 	struct lane *lane = data;
@@ -119,6 +124,37 @@ static void scale_counts(struct op_pass *pass)
 		finish_lane(pass, lane);
 }
 
+/* Only the tasks of one chunk are remembered: one that skips a chunk passes for new. */
+static void follow_tasks(struct op_pass *pass, const struct op_chunk *chunk)
+{
+	g_autoptr(GArray) before = g_array_copy(pass->task_ages);
+	guint old = 0;
+
+	g_array_set_size(pass->task_ages, op_lanes_are_cpus(pass->info) ? 0 : chunk->nr_tasks);
+	for (guint i = 0; i < pass->task_ages->len; i++) {
+		struct task_age age = { .id = (uint64_t)chunk->tasks[i].pid << 32 |
+					      chunk->tasks[i].tid };
+
+		/* Both are sorted. */
+		while (old < before->len && g_array_index(before, struct task_age, old).id < age.id)
+			old++;
+		if (old < before->len && g_array_index(before, struct task_age, old).id == age.id)
+			age = g_array_index(before, struct task_age, old);
+		g_array_index(pass->task_ages, struct task_age, i) = age;
+	}
+}
+
+static bool is_early(struct op_pass *pass, const struct op_sample *sample)
+{
+	if (!pass->task_ages->len)
+		return false;
+
+	uint8_t *samples = &g_array_index(pass->task_ages, struct task_age, sample->task)
+				    .samples[sample->event];
+
+	return *samples < OP_EARLY_SAMPLES && ++*samples;
+}
+
 static void weigh_piece(struct op_pass *pass, const struct op_chunk *chunk, struct lane *lane,
 			const struct op_piece *piece)
 {
@@ -143,6 +179,8 @@ static void weigh_piece(struct op_pass *pass, const struct op_chunk *chunk, stru
 		if (!(pass->scan->events & OP_BIT(sample->event)) || !op_piece_holds(piece, sample))
 			continue;
 
+		weight.is_early = is_early(pass, sample);
+
 		bool selected = op_pass_add_sample(pass, chunk, sample, &weight);
 
 		if (lane->bins)
@@ -162,6 +200,7 @@ static void weigh_samples(struct op_pass *pass)
 			continue;
 		if (pass->scan->visitor || pass->splits_slices)
 			op_pass_name_tables(pass, chunk);
+		follow_tasks(pass, chunk);
 		for_each_piece(pass, chunk, weigh_piece);
 	}
 }
@@ -198,6 +237,7 @@ uint64_t op_scan_run(const struct op_scan *scan)
 	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct op_place));
 	g_autoptr(GArray) applications = g_array_new(false, false, sizeof(struct op_binary *));
+	g_autoptr(GArray) task_ages = g_array_new(false, false, sizeof(struct task_age));
 	struct op_pass pass = {
 		.scan = scan,
 		.info = op_run_reader_info(scan->reader),
@@ -207,6 +247,7 @@ uint64_t op_scan_run(const struct op_scan *scan)
 		.functions = functions,
 		.places = places,
 		.applications = applications,
+		.task_ages = task_ages,
 		.paths = paths,
 		.merge = scan->selection->merge,
 		.splits_slices = op_scan_splits_slices(scan),

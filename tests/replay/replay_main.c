@@ -14,7 +14,8 @@
 #define USAGE "replay TRACE.tsv [--counters=N] [--mux-interval=MS] [--seed=S] [--session-dir=DIR]"
 
 struct options {
-	char *trace, *dir;
+	char *trace, *dir, *pace;
+	struct player_costs costs;
 	int counters, samples, shuffle;
 	long long seed;
 	double interval_ms;
@@ -22,19 +23,26 @@ struct options {
 
 static bool parse_options(struct options *options, int argc, const char **argv, GError **error)
 {
-	const struct poptOption table[] = { { "counters", 0, POPT_ARG_INT, &options->counters, 0,
-					      "counters (4)", "N" },
-					    { "mux-interval", 0, POPT_ARG_DOUBLE,
-					      &options->interval_ms, 0, "slice length (1)", "MS" },
-					    { "seed", 0, POPT_ARG_LONGLONG, &options->seed, 0,
-					      "seed of every random choice (0)", "S" },
-					    { "session-dir", 0, POPT_ARG_STRING, &options->dir, 0,
-					      "where to record (oprofile_data)", "DIR" },
-					    { "samples", 0, POPT_ARG_INT, &options->samples, 0,
-					      "samples for each event (2000)", "N" },
-					    { "shuffle", 0, POPT_ARG_NONE, &options->shuffle, 0,
-					      "list the events in random order", NULL },
-					    POPT_AUTOHELP POPT_TABLEEND };
+	const struct poptOption table[] = {
+		{ "counters", 0, POPT_ARG_INT, &options->counters, 0, "counters (4)", "N" },
+		{ "mux-interval", 0, POPT_ARG_DOUBLE, &options->interval_ms, 0, "slice length (1)",
+		  "MS" },
+		{ "seed", 0, POPT_ARG_LONGLONG, &options->seed, 0,
+		  "seed of every random choice (0)", "S" },
+		{ "session-dir", 0, POPT_ARG_STRING, &options->dir, 0,
+		  "where to record (oprofile_data)", "DIR" },
+		{ "samples", 0, POPT_ARG_INT, &options->samples, 0, "samples for each event (2000)",
+		  "N" },
+		{ "shuffle", 0, POPT_ARG_NONE, &options->shuffle, 0,
+		  "list the events in random order", NULL },
+		{ "hit-cost", 0, POPT_ARG_DOUBLE, &options->costs.hit_ns, 0,
+		  "about what counting an event costs (0)", "NS" },
+		{ "sample-cost", 0, POPT_ARG_DOUBLE, &options->costs.sample_ns, 0,
+		  "about what a sample costs (0)", "NS" },
+		{ "pace", 0, POPT_ARG_STRING, &options->pace, 0,
+		  "count this event all the time, as a pace", "EVENT" },
+		POPT_AUTOHELP POPT_TABLEEND
+	};
 	poptContext context = poptGetContext(NULL, argc, argv, table, 0);
 	int status = poptGetNextOpt(context);
 
@@ -50,6 +58,9 @@ static bool parse_options(struct options *options, int argc, const char **argv, 
 		op_fail(error, OP_ERROR_INPUT, "bad --mux-interval; give 0.01 to 60000");
 	else if (options->samples < 1)
 		op_fail(error, OP_ERROR_INPUT, "bad --samples; give 1 or more");
+	else if (!(options->costs.hit_ns >= 0 && options->costs.sample_ns >= 0 &&
+		   options->costs.hit_ns + options->costs.sample_ns <= 1e6))
+		op_fail(error, OP_ERROR_INPUT, "bad cost; give 0 to 1000000");
 	poptFreeContext(context);
 	return !*error;
 }
@@ -83,8 +94,9 @@ static bool make_plan(struct op_plan *plan, const trace *source, const struct op
 	return true;
 }
 
-static bool play_into_run(const trace *source, const struct engine_job *job, const struct options *options,
-		   const char *binary, int session_fd, GError **error)
+static bool play_into_run(const trace *source, const struct engine_job *job,
+			  const struct options *options, const char *binary, int session_fd,
+			  GError **error)
 {
 	g_autoptr(collector) sink = collector_new(error);
 	struct op_record mapped = { .type = OP_RECORD_MAPPING };
@@ -101,7 +113,7 @@ static bool play_into_run(const trace *source, const struct engine_job *job, con
 	run_info_complete(&info, job, "replay", mapped.time);
 	return collector_begin_run(sink, session_fd, &info, error) &&
 	       collector_add(sink, &started, error) && collector_add(sink, &mapped, error) &&
-	       player_play(source, job, options->seed, info.start, sink, error) &&
+	       player_play(source, job, &options->costs, options->seed, info.start, sink, error) &&
 	       collector_end_run(sink, error);
 }
 
@@ -118,13 +130,26 @@ static bool record_in(const struct op_session_dir *dir, const trace *source,
 	op_autoclose int session_fd = op_session_retire(dir, error)
 					      ? op_session_create(dir, OP_CURRENT_SESSION, error)
 					      : -1;
-	bool ok = session_fd >= 0 && play_into_run(source, &job, options, binary, session_fd, error);
+	bool ok =
+		session_fd >= 0 && play_into_run(source, &job, options, binary, session_fd, error);
 
 	unlink(binary);
 	return ok;
 }
 
-static bool replay(const struct options *options, GError **error)
+static bool find_pace(const trace *source, struct options *options, GError **error)
+{
+	guint index = 0;
+
+	if (options->pace &&
+	    !g_ptr_array_find_with_equal_func(source->events, options->pace, g_str_equal, &index))
+		return op_fail(error, OP_ERROR_INPUT, "the trace has no %s; name one of its events",
+			       options->pace);
+	options->costs.pace = options->pace ? (int)index : -1;
+	return true;
+}
+
+static bool replay(struct options *options, GError **error)
 {
 	g_autoptr(trace) source = trace_read(options->trace, error);
 	struct op_session_dir dir = { 0 };
@@ -133,7 +158,8 @@ static bool replay(const struct options *options, GError **error)
 	if (source && options->shuffle)
 		trace_shuffle_events(source, options->seed);
 
-	bool ok = source && make_plan(&plan, source, options, error) &&
+	bool ok = source && find_pace(source, options, error) &&
+		  make_plan(&plan, source, options, error) &&
 		  op_session_dir_create(&dir, options->dir ?: OP_COMMAND_DIR, false, error) &&
 		  record_in(&dir, source, &plan, options, error);
 
@@ -150,6 +176,7 @@ int main(int argc, const char **argv)
 
 	g_free(options.trace);
 	free(options.dir);
+	free(options.pace);
 	if (ok)
 		return EXIT_SUCCESS;
 

@@ -254,8 +254,8 @@ static struct op_total large_total(double share)
 
 static void add_sample(struct op_tally *tally, double share, uint64_t turn)
 {
-	op_tally_add(tally,
-		     &(struct op_weight){ PERIOD / share, PERIOD * (PERIOD - 1) / share, turn });
+	op_tally_add(tally, &(struct op_weight){ PERIOD / share, PERIOD * (PERIOD - 1) / share,
+						 .turn = turn });
 }
 
 /* Garwood's exact 95% bounds on the mean of a Poisson count. */
