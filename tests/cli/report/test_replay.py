@@ -48,6 +48,47 @@ def test_rotation_cannot_lock_on_to_a_loop(name, stretch):
     assert scores.functions.coverage >= 90
 
 
+@pytest.mark.parametrize("name, options, most", [
+    ("sqlite", ["--sample-cost=10000"], 3.5),
+    ("python", ["--sample-cost=10000", "--pace=Ir"], 3),
+    ("sqlite", ["--hit-cost=0.7", "--pace=Ir"], 2.5)])
+def test_sets_that_slow_the_program_unevenly_are_corrected(real, name, options, most):
+    scores = score(real[name][0], SEEDS, ["--shuffle", *options])
+    assert scores.totals.error <= most
+    assert scores.totals.coverage >= 90
+    assert scores.functions.coverage >= 90
+    assert scores.totals.width_over_error <= 4
+
+
+def replay_steps(sh, steps, *options):
+    """Yields the summary of `loads`, a busy event beside a quiet one, and its true total."""
+    (sh.directory / "trace").write_text("step\tfunction\tns\tloads\tstores\tpace\n" + "".join(
+        f"{number}\tmain\t250000\t{loads}\t1\t{pace}\n"
+        for number, (loads, pace) in enumerate(steps)))
+    for seed in SEEDS:
+        sh.run("replay", "trace", "--counters=1", f"--seed={seed}", "--pace=pace", *options)
+        yield sh.report("--summary")["events"][0], sum(loads for loads, _ in steps)
+
+
+def test_a_pace_corrects_a_cost_that_was_misjudged(sh):
+    for figure, truth in replay_steps(sh, [(5000, 100)] * 2000, "--hit-cost=50"):
+        assert figure["estimate"] == pytest.approx(truth, rel=0.01)
+
+
+def test_a_pace_sees_the_bursts_between_turns(sh):
+    busy = [20000 if number % 397 == 9 else 100 + number * 37 % 61 for number in range(2000)]
+    for figure, truth in replay_steps(sh, [(loads, 2 * loads) for loads in busy]):
+        assert figure["estimate"] == pytest.approx(truth, rel=0.01)
+
+
+def test_bursts_of_an_unrelated_pace_are_ignored(sh):
+    steps = [(1000 + number * 37 % 61, 9000 if number % 97 == 9 else number % 3)
+             for number in range(2000)]
+    for figure, truth in replay_steps(sh, steps):
+        assert figure["estimate"] == pytest.approx(truth, rel=0.01)
+        assert figure["high"] - figure["low"] < 0.04 * truth
+
+
 def replayed(sh, trace, *options):
     sh.run("replay", trace, *options)
     return sh.run("opreport", "-l", "--format=csv").stdout

@@ -99,5 +99,5 @@ def test_an_intact_run_is_not_blamed(sh):
 
 
 def test_a_newer_version_is_refused_by_name(sh):
-    write(sh, [RUN, join((block(kind, *columns) for kind, columns in split(RUN)), version=2)])
-    assert "run-000002.opmux has format version 2" in sh.refused("opreport")
+    write(sh, [RUN, join((block(kind, *columns) for kind, columns in split(RUN)), version=9)])
+    assert "run-000002.opmux has format version 9" in sh.refused("opreport")

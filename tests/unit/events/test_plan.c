@@ -334,8 +334,40 @@ static void add_live_test(TCase *tests)
 }
 #endif
 
+static uint32_t paces_on(struct pretend_pmu pmu)
+{
+	g_autofree char *root = g_dir_make_tmp("opmux-paces-XXXXXX", NULL);
+	g_autofree char *cpu = g_build_filename(root, "sys/bus/event_source/devices/cpu", NULL);
+	g_autofree char *type = g_build_filename(cpu, "type", NULL);
+
+	g_mkdir_with_parents(cpu, 0700);
+	g_file_set_contents(type, "4\n", -1, NULL);
+
+	g_autoptr(op_catalogue) catalogue = op_catalogue_new(root);
+
+	make_plan(&pmu.machine);
+	op_plan_choose_paces(&plan, &pmu.machine, catalogue);
+	remove_tree(root);
+	return plan.paced;
+}
+
+START_TEST(a_pace_takes_only_a_counter_that_no_set_can_use)
+{
+	add_events(&events, OP_EVENT_HARDWARE, 4);
+	ck_assert_uint_eq(paces_on(pretend_intel(true)), 0);
+	add_events(&events, OP_EVENT_HARDWARE, 8);
+	ck_assert_uint_eq(paces_on(pretend_plain(6)), 0);
+	ck_assert_uint_eq(paces_on(pretend_intel(true)), OP_BIT(OP_PACE_USER_WORK));
+	ck_assert_uint_eq(plan.paces[OP_PACE_USER_WORK].config, INSTRUCTIONS);
+	ck_assert_uint_eq(paces_on(pretend_arm()), OP_BIT(OP_PACE_USER_WORK));
+	ck_assert(plan.paces[OP_PACE_USER_WORK].config == CYCLES &&
+		  !plan.paces[OP_PACE_USER_WORK].kernel);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_pace_takes_only_a_counter_that_no_set_can_use);
 	tcase_add_test(tests, each_kind_has_its_pool);
 	tcase_add_test(tests, counters_option_makes_software_events_compete);
 	tcase_add_test(tests, counters_option_adds_no_registers);

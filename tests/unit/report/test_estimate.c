@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The estimator on simulated programs, whose truth is known. */
+#include "libop/estimate/statistics.h"
 #include "libop/estimate/total.h"
 #include "libop/model/rotation.h"
 #include "tests/support/unit.h"
@@ -328,6 +329,43 @@ START_TEST(an_unmeasured_event_has_no_figures)
 }
 END_TEST
 
+/* A thousand tasks, each sampled once at the same place, and half a period of each never. */
+START_TEST(first_samples_of_like_tasks_are_doubted_together)
+{
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	uint64_t counted = (_i ? 1500 : 1000) * PERIOD;
+	struct op_scaled scaled = { counted, .slices = 1, .estimate = (double)counted, .ns = 1,
+				    .running_ns = 1 };
+	struct op_total total = { .warnings = warnings };
+	struct op_tally tally = { 0 };
+
+	for (unsigned int i = 0; i < 1000; i++)
+		op_tally_add(&tally,
+			     &(struct op_weight){ PERIOD, PERIOD * (PERIOD - 1), true, 1 + i });
+	op_total_compute(&total, &(struct op_event){ .count = PERIOD }, &scaled, &tally);
+
+	double low = op_tally_figure(&tally, &total).low / tally.sum;
+
+	ck_assert(_i ? low < 0.01 : low > 0.9);
+}
+END_TEST
+
+/* Two-sided points at 5% and 0.1%, from the tables. */
+static const struct {
+	double freedom, z, t;
+} student[] = {
+	{ 1, OP_Z95, 12.706 },	{ 2, OP_Z95, 4.303 },	{ 3, OP_Z95, 3.182 },
+	{ 4, OP_Z95, 2.776 },	{ 10, OP_Z95, 2.228 },	{ 1, 3.29053, 636.62 },
+	{ 3, 3.29053, 12.924 }, { 30, 3.29053, 3.646 },
+};
+
+START_TEST(students_points_match_the_tables)
+{
+	ck_assert_double_eq_tol(
+		op_student_point(student[_i].freedom, student[_i].z) / student[_i].t, 1, 0.04);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, totals_are_unbiased_and_held, 0, G_N_ELEMENTS(fair_cases));
@@ -338,5 +376,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, functions_are_held_at_any_number_of_samples, 0,
 			    G_N_ELEMENTS(expected_samples));
 	tcase_add_test(tests, samples_from_one_turn_say_less_than_scattered_ones);
+	tcase_add_loop_test(tests, first_samples_of_like_tasks_are_doubted_together, 0, 2);
+	tcase_add_loop_test(tests, students_points_match_the_tables, 0, G_N_ELEMENTS(student));
 	tcase_add_test(tests, an_unmeasured_event_has_no_figures);
 }
