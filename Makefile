@@ -2,6 +2,7 @@
 #
 # Targets: all check install uninstall dist distcheck lint format bench test-programs clean
 #          driver install-driver install-dkms debcheck vm-matrix vm-debug check-sanitized fuzz
+#          bench-accuracy bench-live
 #
 #   BUILD=DIR         where everything made goes (build)
 #   PREFIX, DESTDIR   where install puts it (/usr/local)
@@ -10,6 +11,7 @@
 #   WERROR=1          make warnings errors
 #   TESTS=ARGUMENTS   what check, distcheck and vm-* pass to pytest
 #   BENCHMARKS=FILES  which scripts bench runs (all)
+#   LIVE=ARGUMENTS    what bench-live passes to its script (try --help); KEEP=DIR keeps its sessions
 #   FUZZ_SECONDS=N    how long fuzz runs each target (600); FUZZERS=NAMES picks them
 #   CC, CPPFLAGS, CFLAGS, LDFLAGS and SYSROOT (for a cross build) go to configure on the first
 #   run, and stay the defaults for that BUILD until "make clean".
@@ -26,7 +28,7 @@ MANDIR ?= $(PREFIX)/share/man
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 all:
-.PHONY: bench-accuracy programs sanitized check-sanitized fuzz fuzzers
+.PHONY: bench-accuracy bench-live programs sanitized check-sanitized fuzz fuzzers
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
 .PHONY: driver install-driver install-dkms debcheck vm-matrix vm-debug
 .PHONY: lint lint-driver lint-layers lint-format lint-tidy lint-shell lint-python lint-man lint-page
@@ -243,6 +245,10 @@ vm-matrix vm-debug:
 
 bench-accuracy: all
 	$(Q)$(RUN_PYTHON) bench/accuracy/accuracy.py
+
+bench-live: all $(BUILD)/tests/programs/heat
+	$(Q)bash -c '. scripts/packages.sh && install_live_packages'
+	$(Q)$(RUN_PYTHON) bench/live/live.py $(KEEP:%=--keep=%) $(LIVE)
 
 BENCHMARKS := $(BUILD)/bin/mapping $(wildcard bench/accuracy/*.py bench/cost/*.py)
 

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The Debian packages that scripts/demo, scripts/test and tests/vm/run need, and how they get them.
+# The Debian packages that scripts/demo, scripts/test, tests/vm/run and make bench-live need, and
+# how they get them.
 
 BUILD_PACKAGES=(
 	autoconf binutils-dev gcc libc6-dev libglib2.0-dev libiberty-dev libjansson-dev libpfm4-dev
@@ -14,6 +15,8 @@ TEST_PACKAGES=(
 TEST_PACKAGES+=(chromium chromium-driver eslint node-typescript python3-selenium tidy)
 # Node.js from elsewhere brings its own, and conflicts with Debian's.
 command -v npm >/dev/null || TEST_PACKAGES+=(npm)
+# What make bench-live profiles, beside the compiler and what every Debian has.
+LIVE_PACKAGES=(curl git nodejs perl python3 sqlite3)
 GUEST_PACKAGES=(
 	autoconf cpio debian-archive-keyring gcc kmod libelf1 make pkgconf qemu-system-arm
 	qemu-system-x86 xz-utils
@@ -91,4 +94,8 @@ install_test_packages() {
 
 install_guest_packages() {
 	install_missing "${GUEST_PACKAGES[@]}"
+}
+
+install_live_packages() {
+	install_missing "${LIVE_PACKAGES[@]}"
 }
