@@ -69,7 +69,9 @@ static bool find(struct op_catalogue *catalogue, const char *name, const char *u
 	event->kind = OP_EVENT_TRACEPOINT;
 	event->pmu = "tracepoint";
 	event->type = PERF_TYPE_TRACEPOINT;
-	event->count = OP_COUNT_TRACEPOINT;
+	/* Only the kernel's source tells: these are the users of __perf_count(). */
+	event->weighted = g_str_has_prefix(event->name, "trace.sched.sched_stat_");
+	event->count = event->weighted ? OP_COUNT_CLOCK_NS : OP_COUNT_TRACEPOINT;
 	event->kernel_requested = true;
 	return op_check_fixed_mask(event, unit_mask, error);
 }

@@ -73,6 +73,7 @@ const struct op_event_alias *op_event_alias_find(const char *name)
 /* Loops often have lengths that 2, 3 or 5 divide. */
 #define SMALLEST_PRIME 7
 #define LARGEST_DIVISOR 65536
+#define DRAWS_PER_WIDENING 64
 
 static bool has_small_factor(uint64_t number)
 {
@@ -83,16 +84,25 @@ static bool has_small_factor(uint64_t number)
 	return false;
 }
 
+uint64_t op_period_draw_within(uint64_t middle, uint32_t reach, uint32_t *random)
+{
+	for (uint32_t draws = 0;; draws++) {
+		uint32_t wider = reach + draws / DRAWS_PER_WIDENING;
+		uint64_t period =
+			middle - MIN(wider, middle) + op_random_below(random, 2 * wider + 1);
+
+		if (period >= SMALLEST_PRIME && period != middle && !has_small_factor(period))
+			return period;
+	}
+}
+
 uint64_t op_period_draw(uint64_t requested, uint32_t *random)
 {
 	if (requested <= SMALLEST_PRIME / 2)
 		return 1;
 
-	uint32_t spread = MIN(requested / 16, UINT16_MAX);
-	uint64_t period = requested - spread / 2 + op_random_below(random, spread + 1);
+	/* Small requests need a longer reach to have a choice. */
+	uint64_t reach = MAX(requested / 32, CLAMP(requested / 6, 3, 8));
 
-	period = MAX(period, SMALLEST_PRIME);
-	while (period == requested || has_small_factor(period))
-		period++;
-	return period;
+	return op_period_draw_within(requested, MIN(reach, INT16_MAX), random);
 }

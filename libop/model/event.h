@@ -40,6 +40,7 @@ struct op_event {
 	bool kernel_requested; /* the spec itself asked for kernel mode */
 
 	bool clock;	  /* it counts nanoseconds */
+	bool weighted;	  /* a tracepoint whose every hit adds some nanoseconds, instead of 1 */
 	uint64_t trap_ns; /* of a run in format 1: the cost of a watchpoint hit or a sample */
 
 	const char *pmu;  /* its name under /sys/bus/event_source/devices */
@@ -117,3 +118,6 @@ const struct op_event_alias *op_event_alias_find(const char *name);
  * This draws a prime near @requested instead, never @requested itself; 1 for the smallest requests.
  */
 uint64_t op_period_draw(uint64_t requested, uint32_t *random);
+
+/* Any prime within @reach of @middle, but for that itself; a farther one if there is none. */
+uint64_t op_period_draw_within(uint64_t middle, uint32_t reach, uint32_t *random);

@@ -8,10 +8,35 @@
 #define READ_ATTEMPTS 50
 #define RETRY_US 20
 
+#define FORMAT_LOST (1U << 4) /* PERF_FORMAT_LOST, which older headers lack */
+
 struct group_record {
-	uint64_t length;
-	struct group_values values;
+	uint64_t length, enabled_ns, running_ns;
+	uint64_t words[2 * MAX_GROUP_LENGTH]; /* each member's count, and perhaps its losses */
 };
+
+static void *probe_read_format(void *unused)
+{
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.read_format = FORMAT_LOST,
+		.disabled = true,
+		.exclude_kernel = true,
+	};
+	op_autoclose int fd = op_perf_open(&attr, 0, -1, -1);
+
+	return GUINT_TO_POINTER(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
+				PERF_FORMAT_TOTAL_TIME_RUNNING | (fd < 0 ? 0 : FORMAT_LOST));
+}
+
+uint64_t perf_group_read_format(void)
+{
+	static GOnce once = G_ONCE_INIT;
+
+	return GPOINTER_TO_UINT(g_once(&once, probe_read_format, NULL));
+}
 
 int perf_group_leader(const struct perf_group *group)
 {
@@ -31,10 +56,15 @@ void perf_group_close(struct perf_group *group)
 		close(group->fds[--group->length]);
 }
 
+void perf_group_switch_member(const struct perf_group *group, unsigned int member, bool on)
+{
+	ioctl(group->fds[member], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
 void perf_group_switch(const struct perf_group *group, bool on)
 {
 	if (group->length)
-		ioctl(group->fds[0], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+		perf_group_switch_member(group, 0, on);
 }
 
 /* The kernel answers ECHILD while a task that forks or exits holds only part of the group. */
@@ -63,12 +93,19 @@ void perf_group_read(struct perf_group *group, struct group_values *increase)
 {
 	struct group_record record;
 
+	*increase = (struct group_values){ 0 };
 	/* What a failed read misses comes with the next one, counts and times together. */
 	if (!group->length || !read_record(group->fds[0], &record))
-		record.values = group->last;
+		return;
 
-	increase->enabled_ns = advance(&group->last.enabled_ns, record.values.enabled_ns);
-	increase->running_ns = advance(&group->last.running_ns, record.values.running_ns);
-	for (unsigned int i = 0; i < group->length; i++)
-		increase->counts[i] = advance(&group->last.counts[i], record.values.counts[i]);
+	bool has_losses = perf_group_read_format() & FORMAT_LOST;
+	const uint64_t *word = record.words;
+
+	increase->enabled_ns = advance(&group->last.enabled_ns, record.enabled_ns);
+	increase->running_ns = advance(&group->last.running_ns, record.running_ns);
+	for (unsigned int i = 0; i < group->length; i++) {
+		increase->counts[i] = advance(&group->last.counts[i], *word++);
+		if (has_losses)
+			increase->lost[i] = advance(&group->last.lost[i], *word++);
+	}
 }

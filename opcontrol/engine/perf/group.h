@@ -5,13 +5,14 @@
 #include "libop/events/perf.h"
 #include "libop/model/record.h"
 
-#define GROUP_READ_FORMAT                                                                          \
-	(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
-#define MAX_GROUP_LENGTH (1 + OP_MAX_EVENTS + OP_NR_PACES)
+/* A leader that counts nothing, each event in two gears, and the paces. */
+#define MAX_GROUP_LENGTH (1 + 2 * OP_MAX_EVENTS + OP_NR_PACES)
 
 struct group_values {
 	uint64_t enabled_ns, running_ns;
 	uint64_t counts[MAX_GROUP_LENGTH];
+	uint64_t
+		lost[MAX_GROUP_LENGTH]; /* records that found their ring full; 0 before Linux 6.0 */
 };
 
 /* Starts zeroed. An empty group ignores every call. */
@@ -22,12 +23,18 @@ struct perf_group {
 	struct group_values last;
 };
 
+/* What every member must be opened with. */
+uint64_t perf_group_read_format(void);
+
 /* The descriptor to open the next member with. */
 int perf_group_leader(const struct perf_group *group);
 void perf_group_add(struct perf_group *group, int fd, int event);
 void perf_group_close(struct perf_group *group);
 
 void perf_group_switch(const struct perf_group *group, bool on);
+
+/* A member that is on counts only while its group is. */
+void perf_group_switch_member(const struct perf_group *group, unsigned int member, bool on);
 
 /* The increase since the last read. */
 void perf_group_read(struct perf_group *group, struct group_values *increase);

@@ -4,7 +4,6 @@
 #include "libop/model/rotation.h"
 #include "opcontrol/engine/perf/placement.h"
 
-#include <string.h>
 #include <unistd.h>
 
 /*
@@ -50,8 +49,10 @@ static void free_rings(void *data)
 {
 	struct cpu_rings *rings = data;
 
-	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++)
+	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++) {
 		perf_ring_close(&rings->samples[i]);
+		perf_ring_close(&rings->fine[i]);
+	}
 	perf_ring_close(&rings->tasks);
 	g_free(rings);
 }
@@ -94,7 +95,8 @@ static struct cpu_rings *rings_of(struct perf_lane *lane, int cpu)
 	rings = g_new0(struct cpu_rings, 1);
 	rings->cpu = cpu;
 	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++)
-		rings->samples[i].size = MAX(lane->ring_size / (i ? 4 : 1), (size_t)getpagesize());
+		rings->samples[i].size = rings->fine[i].size =
+			MAX(lane->ring_size / (i ? 4 : 1), (size_t)getpagesize());
 	rings->tasks.size = MAX(lane->ring_size / 2, (size_t)getpagesize());
 	g_ptr_array_add(lane->rings, rings);
 	return rings;
@@ -195,17 +197,26 @@ static void add_paces(const struct perf_lane *lane, struct op_slice *slice,
 			slice->ns;
 }
 
+/* Linux 6.16 and 6.17 forget a clock's count when its task leaves the CPU, but not its time. */
+static uint64_t count_of(const struct op_event *event, const struct meter_reading *reading)
+{
+	return event->clock ? reading->running_ns : reading->count;
+}
+
 static void add_slice(struct perf_lane *lane, struct op_slice *slice, const struct meter *meter)
 {
 	op_for_each_bit(event, slice->active)
 		slice->readings[event] = (struct op_reading){
-			meter->events[event].count,
+			count_of(&lane->job->plan->events.at[event], &meter->events[event]),
 			running_ns_of(lane, event, slice->ns, meter),
 		};
 	perf_throttle_apply(&lane->sampler, slice, lane->lineup.active);
 	add_paces(lane, slice, meter);
-	memcpy(slice->overflows, lane->sampler.overflows, sizeof(slice->overflows));
-	memset(lane->sampler.overflows, 0, sizeof(slice->overflows));
+
+	uint32_t shifting = perf_sampler_end_slice(&lane->sampler, slice);
+
+	for (unsigned int i = 0; shifting && i < lane->sites->len; i++)
+		perf_site_shift(lane->sites->pdata[i], shifting);
 	g_ptr_array_add(lane->records, op_record_slice(slice));
 }
 
@@ -227,7 +238,8 @@ uint64_t perf_lane_end_slice(struct perf_lane *lane, enum lane_step step, uint64
 	slice.ns = meter.clock_ns - MIN(own_ns, meter.clock_ns);
 
 	for (unsigned int i = 0; i < lane->rings->len; i++)
-		perf_sampler_drain(&lane->sampler, lane->rings->pdata[i]);
+		perf_sampler_drain(&lane->sampler, lane->rings->pdata[i],
+				   slice.active | lane->lineup.active);
 	add_slice(lane, &slice, &meter);
 	return slice.end;
 }

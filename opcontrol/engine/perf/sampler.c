@@ -5,30 +5,72 @@
 #include "libop/model/rotation.h"
 #include "opcontrol/engine/tracker.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 
 #define SAMPLE_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
+
+/* Roughly, for the target. */
+#define SAMPLE_NS 100
+#define STACK_SAMPLE_NS 400
 
 struct sample_record {
 	struct perf_event_header header;
 	uint64_t id, address;
 	uint32_t pid, tid;
 	uint64_t time;
-	uint64_t chain_length, chain[]; /* only if asked for */
+	uint64_t rest[]; /* a weighted event's weight; then the chain's length and the chain, if any
+			  */
 };
+
+static bool counts_hits(const struct op_event *event)
+{
+	return event->kind == OP_EVENT_TRACEPOINT ||
+	       (event->kind == OP_EVENT_SOFTWARE && !event->clock);
+}
+
+/*
+ * A debug register's pending period would pass to its next event. A weighted hit would overflow
+ * many periods at once, for which the kernel throttles the event and its group.
+ */
+static bool always_takes_every_hit(const struct op_event *event)
+{
+	return event->kind == OP_EVENT_WATCH || event->weighted;
+}
 
 static uint32_t twins_of(const struct op_event_list *events, unsigned int index)
 {
 	const struct op_event *event = &events->at[index];
 	uint32_t twins = OP_BIT(index);
 
-	if (event->kind != OP_EVENT_TRACEPOINT &&
-	    (event->kind != OP_EVENT_SOFTWARE || event->clock))
+	if (!counts_hits(event))
 		return twins;
 	op_for_each_bit(other, op_events_of_kind(events, event->kind))
 		if (events->at[other].config == event->config)
 			twins |= OP_BIT(other);
 	return twins;
+}
+
+static void init_event(struct perf_sampler *sampler, unsigned int index)
+{
+	const struct engine_job *job = sampler->job;
+	const struct op_event *event = &job->plan->events.at[index];
+
+	sampler->twins[index] = twins_of(&job->plan->events, index);
+	thinner_init(&sampler->thinners[index], event->count, &sampler->random);
+	if (always_takes_every_hit(event)) {
+		sampler->periods[index] = 1;
+	} else if (counts_hits(event) && event->automatic_count && event->count > 1 &&
+		   !job->counts_only) {
+		gears_init(&sampler->gears[index], event->count,
+			   job->stack_depth ? STACK_SAMPLE_NS : SAMPLE_NS, &sampler->random);
+		sampler->periods[index] = sampler->gears[index].coarse_period;
+		sampler->harvests[index].coarse = g_ptr_array_new_with_free_func(g_free);
+		sampler->harvests[index].fine = g_ptr_array_new_with_free_func(g_free);
+		sampler->geared |= OP_BIT(index);
+	} else {
+		sampler->periods[index] = op_period_draw(event->count, &sampler->random);
+	}
 }
 
 void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job, uint32_t lane,
@@ -42,18 +84,17 @@ void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *jo
 		.records = records,
 		.throttled_sources = g_ptr_array_new(),
 	};
-	for (unsigned int i = 0; i < job->plan->events.length; i++) {
-		const struct op_event *event = &job->plan->events.at[i];
-
-		sampler->twins[i] = twins_of(&job->plan->events, i);
-		sampler->periods[i] = event->kind == OP_EVENT_WATCH
-					      ? 1
-					      : op_period_draw(event->count, &sampler->random);
-	}
+	for (unsigned int i = 0; i < job->plan->events.length; i++)
+		init_event(sampler, i);
+	sampler->fine = sampler->geared;
 }
 
 void perf_sampler_clear(struct perf_sampler *sampler)
 {
+	op_for_each_bit(event, sampler->geared) {
+		g_ptr_array_unref(sampler->harvests[event].coarse);
+		g_ptr_array_unref(sampler->harvests[event].fine);
+	}
 	g_ptr_array_unref(sampler->throttled_sources);
 	g_hash_table_unref(sampler->sources);
 }
@@ -71,9 +112,7 @@ unsigned int perf_sampler_max_frames(void)
 	return MIN(limit, OP_MAX_STACK_DEPTH);
 }
 
-/*
- * The period is not asked for with each sample: given PERF_SAMPLE_PERIOD, the kernel samples every
- * occurrence of a software event.
+/* Given PERF_SAMPLE_PERIOD, the kernel samples each hit of a software event once, with its weight.
  */
 void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *attr,
 			  struct sample_source *source)
@@ -84,8 +123,8 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 	/* An overflow can skid into the kernel; the chain then tells where user mode was. */
 	source->has_chain = depth || (!event->kernel && event->kind == OP_EVENT_HARDWARE);
 
-	attr->sample_period = sampler->periods[source->event];
-	attr->sample_type = SAMPLE_FIELDS;
+	attr->sample_period = source->fine ? 1 : sampler->periods[source->event];
+	attr->sample_type = SAMPLE_FIELDS | (event->weighted ? PERF_SAMPLE_PERIOD : 0);
 	if (source->has_chain) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = MIN(depth + 1, perf_sampler_max_frames());
@@ -94,9 +133,11 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 }
 
 struct perf_ring *perf_sampler_ring(const struct perf_sampler *sampler, struct cpu_rings *rings,
-				    unsigned int event)
+				    const struct sample_source *source)
 {
-	return &rings->samples[__builtin_popcount(sampler->twins[event] & OP_LOW_BITS(event))];
+	int twin = __builtin_popcount(sampler->twins[source->event] & OP_LOW_BITS(source->event));
+
+	return source->fine ? &rings->fine[twin] : &rings->samples[twin];
 }
 
 struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, bool leads,
@@ -117,28 +158,12 @@ struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, boo
 	return kept;
 }
 
-/* Keeps one hit in about count, at random distances, and sets its period. */
-static bool keep_hit(struct perf_sampler *sampler, struct op_raw_sample *sample)
-{
-	uint64_t count = sampler->job->plan->events.at[sample->event].count;
-	uint32_t spread = MIN(count / 2, UINT16_MAX);
-	__auto_type hits = &sampler->hits[sample->event];
-
-	if (!hits->pending++)
-		hits->period = count - spread + op_random_below(&sampler->random, 2 * spread + 1);
-	if (hits->pending < hits->period)
-		return false;
-	sample->period = hits->period;
-	hits->pending = 0;
-	return true;
-}
-
-static void read_chain(const struct sample_record *record, struct op_raw_sample *sample)
+static void read_chain(const uint64_t *chain, uint64_t length, struct op_raw_sample *sample)
 {
 	bool kernel = false;
 
-	for (uint64_t i = 0; i < record->chain_length && sample->depth < OP_MAX_STACK_DEPTH; i++) {
-		uint64_t entry = record->chain[i];
+	for (uint64_t i = 0; i < length && sample->depth < OP_MAX_STACK_DEPTH; i++) {
+		uint64_t entry = chain[i];
 
 		if (entry >= PERF_CONTEXT_MAX) {
 			kernel = entry == PERF_CONTEXT_KERNEL;
@@ -149,14 +174,15 @@ static void read_chain(const struct sample_record *record, struct op_raw_sample 
 	}
 }
 
-static void read_frames(const struct sample_record *record, const struct sample_source *source,
+/* @chain begins with its length, or is NULL. */
+static void read_frames(const struct sample_record *record, const uint64_t *chain,
 			struct op_raw_sample *sample)
 {
 	unsigned int mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	bool ours = mode == PERF_RECORD_MISC_KERNEL || mode == PERF_RECORD_MISC_USER;
 
-	if (ours && source->has_chain)
-		read_chain(record, sample);
+	if (ours && chain)
+		read_chain(chain + 1, chain[0], sample);
 	if (sample->depth)
 		return;
 	/* A guest's address means nothing here. */
@@ -175,6 +201,14 @@ static unsigned int event_of(const struct perf_sampler *sampler, const struct sa
 	return __builtin_ctz(twins);
 }
 
+static GPtrArray *destination(struct perf_sampler *sampler, unsigned int event)
+{
+	if (!(sampler->geared & OP_BIT(event)))
+		return sampler->records;
+	return sampler->draining_fine ? sampler->harvests[event].fine
+				      : sampler->harvests[event].coarse;
+}
+
 static void read_sample(struct perf_sampler *sampler, const struct sample_record *record)
 {
 	const struct sample_source *source = g_hash_table_lookup(sampler->sources, &record->id);
@@ -184,6 +218,7 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 		return;
 
 	unsigned int event = event_of(sampler, source, record->time);
+	const struct op_event *what = &sampler->job->plan->events.at[event];
 	struct op_raw_sample sample = {
 		.lane = sampler->lane,
 		.event = event,
@@ -194,12 +229,18 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 		.frames = frames,
 	};
 
-	sampler->overflows[event]++;
-	if (sampler->job->plan->events.at[sample.event].kind == OP_EVENT_WATCH &&
-	    !keep_hit(sampler, &sample))
+	if (!(sampler->expected & OP_BIT(event)))
 		return;
-	read_frames(record, source, &sample);
-	g_ptr_array_add(sampler->records, op_record_sample(record->time, &sample));
+	sampler->overflows[event]++;
+	sampler->harvests[event].fine_taken += sampler->draining_fine;
+	if (sampler->draining_fine || always_takes_every_hit(what))
+		sample.period =
+			thinner_pass(&sampler->thinners[event],
+				     what->weighted ? record->rest[0] : 1, &sampler->random);
+	if (!sample.period)
+		return;
+	read_frames(record, source->has_chain ? &record->rest[what->weighted] : NULL, &sample);
+	g_ptr_array_add(destination(sampler, event), op_record_sample(record->time, &sample));
 }
 
 static void read_record(void *context, const struct perf_event_header *header)
@@ -209,26 +250,90 @@ static void read_record(void *context, const struct perf_event_header *header)
 
 	if (header->type == PERF_RECORD_SAMPLE)
 		read_sample(sampler, record);
-	else if (header->type == PERF_RECORD_LOST)
-		g_ptr_array_add(sampler->records,
-				op_record_loss(op_now(), OP_LOSS_BUFFER_FULL,
-					       ((const struct perf_lost_record *)record)->count));
-	else
+	else if (header->type != PERF_RECORD_LOST)
 		perf_throttle_read(sampler, header);
+	else if (!sampler->draining_fine) /* the coarse gear stands in for it */
+		sampler->lost_samples.announced += ((const struct perf_lost_record *)record)->count;
 }
 
 /* The tracker leads a group, and so hears of its throttles. */
 static void read_task_record(void *context, const struct perf_event_header *header)
 {
 	struct perf_sampler *sampler = context;
+	const void *record = header;
 
+	if (header->type == PERF_RECORD_LOST) {
+		sampler->lost_tasks.announced += ((const struct perf_lost_record *)record)->count;
+		return;
+	}
+	sampler->births += header->type == PERF_RECORD_FORK;
 	tracker_read(sampler->records, header);
 	perf_throttle_read(sampler, header);
 }
 
-void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings)
+static void drain_gear(struct perf_sampler *sampler, struct perf_ring *rings, bool fine)
 {
+	sampler->draining_fine = fine;
 	for (sampler->draining = 0; sampler->draining < OP_MAX_EVENTS; sampler->draining++)
-		perf_ring_drain(&rings->samples[sampler->draining], read_record, sampler);
+		perf_ring_drain(&rings[sampler->draining], read_record, sampler);
+}
+
+void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings, uint32_t expected)
+{
+	sampler->expected = expected;
+	drain_gear(sampler, rings->fine, true);
+	drain_gear(sampler, rings->samples, false);
 	perf_ring_drain(&rings->tasks, read_task_record, sampler);
+}
+
+static void report_loss(struct perf_sampler *sampler, struct loss_tally *tally,
+			enum op_loss_cause cause, uint64_t time)
+{
+	uint64_t lost = MAX(tally->announced, tally->read);
+
+	if (lost > tally->reported)
+		g_ptr_array_add(sampler->records,
+				op_record_loss(time, cause, lost - tally->reported));
+	tally->reported = lost;
+}
+
+/* Returns whether it was the fine gear's. */
+static bool deliver_harvest(struct perf_sampler *sampler, unsigned int event, uint64_t hits)
+{
+	struct harvest *harvest = &sampler->harvests[event];
+	bool fine = gears_fine_is_whole(&sampler->gears[event], harvest->fine_taken, hits) &&
+		    (sampler->fine & OP_BIT(event));
+	GPtrArray *kept = fine ? harvest->fine : harvest->coarse;
+
+	for (unsigned int i = 0; i < kept->len; i++)
+		g_ptr_array_add(sampler->records, g_steal_pointer(&kept->pdata[i]));
+	g_ptr_array_set_size(harvest->fine, 0);
+	g_ptr_array_set_size(harvest->coarse, 0);
+	harvest->fine_taken = 0;
+	return fine;
+}
+
+uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *slice)
+{
+	/* A CPU's events go on from one task to the next. */
+	uint64_t births = target_is_cpus(sampler->job->target) ? 0 : sampler->births;
+	uint32_t was_fine = sampler->fine, whole = 0, wanted = 0;
+
+	op_for_each_bit(event, sampler->geared) {
+		uint64_t hits = slice->readings[event].count;
+
+		whole |= deliver_harvest(sampler, event, hits) ? OP_BIT(event) : 0;
+		if (slice->active & OP_BIT(event))
+			gears_book(&sampler->gears[event],
+				   MAX(slice->ns, slice->end - slice->start), hits, births);
+		wanted |= gears_want_fine(&sampler->gears[event]) ? OP_BIT(event) : 0;
+	}
+	report_loss(sampler, &sampler->lost_samples, OP_LOSS_BUFFER_FULL, slice->end);
+	report_loss(sampler, &sampler->lost_tasks, OP_LOSS_TASK_RECORDS, slice->end);
+	memcpy(slice->overflows, sampler->overflows, sizeof(slice->overflows));
+	memset(sampler->overflows, 0, sizeof(sampler->overflows));
+	sampler->births = 0;
+	sampler->fine = wanted & ~sampler->stuck;
+	/* A gear that is on but not whole may be off in a task that was born as it came on. */
+	return (sampler->fine & ~whole) | (was_fine & ~sampler->fine);
 }

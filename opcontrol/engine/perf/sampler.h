@@ -3,18 +3,19 @@
 #pragma once
 
 #include "opcontrol/engine/engine.h"
+#include "opcontrol/engine/perf/gear.h"
 #include "opcontrol/engine/ring.h"
 
 #define NO_EVENT (-1)
 
 /*
  * When several events on one software event or tracepoint sample together, some kernels stamp all
- * the samples with the first one's id. So the n-th such twin gets the n-th ring of samples.
+ * the samples with the first one's id. So the n-th such twin gets the n-th ring of its gear.
  */
 struct cpu_rings {
 	int cpu;
 	uint64_t used_ns; /* by the lane's tasks, since that was last asked */
-	struct perf_ring tasks, samples[OP_MAX_EVENTS];
+	struct perf_ring tasks, samples[OP_MAX_EVENTS], fine[OP_MAX_EVENTS];
 };
 
 /* What the samples of one descriptor mean. */
@@ -25,6 +26,7 @@ struct sample_source {
 	int earlier_event;
 	uint64_t aimed_at;
 	uint32_t cpu;
+	bool fine; /* the event's second gear */
 	bool has_chain;
 
 	uint32_t group;	    /* of a leader: the events of its group */
@@ -34,13 +36,27 @@ struct sample_source {
 	uint64_t shortest_stretch_ns; /* from an unthrottle to the next throttle */
 };
 
+/* The kernel announces a loss only with the next record that fits, but a read tells at once. */
+struct loss_tally {
+	uint64_t announced, read, reported;
+};
+
+/* An event's samples in the open slice. */
+struct harvest {
+	uint64_t fine_taken;
+	GPtrArray *coarse, *fine; /* the records of each gear, if it has two */
+};
+
 struct perf_sampler {
 	const struct engine_job *job;
 	uint32_t lane, random;
 	uint64_t periods[OP_MAX_EVENTS];
 	uint32_t twins[OP_MAX_EVENTS];	   /* each event among them */
 	uint32_t overflows[OP_MAX_EVENTS]; /* in the open slice */
+	uint32_t expected;		   /* the events that were on since the last drain */
 	unsigned int draining;		   /* the number of the ring */
+	bool draining_fine;
+	struct loss_tally lost_samples, lost_tasks;
 	GHashTable *sources;
 	GPtrArray *records;
 
@@ -50,10 +66,12 @@ struct perf_sampler {
 		uint64_t stopped_ns, sampling_ns;
 	} throttles[OP_MAX_EVENTS]; /* in the open slice, by the wall clock */
 
-	/* Registers sample every hit, because a pending period would pass to the next event. */
-	struct {
-		uint64_t pending, period;
-	} hits[OP_MAX_EVENTS];
+	uint32_t geared, fine; /* the events with two gears, and those whose fine one is on */
+	uint32_t stuck;	       /* those that lack the fine one somewhere */
+	uint64_t births;       /* in the open slice */
+	struct gears gears[OP_MAX_EVENTS];
+	struct harvest harvests[OP_MAX_EVENTS];
+	struct thinner thinners[OP_MAX_EVENTS];
 };
 
 void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job, uint32_t lane,
@@ -68,13 +86,20 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 			  struct sample_source *source);
 
 struct perf_ring *perf_sampler_ring(const struct perf_sampler *sampler, struct cpu_rings *rings,
-				    unsigned int event);
+				    const struct sample_source *source);
 
 /* Add a group's members right after the one that @leads it. Returns a copy of @source. */
 struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, bool leads,
 				       const struct sample_source *source, GError **error);
 
-void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings);
+/* Drops the samples of all but the @expected events: a task that missed a switch took them. */
+void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings, uint32_t expected);
+
+/*
+ * Delivers what was drained, given @slice's counts, and sets its overflows. Returns the events
+ * whose fine gear must now be switched, to what sampler->fine says.
+ */
+uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *slice);
 
 /* throttle.c: the kernel stops an event that samples too fast, yet lets its running time go on. */
 

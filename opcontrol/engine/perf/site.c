@@ -6,6 +6,7 @@
 
 #include <linux/hw_breakpoint.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <time.h>
 
 /* Any address of user space will do for a register that is off. */
@@ -16,6 +17,11 @@
 /* What a group's member stands for, after the plan's events. */
 #define PACE(number) (OP_MAX_EVENTS + (number))
 #define SET_PACE(number) PACE(OP_NR_PACES + (number))
+#define FINE_GEAR SET_PACE(OP_NR_PACES)
+#define SHIELD (FINE_GEAR + 1)
+
+/* Fine gears are a luxury: they stop once one in this many of the descriptors is in use. */
+#define DESCRIPTOR_SHARE 4
 
 /*
  * The kernel holds a debug register for each open watchpoint, even a disabled one. So only a few
@@ -25,6 +31,11 @@ struct debug_register {
 	struct perf_group group;
 	struct sample_source *source;
 	bool on;
+};
+
+struct fine_gear {
+	const struct perf_group *group;
+	unsigned int member, event;
 };
 
 struct perf_site {
@@ -40,6 +51,7 @@ struct perf_site {
 	struct {
 		struct perf_group pinned, *turns;
 	} pools[OP_MAX_POOLS];
+	GArray *fine_gears;
 	uint32_t elsewhere; /* events of PMUs that do not serve this CPU */
 
 	unsigned int nr_registers;
@@ -61,17 +73,18 @@ bool perf_site_needs_rings(const struct engine_job *job)
 static void set_common_fields(const struct perf_site *site, struct perf_event_attr *attr)
 {
 	attr->inherit = follows_children(site);
-	attr->read_format = GROUP_READ_FORMAT;
+	attr->read_format = perf_group_read_format();
 	attr->use_clockid = true;
 	attr->clockid = CLOCK_MONOTONIC;
 }
 
 /* Returns what the member's samples will mean. */
 static struct sample_source *open_member(struct perf_site *site, struct perf_group *group,
-					 int index, struct perf_event_attr *attr, GError **error)
+					 int index, bool fine, struct perf_event_attr *attr,
+					 GError **error)
 {
 	const struct op_event *event = &site->job->plan->events.at[index];
-	struct sample_source source = { .event = index, .cpu = site->rings->cpu };
+	struct sample_source source = { .event = index, .cpu = site->rings->cpu, .fine = fine };
 	bool sampled = !site->job->counts_only && event->kind != OP_EVENT_DEVICE;
 
 	set_common_fields(site, attr);
@@ -85,11 +98,73 @@ static struct sample_source *open_member(struct perf_site *site, struct perf_gro
 		op_perf_fail(error, event->name, attr, site->pid);
 		return NULL;
 	}
-	perf_group_add(group, fd, index);
+	perf_group_add(group, fd, fine ? FINE_GEAR : index);
 	if (sampled &&
-	    !perf_ring_attach(perf_sampler_ring(site->sampler, site->rings, index), fd, error))
+	    !perf_ring_attach(perf_sampler_ring(site->sampler, site->rings, &source), fd, error))
 		return NULL;
 	return perf_sampler_add(site->sampler, fd, group->length == 1, &source, error);
+}
+
+static bool descriptors_are_scarce(int newest)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_NOFILE, &limit) &&
+	       (rlim_t)newest > limit.rlim_cur / DESCRIPTOR_SHARE;
+}
+
+/* Right after the event's coarse gear. */
+static bool open_fine_gear(struct perf_site *site, struct perf_group *group, unsigned int index,
+			   GError **error)
+{
+	struct fine_gear gear = { group, group->length, index };
+	struct perf_event_attr attr;
+
+	if (descriptors_are_scarce(group->fds[group->length - 1])) {
+		site->sampler->stuck |= OP_BIT(index);
+		return true;
+	}
+	op_perf_attr_init(&attr, &site->job->plan->events.at[index]);
+	g_array_append_val(site->fine_gears, gear);
+	return open_member(site, group, (int)index, true, &attr, error);
+}
+
+/*
+ * The scheduler's tracepoints also go to the task that they are about, such as the one that is
+ * woken, and there to every group that a tracepoint leads, on or off. Under another leader they
+ * count like all other events: for the task that runs them, and once.
+ */
+static bool needs_shield(const struct perf_site *site, uint32_t events)
+{
+	const struct op_event *list = site->job->plan->events.at;
+
+	if (site->pid < 0 || !events || list[__builtin_ctz(events)].kind != OP_EVENT_TRACEPOINT)
+		return false;
+	op_for_each_bit(index, events)
+		if (g_str_has_prefix(list[index].name, "trace.sched."))
+			return true;
+	return false;
+}
+
+static bool open_shield(struct perf_site *site, struct perf_group *group, bool on_at_exec,
+			GError **error)
+{
+	struct perf_event_attr attr;
+
+	op_perf_attr_init(&attr, &(struct op_event){ .kind = OP_EVENT_SOFTWARE,
+						     .type = PERF_TYPE_SOFTWARE,
+						     .config = PERF_COUNT_SW_DUMMY,
+						     .user = true });
+	set_common_fields(site, &attr);
+	attr.enable_on_exec = on_at_exec;
+
+	int fd = op_perf_open(&attr, site->pid, site->rings->cpu, -1);
+
+	if (fd < 0)
+		return op_perf_fail(error, "the process", &attr, site->pid);
+	perf_group_add(group, fd, SHIELD);
+	return perf_sampler_add(site->sampler, fd, true,
+				&(struct sample_source){ .event = NO_EVENT }, error);
 }
 
 static bool open_events(struct perf_site *site, struct perf_group *group, uint32_t events,
@@ -106,7 +181,10 @@ static bool open_events(struct perf_site *site, struct perf_group *group, uint32
 		}
 		op_perf_attr_init(&attr, &local);
 		attr.enable_on_exec = on_at_exec && !group->length;
-		if (!open_member(site, group, (int)index, &attr, error))
+		if (!open_member(site, group, (int)index, false, &attr, error))
+			return false;
+		if ((site->sampler->geared & OP_BIT(index)) &&
+		    !open_fine_gear(site, group, index, error))
 			return false;
 	}
 	return true;
@@ -172,7 +250,7 @@ static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError 
 		op_perf_attr_init(&site->register_attr, &site->job->plan->events.at[index]);
 		site->register_attr.bp_addr = PARKED_ADDRESS;
 		added->source =
-			open_member(site, &added->group, index, &site->register_attr, error);
+			open_member(site, &added->group, index, false, &site->register_attr, error);
 		if (!added->source)
 			return false;
 	}
@@ -188,8 +266,12 @@ static bool open_group(struct perf_site *site, struct perf_group *group, uint32_
 	uint32_t others = ~hardware & ~op_events_of_kind(list, OP_EVENT_WATCH);
 	bool on_at_exec = first && job_starts_at_exec(site->job);
 
-	return open_events(site, group, events & hardware, on_at_exec, error) &&
-	       open_events(site, group, events & others, on_at_exec, error);
+	if (!open_events(site, group, events & hardware, on_at_exec, error))
+		return false;
+	if (!group->length && needs_shield(site, events & others) &&
+	    !open_shield(site, group, on_at_exec, error))
+		return false;
+	return open_events(site, group, events & others, on_at_exec, error);
 }
 
 static bool open_pool(struct perf_site *site, unsigned int index, unsigned int first_turn,
@@ -227,6 +309,7 @@ struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf
 	site->pid = pid;
 	site->rings = rings;
 	site->sampler = sampler;
+	site->fine_gears = g_array_new(false, false, sizeof(struct fine_gear));
 
 	bool opened = open_steady(site, error);
 
@@ -254,6 +337,7 @@ void perf_site_close(struct perf_site *site)
 	perf_group_close(&site->work);
 	perf_group_close(&site->clocks);
 	perf_group_close(&site->steady);
+	g_array_unref(site->fine_gears);
 	g_free(site);
 }
 
@@ -265,18 +349,23 @@ static void add_reading(struct meter_reading *sum, const struct group_values *in
 	sum->running_ns += increase->running_ns;
 }
 
-static void read_group(struct perf_group *group, struct meter *meter, struct group_values *increase)
+static void read_group(struct perf_site *site, struct perf_group *group, struct meter *meter,
+		       struct group_values *increase)
 {
 	perf_group_read(group, increase);
 	for (unsigned int i = 0; i < group->length; i++) {
 		int event = group->events[i];
 
-		if (event >= PACE(0) && event < SET_PACE(0))
+		if (event == NO_EVENT) {
+			site->sampler->lost_tasks.read += increase->lost[i];
+		} else if (event < PACE(0)) {
+			add_reading(&meter->events[event], increase, i);
+			site->sampler->lost_samples.read += increase->lost[i];
+		} else if (event < SET_PACE(0)) {
 			meter->paces[event - PACE(0)] += increase->counts[i];
-		else if (event != NO_EVENT)
-			add_reading(event < PACE(0) ? &meter->events[event]
-						    : &meter->set_paces[event - SET_PACE(0)],
-				    increase, i);
+		} else if (event < FINE_GEAR) {
+			add_reading(&meter->set_paces[event - SET_PACE(0)], increase, i);
+		}
 	}
 }
 
@@ -286,7 +375,7 @@ void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter
 
 	if (stop)
 		perf_group_switch(&site->steady, false);
-	read_group(&site->steady, meter, &increase);
+	read_group(site, &site->steady, meter, &increase);
 	meter->clock_ns += increase.running_ns;
 	site->rings->used_ns += increase.running_ns;
 	/* These stand for their own CPUs alone, so no time here is to be made up for. */
@@ -297,16 +386,23 @@ void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter
 }
 
 /* Either may be NULL. */
-static void switch_group(struct perf_group *old, struct perf_group *next, struct meter *meter)
+static void switch_group(struct perf_site *site, struct perf_group *old, struct perf_group *next,
+			 struct meter *meter)
 {
 	struct group_values increase;
 
+	/*
+	 * A task that is born during a switch may keep the old set, and before Linux 6.2 no shield
+	 * works. What a group has counted out of its turn belongs to no slice.
+	 */
+	if (old && next && old != next && site->pid >= 0)
+		read_group(site, next, &(struct meter){ 0 }, &increase);
 	if (old && old != next)
 		perf_group_switch(old, false);
 	if (next && old != next)
 		perf_group_switch(next, true);
 	if (old)
-		read_group(old, meter, &increase);
+		read_group(site, old, meter, &increase);
 }
 
 static bool aim(struct perf_site *site, struct debug_register *reg, int index)
@@ -342,7 +438,7 @@ static bool switch_registers(struct perf_site *site, uint32_t wanted, struct met
 		if (reg->on && !stays)
 			perf_group_switch(&reg->group, false);
 		if (reg->on)
-			read_group(&reg->group, meter, &increase);
+			read_group(site, &reg->group, meter, &increase);
 		reg->on = stays;
 		if (!stays && coming) {
 			aimed &= aim(site, reg, __builtin_ctz(coming));
@@ -350,6 +446,18 @@ static bool switch_registers(struct perf_site *site, uint32_t wanted, struct met
 		}
 	}
 	return aimed;
+}
+
+void perf_site_shift(struct perf_site *site, uint32_t events)
+{
+	for (unsigned int i = 0; i < site->fine_gears->len; i++) {
+		const struct fine_gear *gear =
+			&g_array_index(site->fine_gears, struct fine_gear, i);
+
+		if (events & OP_BIT(gear->event))
+			perf_group_switch_member(gear->group, gear->member,
+						 site->sampler->fine & OP_BIT(gear->event));
+	}
 }
 
 bool perf_site_switch(struct perf_site *site, const struct lineup *from, const struct lineup *to,
@@ -362,12 +470,12 @@ bool perf_site_switch(struct perf_site *site, const struct lineup *from, const s
 	for (unsigned int i = 0; i < plan->nr_pools; i++) {
 		struct perf_group *pinned = &site->pools[i].pinned, *turns = site->pools[i].turns;
 
-		switch_group(from->on ? pinned : NULL, to->on ? pinned : NULL, meter);
-		switch_group(from->on ? &turns[from->turn[i]] : NULL,
+		switch_group(site, from->on ? pinned : NULL, to->on ? pinned : NULL, meter);
+		switch_group(site, from->on ? &turns[from->turn[i]] : NULL,
 			     to->on ? &turns[to->turn[i]] : NULL, meter);
 	}
-	switch_group(from->on ? &site->work : NULL, to->on ? &site->work : NULL, meter);
-	switch_group(from->on ? &site->clocks : NULL, to->on ? &site->clocks : NULL, meter);
+	switch_group(site, from->on ? &site->work : NULL, to->on ? &site->work : NULL, meter);
+	switch_group(site, from->on ? &site->clocks : NULL, to->on ? &site->clocks : NULL, meter);
 	if (to->on && !from->on)
 		perf_group_switch(&site->steady, true);
 	return aimed;

@@ -40,6 +40,9 @@ void perf_site_close(struct perf_site *site);
  */
 void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter);
 
+/* Switches the fine gears of @events to what the sampler wants. */
+void perf_site_shift(struct perf_site *site, uint32_t events);
+
 /* Reads what was on, and switches. Fails, with errno, if a watchpoint cannot be aimed. */
 bool perf_site_switch(struct perf_site *site, const struct lineup *from, const struct lineup *to,
 		      struct meter *meter);

@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Samples and counts that the kernel's ways would bend: periods, throttles, wake-ups, losses."""
+
+import platform
+
+import pytest
+from pytest import approx
+
+from harness import program
+from privileges import IS_ROOT, PARANOID
+
+IN_STEP = program("in_step")
+KERNEL = tuple(int(part) for part in platform.release().split("-")[0].split(".")[:2])
+
+pytestmark = pytest.mark.skipif(
+    PARANOID > 2 and not IS_ROOT, reason="perf_event_paranoid forbids profiling")
+
+
+def need_tracepoints(sh, *names):
+    if sh.run("opcontrol", "--plan", f"--event={','.join(names)}", status=None).returncode:
+        pytest.skip("these tracepoints are out of reach")
+
+
+def functions(sh):
+    return {row["symbol"]: [cell["estimate"] for cell in row["events"]]
+            for row in sh.report("-l")["symbols"]}
+
+
+@pytest.mark.parametrize("mode, rounds, parse, render", [
+    ("loop", 1500, 12, 11), ("loop", 2000, 9, 8), ("loop", 2000, 10, 9),
+    ("threads", 3000, 20, 4), ("threads", 6000, 4, 4)])
+@pytest.mark.parametrize("events", ["page-faults", "page-faults,page-faults::0:0:1"])
+def test_automatic_counts_keep_step_with_nothing(sh, events, mode, rounds, parse, render):
+    sh.record([f"--event={events}"], IN_STEP, mode, rounds, parse, render)
+    found = functions(sh)
+    copies = len(events.split(","))
+    assert found["parse"] == approx([rounds * parse] * copies, rel=0.2)
+    assert found["render"] == approx([rounds * render] * copies, rel=0.2)
+
+
+def test_a_busy_event_is_sampled_less_often_and_loses_nothing(sh):
+    need_tracepoints(sh, "syscalls:sys_enter_read")
+    sh.record(["--event=syscalls:sys_enter_read"],
+              "dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=1000000")
+    report = sh.report("-l")
+    [event] = report["events"]
+    assert event["estimate"] == approx(1_000_000, abs=100)
+    assert report["lost_samples"] == 0
+    assert sum(row["events"][0]["estimate"] for row in report["symbols"]
+               if row["events"][0]["samples"]) == approx(1_000_000, rel=0.05)
+
+
+@pytest.mark.skipif(KERNEL < (6, 2), reason="older kernels charge the sleeper in any group")
+@pytest.mark.parametrize("others", [0, 1, 5])
+def test_a_wakeup_belongs_to_the_waker_however_many_sets_there_are(sh, others):
+    need_tracepoints(sh, "sched:sched_wakeup")
+    quiet = [f"alignment-faults:{i + 1}" for i in range(others)]
+    sh.record(["--counters=1", f"--event={','.join(['sched:sched_wakeup', *quiet])}"],
+              IN_STEP, "wakeups", 4000)
+    assert sh.report()["events"][0]["estimate"] < 2000
+
+
+@pytest.mark.parametrize("count", ["", ":1000"])
+def test_a_tracepoint_that_counts_nanoseconds_is_not_throttled(sh, count):
+    events = [f"trace.sched.sched_stat_runtime{count}", "syscalls:sys_enter_madvise", "task-clock"]
+    need_tracepoints(sh, *events)
+    result = sh.record([f"--event={','.join(events)}"], IN_STEP, "loop", 2000, 50, 50)
+    runtime, calls, clock = (event["estimate"] for event in sh.report()["events"])
+    assert calls == 2000
+    assert runtime == approx(clock, rel=0.5)
+    assert sum(cells[0] for cells in functions(sh).values()) == approx(runtime, rel=0.1)
+    assert "throttled" not in result.stderr
+
+
+@pytest.mark.skipif(KERNEL < (6, 0), reason="older kernels tell of a loss only with a later sample")
+def test_samples_lost_at_the_very_end_are_counted(sh):
+    # The recorder sleeps until the command has overfilled the ring and is dead.
+    script = ('kill -STOP $PPID; taskset -c "$(cut -d" " -f39 /proc/$$/stat)" "$@"; '
+              'kill -CONT $PPID; kill -KILL $$')
+    sh.run("opcontrol", "--event=page-faults:1:0:0:1", "--",
+           "sh", "-c", script, "sh", IN_STEP, "loop", 1000, 50, 50, status=None)
+    report = sh.report()
+    [event] = report["events"]
+    assert report["lost_samples"] > 10_000
+    assert event["samples"] + report["lost_samples"] == approx(event["estimate"], rel=0.01)
