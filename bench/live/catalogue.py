@@ -41,8 +41,9 @@ def events(calls: str, others: str = "") -> tuple[str, ...]:
 MEMORY = "page-faults kmem.mm_page_alloc kmem.kmem_cache_alloc mmap_lock.mmap_lock_released"
 FILES = "page-faults kmem.kmem_cache_alloc filemap.mm_filemap_get_pages"
 EXECS = f"{MEMORY} filemap.mm_filemap_map_pages exceptions.page_fault_kernel"
+TREES = " ".join(["tree"] * 8)
 
-TAR = Program("tar", Group.TUNED, "tar cf /dev/zero --hard-dereference" + " tree" * 8,
+TAR = Program("tar", Group.TUNED, f"tar cf /dev/zero --hard-dereference {TREES}",
               events("write openat close newfstat newfstatat getdents64 fcntl", FILES))
 SQLITE = Program("sqlite3", Group.TUNED, "sqlite3 -init /dev/null out/db <work.sql",
                  events("pread64 pwrite64 fcntl newfstat newfstatat openat unlink",
@@ -68,8 +69,9 @@ OTHERS_PROGRAMS = [
                    "sock.inet_sock_set_state tcp.tcp_destroy_sock filemap.mm_filemap_get_pages")),
     Program("perl", Group.HELD_OUT, "perl work.pl",
             events("read openat close newfstatat lseek ioctl brk", MEMORY)),
-    Program("find", Group.HELD_OUT, "find tree -type f -exec grep -cE 'struct [a-z_]+ [*]' {} + && "
-            "find tree tree tree tree tree -size +8k -printf '%s %p\\n'",
+    Program("find", Group.HELD_OUT,
+            f"find {TREES} -type f -exec grep -cE 'sum = [0-9]+7;' {{}} + && "
+            f"find {TREES} -size +8k -printf '%s %p\\n'",
             events("read openat close newfstat newfstatat getdents64 fcntl", FILES)),
     Program("sort", Group.HELD_OUT, "sort --parallel=1 -S 2M -T out lines | gzip -1 >out/lines.gz",
             events("write read openat close", f"{FILES} ext4.ext4_da_write_begin "

@@ -2,6 +2,7 @@
 """Holds rotated recordings of live programs against the truth."""
 
 import argparse
+import fcntl
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -45,13 +46,15 @@ def directory_of(program: Program, home: Path) -> Path:
 
 
 def record(program: Program, home: Path, repeats: int) -> None:
-    make_inputs(home / "inputs")
     directory = directory_of(program, home)
     recorder = Recorder(program, home / "inputs")
-    first = 1 + max((int(run.name.removeprefix("run-")) for run in directory.glob("run-*")),
-                    default=0)
-    with tracepoints_held(program):
+    home.mkdir(parents=True, exist_ok=True)
+    with open(home / "lock", "w") as lock, tracepoints_held(program):
+        fcntl.flock(lock, fcntl.LOCK_EX)  # all runs write to one folder among the inputs
+        make_inputs(recorder.inputs)
         record_truth(recorder, directory / "truth.json")
+        first = 1 + max((int(run.name.removeprefix("run-")) for run in directory.glob("run-*")),
+                        default=0)
         for number in range(first, first + repeats * (BRIEF_REPEATS if program.brief else 1)):
             recorder.rotated(directory / f"run-{number:03}")
 
