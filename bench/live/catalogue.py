@@ -102,7 +102,7 @@ def watchpoints() -> list[Program]:
     if platform.machine() != "x86_64":
         return []
     return [Program("heat", Group.PITFALLS, f"./heat {HEAT_ROUNDS} 3200",
-                    tuple(f"watch.heat+{8 * word}" for word in range(32)),
+                    ("watch.heat", *(f"watch.heat+{8 * word}" for word in range(1, 32))),
                     known=tuple(HEAT_ROUNDS * (word // 4 + 1) // 8 for word in range(32)))]
 
 

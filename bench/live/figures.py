@@ -4,6 +4,7 @@
 import csv
 import json
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -60,9 +61,12 @@ def read_session(program: Program, directory: Path) -> Reading:
     names = program.events
     metrics = [f"--metric=m{over}={{{names[over]}}}/{{{names[under]}}}"
                for over, under in ratios(program).items()]
-    report = json.loads(subprocess.run(
+    result = subprocess.run(
         [OPREPORT, f"--session-dir={directory}", "--format=json", "-l", "--phases", *metrics],
-        check=True, capture_output=True).stdout)
+        capture_output=True, text=True)
+    if result.returncode:
+        sys.exit(f"cannot report {directory}:\n{result.stderr}")
+    report = json.loads(result.stdout)
 
     rows = [(TOTAL, "", report)]
     rows += [(PHASE, phase["name"], phase) for phase in report["phases"]]

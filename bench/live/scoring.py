@@ -52,10 +52,11 @@ class Score(NamedTuple):
     @property
     def held(self) -> bool:
         """The estimate's error and the run's own deviation are independent, so their 95% bounds
-        add as squares."""
+        add as squares. A few runs that agree do not rule out one event more or less."""
         estimate, low, high = self.figure
         reach = high - estimate if self.truth.value > estimate else estimate - low
-        return abs(self.truth.value - estimate) <= hypot(reach, self.truth.doubt)
+        doubt = self.truth.doubt if self.key.kind == METRIC else max(self.truth.doubt, 1)
+        return abs(self.truth.value - estimate) <= hypot(reach, doubt)
 
 
 class Summary(NamedTuple):
