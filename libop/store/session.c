@@ -3,7 +3,7 @@
 
 #include "libop/base/util.h"
 #include "libop/store/run_file.h"
-#include "libop/store/session_access.h"
+#include "libop/store/session_history.h"
 #include "libop/store/session_path.h"
 
 #include <errno.h>
@@ -42,8 +42,10 @@ static void explain_open_failure(const char *shown, GError **error)
 			    "remove it or use another --session-dir",
 			    shown);
 	else if (errno == EACCES)
-		g_set_error(error, OP_ERROR, OP_ERROR_PERMISSION,
-			    "no permission to read %s; use sudo, or join group oprofile", shown);
+		g_set_error(
+			error, OP_ERROR, OP_ERROR_PERMISSION,
+			"no permission to read %s; use sudo, join group oprofile, or ask its owner to share it",
+			shown);
 	else if (errno == OP_ERRNO_PLANTED)
 		g_set_error(error, OP_ERROR, OP_ERROR_PERMISSION,
 			    "cannot open %s: %s; give --session-dir the real path", shown,
@@ -77,9 +79,14 @@ static bool is_writable(int fd)
 	return !faccessat(fd, ".", W_OK | X_OK, AT_EACCESS);
 }
 
+static bool is_for_others(const struct op_session_dir *dir)
+{
+	return dir->readers != OP_READERS_OWNER;
+}
+
 static bool open_top(struct op_session_dir *dir, bool create, const char *shown, GError **error)
 {
-	op_autoclose int place = create ? op_path_make(dir->path, dir->restricted)
+	op_autoclose int place = create ? op_path_make(dir->path, is_for_others(dir))
 					: op_path_open(AT_FDCWD, dir->path);
 
 	if (place < 0 && create)
@@ -101,7 +108,7 @@ static bool open_directories(struct op_session_dir *dir, bool create, GError **e
 	if (!open_top(dir, create, top, error))
 		return false;
 	if (create &&
-	    (!is_writable(dir->fd) || !op_path_make_at(dir->fd, SAMPLES, 0755, dir->restricted)))
+	    (!is_writable(dir->fd) || !op_path_make_at(dir->fd, SAMPLES, 0755, is_for_others(dir))))
 		return fail_to_write(top, error);
 	dir->samples_fd = open_below(dir->fd, SAMPLES, create, samples, error);
 	if (dir->samples_fd < 0)
@@ -109,25 +116,32 @@ static bool open_directories(struct op_session_dir *dir, bool create, GError **e
 	return !create || is_writable(dir->samples_fd) || fail_to_write(samples, error);
 }
 
-static bool set_up(struct op_session_dir *dir, const char *path, bool create, bool restricted,
-		   GError **error)
+static bool set_up(struct op_session_dir *dir, const char *path, bool create,
+		   enum op_readers readers, GError **error)
 {
-	*dir = (struct op_session_dir){ g_strdup(path), -1, -1, restricted };
+	*dir = (struct op_session_dir){ g_strdup(path), -1, -1, readers };
 	if (open_directories(dir, create, error))
 		return true;
 	op_session_dir_close(dir);
 	return false;
 }
 
-bool op_session_dir_create(struct op_session_dir *dir, const char *path, bool restricted,
+bool op_session_dir_create(struct op_session_dir *dir, const char *path, enum op_readers readers,
 			   GError **error)
 {
-	return set_up(dir, path, true, restricted, error);
+	return set_up(dir, path, true, readers, error);
 }
 
 bool op_session_dir_open(struct op_session_dir *dir, const char *path, GError **error)
 {
-	return set_up(dir, path, false, false, error);
+	return set_up(dir, path, false, OP_READERS_OWNER, error);
+}
+
+char *op_session_dir_default(void)
+{
+	return g_file_test(OP_COMMAND_DIR, G_FILE_TEST_EXISTS)
+		       ? g_canonicalize_filename(OP_COMMAND_DIR, NULL)
+		       : g_strdup(OP_DAEMON_DIR);
 }
 
 void op_session_dir_close(struct op_session_dir *dir)
@@ -164,11 +178,11 @@ int op_session_open(const struct op_session_dir *dir, const char *name, GError *
 	return open_session(dir, false, name, error);
 }
 
-static bool restrict_session(int session_fd)
+static bool give_session(int session_fd, enum op_readers readers)
 {
 	g_auto(GStrv) runs = op_session_runs(session_fd);
 
-	if (!op_access_restrict(session_fd))
+	if (!op_access_give(session_fd, readers))
 		return false;
 	for (char **run = runs; *run; run++) {
 		op_autoclose int fd = op_run_file_open(session_fd, *run, NULL);
@@ -188,14 +202,14 @@ int op_session_create(const struct op_session_dir *dir, const char *name, GError
 
 	if (!check_name(name, error))
 		return -1;
-	if (!op_path_make_at(dir->samples_fd, name, dir->restricted ? 0700 : 0755, false)) {
+	if (!op_path_make_at(dir->samples_fd, name, 0700, false)) {
 		fail_to_write(shown, error);
 		return -1;
 	}
 
 	int fd = open_below(dir->samples_fd, name, true, shown, error);
 
-	if (fd >= 0 && (!is_writable(fd) || (dir->restricted && !restrict_session(fd)))) {
+	if (fd >= 0 && (!is_writable(fd) || !give_session(fd, dir->readers))) {
 		fail_to_write(shown, error);
 		op_close(&fd);
 	}
@@ -278,6 +292,19 @@ uint64_t op_session_size(int session_fd)
 	return size;
 }
 
+char *op_spell_bytes(uint64_t bytes)
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
+	const char *const *unit = units;
+	double amount = (double)bytes;
+	char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+	for (; amount >= 999.5; unit++)
+		amount /= 1024;
+	return g_strdup_printf("%s %s", g_ascii_formatd(digits, sizeof(digits), "%.3g", amount),
+			       *unit);
+}
+
 /* Some file systems cannot do it, at least for a directory. */
 static bool sync_file(int fd)
 {
@@ -317,26 +344,21 @@ static bool remove_runs(int session_fd, const char *shown, GError **error)
 	return true;
 }
 
-static bool empty_previous(const struct op_session_dir *dir, GError **error)
+static bool check_idle(int session_fd, const char *shown, GError **error)
 {
-	g_autofree char *shown = shown_path(dir, OP_PREVIOUS_SESSION);
+	return !has_any(session_fd, is_live_run) ||
+	       op_fail(error, OP_ERROR_BUSY,
+		       "%s is still being recorded; wait, or use another --session-dir", shown);
+}
+
+static bool move_previous_away(const struct op_session_dir *dir, GError **error)
+{
 	op_autoclose int fd = -1;
 
 	if (!open_if_present(dir, OP_PREVIOUS_SESSION, &fd, error))
 		return false;
-	if (fd < 0)
-		return true;
-
-	g_auto(GStrv) foreign = list_matching(fd, is_foreign);
-
-	if (!*foreign)
-		return remove_runs(fd, shown, error);
-
-	g_autofree char *name = op_printable(*foreign);
-
-	return op_fail(error, OP_ERROR_INPUT,
-		       "%s holds %s, which opmux did not write and will not delete; move it away",
-		       shown, name);
+	return fd < 0 || !unlinkat(dir->samples_fd, OP_PREVIOUS_SESSION, AT_REMOVEDIR) ||
+	       op_history_add(dir, OP_PREVIOUS_SESSION, fd, error);
 }
 
 /* Atomic, and can replace nothing but an empty directory. */
@@ -358,11 +380,8 @@ bool op_session_retire(const struct op_session_dir *dir, GError **error)
 		return false;
 	if (fd < 0 || !has_any(fd, is_run))
 		return true;
-	if (has_any(fd, is_live_run))
-		return op_fail(error, OP_ERROR_BUSY,
-			       "%s is still being recorded; wait, or use another --session-dir",
-			       shown);
-	return empty_previous(dir, error) && rename_current(dir, OP_PREVIOUS_SESSION, error);
+	return check_idle(fd, shown, error) && move_previous_away(dir, error) &&
+	       rename_current(dir, OP_PREVIOUS_SESSION, error);
 }
 
 bool op_session_save(const struct op_session_dir *dir, const char *name, GError **error)
@@ -372,6 +391,11 @@ bool op_session_save(const struct op_session_dir *dir, const char *name, GError 
 
 	if (!check_name(name, error))
 		return false;
+	if (op_history_owns_name(name))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"%s would pass for an old session, and be pruned; choose another name",
+			name);
 	if (g_str_equal(name, OP_CURRENT_SESSION) || exists(dir->samples_fd, name))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "session %s already exists; choose another name", shown);
@@ -387,4 +411,24 @@ bool op_session_reset(const struct op_session_dir *dir, GError **error)
 
 	return open_if_present(dir, OP_CURRENT_SESSION, &fd, error) &&
 	       (fd < 0 || remove_runs(fd, shown, error));
+}
+
+bool op_session_remove(const struct op_session_dir *dir, const char *name, GError **error)
+{
+	g_autofree char *shown = shown_path(dir, name);
+	op_autoclose int fd = open_session(dir, true, name, error);
+
+	if (fd < 0 || !check_idle(fd, shown, error))
+		return false;
+
+	g_auto(GStrv) foreign = list_matching(fd, is_foreign);
+	g_autofree char *first = *foreign ? op_printable(*foreign) : NULL;
+
+	if (first)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"%s holds %s, which opmux did not write and will not delete; move it away",
+			shown, first);
+	return remove_runs(fd, shown, error) && (!unlinkat(dir->samples_fd, name, AT_REMOVEDIR) ||
+						 op_fail_errno(error, "cannot remove %s", shown));
 }

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "libop/base/error.h"
+#include "libop/store/session_access.h"
 
 #include <stdint.h>
 
@@ -21,16 +21,20 @@
 struct op_session_dir {
 	char *path;
 	int fd, samples_fd;
-	bool restricted; /* only for root, the user who ran sudo and group oprofile */
+	enum op_readers readers; /* of the sessions that are recorded into it */
 };
 
+/* Where to read without --session-dir: the commands' directory if it is here, else the daemon's. */
+char *op_session_dir_default(void);
+
 /* For recording: makes DIR and DIR/samples if need be, and checks that they can be written. */
-bool op_session_dir_create(struct op_session_dir *dir, const char *path, bool restricted,
+bool op_session_dir_create(struct op_session_dir *dir, const char *path, enum op_readers readers,
 			   GError **error);
 bool op_session_dir_open(struct op_session_dir *dir, const char *path, GError **error);
 void op_session_dir_close(struct op_session_dir *dir);
 
-/* Each returns a descriptor or -1. A run's file gets the owner and access of its session. */
+/* Each returns a descriptor or -1. The first also gives the runs already there to @dir's readers.
+ */
 int op_session_create(const struct op_session_dir *dir, const char *name, GError **error);
 int op_session_open(const struct op_session_dir *dir, const char *name, GError **error);
 
@@ -41,10 +45,13 @@ char **op_session_runs(int session_fd);
 /* The bytes in all its runs. */
 uint64_t op_session_size(int session_fd);
 
+/* Three digits and a unit, as in "1.25 MiB", whatever the locale. */
+char *op_spell_bytes(uint64_t bytes);
+
 /* Returns once the newest run, as far as it is written, would survive a loss of power. */
 bool op_session_sync(const struct op_session_dir *dir, int session_fd, GError **error);
 
-/* Makes "current" the "previous" session, if it has runs. */
+/* Makes "current" the "previous" session, if it has runs. The one before joins the history. */
 bool op_session_retire(const struct op_session_dir *dir, GError **error);
 
 /* Renames "current". Refuses a bad or taken @name; with nothing to save, does nothing. */
@@ -52,3 +59,6 @@ bool op_session_save(const struct op_session_dir *dir, const char *name, GError 
 
 /* Removes the runs of "current", and no file that opmux did not write. */
 bool op_session_reset(const struct op_session_dir *dir, GError **error);
+
+/* Removes a whole session, unless it is live or holds anything that opmux did not write. */
+bool op_session_remove(const struct op_session_dir *dir, const char *name, GError **error);

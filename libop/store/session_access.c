@@ -92,16 +92,59 @@ bool op_access_adopt(int fd)
 	return parent.st_uid != client() || !fchown(fd, parent.st_uid, parent.st_gid);
 }
 
-bool op_access_restrict(int fd)
+static bool can_use_group(void)
 {
-	const struct group *readers = getgrnam(READERS_GROUP);
+	const struct group *group = getgrnam(READERS_GROUP);
 
-	if (fchmod(fd, 0700) || (client() != geteuid() && fchown(fd, client(), UNCHANGED)))
+	return group &&
+	       (geteuid() == 0 || getegid() == group->gr_gid || group_member(group->gr_gid));
+}
+
+bool op_readers_parse(const char *text, enum op_readers *readers, GError **error)
+{
+	g_auto(GStrv) names = g_strsplit(OP_READERS_NAMES, "|", -1);
+
+	for (*readers = 0; names[*readers]; ++*readers)
+		if (!g_ascii_strcasecmp(text, names[*readers]))
+			return *readers != OP_READERS_GROUP || can_use_group() ||
+			       op_fail(error, OP_ERROR_PERMISSION,
+				       "--share=" READERS_GROUP
+				       " is for members of that group; create it and join it");
+	return op_fail(error, OP_ERROR_INPUT, "bad --share '%s'; give none, oprofile or all", text);
+}
+
+/* Only root and its members can give a file to the group. */
+static bool give_to_group(int fd)
+{
+	const struct group *group = getgrnam(READERS_GROUP);
+
+	return group && !fchown(fd, UNCHANGED, group->gr_gid);
+}
+
+bool op_access_share(int fd, enum op_readers readers)
+{
+	struct stat file;
+	mode_t mode = 0700;
+
+	if (fstat(fd, &file))
 		return false;
-	/* Only root and its members can give a file to the group. */
-	if (!readers || fchown(fd, UNCHANGED, readers->gr_gid))
+	if (readers == OP_READERS_ALL)
+		mode = 0755;
+	else if (readers == OP_READERS_GROUP && give_to_group(fd))
+		mode = 0750;
+	if (!fchmod(fd, S_ISDIR(file.st_mode) ? mode : mode & 0666))
 		return true;
-	return !fchmod(fd, 0750);
+	/* If even its owner may not, the file system has no modes. */
+	return errno == EOPNOTSUPP || (errno == EPERM && (!geteuid() || file.st_uid == geteuid()));
+}
+
+bool op_access_give(int fd, enum op_readers readers)
+{
+	if (!op_access_share(fd, readers))
+		return false;
+	/* Where files cannot change hands, it stays root's. */
+	return client() == geteuid() || !fchown(fd, client(), UNCHANGED) || errno == EPERM ||
+	       errno == EINVAL;
 }
 
 bool op_access_inherit(int fd, int directory_fd)

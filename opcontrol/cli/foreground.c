@@ -4,6 +4,7 @@
 #include "opcontrol/cli/lifetime.h"
 #include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/program.h"
+#include "opcontrol/cli/prune.h"
 #include "opcontrol/host/session_lock.h"
 #include "opcontrol/settings/setup.h"
 #include "opreport/text/summary.h"
@@ -48,7 +49,7 @@ static bool prepare(struct foreground *self, const struct settings *settings, GE
 	self->lifetime.launch.environment = marking_environment(&recording->marking);
 	if (!lifetime_follow(&self->lifetime, self->target, error) ||
 	    !locked_dir_create(&self->locked, settings->session_dir ?: OP_COMMAND_DIR,
-			       target_is_cpus(self->target), error))
+			       settings_readers(settings, target_is_cpus(self->target)), error))
 		return false;
 
 	recording->info.command = self->title = title_of(self->target);
@@ -127,5 +128,7 @@ int foreground_profile(const struct settings *settings, struct target *target,
 	if (ok && manner.announces)
 		fputs("\nProfiling done.\n", stderr);
 	ok = ok && summary_print_session(stderr, self.locked.dir.path, OP_CURRENT_SESSION, error);
+	if (ok)
+		prune_suggest(&self.locked.dir);
 	return lifetime_status(&self.lifetime, ok);
 }

@@ -4,6 +4,7 @@
 #include "opcontrol/cli/foreground.h"
 #include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/program.h"
+#include "opcontrol/cli/prune.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/marks/socket.h"
 #include "opcontrol/settings/setup.h"
@@ -57,6 +58,8 @@ static bool act(const struct options *options, GError **error)
 		return true;
 	case ACTION_PLAN:
 		return show_plan(options, error);
+	case ACTION_PRUNE:
+		return prune_sessions(options->settings.session_dir, options->prune_list, error);
 	case ACTION_MARK_BEGIN:
 		return send_mark(OP_MARK_BEGIN, options->mark_name, error);
 	case ACTION_MARK_END:

@@ -28,6 +28,7 @@ static const struct poptOption options[] = {
 	COMMAND_LINE_OPTION("separate-cpu", 'c', NULL, "report each CPU by itself"),
 	COMMAND_LINE_OPTION("session-dir", 'd', "DIR", "keep the samples in DIR (./oprofile_data)"),
 	COMMAND_LINE_OPTION("append", 'a', NULL, "add to the current session"),
+	COMMAND_LINE_OPTION("share", 'S', OP_READERS_NAMES, "who else may read the session"),
 	COMMAND_LINE_OPTION("lazy-conversion", 'l', NULL, "has no effect"),
 	COMMAND_LINE_OPTION("verbose", 'V', "LEVEL", "show the sets and slots, whatever the level"),
 	POPT_TABLEEND,
@@ -49,6 +50,8 @@ static bool take(struct command_line *line, int letter, const char *value, GErro
 		return command_line_set(line, "vmlinux", value, error);
 	case 'g':
 		return command_line_set(line, "callgraph", CALLGRAPH_DEPTH, error);
+	case 'S':
+		return command_line_set(line, "share", value, error);
 	case 'd':
 		return command_line_set(line, "session-dir", value, error);
 	default:

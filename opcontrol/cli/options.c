@@ -42,6 +42,8 @@ static const struct poptOption action_options[] = {
 	FLAG("stop", 't', ACTION_STOP, "stop profiling; the daemon stays"),
 	FLAG("reset", 0, ACTION_RESET, "erase the current session"),
 	{ "save", 0, POPT_ARG_STRING, NULL, ACTION_SAVE, "rename the current session", "NAME" },
+	{ "prune", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, ACTION_PRUNE,
+	  "remove the sessions older than previous, or those named", "LIST" },
 	FLAG("shutdown", 'h', ACTION_SHUTDOWN, "stop profiling and end the daemon"),
 	FLAG("deinit", 0, ACTION_DEINIT, "shut down, unmount and unload the driver"),
 	{ "mark-begin", 0, POPT_ARG_STRING, NULL, ACTION_MARK_BEGIN, "begin a phase of all tasks",
@@ -173,6 +175,11 @@ static bool take_option(void *context, int option, const char *value, GError **e
 		return options_take_pid(&self->target, value, error);
 	if (option == OPTION_VERBOSE)
 		return take_verbose(self, value, error);
+	if (option == ACTION_PRUNE && parser->actions & OP_BIT(option))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--prune is given twice; give one comma list");
+	if (option == ACTION_PRUNE)
+		self->prune_list = g_intern_string(value);
 	if (option == OPTION_SYSTEM_WIDE)
 		target_choose(&self->target, TARGET_SYSTEM);
 	else
@@ -264,6 +271,11 @@ bool options_parse(struct options *self, int argc, char **argv, GError **error)
 	if (ours < argc)
 		self->target.command = &argv[ours + 1];
 
+	/* popt takes an empty optional value for none, and --prune="$unset" must not mean all. */
+	for (int i = 1; i < ours; i++)
+		if (g_str_equal(argv[i], "--prune="))
+			return op_fail(error, OP_ERROR_INPUT,
+				       "--prune= names no session; see opreport --sessions");
 	popt = context_new(ours, (const char **)argv);
 	if (!op_walk_options(popt, &walk, error))
 		return false;

@@ -24,6 +24,7 @@ enum action {
 	ACTION_STOP,
 	ACTION_RESET,
 	ACTION_SAVE,
+	ACTION_PRUNE,
 	ACTION_SHUTDOWN,
 	ACTION_DEINIT,
 	ACTION_MARK_BEGIN,
@@ -36,6 +37,7 @@ struct options {
 	struct settings settings;
 	struct target target;
 	const char *save_name, *mark_name;
+	const char *prune_list; /* NULL for all old sessions */
 	bool verbose;
 };
 

@@ -277,7 +277,7 @@ static bool open_log(const struct op_session_dir *dir, GError **error)
 {
 	g_autofree char *path = g_build_filename(dir->path, "samples", DAEMON_LOG_NAME, NULL);
 	op_autoclose int fd = openat(dir->samples_fd, DAEMON_LOG_NAME,
-				     O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0644);
+				     O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK, 0600);
 	struct stat file;
 
 	if (fd < 0 || fstat(fd, &file) < 0 || !S_ISREG(file.st_mode) || file.st_nlink != 1)
@@ -285,6 +285,8 @@ static bool open_log(const struct op_session_dir *dir, GError **error)
 			       "%s is not a plain, writable file; remove it", path);
 	if (!op_access_check_owner(fd, dir->samples_fd, true, path, error))
 		return false;
+	if (!op_access_give(fd, dir->readers))
+		return op_fail_errno(error, "cannot make %s private", path);
 	dup2(fd, STDOUT_FILENO);
 	dup2(fd, STDERR_FILENO);
 	return true;
@@ -294,7 +296,8 @@ static bool set_up(struct daemon *self, const struct setup *planned, GError **er
 {
 	self->signal_fd = signals_open(error);
 	if (self->signal_fd < 0 ||
-	    !locked_dir_create(&self->locked, self->settings->session_dir, true, error))
+	    !locked_dir_create(&self->locked, self->settings->session_dir,
+			       settings_readers(self->settings, true), error))
 		return false;
 	self->recorder = recorder_new(&planned->recording, error);
 	return self->recorder && open_log(&self->locked.dir, error) &&

@@ -105,9 +105,10 @@ static bool write_pid(const struct locked_dir *self, GError **error)
 	return true;
 }
 
-bool locked_dir_create(struct locked_dir *self, const char *path, bool restricted, GError **error)
+bool locked_dir_create(struct locked_dir *self, const char *path, enum op_readers readers,
+		       GError **error)
 {
-	return op_session_dir_create(&self->dir, path, restricted, error) &&
+	return op_session_dir_create(&self->dir, path, readers, error) &&
 	       take_and_empty(self, error) && write_pid(self, error);
 }
 

@@ -21,7 +21,8 @@ typedef struct locked_dir {
 	}
 
 /* As op_session_dir_create() and op_session_dir_open(). */
-bool locked_dir_create(struct locked_dir *self, const char *path, bool restricted, GError **error);
+bool locked_dir_create(struct locked_dir *self, const char *path, enum op_readers readers,
+		       GError **error);
 bool locked_dir_open(struct locked_dir *self, const char *path, GError **error);
 void locked_dir_close(struct locked_dir *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(locked_dir, locked_dir_close)

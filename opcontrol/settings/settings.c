@@ -190,3 +190,12 @@ bool settings_has_more_than_directory(const struct settings *self)
 {
 	return __builtin_popcount(self->given) > (self->session_dir ? 1 : 0);
 }
+
+enum op_readers settings_readers(const struct settings *self, bool whole_cpus)
+{
+	enum op_readers readers;
+
+	if (!self->share)
+		return whole_cpus ? OP_READERS_GROUP : OP_READERS_OWNER;
+	return op_readers_parse(self->share, &readers, NULL) ? readers : OP_READERS_OWNER;
+}

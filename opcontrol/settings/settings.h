@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "libop/base/error.h"
+#include "libop/store/session_access.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -27,6 +27,7 @@ struct settings {
 	const char *kernel_range;
 	const char *marks;    /* a hardware adapter, or NO_MARKS */
 	const char *max_size; /* as size_limit_spell() gives it */
+	const char *share;    /* one of OP_READERS_NAMES */
 	unsigned int callgraph;
 	unsigned int mux_interval_ms;
 	unsigned int counters;
@@ -92,6 +93,9 @@ void settings_merge(struct settings *self, const struct settings *changes);
 
 /* Whether the kernel image, if one is named, can be read. */
 bool settings_check_vmlinux(const struct settings *self, GError **error);
+
+/* Without --share, only a recording of whole CPUs is for group oprofile. */
+enum op_readers settings_readers(const struct settings *self, bool whole_cpus);
 
 bool settings_equal(const struct settings *a, const struct settings *b);
 bool settings_has_more_than_directory(const struct settings *self);

@@ -86,6 +86,13 @@ static char *checked_size(const char *text, GError **error)
 	return size_limit_parse(text, &bytes, error) ? size_limit_spell(bytes) : NULL;
 }
 
+static char *checked_readers(const char *text, GError **error)
+{
+	enum op_readers readers;
+
+	return op_readers_parse(text, &readers, error) ? g_ascii_strdown(text, -1) : NULL;
+}
+
 static bool add_events(struct op_event_list *events, op_catalogue *catalogue, const char *line,
 		       GString *list, GError **error)
 {
@@ -163,6 +170,9 @@ const struct setting setting_table[] = {
 	{ "max-size", 0, "SIZE",
 	  "stop when the session is this large (none; the daemon " DAEMON_MAX_SIZE ")", "MAX_SIZE",
 	  FIELD(TEXT, max_size), .convert = checked_size, .status = { 17, "Max size" } },
+	{ "share", 0, OP_READERS_NAMES,
+	  "who else may read the session (none; system-wide oprofile)", "SHARE", FIELD(TEXT, share),
+	  .convert = checked_readers, .status = { 18, "Shared with" } },
 	{ "buffer-size", 0, "WORDS", "the most that one read from the driver returns", "BUF_SIZE",
 	  FIELD(NUMBER, buffer_size), .min = 512, .max = MAX_BUFFER_SIZE, .or_zero = true,
 	  .status = { 7, "Buffer size" } },

@@ -16,7 +16,8 @@
 struct listing_style {
 	double threshold;
 	bool source, assembly;
-	char *output_dir; /* NULL for standard output */
+	char *output_dir;	 /* NULL for standard output */
+	enum op_readers readers; /* of the files in it */
 	struct source_search search;
 	char *objdump; /* the program, if --assembly needs it */
 	GPtrArray *objdump_parameters;

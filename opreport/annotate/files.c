@@ -2,6 +2,9 @@
 #include "opreport/annotate/files.h"
 
 #include "libop/base/util.h"
+#include "libop/store/session_output.h"
+#include "libop/store/session_path.h"
+#include "opreport/format/output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -149,18 +152,31 @@ void source_file_free(source_file *file)
 	g_free(file);
 }
 
+/* Names of directories tell what was profiled, so new ones are as private as the files. */
+static int enter(int parent, const char *name, enum op_readers readers)
+{
+	const int flags = O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
+
+	if (mkdirat(parent, name, 0700))
+		return errno == EEXIST ? openat(parent, name, O_PATH | flags) : -1;
+
+	int fd = openat(parent, name, O_RDONLY | flags);
+
+	if (fd >= 0 && !op_access_give(fd, readers))
+		op_close(&fd);
+	return fd;
+}
+
 /* Makes and opens the directory that is to hold @path under @dir. Leaves errno on failure. */
-static int open_parent(const char *dir, const char *path)
+static int open_parent(const char *dir, const char *path, enum op_readers readers)
 {
 	g_auto(GStrv) names = g_strsplit(path + 1, "/", -1);
-	int fd = g_mkdir_with_parents(dir, 0777) ? -1 : open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int fd = op_path_make(dir, readers != OP_READERS_OWNER);
 
 	for (char **name = names; fd >= 0 && name[1]; name++) {
 		op_autoclose int parent = fd;
 
-		if (mkdirat(parent, *name, 0777) && errno != EEXIST)
-			return -1;
-		fd = openat(parent, *name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		fd = enter(parent, *name, readers);
 	}
 	return fd;
 }
@@ -179,40 +195,49 @@ static bool is_annotation(int parent, const char *name, const struct stat *statu
 	return size > 0 && memmem(tail, size, tag, strlen(tag));
 }
 
-static bool make_room(const source_file *file, int parent, const char *name, const char *path,
-		      GError **error)
+static bool remove_earlier(const source_file *file, int parent, const char *name,
+			   const struct stat *old, const char *path, GError **error)
 {
-	struct stat status;
-
-	if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW))
-		return true;
-	if ((status.st_dev == file->status.st_dev && status.st_ino == file->status.st_ino) ||
-	    !is_annotation(parent, name, &status))
+	if ((old->st_dev == file->status.st_dev && old->st_ino == file->status.st_ino) ||
+	    !is_annotation(parent, name, old))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "%s exists and is not an earlier annotation; "
 			       "choose another --output-dir",
 			       path);
-	return !unlinkat(parent, name, 0) || op_fail_errno(error, "cannot replace %s", path);
+	return op_output_check(path, error) &&
+	       (!unlinkat(parent, name, 0) || op_fail_errno(error, "cannot replace %s", path));
 }
 
-/* The copy of a file that not everyone may read is private. */
-FILE *source_file_create_copy(const source_file *file, const char *dir, GError **error)
+/* The copy of a file that not everyone may read is never shared. */
+static bool set_access(int fd, const source_file *file, const struct stat *old,
+		       enum op_readers readers)
+{
+	return file->status.st_mode & S_IROTH ? output_set_access(fd, old, readers)
+					      : op_access_give(fd, OP_READERS_OWNER);
+}
+
+FILE *source_file_create_copy(const source_file *file, const char *dir, enum op_readers readers,
+			      GError **error)
 {
 	g_autofree char *path = g_build_filename(dir, file->path, NULL);
 	const char *name = strrchr(file->path, '/') + 1;
-	mode_t mode = file->status.st_mode & S_IROTH ? 0666 : 0600;
-	op_autoclose int parent = open_parent(dir, file->path);
+	op_autoclose int parent = open_parent(dir, file->path, readers);
+	struct stat old;
+	bool exists = parent >= 0 && !fstatat(parent, name, &old, AT_SYMLINK_NOFOLLOW);
 
-	if (parent >= 0 && !make_room(file, parent, name, path, error))
+	if (exists && !remove_earlier(file, parent, name, &old, path, error))
 		return NULL;
 
 	int fd = parent < 0 ? -1
-			    : openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-	FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+			    : openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	FILE *out = fd >= 0 && set_access(fd, file, exists ? &old : NULL, readers) ? fdopen(fd, "w")
+										   : NULL;
 
 	if (!out) {
 		op_close(&fd);
-		op_set_errno_error(error, "cannot create %s", path);
+		g_set_error(error, OP_ERROR, OP_ERROR_SYSTEM,
+			    "cannot create %s: %s; choose another --output-dir", path,
+			    op_path_strerror(errno));
 	}
 	return out;
 }

@@ -2,7 +2,7 @@
 /* Source files, whose names come from debug information and so may be anything at all. */
 #pragma once
 
-#include "libop/base/error.h"
+#include "libop/store/session_access.h"
 
 #include <stdio.h>
 #include <sys/stat.h>
@@ -34,7 +34,8 @@ void source_file_free(source_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(source_file, source_file_free)
 
 /* Opens @dir/PATH for writing. Follows no link below @dir; replaces only an earlier annotation. */
-FILE *source_file_create_copy(const source_file *file, const char *dir, GError **error);
+FILE *source_file_create_copy(const source_file *file, const char *dir, enum op_readers readers,
+			      GError **error);
 
 /* As op_printable(), but keeps tabs. @text may hold NULs. */
 char *printable_code(const char *text, size_t length);

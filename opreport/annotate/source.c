@@ -206,7 +206,8 @@ static bool write_copy(const struct lister *lister, const struct hot_file *file,
 		       const source_file *source, const char *doubt, GError **error)
 {
 	const view *v = lister->annotation->view;
-	FILE *out = source_file_create_copy(source, lister->style->output_dir, error);
+	FILE *out = source_file_create_copy(source, lister->style->output_dir,
+					    lister->style->readers, error);
 
 	if (!out)
 		return false;

@@ -17,6 +17,8 @@ static const struct poptOption option_table[] = {
 	{ "source", 's', POPT_ARG_NONE, NULL, 's', "annotate source files", NULL },
 	{ "assembly", 'a', POPT_ARG_NONE, NULL, 'a', "annotate the sampled functions' instructions",
 	  NULL },
+	{ "share", 0, POPT_ARG_STRING, NULL, 'S', "who else may read what -o writes",
+	  OP_READERS_NAMES },
 	{ "output-dir", 'o', POPT_ARG_STRING, NULL, 'o',
 	  "write an annotated copy of each source file under DIR", "DIR" },
 	{ "search-dirs", 'd', POPT_ARG_STRING, NULL, 'd', "look for source files here too",
@@ -65,6 +67,8 @@ static bool apply_option(void *context, int option, const char *value, GError **
 {
 	struct annotate_options *options = context;
 
+	if (option & INPUT_OPTION)
+		return input_options_apply(&options->input, option, value, error);
 	switch (option) {
 	case 'd':
 		return add_list(options->style.search.search_dirs, "--search-dirs", value, error);
@@ -78,6 +82,8 @@ static bool apply_option(void *context, int option, const char *value, GError **
 		return add_objdump_parameters(options->style.objdump_parameters, value, error);
 	case 't':
 		return option_set_threshold(&options->style.threshold, value, error);
+	case 'S':
+		return op_readers_parse(value, &options->style.readers, error);
 	case 'o':
 		g_free(options->style.output_dir);
 		options->style.output_dir = g_strdup(value);
@@ -98,6 +104,9 @@ static bool check_combination(const struct annotate_options *options, GError **e
 	if (!options->style.source && !options->style.assembly)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "nothing was asked for; give --source, --assembly or both");
+	if (options->style.readers && !options->style.output_dir)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--share is about the files of --output-dir; add that");
 	if (options->style.assembly && options->style.output_dir)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--output-dir is for source files; redirect --assembly to a file");
@@ -120,7 +129,7 @@ bool annotate_options_parse(struct annotate_options *options, int argc, const ch
 {
 	g_auto(poptContext) popt = poptGetContext("opannotate", argc, argv, option_table, 0);
 	g_autofree char *command_line = g_strjoinv(" ", (char **)argv);
-	struct option_loop loop = { "opannotate", popt, &options->input, apply_option, options };
+	struct option_loop loop = { "opannotate", popt, apply_option, options };
 
 	options->style.command_line = op_printable(command_line);
 	options->style.objdump_parameters = strings_new();

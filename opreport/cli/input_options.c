@@ -6,7 +6,7 @@
 
 /* An option with a short form is known by its letter. */
 enum {
-	OPTION_SESSION_DIR = 256,
+	OPTION_SESSION_DIR = INPUT_SESSION_DIR & ~INPUT_OPTION,
 	OPTION_CAPTURE,
 	OPTION_LEGEND,
 };
@@ -158,8 +158,6 @@ static bool take_option(void *context, int option, const char *value, GError **e
 		printf("%s: opmux " OP_VERSION "\n", loop->program);
 	else if (option == '?')
 		poptPrintHelp(loop->popt, stdout, 0);
-	else if (option & INPUT_OPTION)
-		return input_options_apply(loop->input, option, value, error);
 	else
 		return loop->apply(loop->context, option, value, error);
 	*parser->answered = true;

@@ -11,6 +11,7 @@
 
 /* Is set in the code of each of them. */
 #define INPUT_OPTION (1 << 17)
+#define INPUT_SESSION_DIR (INPUT_OPTION | 256)
 
 /* Starts zeroed. Pointers are NULL unless their options were given. */
 struct input_options {
@@ -45,8 +46,7 @@ void input_options_clear(struct input_options *options);
 struct option_loop {
 	const char *program;
 	poptContext popt;
-	struct input_options *input;
-	/* Gets the program's own options. */
+	/* Gets every option, and hands those with INPUT_OPTION to input_options_apply(). */
 	bool (*apply)(void *context, int option, const char *value, GError **error);
 	void *context;
 };

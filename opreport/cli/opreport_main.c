@@ -17,10 +17,25 @@ static bool run(const struct report_options *options, bool *regressed, GError **
 	g_autoptr(prepared_report) r = report_prepare(&options->request, stderr, error);
 	struct output out;
 
-	if (!r || !output_open(&out, options->output, options->request.format->output, error))
+	if (!r || !output_open(&out, options->output, options->request.format->output,
+			       options->readers, error))
 		return false;
 	report_write(r, out.stream);
 	return output_close(&out, error) && report_judge(r, stderr, regressed, error);
+}
+
+static bool list_sessions(const struct report_options *options, GError **error)
+{
+	g_auto(GStrv) dirs = report_dirs(options->request.input.dirs);
+	g_autoptr(GPtrArray) sessions = session_list_read(dirs, error);
+	struct output out;
+
+	if (!sessions || !output_open(&out, options->output, 0, options->readers, error))
+		return false;
+	if (!options->request.input.dirs)
+		report_say_which_dir(stderr, dirs[0]);
+	options->list_sessions(out.stream, sessions);
+	return output_close(&out, error);
 }
 
 int main(int argc, const char **argv)
@@ -34,6 +49,8 @@ int main(int argc, const char **argv)
 
 	if (ok && options.answered)
 		ok = output_close_stream(stdout, "standard output", &error);
+	else if (ok && options.list_sessions)
+		ok = list_sessions(&options, &error);
 	else if (ok)
 		ok = run(&options, &regressed, &error);
 	report_options_clear(&options);

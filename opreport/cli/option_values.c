@@ -3,8 +3,7 @@
 
 #include "libop/base/time_text.h"
 #include "libop/metrics/metric.h"
-
-#include <sys/stat.h>
+#include "opreport/compare/sides.h"
 
 static bool parse_percent(const char *text, double most, double *percent)
 {
@@ -70,22 +69,11 @@ bool option_set_demangling(enum demangling *demangling, const char *text, GError
 		       "unknown demangling style \"%s\"; use none, normal or smart", text);
 }
 
-static gboolean same_dir(const void *left, const void *right)
-{
-	struct stat a, b;
-
-	return g_str_equal(left, right) || (!stat(left, &a) && !stat(right, &b) &&
-					    a.st_dev == b.st_dev && a.st_ino == b.st_ino);
-}
-
 bool option_add_dir(GPtrArray **dirs, const char *path, GError **error)
 {
 	if (!*path)
 		return op_fail(error, OP_ERROR_INPUT, "--session-dir is empty; give a path");
-	if (!*dirs)
-		*dirs = g_ptr_array_new_null_terminated(1, g_free, true);
-	if (!g_ptr_array_find_with_equal_func(*dirs, path, same_dir, NULL))
-		g_ptr_array_add(*dirs, g_strdup(path));
+	dirs_add(dirs, path);
 	return true;
 }
 

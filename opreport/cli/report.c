@@ -100,12 +100,10 @@ static bool prepare_one(prepared_report *r, FILE *notes, GError **error)
 	return true;
 }
 
-static table *load_side(const struct report_request *request, int which, FILE *notes,
-			GError **error)
+static table *load_side(const struct report_request *request, int which, GError **error)
 {
 	const struct side *side = &request->sides[which];
-	g_auto(GStrv) dirs = side->dir ? g_strdupv((char *[]){ side->dir, NULL })
-				       : report_dirs(request->input.dirs);
+	g_auto(GStrv) dirs = report_dirs(side->dirs ?: request->input.dirs);
 	struct table_query query = {
 		.dirs = (const char *const *)dirs,
 		.selection = side->selection,
@@ -116,8 +114,6 @@ static table *load_side(const struct report_request *request, int which, FILE *n
 
 	if (!t)
 		g_prefix_error(error, "%s: ", side->label);
-	else if (!side->dir && !request->input.dirs && which == AFTER)
-		report_say_which_dir(notes, dirs[0]);
 	return t;
 }
 
@@ -139,14 +135,19 @@ static bool prepare_differential(prepared_report *r, FILE *notes, GError **error
 static bool prepare_two(prepared_report *r, FILE *notes, GError **error)
 {
 	const struct report_request *request = r->request;
+	g_auto(GStrv) dirs = report_dirs(request->input.dirs);
 
-	r->before = load_side(request, BEFORE, notes, error);
-	r->report.table = r->before ? load_side(request, AFTER, notes, error) : NULL;
+	if (!sides_check_distinct(request->sides, dirs, error))
+		return false;
+	r->before = load_side(request, BEFORE, error);
+	r->report.table = r->before ? load_side(request, AFTER, error) : NULL;
 	if (r->report.table)
 		r->pairing = pairing_new((table *[]){ r->before, r->report.table }, request->sides,
 					 error);
 	if (!r->pairing)
 		return false;
+	if (!request->input.dirs && !(request->sides[BEFORE].dirs && request->sides[AFTER].dirs))
+		report_say_which_dir(notes, dirs[0]);
 	for (int side = 0; side < NR_SIDES; side++) {
 		g_autofree char *window = note_on_window(r->pairing->tables[side]->profile);
 

@@ -14,6 +14,8 @@ enum {
 	OPTION_MAX_SERIES,
 	OPTION_FAIL_OVER,
 	OPTION_TIMELINE,
+	OPTION_SESSIONS,
+	OPTION_SHARE,
 	OPTION_KIND = 1 << 16 /* with a bit of enum report_kind */
 };
 
@@ -40,6 +42,8 @@ static const struct poptOption option_table[] = {
 	  "with --diff, exit 2 on a clear increase of over PERCENT", "PERCENT" },
 	{ "timeline", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_TIMELINE,
 	  "list each event's rate over time", "STEP" },
+	{ "sessions", 0, POPT_ARG_NONE, NULL, OPTION_SESSIONS,
+	  "list the recordings, with date, command, events and size", NULL },
 	{ "intervals", 0, POPT_ARG_NONE, NULL, OPTION_INTERVALS,
 	  "show a 95% interval beside each figure", NULL },
 	{ "metric", 0, POPT_ARG_STRING, NULL, OPTION_METRIC,
@@ -50,6 +54,8 @@ static const struct poptOption option_table[] = {
 	{ "max-series", 0, POPT_ARG_STRING, NULL, OPTION_MAX_SERIES,
 	  "write at most N Prometheus series; default: " G_STRINGIFY(DEFAULT_MAX_SERIES), "N" },
 	{ "output-file", 'o', POPT_ARG_STRING, NULL, 'o', "write the report to FILE", "FILE" },
+	{ "share", 0, POPT_ARG_STRING, NULL, OPTION_SHARE, "who else may read that file",
+	  OP_READERS_NAMES },
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, 'f', "show the full paths of images", NULL },
 	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the header and headings", NULL },
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
@@ -69,6 +75,9 @@ static const struct poptOption option_table[] = {
 struct parser {
 	struct report_options *options;
 	GString *format; /* looked up last, as it depends on the kind of report */
+	poptContext popt;
+	bool lists_sessions;
+	bool shapes_report; /* an option was given that means nothing for that list */
 };
 
 static bool set_breakdown(struct report_style *style, enum breakdown_kind kind, GError **error)
@@ -101,12 +110,14 @@ static bool *flag_of(struct report_style *style, int option)
 	return NULL;
 }
 
-static bool apply_option(void *context, int option, const char *value, GError **error)
+static bool apply_report_option(struct parser *parser, int option, const char *value,
+				GError **error)
 {
-	struct parser *parser = context;
 	struct report_request *request = &parser->options->request;
 	bool *flag = flag_of(&request->style, option);
 
+	if (option & INPUT_OPTION)
+		return input_options_apply(&request->input, option, value, error);
 	if (option & OPTION_KIND) {
 		request->style.kind |= option & ~OPTION_KIND;
 		return true;
@@ -126,8 +137,6 @@ static bool apply_option(void *context, int option, const char *value, GError **
 	case OPTION_TIMELINE:
 		request->style.kind |= REPORT_TIMELINE;
 		return option_set_step(&request->timeline_step_ns, value, error);
-	case 'o':
-		return option_set_path(&parser->options->output, "--output-file", value, error);
 	case 't':
 		return option_set_threshold(&request->style.threshold, value, error);
 	case OPTION_MAX_SERIES:
@@ -135,15 +144,54 @@ static bool apply_option(void *context, int option, const char *value, GError **
 	case OPTION_FAIL_OVER:
 		request->fails_over = true;
 		return option_set_fail_over(&request->fail_over, value, error);
-	case OPTION_FORMAT:
-		g_string_assign(parser->format, value);
-		break;
 	case 's':
 		return option_add_sort_keys(&request->style.order, value, error);
 	case 'X':
 		return op_fail(error, OP_ERROR_INPUT, "--xml is not supported; use --format=json");
 	}
 	return true;
+}
+
+static bool apply_option(void *context, int option, const char *value, GError **error)
+{
+	struct parser *parser = context;
+	struct report_options *options = parser->options;
+	/* popt sets the other words aside as it goes, so those so far tell where this option
+	 * stands. */
+	struct side *side = sides_find_open(options->request.sides, poptGetArgs(parser->popt));
+
+	if (option == INPUT_SESSION_DIR)
+		return option_add_dir(side ? &side->dirs : &options->request.input.dirs, value,
+				      error);
+	if (side)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"no option but --session-dir can apply to one side only; move the others out of the braces");
+	switch (option) {
+	case 'o':
+		return option_set_path(&options->output, "--output-file", value, error);
+	case OPTION_SHARE:
+		return op_readers_parse(value, &options->readers, error);
+	case OPTION_FORMAT:
+		g_string_assign(parser->format, value);
+		return true;
+	case OPTION_SESSIONS:
+		parser->lists_sessions = true;
+		return true;
+	default:
+		parser->shapes_report = true;
+		return apply_report_option(parser, option, value, error);
+	}
+}
+
+static bool parse_listing(const struct parser *parser, const char *const *words, GError **error)
+{
+	if (parser->shapes_report || words)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--sessions takes only --session-dir, --format, -o and --share; leave out the rest");
+	parser->options->list_sessions = session_list_find_writer(parser->format->str, error);
+	return parser->options->list_sessions;
 }
 
 static bool parse_selection(struct report_request *request, const char *const *words,
@@ -160,8 +208,13 @@ static bool parse_sides(struct report_request *request, const char *const *words
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"--diff takes its two directories as words; leave out --session-dir, or compare { BEFORE } { AFTER } within it");
-	return sides_parse(request->sides, words, error) &&
-	       input_options_attach(&request->input, request->sides[BEFORE].selection, error) &&
+	if (!sides_parse(request->sides, words, error))
+		return false;
+	if (request->input.dirs && request->sides[BEFORE].dirs && request->sides[AFTER].dirs)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"each side has its own directory; leave out the --session-dir outside the braces");
+	return input_options_attach(&request->input, request->sides[BEFORE].selection, error) &&
 	       input_options_attach(&request->input, request->sides[AFTER].selection, error);
 }
 
@@ -194,8 +247,8 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	g_autofree const char **arguments = with_steps(argc, argv);
 	g_auto(poptContext) popt = poptGetContext("opreport", argc, arguments, option_table, 0);
 	g_autoptr(GString) format = g_string_new("text");
-	struct parser parser = { .options = options, .format = format };
-	struct option_loop loop = { "opreport", popt, &request->input, apply_option, &parser };
+	struct parser parser = { .options = options, .format = format, .popt = popt };
+	struct option_loop loop = { "opreport", popt, apply_option, &parser };
 
 	g_strlcpy(format_names, names, sizeof(format_names));
 	poptSetOtherOptionHelp(popt, "[OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
@@ -206,6 +259,10 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 
 	const char *const *words = poptGetArgs(popt);
 
+	if (options->readers && !options->output)
+		return op_fail(error, OP_ERROR_INPUT, "--share is about the file of -o; add that");
+	if (parser.lists_sessions)
+		return parse_listing(&parser, words, error);
 	request->compares = (request->style.kind & REPORT_DIFF) || words_have_braces(words);
 	if (!formats_find(format->str, request->style.kind, &request->format, &request->writer,
 			  error) ||

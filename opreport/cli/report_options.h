@@ -3,8 +3,11 @@
 #pragma once
 
 #include "opreport/cli/report.h"
+#include "opreport/cli/session_list.h"
 
 struct report_options {
+	enum op_readers readers;	    /* of that file */
+	session_list_writer *list_sessions; /* if set, of the request only its directories count */
 	bool answered; /* --help or --version was printed, and there is no more to do */
 	char *output;  /* NULL for standard output */
 	struct report_request request;

@@ -40,8 +40,7 @@ int report_failure(const char *program, const GError *error)
 
 char **report_dirs(const GPtrArray *given)
 {
-	g_autofree char *local = g_canonicalize_filename(OP_COMMAND_DIR, NULL);
-	char *dir = g_file_test(OP_COMMAND_DIR, G_FILE_TEST_EXISTS) ? local : OP_DAEMON_DIR;
+	g_autofree char *dir = op_session_dir_default();
 
 	return g_strdupv(given ? (char **)given->pdata : (char *[]){ dir, NULL });
 }

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/format/output.h"
 
-#include "libop/base/error.h"
+#include "libop/base/util.h"
+#include "libop/store/session_output.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -57,28 +58,30 @@ static void end_replacement(struct output *out)
 	sigprocmask(SIG_SETMASK, &out->old_signals, NULL);
 }
 
-/* Whoever could read the old file can read the new one, as far as we may arrange that. */
-static bool inherit_access(int fd, const char *path)
+bool output_set_access(int fd, const struct stat *old, enum op_readers readers)
 {
-	struct stat old;
+	if (!old || readers != OP_READERS_OWNER)
+		return op_access_give(fd, readers);
 
-	if (stat(path, &old))
-		return true;
-	if (fchown(fd, old.st_uid, old.st_gid) && fchown(fd, -1, old.st_gid))
-		old.st_mode &= ~S_IRWXG | (old.st_mode & S_IRWXO) << 3; /* it is another group */
-	return !fchmod(fd, old.st_mode & ACCESSPERMS);
+	mode_t mode = old->st_mode & ACCESSPERMS;
+
+	if (fchown(fd, old->st_uid, old->st_gid) && fchown(fd, -1, old->st_gid))
+		mode &= ~S_IRWXG | (mode & S_IRWXO) << 3; /* it is another group */
+	return !fchmod(fd, mode);
 }
 
 static bool begin_replacement(struct output *out, GError **error)
 {
 	g_autofree char *dir = g_path_get_dirname(out->target);
+	struct stat status;
+	const struct stat *old = stat(out->target, &status) ? NULL : &status;
 
 	hold_signals(&out->old_signals);
 	out->temporary = g_build_filename(dir, TEMPORARY_NAME, NULL);
 
-	int fd = g_mkstemp_full(out->temporary, O_WRONLY | O_CLOEXEC, 0666);
+	int fd = g_mkstemp_full(out->temporary, O_WRONLY | O_CLOEXEC, 0600);
 
-	if (fd >= 0 && inherit_access(fd, out->target) && (out->stream = fdopen(fd, "w")))
+	if (fd >= 0 && output_set_access(fd, old, out->readers) && (out->stream = fdopen(fd, "w")))
 		return true;
 	op_fail_errno(error, "cannot create a file in %s to become %s", dir, out->name);
 	if (fd >= 0) {
@@ -103,17 +106,34 @@ static bool commit_replacement(struct output *out, GError **error)
 	return true;
 }
 
-bool output_open(struct output *out, const char *path, unsigned int flags, GError **error)
+static bool open_in_place(struct output *out, const char *path, GError **error)
 {
-	*out = (struct output){
-		.name = path ? path : "standard output",
-		.target = path && (flags & OUTPUT_ATOMIC) ? replaceable_file(path) : NULL,
-	};
+	int fd = op_output_open(path, O_TRUNC, out->readers, error);
+
+	if (fd < 0)
+		return false;
+	out->stream = fdopen(fd, "w");
+	if (out->stream)
+		return true;
+	op_close(&fd);
+	return op_fail_errno(error, "cannot create %s", path);
+}
+
+bool output_open(struct output *out, const char *path, unsigned int flags, enum op_readers readers,
+		 GError **error)
+{
+	*out = (struct output){ .stream = stdout,
+				.name = path ?: "standard output",
+				.readers = readers };
+	if (path && flags & OUTPUT_ATOMIC) {
+		if (!op_output_check(path, error))
+			return false;
+		out->target = replaceable_file(path);
+	}
 	if (out->target)
 		return begin_replacement(out, error);
-	out->stream = path ? fopen(path, "we") : stdout;
-	if (!out->stream)
-		return op_fail_errno(error, "cannot create %s", path);
+	if (path && !open_in_place(out, path, error))
+		return false;
 	if (!(flags & OUTPUT_BINARY) || !isatty(fileno(out->stream)))
 		return true;
 	fclose(out->stream);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "libop/store/session_history.h"
 #include "tests/support/run_fixture.h"
 
 #include <fcntl.h>
@@ -77,9 +78,15 @@ START_TEST(oprofile_trees_are_never_deleted)
 	record();
 	assert_ok(op_session_retire(&dir, &error), error);
 	record();
-	assert_refused(op_session_retire(&dir, &error), OP_ERROR_INPUT, "{root}");
-	ck_assert(count_runs("current") == 1 && count_runs("previous") == 1);
-	examine(dir.samples_fd, "previous/{root}");
+	assert_ok(op_session_retire(&dir, &error), error);
+
+	g_auto(GStrv) names = op_session_names(&dir);
+	g_autofree char *tree = g_build_filename(names[0], "{root}", NULL);
+	struct op_history_size removed;
+
+	assert_refused(op_history_prune(&dir, NULL, &removed, &error), OP_ERROR_INPUT, "{root}");
+	ck_assert(count_runs(names[0]) == 1 && count_runs("previous") == 1);
+	examine(dir.samples_fd, tree);
 }
 END_TEST
 
@@ -114,10 +121,10 @@ END_TEST
 
 START_TEST(a_restricted_session_tightens_an_open_one)
 {
-	ck_assert(!fchmod(session, 0755));
+	dir.readers = OP_READERS_ALL;
 	record();
 	ck_assert_uint_eq(examine(session, FIRST_RUN).st_mode & 0777, 0644);
-	dir.restricted = true;
+	dir.readers = OP_READERS_GROUP;
 	record();
 	ck_assert_uint_eq(examine(session, ".").st_mode & 0027, 0);
 	ck_assert_uint_eq(examine(session, FIRST_RUN).st_mode & 0027, 0);
@@ -131,7 +138,7 @@ START_TEST(the_way_to_a_restricted_session_stays_open)
 	struct op_session_dir nested;
 
 	umask(077);
-	assert_ok(op_session_dir_create(&nested, path, true, &error), error);
+	assert_ok(op_session_dir_create(&nested, path, OP_READERS_GROUP, &error), error);
 	ck_assert_uint_eq(examine(nested.fd, ".").st_mode & 0777, 0755);
 	ck_assert_uint_eq(examine(nested.fd, "samples").st_mode & 0777, 0755);
 	op_session_dir_close(&nested);
@@ -145,15 +152,14 @@ START_TEST(root_trusts_and_serves_only_the_user_who_ran_sudo)
 	ck_assert(!fchown(session, OTHER_USER, -1) && !fchown(dir.samples_fd, OTHER_USER, -1));
 	ck_assert(!fchown(dir.fd, OTHER_USER, -1));
 	assert_refused(op_session_reset(&dir, &error), OP_ERROR_PERMISSION, "user 54321");
-	assert_refused(op_session_dir_create(&again, top, true, &error), OP_ERROR_PERMISSION,
-		       "user 54321");
+	assert_refused(op_session_dir_create(&again, top, OP_READERS_GROUP, &error),
+		       OP_ERROR_PERMISSION, "user 54321");
 
 	op_autoclose int for_reading = op_session_open(&dir, OP_CURRENT_SESSION, &error);
 
 	assert_ok(for_reading >= 0, error);
 	ck_assert(!fchown(session, 0, -1));
 	g_setenv("SUDO_UID", G_STRINGIFY(OTHER_USER), true);
-	dir.restricted = true;
 	record();
 	ck_assert_uint_eq(examine(session, ".").st_uid, OTHER_USER);
 	ck_assert_uint_eq(examine(session, FIRST_RUN).st_uid, OTHER_USER);
