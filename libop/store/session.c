@@ -3,7 +3,7 @@
 
 #include "libop/base/util.h"
 #include "libop/store/run_file.h"
-#include "libop/store/session_history.h"
+#include "libop/store/session_name.h"
 #include "libop/store/session_path.h"
 
 #include <errno.h>
@@ -351,6 +351,23 @@ static bool check_idle(int session_fd, const char *shown, GError **error)
 		       "%s is still being recorded; wait, or use another --session-dir", shown);
 }
 
+static bool rename_by_time(const struct op_session_dir *dir, const char *name, int session_fd,
+			   GError **error)
+{
+	g_auto(GStrv) runs = op_session_runs(session_fd);
+	g_autofree char *stem = op_session_name_by_time(session_fd, *runs);
+	g_autofree char *target = g_strdup(stem);
+
+	/* A directory can replace nothing but an empty one. */
+	while (renameat(dir->samples_fd, name, dir->samples_fd, target)) {
+		if (errno != EEXIST && errno != ENOTEMPTY && errno != ENOTDIR)
+			return op_fail_errno(error, "cannot keep session %s as %s", name, target);
+		g_free(target);
+		target = g_strdup_printf("%s-%08x", stem, g_random_int());
+	}
+	return true;
+}
+
 static bool move_previous_away(const struct op_session_dir *dir, GError **error)
 {
 	op_autoclose int fd = -1;
@@ -358,7 +375,7 @@ static bool move_previous_away(const struct op_session_dir *dir, GError **error)
 	if (!open_if_present(dir, OP_PREVIOUS_SESSION, &fd, error))
 		return false;
 	return fd < 0 || !unlinkat(dir->samples_fd, OP_PREVIOUS_SESSION, AT_REMOVEDIR) ||
-	       op_history_add(dir, OP_PREVIOUS_SESSION, fd, error);
+	       rename_by_time(dir, OP_PREVIOUS_SESSION, fd, error);
 }
 
 /* Atomic, and can replace nothing but an empty directory. */
@@ -391,7 +408,7 @@ bool op_session_save(const struct op_session_dir *dir, const char *name, GError 
 
 	if (!check_name(name, error))
 		return false;
-	if (op_history_owns_name(name))
+	if (op_session_name_is_old(name))
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"%s would pass for an old session, and be pruned; choose another name",

@@ -51,7 +51,7 @@ char *op_spell_bytes(uint64_t bytes);
 /* Returns once the newest run, as far as it is written, would survive a loss of power. */
 bool op_session_sync(const struct op_session_dir *dir, int session_fd, GError **error);
 
-/* Makes "current" the "previous" session, if it has runs. The one before joins the history. */
+/* Makes "current" the "previous" session, if it has runs. The one before is named by its time. */
 bool op_session_retire(const struct op_session_dir *dir, GError **error);
 
 /* Renames "current". Refuses a bad or taken @name; with nothing to save, does nothing. */

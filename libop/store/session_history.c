@@ -2,22 +2,13 @@
 #include "libop/store/session_history.h"
 
 #include "libop/base/util.h"
-#include "libop/store/block.h"
-#include "libop/store/run_description.h"
 #include "libop/store/run_file.h"
-#include "libop/store/session_access.h"
+#include "libop/store/session_name.h"
 
-#include <errno.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-/* In UTC, so that names sort by age; without colons, which tar, scp and FAT dislike. */
-#define NAME_FORMAT "%Y-%m-%dT%H-%M-%S"
-#define DD "[0-9][0-9]"
-#define NAME_PATTERN DD DD "-" DD "-" DD "T" DD "-" DD "-" DD ".[0-9]" DD "Z*"
 
 #define TALLY_NAME ".old-bytes"
 #define REMINDER_STEP (UINT64_C(256) << 20)
@@ -29,11 +20,6 @@
 struct tally {
 	uint64_t measured, added;
 };
-
-bool op_history_owns_name(const char *name)
-{
-	return !fnmatch(NAME_PATTERN, name, 0);
-}
 
 static bool read_tally(const struct op_session_dir *dir, struct tally *tally)
 {
@@ -57,70 +43,22 @@ static void write_tally(const struct op_session_dir *dir, struct tally tally)
 		dprintf(fd, "%" PRIu64 " %" PRIu64 "\n", tally.measured, tally.added);
 }
 
-static bool read_start(int fd, uint64_t size, uint64_t *start)
-{
-	struct op_block_reader block;
-	struct op_run_info info = { 0 };
-	struct op_cursor json;
-
-	op_block_reader_init(&block, fd, size);
-
-	bool ok = op_block_read(&block, 0) == OP_BLOCK_INTACT &&
-		  block.type == OP_BLOCK_DESCRIPTION && op_block_unpack(&block, &json, 1) &&
-		  op_description_decode(&json, &info);
-
-	op_block_reader_clear(&block);
-	*start = info.wall_start;
-	return ok;
-}
-
-/* If the first run does not say, the time at which the session's last file was made. */
-static uint64_t start_of(int session_fd)
-{
-	g_auto(GStrv) runs = op_session_runs(session_fd);
-	op_autoclose int fd = *runs ? op_run_file_open(session_fd, *runs, NULL) : -1;
-	struct stat status;
-	uint64_t start;
-
-	if (fd >= 0 && !fstat(fd, &status) && read_start(fd, status.st_size, &start))
-		return start;
-	return fstat(session_fd, &status) ? 0 : status.st_mtime * OP_NS_PER_S;
-}
-
-static char *name_after(uint64_t time)
-{
-	g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc((gint64)(time / OP_NS_PER_S));
-	g_autofree char *seconds = g_date_time_format(date, NAME_FORMAT);
-
-	return g_strdup_printf("%s.%03" PRIu64 "Z", seconds, time % OP_NS_PER_S / OP_NS_PER_MS);
-}
-
-bool op_history_add(const struct op_session_dir *dir, const char *name, int session_fd,
-		    GError **error)
-{
-	g_autofree char *stem = name_after(start_of(session_fd));
-	g_autofree char *target = g_strdup(stem);
-	struct tally tally;
-
-	/* A directory can replace nothing but an empty one. */
-	while (renameat(dir->samples_fd, name, dir->samples_fd, target)) {
-		if (errno != EEXIST && errno != ENOTEMPTY && errno != ENOTDIR)
-			return op_fail_errno(error, "cannot keep session %s as %s", name, target);
-		g_free(target);
-		target = g_strdup_printf("%s-%08x", stem, g_random_int());
-	}
-	if (read_tally(dir, &tally)) {
-		tally.added += op_session_size(session_fd);
-		write_tally(dir, tally);
-	}
-	return true;
-}
-
 static uint64_t size_of(const struct op_session_dir *dir, const char *name)
 {
 	op_autoclose int fd = op_session_open(dir, name, NULL);
 
 	return fd < 0 ? 0 : op_session_size(fd);
+}
+
+bool op_history_retire(const struct op_session_dir *dir, GError **error)
+{
+	struct tally tally;
+
+	if (read_tally(dir, &tally)) {
+		tally.added += size_of(dir, OP_PREVIOUS_SESSION);
+		write_tally(dir, tally);
+	}
+	return op_session_retire(dir, error);
 }
 
 static struct op_history_size measure(const struct op_session_dir *dir)
@@ -129,7 +67,7 @@ static struct op_history_size measure(const struct op_session_dir *dir)
 	struct op_history_size size = { 0 };
 
 	for (char **name = names; *name; name++) {
-		if (!op_history_owns_name(*name))
+		if (!op_session_name_is_old(*name))
 			continue;
 		size.nr_sessions++;
 		size.bytes += size_of(dir, *name);
@@ -152,13 +90,13 @@ bool op_history_has_grown(const struct op_session_dir *dir, struct op_history_si
 static bool selects(const char *pattern, const char *name)
 {
 	return g_str_equal(pattern, name) ||
-	       (op_history_owns_name(name) && !fnmatch(pattern, name, 0));
+	       (op_session_name_is_old(name) && !fnmatch(pattern, name, 0));
 }
 
 static bool is_selected(char *const *patterns, const char *name)
 {
 	if (!patterns)
-		return op_history_owns_name(name);
+		return op_session_name_is_old(name);
 	while (*patterns && !selects(*patterns, name))
 		patterns++;
 	return *patterns;

@@ -1,8 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/*
- * The sessions before "previous". Each is named after the time at which it began, and stays until
- * the user prunes it.
- */
+/* The sessions from before "previous": how much room they take, and pruning them. */
 #pragma once
 
 #include "libop/store/session.h"
@@ -12,12 +9,8 @@ struct op_history_size {
 	uint64_t bytes;
 };
 
-/* Whether @name has the form that only old sessions get. */
-bool op_history_owns_name(const char *name);
-
-/* Renames the session @name, which is open as @session_fd, to its time. */
-bool op_history_add(const struct op_session_dir *dir, const char *name, int session_fd,
-		    GError **error);
+/* op_session_retire(), keeping count for op_history_has_grown(). */
+bool op_history_retire(const struct op_session_dir *dir, GError **error);
 
 /* True once for each further 256 MiB that the old sessions have come to take. */
 bool op_history_has_grown(const struct op_session_dir *dir, struct op_history_size *size);

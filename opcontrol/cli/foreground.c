@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/cli/foreground.h"
 
+#include "libop/store/session_history.h"
 #include "opcontrol/cli/lifetime.h"
 #include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/program.h"
@@ -59,7 +60,7 @@ static bool prepare(struct foreground *self, const struct settings *settings, GE
 
 static bool start(struct foreground *self, GError **error)
 {
-	if (!self->manner.appends && !op_session_retire(&self->locked.dir, error))
+	if (!self->manner.appends && !op_history_retire(&self->locked.dir, error))
 		return false;
 	self->session_fd = op_session_create(&self->locked.dir, OP_CURRENT_SESSION, error);
 	if (self->session_fd < 0 || !recorder_start(self->recorder, self->session_fd, error))

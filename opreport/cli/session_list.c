@@ -4,7 +4,8 @@
 #include "libop/base/time_text.h"
 #include "libop/base/util.h"
 #include "libop/store/run_reader.h"
-#include "libop/store/session_history.h"
+#include "libop/store/session.h"
+#include "libop/store/session_name.h"
 #include "opreport/data/csv_fields.h"
 #include "opreport/data/json_values.h"
 #include "opreport/format/layout.h"
@@ -197,7 +198,7 @@ static json_t *from_session(const struct session *session)
 			 session->dir, "date", date, "command", session->command, "events",
 			 from_texts(session->events), "runs", session->nr_runs, "bytes",
 			 from_count(session->bytes), "state", state_names[session->state], "old",
-			 op_history_owns_name(session->name));
+			 op_session_name_is_old(session->name));
 }
 
 static void write_json(FILE *out, const GPtrArray *sessions)
@@ -223,7 +224,7 @@ static void write_csv(FILE *out, const GPtrArray *sessions)
 		csv_put_text(out, events);
 		fprintf(out, "%u,%" PRIu64 ",%s,%s" END_OF_RECORD, session->nr_runs, session->bytes,
 			state_names[session->state],
-			op_history_owns_name(session->name) ? "true" : "false");
+			op_session_name_is_old(session->name) ? "true" : "false");
 	}
 }
 

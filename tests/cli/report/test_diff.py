@@ -255,10 +255,12 @@ def test_each_side_names_its_window(sh):
 
 
 def test_a_sum_of_images_is_not_named_after_one(sh):
-    make_session(sh, [SAMPLED, ("image", "/lib/libz.so.1"), *functions(f=10),
-                      ("image", "/opt/libz.so.2"), *functions(f=30)])
+    for name in ("previous", "current"):
+        make_session(sh, [SAMPLED, ("image", "/lib/libz.so.1"), *functions(f=10),
+                          ("image", "/opt/libz.so.2"), *functions(f=30)], name)
 
-    assert text(sh, "-nf", "{}", "{}").split() == ["400", "100.000", "0", "libz.so"]
+    assert text(sh, "-nf", "{", "session:previous", "}", "{}").split() == [
+        "400", "100.000", "0", "libz.so"]
 
 
 def test_a_row_vanishes_whatever_it_has_of_an_unshared_event(sh):

@@ -320,7 +320,7 @@ def test_options_that_would_do_nothing_are_refused(sh, argv, words):
 def test_a_file_is_replaced_whole_and_keeps_its_mode_and_links(sh):
     make_session(sh, TWO_EVENTS)
     path = sh.directory / "out.prom"
-    sh.run("opreport", "--format=prometheus", "--summary", "-o", path, umask=0o022)
+    sh.run("opreport", "--format=prometheus", "--summary", "--share=all", "-o", path)
     assert stat.S_IMODE(path.stat().st_mode) == 0o644
     path.chmod(0o640)
     (sh.directory / "link").symlink_to("out.prom")
