@@ -76,7 +76,8 @@ def test_a_run_without_a_description_costs_only_itself(sh):
 
 @pytest.mark.parametrize("words", [
     "", "-l", "-c", "-d", "--summary", "--phases", "--marks", "--timeline", "-l time:0-2",
-    "-l { } { }", "--diff { } { }", "--format=csv", "--format=trace", "--format=prometheus",
+    "-l { } { event:* }", "--diff { } { event:* }",
+    "--format=csv", "--format=trace", "--format=prometheus",
     "--format=folded event:page-faults", "--format=pprof -o out"])
 def test_every_report_says_so(sh, words):
     write(sh, [changed(MIDDLE_CHUNK, 100, 1)])
