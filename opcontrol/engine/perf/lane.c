@@ -45,6 +45,11 @@ static struct lineup next_turns(struct perf_lane *lane)
 	return lineup;
 }
 
+static void close_descriptor(void *fd)
+{
+	op_close(fd);
+}
+
 static void free_rings(void *data)
 {
 	struct cpu_rings *rings = data;
@@ -54,6 +59,7 @@ static void free_rings(void *data)
 		perf_ring_close(&rings->fine[i]);
 	}
 	perf_ring_close(&rings->tasks);
+	g_array_unref(rings->clocks);
 	g_free(rings);
 }
 
@@ -94,6 +100,8 @@ static struct cpu_rings *rings_of(struct perf_lane *lane, int cpu)
 	}
 	rings = g_new0(struct cpu_rings, 1);
 	rings->cpu = cpu;
+	rings->clocks = g_array_new(false, false, sizeof(int));
+	g_array_set_clear_func(rings->clocks, close_descriptor);
 	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++)
 		rings->samples[i].size = rings->fine[i].size =
 			MAX(lane->ring_size / (i ? 4 : 1), (size_t)getpagesize());
@@ -107,6 +115,8 @@ bool perf_lane_add_site(struct perf_lane *lane, pid_t pid, int cpu, GError **err
 	struct perf_site *site =
 		perf_site_open(pid, rings_of(lane, cpu), &lane->sampler, &lane->lineup, error);
 
+	if (pid > 0)
+		sieve_admit(&lane->sampler.sieve, pid);
 	if (site)
 		g_ptr_array_add(lane->sites, site);
 	return site;
@@ -217,6 +227,7 @@ static void add_slice(struct perf_lane *lane, struct op_slice *slice, const stru
 
 	for (unsigned int i = 0; shifting && i < lane->sites->len; i++)
 		perf_site_shift(lane->sites->pdata[i], shifting);
+	perf_sampler_shift_clocks(&lane->sampler, lane->rings, lane->lineup.on);
 	g_ptr_array_add(lane->records, op_record_slice(slice));
 }
 

@@ -7,6 +7,7 @@
 
 #include <string.h>
 #include <sys/ioctl.h>
+#include <time.h>
 
 #define SAMPLE_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
@@ -51,6 +52,14 @@ static uint32_t twins_of(const struct op_event_list *events, unsigned int index)
 	return twins;
 }
 
+static bool has_core_types(const struct op_event_list *events)
+{
+	for (unsigned int i = 0; i < events->length; i++)
+		if (events->at[i].nr_core_types)
+			return true;
+	return false;
+}
+
 static void init_event(struct perf_sampler *sampler, unsigned int index)
 {
 	const struct engine_job *job = sampler->job;
@@ -65,12 +74,17 @@ static void init_event(struct perf_sampler *sampler, unsigned int index)
 		gears_init(&sampler->gears[index], event->count,
 			   job->stack_depth ? STACK_SAMPLE_NS : SAMPLE_NS, &sampler->random);
 		sampler->periods[index] = sampler->gears[index].coarse_period;
-		sampler->harvests[index].coarse = g_ptr_array_new_with_free_func(g_free);
-		sampler->harvests[index].fine = g_ptr_array_new_with_free_func(g_free);
 		sampler->geared |= OP_BIT(index);
 	} else {
 		sampler->periods[index] = op_period_draw(event->count, &sampler->random);
 	}
+	/* With several types of core, a task's birth and its samples may be in different lanes. */
+	if (event->clock && event->automatic_count && !job->counts_only &&
+	    !target_is_cpus(job->target) && job->target->kind != TARGET_THREADS &&
+	    !has_core_types(&job->plan->events))
+		sampler->sieved |= OP_BIT(index);
+	sampler->harvests[index].coarse = g_ptr_array_new_with_free_func(g_free);
+	sampler->harvests[index].fine = g_ptr_array_new_with_free_func(g_free);
 }
 
 void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job, uint32_t lane,
@@ -87,11 +101,13 @@ void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *jo
 	for (unsigned int i = 0; i < job->plan->events.length; i++)
 		init_event(sampler, i);
 	sampler->fine = sampler->geared;
+	sieve_init(&sampler->sieve);
 }
 
 void perf_sampler_clear(struct perf_sampler *sampler)
 {
-	op_for_each_bit(event, sampler->geared) {
+	sieve_clear(&sampler->sieve);
+	for (unsigned int event = 0; event < sampler->job->plan->events.length; event++) {
 		g_ptr_array_unref(sampler->harvests[event].coarse);
 		g_ptr_array_unref(sampler->harvests[event].fine);
 	}
@@ -123,7 +139,7 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 	/* An overflow can skid into the kernel; the chain then tells where user mode was. */
 	source->has_chain = depth || (!event->kernel && event->kind == OP_EVENT_HARDWARE);
 
-	attr->sample_period = source->fine ? 1 : sampler->periods[source->event];
+	attr->sample_period = source->fine && !event->clock ? 1 : sampler->periods[source->event];
 	attr->sample_type = SAMPLE_FIELDS | (event->weighted ? PERF_SAMPLE_PERIOD : 0);
 	if (source->has_chain) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
@@ -203,7 +219,7 @@ static unsigned int event_of(const struct perf_sampler *sampler, const struct sa
 
 static GPtrArray *destination(struct perf_sampler *sampler, unsigned int event)
 {
-	if (!(sampler->geared & OP_BIT(event)))
+	if (!((sampler->geared | sampler->sieved) & OP_BIT(event)))
 		return sampler->records;
 	return sampler->draining_fine ? sampler->harvests[event].fine
 				      : sampler->harvests[event].coarse;
@@ -229,11 +245,14 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 		.frames = frames,
 	};
 
-	if (!(sampler->expected & OP_BIT(event)))
+	/* The samples of a CPU's clock may be anyone's, and count only once they are sifted. */
+	bool unsifted = sampler->draining_fine && what->clock;
+
+	if (!(sampler->expected & OP_BIT(event)) || (unsifted && !sampler->sieving))
 		return;
-	sampler->overflows[event]++;
+	sampler->overflows[event] += !unsifted;
 	sampler->harvests[event].fine_taken += sampler->draining_fine;
-	if (sampler->draining_fine || always_takes_every_hit(what))
+	if ((sampler->draining_fine && !unsifted) || always_takes_every_hit(what))
 		sample.period =
 			thinner_pass(&sampler->thinners[event],
 				     what->weighted ? record->rest[0] : 1, &sampler->random);
@@ -297,12 +316,8 @@ static void report_loss(struct perf_sampler *sampler, struct loss_tally *tally,
 	tally->reported = lost;
 }
 
-/* Returns whether it was the fine gear's. */
-static bool deliver_harvest(struct perf_sampler *sampler, unsigned int event, uint64_t hits)
+static void deliver(struct perf_sampler *sampler, struct harvest *harvest, bool fine)
 {
-	struct harvest *harvest = &sampler->harvests[event];
-	bool fine = gears_fine_is_whole(&sampler->gears[event], harvest->fine_taken, hits) &&
-		    (sampler->fine & OP_BIT(event));
 	GPtrArray *kept = fine ? harvest->fine : harvest->coarse;
 
 	for (unsigned int i = 0; i < kept->len; i++)
@@ -310,7 +325,33 @@ static bool deliver_harvest(struct perf_sampler *sampler, unsigned int event, ui
 	g_ptr_array_set_size(harvest->fine, 0);
 	g_ptr_array_set_size(harvest->coarse, 0);
 	harvest->fine_taken = 0;
+}
+
+/* Returns whether they were the fine gear's. */
+static bool deliver_hits(struct perf_sampler *sampler, unsigned int event, uint64_t hits)
+{
+	struct harvest *harvest = &sampler->harvests[event];
+	bool fine = gears_fine_is_whole(&sampler->gears[event], harvest->fine_taken, hits) &&
+		    (sampler->fine & OP_BIT(event));
+
+	deliver(sampler, harvest, fine);
 	return fine;
+}
+
+static void deliver_clocks(struct perf_sampler *sampler, const struct op_slice *slice)
+{
+	if (!sampler->sieved)
+		return;
+	sieve_follow(&sampler->sieve, sampler->records, slice,
+		     sampler->periods[__builtin_ctz(sampler->sieved)]);
+	op_for_each_bit(event, sampler->sieved) {
+		struct harvest *harvest = &sampler->harvests[event];
+		bool fine = sampler->sieving && (slice->active & OP_BIT(event));
+
+		sieve_sift(&sampler->sieve, harvest->fine);
+		sampler->overflows[event] += harvest->fine->len;
+		deliver(sampler, harvest, fine);
+	}
 }
 
 uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *slice)
@@ -322,12 +363,13 @@ uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *s
 	op_for_each_bit(event, sampler->geared) {
 		uint64_t hits = slice->readings[event].count;
 
-		whole |= deliver_harvest(sampler, event, hits) ? OP_BIT(event) : 0;
+		whole |= deliver_hits(sampler, event, hits) ? OP_BIT(event) : 0;
 		if (slice->active & OP_BIT(event))
 			gears_book(&sampler->gears[event],
 				   MAX(slice->ns, slice->end - slice->start), hits, births);
 		wanted |= gears_want_fine(&sampler->gears[event]) ? OP_BIT(event) : 0;
 	}
+	deliver_clocks(sampler, slice);
 	report_loss(sampler, &sampler->lost_samples, OP_LOSS_BUFFER_FULL, slice->end);
 	report_loss(sampler, &sampler->lost_tasks, OP_LOSS_TASK_RECORDS, slice->end);
 	memcpy(slice->overflows, sampler->overflows, sizeof(slice->overflows));
@@ -336,4 +378,56 @@ uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *s
 	sampler->fine = wanted & ~sampler->stuck;
 	/* A gear that is on but not whole may be off in a task that was born as it came on. */
 	return (sampler->fine & ~whole) | (was_fine & ~sampler->fine);
+}
+
+static bool open_cpu_clock(struct perf_sampler *sampler, struct cpu_rings *rings, int event)
+{
+	struct sample_source source = { .event = event, .cpu = rings->cpu, .fine = true };
+	struct perf_event_attr attr;
+
+	op_perf_attr_init(&attr, &sampler->job->plan->events.at[event]);
+	perf_sampler_prepare(sampler, &attr, &source);
+	attr.config = PERF_COUNT_SW_CPU_CLOCK;
+	attr.exclude_idle = attr.use_clockid = true;
+	attr.clockid = CLOCK_MONOTONIC;
+
+	int fd = op_perf_open(&attr, -1, rings->cpu, -1);
+
+	if (fd < 0)
+		return false;
+	g_array_append_val(rings->clocks, fd);
+	return perf_ring_attach(perf_sampler_ring(sampler, rings, &source), fd, NULL) &&
+	       perf_sampler_add(sampler, fd, true, &source, NULL);
+}
+
+static bool open_cpu_clocks(struct perf_sampler *sampler, struct cpu_rings *rings)
+{
+	if (rings->clocks->len)
+		return true;
+	op_for_each_bit(event, sampler->sieved)
+		if (!open_cpu_clock(sampler, rings, (int)event))
+			return false;
+	return true;
+}
+
+void perf_sampler_shift_clocks(struct perf_sampler *sampler, GPtrArray *rings, bool on)
+{
+	/* The sieve must know every task, but hears of no births during a stop or a loss. */
+	if (!on || sampler->lost_tasks.reported)
+		sampler->sieved = 0;
+	on = sampler->sieved && sampler->sieve.wanted;
+	if (on == sampler->sieving)
+		return;
+	for (unsigned int i = 0; on && sampler->sieved && i < rings->len; i++)
+		if (!open_cpu_clocks(sampler, rings->pdata[i]))
+			sampler->sieved = 0;
+	on = on && sampler->sieved;
+	for (unsigned int i = 0; i < rings->len; i++) {
+		const GArray *clocks = ((struct cpu_rings *)rings->pdata[i])->clocks;
+
+		for (unsigned int j = 0; j < clocks->len; j++)
+			ioctl(g_array_index(clocks, int, j),
+			      on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	}
+	sampler->sieving = on;
 }

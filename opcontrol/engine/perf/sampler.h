@@ -4,6 +4,7 @@
 
 #include "opcontrol/engine/engine.h"
 #include "opcontrol/engine/perf/gear.h"
+#include "opcontrol/engine/perf/sieve.h"
 #include "opcontrol/engine/ring.h"
 
 #define NO_EVENT (-1)
@@ -16,6 +17,7 @@ struct cpu_rings {
 	int cpu;
 	uint64_t used_ns; /* by the lane's tasks, since that was last asked */
 	struct perf_ring tasks, samples[OP_MAX_EVENTS], fine[OP_MAX_EVENTS];
+	GArray *clocks; /* descriptors of the CPU's own, once the sieve has wanted them */
 };
 
 /* What the samples of one descriptor mean. */
@@ -69,6 +71,9 @@ struct perf_sampler {
 	uint32_t geared, fine; /* the events with two gears, and those whose fine one is on */
 	uint32_t stuck;	       /* those that lack the fine one somewhere */
 	uint64_t births;       /* in the open slice */
+	uint32_t sieved;       /* the clocks whose fine gear is each CPU's own clock */
+	bool sieving;
+	struct sieve sieve;
 	struct gears gears[OP_MAX_EVENTS];
 	struct harvest harvests[OP_MAX_EVENTS];
 	struct thinner thinners[OP_MAX_EVENTS];
@@ -100,6 +105,10 @@ void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings, u
  * whose fine gear must now be switched, to what sampler->fine says.
  */
 uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *slice);
+
+/* Runs the CPUs' own clocks if the lane is @on and the sieve wants them. @rings has the lane's
+ * struct cpu_rings. */
+void perf_sampler_shift_clocks(struct perf_sampler *sampler, GPtrArray *rings, bool on);
 
 /* throttle.c: the kernel stops an event that samples too fast, yet lets its running time go on. */
 

@@ -44,7 +44,7 @@ void perf_throttle_read(struct perf_sampler *sampler, const struct perf_event_he
 	const struct throttle_record *record = (const void *)header;
 	struct sample_source *source = g_hash_table_lookup(sampler->sources, &record->id);
 
-	if (!source)
+	if (!source || source->fine)
 		return;
 
 	uint64_t since_unthrottle = source->unthrottled ? record->time - source->changed_at : 0;

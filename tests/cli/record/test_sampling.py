@@ -2,6 +2,7 @@
 """Samples and counts that the kernel's ways would bend: periods, throttles, wake-ups, losses."""
 
 import platform
+import subprocess
 
 import pytest
 from pytest import approx
@@ -36,6 +37,32 @@ def test_automatic_counts_keep_step_with_nothing(sh, events, mode, rounds, parse
     copies = len(events.split(","))
     assert found["parse"] == approx([rounds * parse] * copies, rel=0.2)
     assert found["render"] == approx([rounds * render] * copies, rel=0.2)
+
+
+@pytest.mark.skipif(PARANOID > 0 and not IS_ROOT, reason="sampling a whole CPU needs root")
+@pytest.mark.parametrize("clock", ["cpu-clock", "task-clock"])
+def test_a_clock_sees_short_threads_and_no_bystander(sh, clock):
+    with subprocess.Popen(["sha256sum", "/dev/zero"]) as bystander:
+        try:
+            sh.record([f"--event={clock}"], IN_STEP, "threads", 5000, 10, 10)
+        finally:
+            bystander.kill()
+    report = sh.report()
+    sampled = sum(row["events"][0]["estimate"] for row in report["images"])
+    assert sampled == approx(report["events"][0]["estimate"], rel=0.25)
+    assert not [row for row in report["images"] if "sha256sum" in row["image"]]
+
+
+def test_a_set_that_a_new_thread_keeps_counts_only_in_its_turn(sh):
+    need_tracepoints(sh, "syscalls:sys_enter_madvise")
+    copies = ",".join(f"trace.syscalls.sys_enter_madvise:{100 + i}" for i in range(8))
+    command = [IN_STEP, "threads", 8000, 1, 1]
+    sh.record(["--event=syscalls:sys_enter_madvise"], *command)
+    truth = sh.report()["events"][0]["counted"]
+    sh.record(["--counters=1", f"--event={copies}"], *command)
+    report = sh.report()
+    assert report["lost_samples"] == 0
+    assert sum(event["counted"] for event in report["events"]) < 1.02 * truth
 
 
 def test_a_busy_event_is_sampled_less_often_and_loses_nothing(sh):
