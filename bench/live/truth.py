@@ -19,6 +19,7 @@ from recording import Recorder
 
 SPARSE = 100_000
 COUNTS = (1, 1, 1, SPARSE)
+COUNTED = (TOTAL, METRIC)  # the other kinds come from samples
 STUDENT_95 = {3: 4.303, 4: 3.182}  # by the number of runs
 WIDEST_DOUBT = {TOTAL: 0.01, METRIC: 0.01, PHASE: 0.02, FUNCTION: 0.02}
 LEAST_SHARE = 0.01  # of its event, for a function or a phase
@@ -42,9 +43,13 @@ def record_truth(recorder: Recorder, path: Path) -> None:
         recorder.unrotated(session, count)
         runs.append([(*key, figure.estimate)
                      for key, figure in read(recorder.program, session).figures.items()
-                     if figure.estimate and (count == 1 or key.kind in (TOTAL, METRIC))])
+                     if figure.estimate and (count == 1 or key.kind in COUNTED)])
     shutil.rmtree(session)
     path.write_text(json.dumps(runs))
+
+
+def in_functions(run: dict[Key, float], event: int) -> float:
+    return sum(value for key, value in run.items() if key[:2] == (FUNCTION, event))
 
 
 def load_truth(program: Program, path: Path) -> dict[Key, Truth]:
@@ -53,18 +58,19 @@ def load_truth(program: Program, path: Path) -> dict[Key, Truth]:
                 for event, total in enumerate(program.known)}
     runs = [{Key(*key): value for *key, value in run} for run in json.loads(path.read_text())]
 
-    def total(event: int) -> float:
-        """Where others add to an event, only the program's own functions were kept."""
-        return float(runs[0].get(Key(TOTAL, event)) or sum(
-            value for key, value in runs[0].items() if key[:2] == (FUNCTION, event)))
-
-    totals = [total(event) for event in range(len(program.events))]
+    sampled = [run for run, count in zip(runs, COUNTS) if count == 1]
+    placed = [mean(in_functions(run, event) for run in sampled)
+              for event in range(len(program.events))]
+    # Where others add to an event, only the program's own functions were kept.
+    totals = [mean(run.get(Key(TOTAL, event), own) for run in sampled)
+              for event, own in enumerate(placed)]
     truths = {}
     for key in runs[0]:
-        values = [run.get(key, 0) for run, count in zip(runs, COUNTS)
-                  if count == 1 or key.kind in (TOTAL, METRIC)]
+        values = [run.get(key, 0) for run in (runs if key.kind in COUNTED else sampled)]
         doubt = STUDENT_95[len(values)] * stdev(values) * sqrt(1 + 1 / len(values))
         events = totals[key.event]
+        if key.kind not in COUNTED:
+            doubt += mean(values) * abs(1 - placed[key.event] / events)  # for lost samples
         if key.kind == METRIC:
             events = min(events, totals[ratios(program)[key.event]])
         if key.kind == METRIC or mean(values) >= LEAST_SHARE * events:
