@@ -133,4 +133,5 @@ def test_growth_is_mentioned_once_and_only_if_it_is_there(sh):
 
 @pytest.mark.parametrize("word", ["-l", "--diff", "event:a", "--format=html", "--merge=cpu"])
 def test_the_list_refuses_what_it_would_ignore(sh, word):
-    assert "--sessions" in sh.refused("opreport", "--sessions", word)
+    line = sh.refused("opreport", "--sessions", word)
+    assert "--sessions takes only" in line or "cannot show --sessions" in line
