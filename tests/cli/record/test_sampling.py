@@ -62,7 +62,7 @@ def test_a_set_that_a_new_thread_keeps_counts_only_in_its_turn(sh):
     sh.record(["--counters=1", f"--event={copies}"], *command)
     report = sh.report()
     assert report["lost_samples"] == 0
-    assert sum(event["counted"] for event in report["events"]) < 1.02 * truth
+    assert sum(event["counted"] for event in report["events"]) < 1.005 * truth
 
 
 def test_a_busy_event_is_sampled_less_often_and_loses_nothing(sh):
