@@ -27,12 +27,36 @@ int op_reopen(int fd, int access_mode)
 	return open(path, access_mode | O_NONBLOCK | O_CLOEXEC);
 }
 
+static int64_t namespace_offset_ns;
+
+/*
+ * Before main(), since a sandbox cannot open files. The offsets shown are those of our children's
+ * namespace, which is nearly always ours too.
+ */
+static __attribute__((constructor)) void read_namespace_offset(void)
+{
+	g_autofree char *offsets = op_read_text("/proc/self/timens_offsets");
+	g_autofree char *ours = g_file_read_link("/proc/self/ns/time", NULL);
+	g_autofree char *shown = g_file_read_link("/proc/self/ns/time_for_children", NULL);
+	char *next = offsets ? strchr(offsets, ' ') : NULL;
+
+	if (!next || g_strcmp0(ours, shown))
+		return;
+	namespace_offset_ns = strtoll(next, &next, 10) * (int64_t)OP_NS_PER_S;
+	namespace_offset_ns += strtoll(next, NULL, 10);
+}
+
+uint64_t op_namespace_time(uint64_t time)
+{
+	return time + namespace_offset_ns;
+}
+
 uint64_t op_now(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * OP_NS_PER_S + now.tv_nsec;
+	return now.tv_sec * OP_NS_PER_S + now.tv_nsec - namespace_offset_ns;
 }
 
 bool op_parse_u64(const char *text, uint64_t *value)

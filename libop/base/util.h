@@ -39,8 +39,11 @@ void op_close(int *fd);
 /* A new open file for the same inode as @fd, which neither blocks nor survives an exec; or -1. */
 int op_reopen(int fd, int access_mode);
 
-/* CLOCK_MONOTONIC: the clock of every record. */
+/* The clock of every record: CLOCK_MONOTONIC as the kernel has it, outside any time namespace. */
 uint64_t op_now(void);
+
+/* Such a time on this process's own CLOCK_MONOTONIC, for an absolute timeout. */
+uint64_t op_namespace_time(uint64_t time);
 
 /* Accepts exactly one unsigned number in C syntax: decimal, 0x hexadecimal or 0 octal. */
 bool op_parse_u64(const char *text, uint64_t *value);

@@ -16,7 +16,8 @@
 struct op_figure {
 	bool measured; /* if not, there is no estimate: show "not measured" or null, never 0 */
 	bool exact;
-	uint32_t turns; /* that had any of its samples */
+	bool open_ended; /* work went unmeasured, so high bounds only the rest */
+	uint32_t turns;	 /* that had any of its samples */
 	uint64_t samples;
 	double estimate, low, high;
 	double variance; /* if samples estimate it: without the drift that widens its interval */

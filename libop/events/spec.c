@@ -42,6 +42,13 @@ static bool find_event(struct op_catalogue *catalogue, const char *name, const c
 	return true;
 }
 
+/* Scripts look for the name that they gave. */
+static void keep_spelling(struct op_event *event, const char *given)
+{
+	if (!g_ascii_strcasecmp(given, event->name) && !g_str_equal(given, event->name))
+		event->spelling = g_intern_string(given);
+}
+
 static bool set_count(struct op_event *event, const char *text, GError **error)
 {
 	uint64_t least = op_event_min_count(event);
@@ -123,8 +130,10 @@ static bool parse_spec(struct op_catalogue *catalogue, const char *spec, struct 
 				       "event '%s' has too many fields; write " SYNTAX, spec);
 		fields[field] = **rest ? *rest : NULL;
 	}
-	return find_event(catalogue, fields[NAME], fields[UNIT_MASK], event, error) &&
-	       set_count(event, fields[COUNT], error) &&
+	if (!find_event(catalogue, fields[NAME], fields[UNIT_MASK], event, error))
+		return false;
+	keep_spelling(event, fields[NAME]);
+	return set_count(event, fields[COUNT], error) &&
 	       set_modes(event, fields[KERNEL], fields[USER], error);
 }
 

@@ -17,7 +17,7 @@ char *op_event_spell(const struct op_event *event, enum op_spelling spelling)
 	bool full = spelling == OP_SPELL_FULL, brief = spelling == OP_SPELL_BRIEF;
 	bool usual_modes = event->user && event->kernel != (event->kind == OP_EVENT_WATCH);
 	bool has_modes = !brief || !usual_modes;
-	GString *text = g_string_new(event->name);
+	GString *text = g_string_new(op_event_label(event));
 
 	if (!brief)
 		g_string_append_c(text, ':');

@@ -27,7 +27,8 @@ struct op_variant {
 
 /* Every string is interned (g_intern_string), so an event is a plain value to copy. */
 struct op_event {
-	const char *name; /* canonical, whatever the spelling or letter case given */
+	const char *name;     /* canonical, whatever the spelling or letter case given */
+	const char *spelling; /* the name in the letter case given, if that differs; or NULL */
 	const char *description;
 	enum op_event_kind kind;
 
@@ -68,6 +69,12 @@ struct op_event_list {
 	unsigned int length;
 	struct op_event at[OP_MAX_EVENTS];
 };
+
+/* What reports call it. Only the name says which event it is. */
+static inline const char *op_event_label(const struct op_event *event)
+{
+	return event->spelling ?: event->name;
+}
 
 /* Whether two events count the same thing, however often they sample it. */
 bool op_events_count_alike(const struct op_event *a, const struct op_event *b);

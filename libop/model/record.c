@@ -63,8 +63,27 @@ struct op_record *op_record_note(uint64_t time, uint32_t events, const char *tex
 {
 	struct op_record *record = new_record(OP_RECORD_NOTE, time, text, strlen(text) + 1);
 
-	record->note = (struct op_note){ events, (char *)(record + 1) };
+	record->note = (struct op_note){ .events = events, .text = (char *)(record + 1) };
 	return record;
+}
+
+struct op_record *op_record_flaw(uint32_t events, struct op_flaw flaw, const char *text)
+{
+	struct op_record *record = op_record_note(0, events, text);
+
+	record->note.flaw = flaw;
+	return record;
+}
+
+struct op_record *op_record_lack(const char *format, ...)
+{
+	g_autofree char *text = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	return op_record_flaw(0, (struct op_flaw){ .lacks = true }, text);
 }
 
 size_t op_record_size(const struct op_record *record)

@@ -65,6 +65,7 @@ struct op_slice {
 	uint32_t throttled;
 	uint64_t start, end;
 	uint64_t ns;		 /* its length on the lane's clock: the time that it stands for */
+	uint64_t switch_ns;	 /* what it last took to end a slice, if known; not stored */
 	struct op_gauges gauges; /* an engine sets the paces, and the feed the costs */
 	struct op_reading readings[OP_MAX_EVENTS]; /* valid for active events */
 	uint32_t overflows[OP_MAX_EVENTS]; /* samples that the kernel took, kept or not; not stored
@@ -109,10 +110,17 @@ struct op_loss {
 	uint64_t count;
 };
 
+/* How counts differ from the truth, even those of an event that never left its counter. */
+struct op_flaw {
+	bool lacks;	 /* an unknown amount is missing */
+	uint64_t excess; /* up to this many are of our own making */
+};
+
 /* Something that readers of the report must be told. */
 struct op_note {
 	uint32_t events; /* those it concerns; 0 for the whole recording */
 	char *text;
+	struct op_flaw flaw;
 };
 
 enum op_record_type {
@@ -145,6 +153,10 @@ struct op_record *op_record_mapping(uint64_t time, const struct op_mapping *mapp
 struct op_record *op_record_task(uint64_t time, const struct op_task_event *task);
 struct op_record *op_record_loss(uint64_t time, enum op_loss_cause cause, uint64_t count);
 struct op_record *op_record_note(uint64_t time, uint32_t events, const char *text);
+struct op_record *op_record_flaw(uint32_t events, struct op_flaw flaw, const char *text);
+
+/* A note that all figures lack an unknown amount. */
+G_GNUC_PRINTF(1, 2) struct op_record *op_record_lack(const char *format, ...);
 
 /* The bytes of its allocation. */
 size_t op_record_size(const struct op_record *record);

@@ -238,15 +238,22 @@ static void add_other_runs(struct cell *cell, double ns)
 }
 
 static struct op_figure figure_of(struct cell *cell, const struct op_event *event,
-				  bool from_samples)
+				  const struct op_column_sums *whole, bool from_samples)
 {
 	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
 	struct op_total total = { .warnings = warnings };
+	struct op_flaw flaw = whole->flaw;
 
+	/* Our own work is spread evenly over the time. */
+	if (cell->scaled.ns < whole->scaled.ns)
+		flaw.excess =
+			(uint64_t)ceil((double)flaw.excess * cell->scaled.ns / whole->scaled.ns);
 	reweigh(cell);
 	op_total_compute(&total, event, &cell->scaled, &cell->sampled);
 	op_total_allow_for_cuts(&total, &cell->scaled);
-	return from_samples ? op_tally_figure(&cell->selected, &total) : total.figure;
+	op_total_allow_for_flaw(&total, flaw);
+	return from_samples || whole->omits_idle ? op_tally_figure(&cell->selected, &total)
+						 : total.figure;
 }
 
 static struct op_bin finish_bin(const op_binner *binner, struct bin *bin,
@@ -266,7 +273,8 @@ static struct op_bin finish_bin(const op_binner *binner, struct bin *bin,
 		struct cell *cell = get_cell(bin, i);
 
 		add_other_runs(cell, bin->ns);
-		result.figures[i] = figure_of(cell, &columns->at[i].event, from_samples);
+		result.figures[i] =
+			figure_of(cell, &columns->at[i].event, &columns->sums[i], from_samples);
 		result.patchy[i] = cell->patchy && result.figures[i].measured;
 	}
 	return result;

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/columns.h"
 
+#include "libop/profile/idle.h"
+
+#include <string.h>
+
 /* Of an estimate: with more than this in slices that the window cuts, say so. */
 #define NOTABLE_CUTS 0.25
 
@@ -68,6 +72,7 @@ unsigned int op_column_set_take(struct op_column_set *set, const struct op_run_i
 	struct op_column_sums *sums = &set->sums[column];
 
 	set->at[column].total.filtered |= info->image_filter != NULL;
+	sums->omits_idle |= op_omits_idle(info, index);
 	/* Merged unit masks bring one run to a column several times. */
 	if (sums->last_run != run) {
 		set->at[column].runs = set->at[column].runs * 1000003 + run;
@@ -75,6 +80,21 @@ unsigned int op_column_set_take(struct op_column_set *set, const struct op_run_i
 		sums->nr_runs++;
 	}
 	return column;
+}
+
+/* Whoever lost the end of a run did not choose to record so briefly. */
+static void blame_the_cut(GPtrArray *warnings)
+{
+	for (unsigned int i = 0; i < warnings->len; i++) {
+		char *warning = warnings->pdata[i], *remedy = strstr(warning, "record for longer");
+
+		if (!remedy)
+			continue;
+		*remedy = '\0';
+		warnings->pdata[i] = g_strconcat(
+			warning, "the recording was cut short, so record it again", NULL);
+		g_free(warning);
+	}
 }
 
 static void finish_column(struct op_column *column, struct op_column_sums *sums,
@@ -86,8 +106,11 @@ static void finish_column(struct op_column *column, struct op_column_sums *sums,
 	if (op_total_allow_for_cuts(total, &sums->scaled) > NOTABLE_CUTS * total->figure.estimate)
 		op_warn(total->warnings,
 			"the window is short beside the slices that it cuts, whose counts are shared out by time; widen it");
+	op_total_allow_for_flaw(total, sums->flaw);
+	if (sums->cut_short)
+		blame_the_cut(total->warnings);
 	sums->whole = *total;
-	if (from_samples)
+	if (from_samples || sums->omits_idle)
 		op_total_from_samples(total, &sums->whole, &sums->selected, sums->selected_periods);
 	if (sums->nr_runs < nr_runs)
 		op_warn(total->warnings, "recorded in only %u of the %u runs", sums->nr_runs,

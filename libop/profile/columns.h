@@ -2,6 +2,7 @@
 /* Which events of different runs share a column, and what each column comes to. */
 #pragma once
 
+#include "libop/estimate/flaw.h"
 #include "libop/estimate/total.h"
 
 /* Runs that measured the same event, count, mask and modes share a column. */
@@ -14,10 +15,13 @@ struct op_column {
 
 struct op_column_sums {
 	struct op_scaled scaled;
+	struct op_flaw flaw;
 	struct op_tally sampled, selected;
 	uint64_t selected_periods;
 	struct op_total whole;
 	unsigned int nr_runs, last_run;
+	bool omits_idle; /* so its samples give its total */
+	bool cut_short;	 /* some run of it */
 };
 
 /* Starts zeroed, but for the options. */

@@ -70,11 +70,12 @@ static void finish_part(struct op_part *part, const struct op_column_set *column
 
 		total->warnings = g_ptr_array_new_with_free_func(g_free);
 		total->filtered = column->total.filtered;
-		if (part->from_samples) {
+		if (part->from_samples || columns->sums[i].omits_idle) {
 			op_total_from_samples(total, &column->total, &sums->sampled, sums->periods);
 		} else {
 			op_total_compute(total, &column->event, &sums->scaled, &sums->sampled);
 			op_total_allow_for_cuts(total, &sums->scaled);
+			op_total_allow_for_flaw(total, columns->sums[i].flaw);
 		}
 	}
 }

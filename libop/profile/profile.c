@@ -71,22 +71,31 @@ void op_profile_free(op_profile *profile)
 	g_free(profile);
 }
 
+static void add_note(op_profile *profile, const struct op_scan *scan, const struct op_note *note)
+{
+	profile->complete &= !note->flaw.lacks;
+	if (!note->events)
+		op_warn(profile->warnings, "%s", note->text);
+	op_for_each_bit(event, (note->events ?: UINT32_MAX) & scan->events) {
+		unsigned int column = scan->columns[event];
+
+		op_flaw_add(&scan->sums[column].flaw, note->flaw);
+		if (note->events)
+			op_warn(profile->columns[column].total.warnings, "%s", note->text);
+	}
+}
+
 static void add_status(op_profile *profile, const struct op_scan *scan)
 {
 	const struct op_run_status *status = op_run_reader_status(scan->reader);
 
-	profile->complete &= status->complete;
+	profile->damaged |= !status->complete;
+	op_for_each_bit(event, scan->events)
+		scan->sums[scan->columns[event]].cut_short |= !status->complete;
 	for (int cause = 0; cause < OP_NR_LOSS_CAUSES; cause++)
 		profile->state->lost[cause] += status->lost[cause];
-	for (unsigned int i = 0; i < status->notes->len; i++) {
-		const struct op_note *note = &g_array_index(status->notes, struct op_note, i);
-
-		if (!note->events)
-			op_warn(profile->warnings, "%s", note->text);
-		op_for_each_bit(event, note->events & scan->events)
-			op_warn(profile->columns[scan->columns[event]].total.warnings, "%s",
-				note->text);
-	}
+	for (unsigned int i = 0; i < status->notes->len; i++)
+		add_note(profile, scan, &g_array_index(status->notes, struct op_note, i));
 }
 
 static op_activities *add_marks(op_profile *profile, op_run_reader *reader)
@@ -214,7 +223,7 @@ static void warn_of_lost_marks(op_profile *profile)
 
 	op_warn(profile->warnings,
 		"%s marks were lost, and nothing is paired across a loss, so phases read low%s",
-		number, profile->lost_marks || profile->complete ? "; mark less often" : "");
+		number, profile->lost_marks || !profile->damaged ? "; mark less often" : "");
 }
 
 static void finish(op_profile *profile)
@@ -236,7 +245,7 @@ bool op_profile_blame_damage(const op_profile *profile, GError **error)
 {
 	const op_time_survey *survey = profile->state->survey;
 
-	if (!profile->complete || (survey && !survey->complete))
+	if (profile->damaged || (survey && !survey->complete))
 		g_prefix_error(error, "the recording is incomplete, and in what could be read: ");
 	return false;
 }
@@ -297,7 +306,8 @@ static bool add_runs(op_profile *profile, GError **error)
 
 	if (!op_walk_sessions(&walk, profile->state->sessions, error))
 		return false;
-	profile->complete &= !walk.missed_runs;
+	profile->damaged |= walk.missed_runs;
+	profile->complete &= !profile->damaged;
 	if (profile->state->merger)
 		warn_of_builds(profile);
 	return true;

@@ -23,7 +23,8 @@ typedef struct op_profile {
 	GPtrArray *phases;   /* of struct op_phase, the longest first; empty unless wanted */
 	uint64_t lost_marks; /* known only if marks or phases were wanted */
 	struct op_timeline timeline; /* without bins unless wanted */
-	bool complete;
+	bool complete;		     /* it is neither damaged nor known to lack some of the work */
+	bool damaged;		     /* or cut short */
 	bool from_samples; /* the selection is finer than slices, so samples give the totals */
 	uint64_t lost_samples;
 	uint64_t elapsed_ns;

@@ -198,7 +198,7 @@ static void weigh_samples(struct op_pass *pass)
 
 		if (!chunk || !wanted)
 			continue;
-		if (pass->scan->visitor || pass->splits_slices)
+		if (pass->scan->visitor || pass->splits_slices || op_lanes_are_cpus(pass->info))
 			op_pass_name_tables(pass, chunk);
 		follow_tasks(pass, chunk);
 		for_each_piece(pass, chunk, weigh_piece);

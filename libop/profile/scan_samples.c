@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/scan_samples.h"
 
+#include "libop/profile/idle.h"
 #include "libop/profile/run_marks.h"
 
 struct op_part *op_pass_part_at(struct op_pass *pass, uint32_t cpu, uint32_t pid, uint32_t tid)
@@ -176,6 +177,13 @@ static unsigned int phases_of(const struct op_pass *pass, const struct op_chunk 
 		       : 0;
 }
 
+static bool finds_idle(const struct op_pass *pass, const struct op_chunk *chunk,
+		       const struct op_sample *sample)
+{
+	return op_is_idle(&chunk->tasks[sample->task],
+			  g_array_index(pass->places, struct op_place, sample->frames[0]).function);
+}
+
 bool op_pass_add_sample(struct op_pass *pass, const struct op_chunk *chunk,
 			const struct op_sample *sample, const struct op_weight *weight)
 {
@@ -185,6 +193,8 @@ bool op_pass_add_sample(struct op_pass *pass, const struct op_chunk *chunk,
 	unsigned int nr_phases = phases_of(pass, chunk, sample, phases);
 
 	op_tally_add(&sums->sampled, weight);
+	if (sums->omits_idle && finds_idle(pass, chunk, sample))
+		return false;
 	if (pass->splits_slices && (!op_phases_selected(pass->scan->selection, phases, nr_phases) ||
 				    !keeps_sample(pass, chunk, sample)))
 		return false;

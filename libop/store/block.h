@@ -59,3 +59,7 @@ bool op_block_search(struct op_block_reader *reader, uint64_t *offset);
 
 /* Decompresses the first columns of the block. The cursors last until the next call. */
 bool op_block_unpack(struct op_block_reader *reader, struct op_cursor *columns, size_t nr_columns);
+
+/* In a stored note, above its events. */
+#define OP_NOTE_LACKS (UINT64_C(1) << 32)
+#define OP_NOTE_HAS_EXCESS (UINT64_C(1) << 33)

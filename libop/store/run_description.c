@@ -79,6 +79,12 @@ static const struct field event_fields[] = {
 	{ 0 },
 };
 
+/* An event has these only if it was asked for in another letter case. */
+static const struct field spelling_fields[] = {
+	EVENT_FIELD(spelling, OPTIONAL_TEXT),
+	{ 0 },
+};
+
 /* JSON holds only UTF-8, and a command line any bytes: percent-encoding bridges the two. */
 static json_t *encode_text(const char *text)
 {
@@ -133,6 +139,9 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 		json_t *event = encode_fields(event_fields, &info->events.at[i]);
 
 		json_object_set_new(event, "set", json_integer(info->sets[i]));
+		if (info->events.at[i].spelling)
+			json_object_update_new(event,
+					       encode_fields(spelling_fields, &info->events.at[i]));
 		json_array_append_new(events, event);
 	}
 	json_object_set_new(root, "events", events);
@@ -188,6 +197,8 @@ static bool decode_fields(const json_t *object, const struct field *fields, void
 
 static bool decode_event(const json_t *object, struct op_event *event, unsigned int *set)
 {
+	if (json_object_get(object, "spelling") && !decode_fields(object, spelling_fields, event))
+		return false;
 	return decode_fields(object, event_fields, event) &&
 	       decode_value(json_object_get(object, "set"), U32, set) && *set < OP_MAX_EVENTS &&
 	       event->kind <= OP_EVENT_DEVICE && event->count;

@@ -112,13 +112,19 @@ static bool read_losses(op_run_reader *reader, struct op_cursor *in)
 static bool read_notes(op_run_reader *reader, struct op_cursor *in)
 {
 	while (op_cursor_left(in)) {
-		uint32_t events = op_get_at_most(in, OP_LOW_BITS(reader->info.events.length));
+		uint64_t head = op_get_varint(in);
+		uint64_t events = head & ~(OP_NOTE_LACKS | OP_NOTE_HAS_EXCESS);
+		struct op_flaw flaw = {
+			.lacks = head & OP_NOTE_LACKS,
+			.excess = head & OP_NOTE_HAS_EXCESS ? op_get_varint(in) : 0,
+		};
 		const char *text = op_get_name(in);
 
-		if (in->failed || reader->status.notes->len >= OP_MAX_NOTES)
+		if (in->failed || events > OP_LOW_BITS(reader->info.events.length) ||
+		    reader->status.notes->len >= OP_MAX_NOTES)
 			return false;
 
-		struct op_note note = { events, g_strdup(text) };
+		struct op_note note = { events, g_strdup(text), flaw };
 
 		g_array_append_val(reader->status.notes, note);
 	}

@@ -154,7 +154,11 @@ void op_run_writer_add_note(op_run_writer *writer, const struct op_note *note)
 		return;
 	if (++writer->nr_notes == OP_MAX_NOTES)
 		note = &overflow;
-	op_put_varint(writer->notes, note->events & writer->events);
+	op_put_varint(writer->notes, (note->events & writer->events) |
+					     (note->flaw.lacks ? OP_NOTE_LACKS : 0) |
+					     (note->flaw.excess ? OP_NOTE_HAS_EXCESS : 0));
+	if (note->flaw.excess)
+		op_put_varint(writer->notes, note->flaw.excess);
 	op_put_name(writer->notes, note->text);
 	if (writer->notes->len > TEXT_BLOCK_SIZE)
 		pack_remarks(writer);

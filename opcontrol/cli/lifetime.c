@@ -28,6 +28,7 @@ void lifetime_init(struct lifetime *self)
 void lifetime_clear(struct lifetime *self)
 {
 	launch_clear(&self->launch);
+	witness_clear(&self->witness);
 	op_close(&self->signal_fd);
 	g_array_unref(self->pid_fds);
 	g_array_unref(self->threads);
@@ -85,6 +86,8 @@ bool lifetime_follow(struct lifetime *self, struct target *target, GError **erro
 	if (self->signal_fd < 0 ||
 	    (target->command && !launch_fork(&self->launch, target->command, error)))
 		return false;
+	if (target->command)
+		witness_start(&self->witness);
 	if (target->kind == TARGET_COMMAND)
 		target_add(target, TARGET_COMMAND, self->launch.pid);
 	return true;
@@ -109,13 +112,18 @@ bool lifetime_load(struct lifetime *self, struct op_plan *plan, GError **error)
 }
 
 /* What a script starts with "&" ignores SIGINT, and the command has inherited that from us. */
-static void pass_on(const struct lifetime *self, int number)
+static void pass_on(struct lifetime *self, int number, bool typed)
 {
+	bool to_group = witness_saw(&self->witness, number);
 	struct sigaction action;
 
+	if (typed)
+		return;
 	if (number == SIGINT && sigaction(SIGINT, NULL, &action) == 0 &&
 	    action.sa_handler == SIG_IGN)
 		number = SIGTERM;
+	else if (to_group && getpgid(self->launch.pid) == getpgrp())
+		return;
 	kill(self->launch.pid, number);
 }
 
@@ -132,8 +140,7 @@ static bool take_signals(struct lifetime *self)
 			continue;
 		if (!self->launch.argv)
 			return true;
-		if (!typed)
-			pass_on(self, (int)info.ssi_signo);
+		pass_on(self, (int)info.ssi_signo, typed);
 	}
 	return self->launch.argv && launch_has_ended(&self->launch);
 }

@@ -5,9 +5,11 @@
 #include "libop/events/plan.h"
 #include "opcontrol/host/launch.h"
 #include "opcontrol/host/target.h"
+#include "opcontrol/host/witness.h"
 
 struct lifetime {
 	struct launch launch; /* the caller releases it */
+	struct witness witness;
 	int signal_fd;
 	GArray *pid_fds; /* of the processes that still run */
 	GArray *threads; /* likewise, as pid_t */

@@ -19,7 +19,7 @@ struct report {
 /* It reads 0.00 or 100.00 only if it is. */
 static char *percentage(const struct op_total *total)
 {
-	double percent = total->figure.exact ? 100 : CLAMP(100 * total->share, 0.01, 99.99);
+	double percent = total->share == 1 ? 100 : CLAMP(100 * total->share, 0.01, 99.99);
 
 	return g_strdup_printf("%.2f", total->figure.measured ? percent : 0);
 }
@@ -52,13 +52,13 @@ static void put_table(const struct report *self, const struct count_group *group
 {
 	g_autofree char *title = op_printable(self->layout->title);
 	int width = (int)strlen("Event");
-	bool exact = true;
+	bool scaled = false;
 
 	for (unsigned int i = 0; self->names[i]; i++) {
 		width = MAX(width, (int)strlen(self->names[i]));
-		exact &= group->totals[i].figure.exact;
+		scaled |= group->totals[i].share < 1;
 	}
-	fprintf(self->out, "\nEvent counts (%s) for %s", exact ? "actual" : "scaled", title);
+	fprintf(self->out, "\nEvent counts (%s) for %s", scaled ? "scaled" : "actual", title);
 	if (self->layout->group_word)
 		fprintf(self->out, ", %s %u", self->layout->group_word, group->id);
 	fprintf(self->out, ":\n" ROW, width, "Event", "Count", "% time counted", "95% interval");

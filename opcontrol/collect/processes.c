@@ -247,6 +247,9 @@ void processes_map(processes *self, const struct op_mapping *mapping, struct ima
 		g_array_remove_range(process->regions, first, after - first);
 	g_array_insert_val(process->regions, first, region);
 	if (is_file && process->awaits_executable) {
+		/* The exec of a set-user-ID program is reported as an exit too. */
+		if (process->born)
+			g_hash_table_add(process->threads, GUINT_TO_POINTER(mapping->tid));
 		set_application(process, image);
 		process->awaits_executable = false;
 	}

@@ -5,6 +5,8 @@
 #include "opcontrol/engine/engine.h"
 
 #define OVERRUN_FACTOR 4
+/* The perf engine lengthens a turn to a few times the cost of a switch, which varies. */
+#define STRETCH_FACTOR 8
 #define TOLERATED_PERCENT 5
 
 void slice_audit_init(struct slice_audit *self, bool rotates, uint64_t interval_ns)
@@ -22,13 +24,19 @@ void slice_audit_add(struct slice_audit *self, const struct op_slice *slice)
 		return;
 	self->total_ns += slice->ns;
 	/* A command's clock outruns the wall's when it has threads, and stands while it sleeps. */
-	if (MIN(slice->ns, slice->end - slice->start) > self->longest_ns)
+	uint64_t length = MIN(slice->ns, slice->end - slice->start);
+
+	if (length > self->longest_ns && length <= STRETCH_FACTOR * slice->switch_ns)
+		self->stretched_ns += slice->ns;
+	else if (length > self->longest_ns)
 		self->overrun_ns += slice->ns;
 
 	op_for_each_bit(event, slice->active & ~slice->throttled) {
 		self->events[event].turns++;
 		self->events[event].ns += slice->ns;
-		if (!slice->readings[event].running_ns) {
+		/* A task that ran no longer than a switch takes may have fallen between two sets.
+		 */
+		if (!slice->readings[event].running_ns && slice->ns > slice->switch_ns) {
 			self->events[event].starved_turns++;
 			self->events[event].starved_ns += slice->ns;
 		}
@@ -49,7 +57,7 @@ static uint32_t starved_events(const struct slice_audit *self)
 		if (is_much(self->events[i].starved_turns, self->events[i].turns) &&
 		    is_much(self->events[i].starved_ns, self->events[i].ns))
 			events |= OP_BIT(i);
-	return events;
+	return events & ~self->uncontended;
 }
 
 static void tell(GPtrArray *records, uint32_t events, uint32_t *told, const char *text)
@@ -63,7 +71,13 @@ void slice_audit_report(struct slice_audit *self, GPtrArray *records)
 {
 	static const char overrun[] =
 		"slices overran: real-time tasks or an overloaded machine held the rotation back, so short phases may be missed; lighten the load, or raise --mux-interval";
+	static const char stretched[] =
+		"turns were lengthened, as switching the sets of so many threads and CPUs takes opmux long, so short phases may be missed; measure fewer events, or the whole system";
 
+	if (!self->told_stretched && is_much(self->stretched_ns, self->total_ns)) {
+		g_ptr_array_add(records, op_record_note(0, 0, stretched));
+		self->told_stretched = true;
+	}
 	if (!self->told_overrun && is_much(self->overrun_ns, self->total_ns)) {
 		g_ptr_array_add(records, op_record_note(0, 0, overrun));
 		self->told_overrun = true;
@@ -89,13 +103,11 @@ void cpu_audit_clear(struct cpu_audit *self)
 	g_clear_pointer(&self->silent, g_hash_table_unref);
 }
 
-static struct op_record *new_note(unsigned int cpu)
+struct op_record *cpu_audit_note(unsigned int cpu)
 {
-	g_autofree char *text = g_strdup_printf(
+	return op_record_lack(
 		"CPU %u came online but was not measured, so its work is missing from all figures; restart the profiler, and see dmesg if it used the driver",
 		cpu);
-
-	return op_record_note(0, 0, text);
 }
 
 /* A CPU that has gone offline since is rightly silent. */
@@ -107,7 +119,7 @@ static struct op_record *call_roll(struct cpu_audit *self)
 		unsigned int cpu = g_array_index(cpus, unsigned int, i);
 
 		if (g_hash_table_contains(self->silent, GUINT_TO_POINTER(cpu)))
-			return new_note(cpu);
+			return cpu_audit_note(cpu);
 	}
 	g_hash_table_remove_all(self->silent);
 	for (unsigned int i = 0; i < cpus->len; i++)

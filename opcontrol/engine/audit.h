@@ -6,14 +6,15 @@
 
 struct slice_audit {
 	uint64_t longest_ns; /* that a slice may take */
-	uint64_t total_ns, overrun_ns;
+	uint64_t total_ns, overrun_ns, stretched_ns;
+	uint32_t uncontended; /* events that nobody can take a counter from; the caller sets it */
 	struct {
 		uint64_t turns, starved_turns;
 		uint64_t ns, starved_ns;
 	} events[OP_MAX_EVENTS];
 	uint32_t throttled;
 
-	bool told_overrun;
+	bool told_overrun, told_stretched;
 	uint32_t told_throttled, told_starved;
 };
 
@@ -33,6 +34,8 @@ struct cpu_audit {
 	uint64_t since;
 	bool told;
 };
+
+struct op_record *cpu_audit_note(unsigned int cpu);
 
 /* For each run. @self is zeroed, or has served an earlier one. */
 void cpu_audit_begin(struct cpu_audit *self, GArray *(*online_cpus)(void));

@@ -56,7 +56,10 @@ static inline bool job_starts_at_exec(const struct engine_job *job)
 
 struct engine {
 	const struct engine_ops *ops;
-	unsigned int max_callers; /* in a stack */
+	unsigned int max_callers;     /* in a stack */
+	unsigned int calls_per_slice; /* at most: those that interrupt a task on another CPU */
+	GArray *cpus; /* the only ones on which it can count; NULL if it follows the target anywhere
+		       */
 };
 
 struct engine_ops {

@@ -128,7 +128,7 @@ static void report_drops(struct queue *queue)
 		queue->lost[cause] = 0;
 	}
 	if (queue->lost_slices && !queue->told_of_slices) {
-		admit(queue, op_record_note(0, 0, gap));
+		admit(queue, op_record_lack("%s", gap));
 		queue->told_of_slices = true;
 	}
 }

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/record/counter.h"
 
+#include "libop/estimate/flaw.h"
 #include "libop/estimate/total.h"
 #include "libop/model/core_types.h"
+#include "opcontrol/host/idle_time.h"
+
+#include <math.h>
 
 struct counter {
 	struct feed feed;
@@ -10,12 +14,14 @@ struct counter {
 
 	/* Of the present stretch. */
 	uint64_t start;
+	GArray *idle_at_start, *idle_at_end; /* NULL unless the target is CPUs */
 	GHashTable *lanes; /* by number: an array of struct op_series, one for each event */
 };
 
 /* What the lanes of one group add up to. */
 struct sum {
 	uint32_t served; /* the events that at least one of them can count */
+	uint64_t idle_ns, nr_cpus;
 	struct op_scaled events[OP_MAX_EVENTS];
 };
 
@@ -40,7 +46,16 @@ void counter_free(counter *self)
 	feed_close(&self->feed);
 	g_hash_table_unref(self->lanes);
 	g_ptr_array_unref(self->notes);
+	g_clear_pointer(&self->idle_at_start, g_array_unref);
+	g_clear_pointer(&self->idle_at_end, g_array_unref);
 	g_free(self);
+}
+
+static void read_idle_time(counter *self)
+{
+	g_clear_pointer(&self->idle_at_start, g_array_unref);
+	self->idle_at_start = self->idle_at_end;
+	self->idle_at_end = target_is_cpus(self->feed.job->target) ? idle_time_read() : NULL;
 }
 
 static void begin_stretch(counter *self, uint64_t start)
@@ -52,6 +67,7 @@ static void begin_stretch(counter *self, uint64_t start)
 
 bool counter_start(counter *self, GError **error)
 {
+	read_idle_time(self);
 	begin_stretch(self, op_now());
 	return feed_start(&self->feed, error);
 }
@@ -98,7 +114,7 @@ static void *copy_note(const void *record, void *unused)
 {
 	const struct op_note *note = &((const struct op_record *)record)->note;
 
-	return op_record_note(0, note->events, note->text);
+	return op_record_flaw(note->events, note->flaw, note->text);
 }
 
 void counter_collect(counter *self)
@@ -128,6 +144,10 @@ static void add_lane(const counter *self, struct sum *sum, uint32_t number, GArr
 		target_is_cpus(self->feed.job->target) || self->feed.job->split == SPLIT_BY_CPU;
 	struct op_event local;
 
+	if (self->idle_at_start) {
+		sum->idle_ns += idle_time_between(self->idle_at_start, self->idle_at_end, number);
+		sum->nr_cpus++;
+	}
 	for (unsigned int i = 0; i < lane->len; i++) {
 		op_series_finish(&g_array_index(lane, struct op_series, i), &sum->events[i]);
 		if (!is_cpu || op_event_on_cpu(&events_of(self)->at[i], number, &local))
@@ -154,6 +174,31 @@ static void compute_total(struct op_total *total, const struct op_event *event,
 				"it includes both kernel and user time, which only samples can tell apart; use operf for that"));
 }
 
+/* A CPU's clock runs on while it idles. The CPUs' errors of rounding are independent. */
+static void omit_idle_time(struct op_figure *figure, const struct sum *sum)
+{
+	double idle = (double)sum->idle_ns,
+	       margin = (double)idle_time_step() * (1 + sqrt((double)sum->nr_cpus));
+
+	figure->exact = false;
+	figure->estimate = fmax(figure->estimate - idle, 0);
+	figure->low = fmax(figure->low - idle - margin, 0);
+	figure->high = fmax(figure->high - idle, 0) + margin;
+}
+
+static struct op_flaw flaw_of(const GPtrArray *notes, unsigned int event)
+{
+	struct op_flaw flaw = { 0 };
+
+	for (unsigned int i = 0; i < notes->len; i++) {
+		const struct op_note *note = &((const struct op_record *)notes->pdata[i])->note;
+
+		if (!note->events || note->events & OP_BIT(event))
+			op_flaw_add(&flaw, note->flaw);
+	}
+	return flaw;
+}
+
 static void clear_group(void *data)
 {
 	struct count_group *group = data;
@@ -167,7 +212,7 @@ static int compare_groups(const void *a, const void *b)
 	return OP_COMPARE(((const struct count_group *)a)->id, ((const struct count_group *)b)->id);
 }
 
-static GArray *scale_lanes(counter *self)
+static GArray *scale_lanes(counter *self, const GPtrArray *notes)
 {
 	g_autoptr(GHashTable) sums = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	GArray *groups = g_array_new(false, false, sizeof(struct count_group));
@@ -189,9 +234,13 @@ static GArray *scale_lanes(counter *self)
 	while (g_hash_table_iter_next(&each, &key, (void **)&sum)) {
 		struct count_group group = { .id = GPOINTER_TO_UINT(key) };
 
-		for (unsigned int i = 0; i < events_of(self)->length; i++)
+		for (unsigned int i = 0; i < events_of(self)->length; i++) {
 			compute_total(&group.totals[i], &events_of(self)->at[i], &sum->events[i],
 				      sum->served & OP_BIT(i));
+			if (sum->nr_cpus && events_of(self)->at[i].clock)
+				omit_idle_time(&group.totals[i].figure, sum);
+			op_total_allow_for_flaw(&group.totals[i], flaw_of(notes, i));
+		}
 		g_array_append_val(groups, group);
 	}
 	g_array_set_clear_func(groups, clear_group);
@@ -202,16 +251,17 @@ static GArray *scale_lanes(counter *self)
 struct counts counter_take(counter *self)
 {
 	feed_flush(&self->feed);
+	read_idle_time(self);
 	counter_collect(self);
 
 	uint64_t end = op_now();
 	struct counts taken = {
 		.elapsed_ns = end - self->start,
-		.groups = scale_lanes(self),
 		.notes = g_ptr_array_copy(self->notes, copy_note, NULL),
 	};
 
 	feed_report(&self->feed, taken.notes);
+	taken.groups = scale_lanes(self, taken.notes);
 	begin_stretch(self, end);
 	return taken;
 }

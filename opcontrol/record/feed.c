@@ -55,11 +55,19 @@ void feed_close(struct feed *self)
 	}
 	g_clear_pointer(&self->queue, queue_free);
 	cpu_audit_clear(&self->cpus);
+	absent_cpus_clear(&self->absent);
+	census_clear(&self->census);
 }
 
 void feed_forget_slices(struct feed *self)
 {
+	const struct op_event_list *events = &self->job->plan->events;
+
 	slice_audit_init(&self->slices, self->job->plan->nr_turns > 1, self->job->interval_ns);
+	self->slices.uncontended = op_events_of_kind(events, OP_EVENT_SOFTWARE) |
+				   op_events_of_kind(events, OP_EVENT_TRACEPOINT);
+	own_work_begin(&self->own, self->job, self->engine);
+	absent_cpus_begin(&self->absent, self->engine->cpus);
 }
 
 bool feed_start(struct feed *self, GError **error)
@@ -67,6 +75,7 @@ bool feed_start(struct feed *self, GError **error)
 	if (!job_starts_at_exec(self->job))
 		self->start = op_now();
 	feed_forget_slices(self);
+	census_begin(&self->census, self->job->target);
 	if (self->job->target->kind == TARGET_SYSTEM)
 		cpu_audit_begin(&self->cpus, op_online_cpus);
 	self->running = self->engine->ops->start(self->engine, error);
@@ -87,30 +96,44 @@ void feed_flush(struct feed *self)
 		self->engine->ops->flush(self->engine);
 }
 
-/* Prices it, if it is a slice. Returns a note, or NULL. */
-static struct op_record *examine(struct feed *self, const struct op_record *record)
+static void add_any(GPtrArray *records, struct op_record *note)
 {
-	if (record->type != OP_RECORD_SLICE)
-		return watch_guard_check(&self->guard, record);
+	if (note)
+		g_ptr_array_add(records, note);
+}
+
+/* Prices it, if it is a slice. */
+static void examine(struct feed *self, const struct op_record *record, GPtrArray *notes)
+{
+	if (record->type != OP_RECORD_SLICE) {
+		add_any(notes, watch_guard_check(&self->guard, record));
+		add_any(notes, census_add(&self->census, record));
+		return;
+	}
 	costs_price(&self->costs, record->slice);
 	slice_audit_add(&self->slices, record->slice);
-	return cpu_audit_add(&self->cpus, record->slice, op_now());
+	own_work_add(&self->own, record->slice);
+	add_any(notes, cpu_audit_add(&self->cpus, record->slice, op_now()));
 }
 
 GPtrArray *feed_take(struct feed *self)
 {
 	GPtrArray *records = queue_pop(self->queue);
 
-	for (unsigned int i = 0, length = records->len; i < length; i++) {
-		struct op_record *note = examine(self, records->pdata[i]);
-
-		if (note)
-			g_ptr_array_add(records, note);
-	}
+	for (unsigned int i = 0, length = records->len; i < length; i++)
+		examine(self, records->pdata[i], records);
+	/* A session may be read at any time. */
+	if (!self->job->counts_only)
+		own_work_report(&self->own, false, records);
 	return records;
 }
 
 void feed_report(struct feed *self, GPtrArray *records)
 {
 	slice_audit_report(&self->slices, records);
+	own_work_report(&self->own, !self->running || self->job->counts_only, records);
+	if (!self->cpus.told)
+		add_any(records, absent_cpus_check(&self->absent));
+	if (!self->running)
+		add_any(records, census_end(&self->census));
 }

@@ -6,6 +6,9 @@
 #include "opcontrol/engine/costs.h"
 #include "opcontrol/engine/engine.h"
 #include "opcontrol/host/watch_target.h"
+#include "opcontrol/record/absent_cpus.h"
+#include "opcontrol/record/census.h"
+#include "opcontrol/record/own_work.h"
 
 /* How often a started feed wants feed_take(). */
 #define FEED_TICK_MS 25
@@ -21,6 +24,9 @@ struct feed {
 	struct costs costs;
 	struct slice_audit slices;
 	struct cpu_audit cpus;
+	struct absent_cpus absent;
+	struct census census;
+	struct own_work own;
 	struct watch_guard guard;
 };
 

@@ -50,11 +50,11 @@ const char *recorder_engine_name(const recorder *self)
 	return self->feed.engine->ops->name;
 }
 
-static bool add_note(recorder *self, uint32_t events, const char *text, GError **error)
+static bool add_note(recorder *self, const char *text, GError **error)
 {
 	struct op_record note = {
 		.type = OP_RECORD_NOTE,
-		.note = { events, (char *)text },
+		.note = { .text = (char *)text },
 	};
 
 	return collector_add(self->collector, &note, error);
@@ -129,20 +129,6 @@ static bool add_running_processes(recorder *self, GError **error)
 	return add_engine_records(self, records, error);
 }
 
-static bool warn_of_own_switches(recorder *self, GError **error)
-{
-	static const char note[] =
-		"includes opmux's own: ending a slice switches out whatever runs on that CPU, every --mux-interval or 10 ms";
-	const struct op_event_list *events = &self->feed.job->plan->events;
-	uint32_t switches = 0;
-
-	for (unsigned int i = 0; i < events->length; i++)
-		if (g_str_equal(events->at[i].name, "context-switches") ||
-		    g_str_equal(events->at[i].name, "trace.sched.sched_switch"))
-			switches |= OP_BIT(i);
-	return !switches || add_note(self, switches, note, error);
-}
-
 static bool begin_run(recorder *self, int session_fd, GError **error)
 {
 	const GPtrArray *notes = self->feed.job->plan->notes;
@@ -154,10 +140,10 @@ static bool begin_run(recorder *self, int session_fd, GError **error)
 	bool ok = collector_begin_run(self->collector, session_fd, &info, error) &&
 		  (!self->marks ||
 		   mark_server_start(self->marks, info.start, self->limit.room, error)) &&
-		  add_running_processes(self, error) && warn_of_own_switches(self, error);
+		  add_running_processes(self, error);
 
 	for (unsigned int i = 0; ok && i < notes->len; i++)
-		ok = add_note(self, 0, notes->pdata[i], error);
+		ok = add_note(self, notes->pdata[i], error);
 	return ok;
 }
 

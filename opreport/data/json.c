@@ -33,7 +33,7 @@ static json_t *from_column(const struct table_column *column)
 	const struct op_event *event = column->event;
 	json_t *object = json_object();
 
-	json_object_set_new(object, "name", from_text(event->name));
+	json_object_set_new(object, "name", from_text(op_event_label(event)));
 	json_object_set_new(object, "count", from_count(event->count));
 	json_object_set_new(object, "unit_mask", from_count(event->unit_mask));
 	json_object_set_new(object, "mode", json_string(name_of_mode(event)));

@@ -70,12 +70,14 @@ char *format_interval(const struct op_figure *figure)
 	g_autofree char *low = format_whole(floor(figure->low / place) * place);
 	g_autofree char *high = format_whole(ceil(figure->high / place) * place);
 
+	if (figure->open_ended)
+		return g_strdup_printf("%s or more", low);
 	return g_strdup_printf("%s to %s", low, high);
 }
 
 char *format_relative_interval(const struct op_figure *figure)
 {
-	if (!figure->measured || figure->exact || figure->estimate < 1)
+	if (!figure->measured || figure->exact || figure->open_ended || figure->estimate < 1)
 		return format_interval(figure);
 
 	double below = ceil(1000 * (1 - figure->low / figure->estimate)) / 10;

@@ -62,7 +62,7 @@ char *name_of_column(const op_profile *profile, unsigned int column)
 	for (unsigned int other = 0; other < profile->nr_columns; other++)
 		if (other != column && g_str_equal(profile->columns[other].event.name, event->name))
 			return op_printable(full);
-	return op_printable(event->name);
+	return op_printable(op_event_label(event));
 }
 
 const char *name_of_mode(const struct op_event *event)

@@ -38,7 +38,7 @@ GPtrArray *warnings_of_profile(const table *t)
 	GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
 	g_autoptr(GPtrArray) problems = problems_of_binaries(t);
 
-	if (!t->profile->complete)
+	if (t->profile->damaged)
 		op_warn(warnings, "the recording is incomplete; "
 				  "the figures cover only the part that could be read");
 	add_each_once(warnings, t->profile->warnings);

@@ -29,7 +29,7 @@ static void put_cpu(FILE *out, const struct op_run_info *info, int width)
 
 static void put_counted(FILE *out, const struct op_event *event)
 {
-	g_autofree char *name = op_printable(event->name);
+	g_autofree char *name = op_printable(op_event_label(event));
 	g_autofree char *description = printable_or(event->description, event->name);
 	g_autofree char *mask = printable_or(event->unit_mask_description,
 					     event->unit_mask ? "multiple flags" : "No unit mask");

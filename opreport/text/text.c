@@ -32,7 +32,7 @@ struct sheet {
 static void put_event_heading(FILE *out, const table *t, const struct table_column *column)
 {
 	const struct op_event *event = column->event;
-	g_autofree char *name = op_printable(event->name);
+	g_autofree char *name = op_printable(op_event_label(event));
 	g_autofree char *heading = column->part
 					   ? axis_label(t->axis, column->part)
 					   : g_strdup_printf("%s:%" PRIu64, name, event->count);

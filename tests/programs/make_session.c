@@ -220,7 +220,8 @@ static void add_content(op_run_writer *writer, char **words)
 		op_run_writer_add_loss(writer,
 				       &(struct op_loss){ OP_LOSS_BUFFER_FULL, number(words[1]) });
 	else if (g_str_equal(words[0], "note"))
-		op_run_writer_add_note(writer, &(struct op_note){ number(words[1]), words[2] });
+		op_run_writer_add_note(
+			writer, &(struct op_note){ .events = number(words[1]), .text = words[2] });
 }
 
 static void run_event(struct op_slice *slice, unsigned int event, GArray *samples)

@@ -10,6 +10,7 @@
 
 #define LARGEST_RING ((size_t)1 << 20)
 #define ATTACH_ATTEMPTS 20
+#define STEADY_GROUPS 3
 
 struct perf_engine {
 	struct engine engine;
@@ -24,6 +25,7 @@ static void free_pacer(void *data)
 	struct pacer *pacer = data;
 
 	perf_lane_free(pacer->lane);
+	g_clear_pointer(&pacer->lookout, lookout_free);
 	g_ptr_array_unref(pacer->records);
 	g_cond_clear(&pacer->changed);
 	g_mutex_clear(&pacer->lock);
@@ -66,11 +68,20 @@ static uint32_t lane_number(const struct engine_job *job, pid_t thread, int cpu)
 	return job->split == SPLIT_BY_CPU ? (uint32_t)cpu : type;
 }
 
+/* Steady groups are read, as is one in each pool; others are also stopped and started. */
+static unsigned int calls_per_site(const struct op_plan *plan)
+{
+	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
+
+	return STEADY_GROUPS + 4 * plan->nr_pools + 3 * __builtin_popcount(watchpoints);
+}
+
 static bool open_threads(struct perf_engine *self, const GArray *cpus, const GArray *threads,
 			 GError **error)
 {
 	g_autoptr(GHashTable) lanes = g_hash_table_new(NULL, NULL);
 
+	self->engine.calls_per_slice = cpus->len * threads->len * calls_per_site(self->job->plan);
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		for (unsigned int j = 0; j < threads->len; j++) {
 			int cpu = g_array_index(cpus, int, i);
@@ -142,8 +153,7 @@ static bool open_process(struct perf_engine *self, const GArray *cpus, GError **
 
 			g_ptr_array_add(
 				pacer->records,
-				op_record_note(
-					op_now(), 0,
+				op_record_lack(
 					"threads kept starting while opmux attached, and some may be missing; start the program under opcontrol instead"));
 			return true;
 		}
@@ -169,26 +179,41 @@ static bool any_cpu_will_do(const struct engine_job *job)
 	return true;
 }
 
-static bool open_lanes(struct perf_engine *self, GError **error)
+static bool open_tasks(struct perf_engine *self, const GArray *cpus, GError **error)
 {
-	const struct target *target = self->job->target;
-	g_autoptr(GArray) cpus = op_online_cpus();
+	const struct engine_job *job = self->job;
+	g_autoptr(GArray) any = g_array_new(false, false, sizeof(int));
+	const GArray *sites =
+		any_cpu_will_do(job) ? g_array_append_vals(any, &(int){ ANY_CPU }, 1) : cpus;
 
-	if (target_is_cpus(target))
-		return open_system(self, target->ids ?: cpus, error);
-	if (any_cpu_will_do(self->job))
-		g_array_index(g_array_set_size(cpus, 1), int, 0) = ANY_CPU;
-	if (target->kind == TARGET_THREADS)
-		return open_threads(self, cpus, target->ids, error);
-	return open_process(self, cpus, error);
+	if (job->target->kind == TARGET_THREADS)
+		return open_threads(self, sites, job->target->ids, error);
+	if (!open_process(self, sites, error))
+		return false;
+	if (!perf_site_needs_rings(job) && job->split != SPLIT_BY_THREAD)
+		((struct pacer *)self->pacers->pdata[0])->lookout = lookout_new(job, cpus);
+	return true;
 }
 
-static bool open_with_rings_that_fit(struct perf_engine *self, GError **error)
+static bool open_lanes(struct perf_engine *self, GArray *cpus, GError **error)
+{
+	const struct target *target = self->job->target;
+	bool on_cpus = target_is_cpus(target);
+
+	if (on_cpus ? !open_system(self, target->ids ?: cpus, error)
+		    : !open_tasks(self, cpus, error))
+		return false;
+	if (on_cpus ? !target->ids : !any_cpu_will_do(self->job))
+		self->engine.cpus = g_array_ref(cpus);
+	return true;
+}
+
+static bool open_with_rings_that_fit(struct perf_engine *self, GArray *cpus, GError **error)
 {
 	for (self->ring_size = LARGEST_RING;; self->ring_size /= 2) {
 		g_autoptr(GError) failure = NULL;
 
-		if (open_lanes(self, &failure))
+		if (open_lanes(self, cpus, &failure))
 			return true;
 		g_ptr_array_set_size(self->pacers, 0);
 		if (failure->code != OP_ERROR_BUSY || self->ring_size == (size_t)getpagesize()) {
@@ -196,6 +221,27 @@ static bool open_with_rings_that_fit(struct perf_engine *self, GError **error)
 			return false;
 		}
 	}
+}
+
+/* A task's events can wait on an offline CPU. They cost there too, so not where SMT is off. */
+static GArray *cpus_to_come(const struct engine_job *job)
+{
+	g_autofree char *smt = op_read_text("/sys/devices/system/cpu/smt/control");
+	g_autofree char *present = op_read_text("/sys/devices/system/cpu/present");
+
+	if (target_is_cpus(job->target) || job->split == SPLIT_BY_CPU || !present ||
+	    (smt && g_str_has_suffix(smt, "off")))
+		return op_online_cpus();
+	return op_parse_cpu_list(present);
+}
+
+static bool open_on_most_cpus(struct perf_engine *self, GError **error)
+{
+	g_autoptr(GArray) most = cpus_to_come(self->job);
+	g_autoptr(GArray) online = op_online_cpus();
+
+	return (most->len > online->len && open_with_rings_that_fit(self, most, NULL)) ||
+	       open_with_rings_that_fit(self, online, error);
 }
 
 static void stop(struct engine *engine)
@@ -245,6 +291,7 @@ static void close_engine(struct engine *engine)
 	struct perf_engine *self = (struct perf_engine *)engine;
 
 	g_ptr_array_unref(self->pacers);
+	g_clear_pointer(&engine->cpus, g_array_unref);
 	g_free(self);
 }
 
@@ -265,7 +312,7 @@ struct engine *perf_engine_open(const struct engine_job *job, struct queue *queu
 	self->job = job;
 	self->queue = queue;
 	self->pacers = g_ptr_array_new_with_free_func(free_pacer);
-	if (open_with_rings_that_fit(self, error))
+	if (open_on_most_cpus(self, error))
 		return &self->engine;
 	close_engine(&self->engine);
 	return NULL;

@@ -41,7 +41,7 @@ static bool sleep_until(struct pacer *pacer, uint64_t deadline, uint64_t deliver
 	pacer->delivered_until = delivered_until;
 	while (!pacer->stopping && pacer->delivered_until >= pacer->flush_until &&
 	       g_cond_wait_until(&pacer->changed, &pacer->lock,
-				 (gint64)(deadline / OP_NS_PER_US + 1)))
+				 (gint64)(op_namespace_time(deadline) / OP_NS_PER_US + 1)))
 		;
 	return !pacer->stopping;
 }
@@ -55,6 +55,16 @@ static void step_aside(struct pacer *pacer, uint64_t now)
 
 	placement_step_aside(uses);
 	pacer->placed_at = now;
+}
+
+static void note_switch_cost(GPtrArray *records, uint64_t ns)
+{
+	for (unsigned int i = 0; i < records->len; i++) {
+		struct op_record *record = records->pdata[i];
+
+		if (record->type == OP_RECORD_SLICE)
+			record->slice->switch_ns = ns;
+	}
 }
 
 static void *run(void *data)
@@ -74,6 +84,9 @@ static void *run(void *data)
 		used += own_ns;
 		step = !go_on ? LANE_STOP : op_now() >= turn_end ? LANE_ROTATE : LANE_STAY;
 		end = perf_lane_end_slice(pacer->lane, step, on_own_cpu ? own_ns : 0);
+		note_switch_cost(pacer->records, own_ns);
+		if (pacer->lookout)
+			lookout_drain(pacer->lookout, pacer->records);
 		queue_push(pacer->queue, pacer->producer, pacer->records, end);
 		if (pacer->cpu == ANY_CPU)
 			step_aside(pacer, end);

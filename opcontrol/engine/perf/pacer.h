@@ -3,6 +3,7 @@
 #pragma once
 
 #include "opcontrol/engine/perf/lane.h"
+#include "opcontrol/engine/perf/lookout.h"
 #include "opcontrol/engine/queue.h"
 
 #define ANY_CPU (-1)
@@ -13,6 +14,7 @@ struct pacer {
 	struct perf_lane *lane;
 	GPtrArray *records; /* where the lane puts them */
 	int cpu;
+	struct lookout *lookout; /* or NULL */
 
 	GThread *thread;
 	unsigned int producer;
@@ -23,7 +25,7 @@ struct pacer {
 	bool stopping;
 };
 
-/* The caller sets the first five fields, and has started the lane. */
+/* The caller sets the first six fields, and has started the lane. */
 bool pacer_start(struct pacer *pacer, GError **error);
 
 /* Each request is followed by its wait, so that all lanes can be asked at once. */

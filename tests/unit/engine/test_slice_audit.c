@@ -74,8 +74,35 @@ START_TEST(each_starved_or_throttled_event_is_told_once)
 }
 END_TEST
 
+START_TEST(our_own_switching_is_not_blamed_on_others)
+{
+	struct op_slice slow = { .end = 9 * MS, .ns = 9 * MS, .switch_ns = 2 * MS };
+	struct op_slice between_sets = { .active = 1, .end = MS, .ns = 100, .switch_ns = 200 };
+	struct slice_audit audit;
+
+	slice_audit_init(&audit, true, MS);
+	slice_audit_add(&audit, &slow);
+	slice_audit_add(&audit, &between_sets);
+	expect(&audit, "turns were lengthened", 0);
+	expect(&audit, NULL, 0);
+}
+END_TEST
+
+START_TEST(nobody_takes_the_counter_of_a_software_event)
+{
+	struct slice_audit audit;
+
+	slice_audit_init(&audit, true, MS);
+	audit.uncontended = 1;
+	add(&audit, 20, MS, 3);
+	expect(&audit, "no counter", 2);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, our_own_switching_is_not_blamed_on_others);
+	tcase_add_test(tests, nobody_takes_the_counter_of_a_software_event);
 	tcase_add_test(tests, overruns_are_told_once_and_only_past_five_percent);
 	tcase_add_test(tests, one_set_and_many_threads_are_no_overrun);
 	tcase_add_test(tests, each_starved_or_throttled_event_is_told_once);

@@ -49,7 +49,8 @@ START_TEST(names_losses_and_notes_survive)
 		assert_ok(op_run_writer_flush(writer, &error), error);
 	}
 	for (int i = 0; i <= OP_MAX_NOTES; i++)
-		op_run_writer_add_note(writer, &(struct op_note){ 2, "throttled" });
+		op_run_writer_add_note(writer,
+				       &(struct op_note){ .events = 2, .text = "throttled" });
 	assert_ok(op_run_writer_finish(writer, &error), error);
 
 	g_autoptr(op_run_reader) reader = read_first_run();
