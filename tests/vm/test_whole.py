@@ -1,0 +1,28 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""CPUs that come online, and CPUs that idle."""
+
+import pytest
+
+from guests import boot
+
+guest = boot("whole.sh")
+
+
+@pytest.mark.parametrize("engine", ["perf", "driver"])
+def test_idle_time_is_no_cpu_time(guest, engine):
+    report = guest.json(f"idle.{engine}")
+    assert 0 < report["events"][0]["estimate"] < report["elapsed_ns"]
+
+
+def test_a_command_is_counted_on_a_cpu_that_comes_online(guest):
+    report = guest.json("command")
+    found = {row["symbol"]: row["events"][0]["estimate"] for row in report["symbols"]}
+    assert found["fault_50"] == pytest.approx(1000, rel=0.01)
+    assert report["complete"] and report["events"][0]["exact"]
+
+
+def test_a_cpu_that_the_perf_engine_missed_is_named(guest):
+    report = guest.json("visited")
+    assert not report["complete"] and not report["events"][0]["exact"]
+    assert "CPU 1 came online" in " ".join(report["warnings"])
+    assert guest.json("unvisited")["complete"]
