@@ -82,7 +82,7 @@ def test_system_wide_cpu_time_leaves_out_idle_time(sh, counts_only):
     """Whatever the load, it is no more than the kernel's account of the time around it."""
     start, idle = time.monotonic(), idle_seconds()
     if counts_only:
-        row = sh.run("ocount", "-s", "-b", "--events=cpu-clock", "sleep", 1).stdout
+        row = sh.run("ocount", "-s", "-b", "--events=cpu-clock", "--time-interval=1:1").stdout
     else:
         sh.record(["--system-wide", "--event=cpu-clock"], "sleep", 1)
     cpus = os.sysconf("SC_NPROCESSORS_ONLN")
