@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
 #include "libop/events/spec.h"
 
+#include "libop/events/catalogue_source.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -106,8 +108,16 @@ static bool is_perf_tracepoint(struct op_catalogue *catalogue, char **parts)
 {
 	uint64_t count;
 
-	return parts[1] && g_ascii_isalnum(parts[1][0]) && !op_parse_u64(parts[1], &count) &&
-	       !op_catalogue_knows(catalogue, parts[0]);
+	if (!parts[1] || !g_ascii_isalnum(parts[1][0]) || op_parse_u64(parts[1], &count))
+		return false;
+	if (!op_catalogue_knows(catalogue, parts[0]))
+		return true;
+
+	/* "timer" is both an event and a system of tracepoints. */
+	g_autofree char *name = g_strdup_printf("trace.%s.%s", parts[0], parts[1]);
+	struct op_event event = { 0 };
+
+	return op_tracepoint_events.find(catalogue, name, NULL, &event, NULL);
 }
 
 static bool parse_spec(struct op_catalogue *catalogue, const char *spec, struct op_event *event,
