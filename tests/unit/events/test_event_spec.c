@@ -153,8 +153,12 @@ static const struct {
 START_TEST(accepts_and_round_trips)
 {
 	boot(accepted[_i].machine);
-	struct op_event event = parse(accepted[_i].spec);
-	g_autofree char *spec = op_event_spell(&event, OP_SPELL_SPEC);
+	struct op_event event = parse(accepted[_i].spec), plain = event;
+
+	plain.spelling = NULL;
+	ck_assert(!event.spelling || g_str_has_prefix(accepted[_i].spec, event.spelling));
+
+	g_autofree char *spec = op_event_spell(&plain, OP_SPELL_SPEC);
 
 	ck_assert_str_eq(spec, accepted[_i].canonical);
 	ck_assert_uint_eq(event.type, accepted[_i].type);
