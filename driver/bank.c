@@ -4,6 +4,7 @@
 
 #include "bank.h"
 #include "libop/model/rotation.h"
+#include "paces.h"
 #include "sample.h"
 
 #define MAX_REGISTERS 4
@@ -18,8 +19,16 @@ struct op_bank {
 	struct op_counter *counter_of[OPROFILE_MAX_EVENTS]; /* of a watchpoint, only while on */
 	unsigned int nr_counters, nr_registers;
 	struct op_counter counters[OPROFILE_MAX_EVENTS]; /* the registers first */
+	struct op_paces paces;
 	struct op_sampler sampler;
 };
+
+/* Perf then calls the handler once for each hit, with what the hit adds, and never throttles. */
+static void report_every_hit(struct perf_event_attr *attr)
+{
+	attr->sample_period = 1;
+	attr->sample_type = PERF_SAMPLE_PERIOD;
+}
 
 static int add_counter(struct op_bank *bank, unsigned int event)
 {
@@ -27,8 +36,10 @@ static int add_counter(struct op_bank *bank, unsigned int event)
 	struct perf_event_attr attr = op_plan.attrs[event];
 	struct perf_event *perf;
 
-	if (op_plan.watchpoints & BIT(event))
-		attr.sample_period = 1;
+	/* A register may pass from a watchpoint that only counts to one that samples. */
+	if (op_plan.watchpoints & BIT(event) ||
+	    (op_plan.thinned & BIT(event) && attr.sample_period))
+		report_every_hit(&attr);
 	counter->sampler = &bank->sampler;
 	counter->event = event;
 	counter->muted = true;
@@ -99,18 +110,20 @@ struct op_bank *op_bank_create(unsigned int cpu)
 
 	if (!bank)
 		return ERR_PTR(op_refuse(-ENOMEM, "out of memory"));
-	bank->sampler.cpu = cpu;
 	bank->random = get_random_u32();
-	bank->sampler.random = get_random_u32();
+	op_sampler_init(&bank->sampler, cpu);
 	err = add_watchpoints(bank) ?: add_events(bank);
-	if (!err)
-		return bank;
-	op_bank_destroy(bank);
-	return ERR_PTR(err);
+	if (err) {
+		op_bank_destroy(bank);
+		return ERR_PTR(err);
+	}
+	op_paces_create(&bank->paces, cpu);
+	return bank;
 }
 
 void op_bank_destroy(struct op_bank *bank)
 {
+	op_paces_destroy(&bank->paces);
 	while (bank->nr_counters)
 		perf_event_release_kernel(bank->counters[--bank->nr_counters].perf);
 	/* The release's interrupt can land inside a software event's handler, which goes on. */
@@ -134,7 +147,7 @@ unsigned long op_bank_serving(const struct op_bank *bank)
 	unsigned int event;
 
 	for_each_set_bit(event, &bank->on, OPROFILE_MAX_EVENTS)
-		if (READ_ONCE(bank->counter_of[event]->perf->state) == PERF_EVENT_STATE_ACTIVE)
+		if (op_is_counting(bank->counter_of[event]->perf))
 			serving |= BIT(event);
 	return serving;
 }
@@ -195,6 +208,7 @@ static void read_counter(struct op_counter *counter, bool stop, struct op_bank_r
 	if (!was_enabled)
 		reading->waited_ns = S64_MAX;
 	reading->throttled_ns = op_take_throttled_ns(counter);
+	reading->samples = atomic_xchg(&counter->sampler->taken[counter->event], 0);
 	counter->totals = now;
 }
 
@@ -223,6 +237,11 @@ bool op_bank_read(struct op_bank *bank, unsigned long staying, struct op_bank_re
 	for_each_set_bit(event, &others, OPROFILE_MAX_EVENTS)
 		read_counter(bank->counter_of[event], false, &by_event[event]);
 	return stopping;
+}
+
+void op_bank_read_paces(const struct op_bank *bank, u64 *counts)
+{
+	op_paces_read(&bank->paces, counts);
 }
 
 static bool borrow_register(struct op_bank *bank, unsigned int event)
@@ -280,6 +299,17 @@ static void take_baselines(struct op_bank *bank, unsigned long coming, unsigned 
 	}
 }
 
+/* Enabling any hardware event has perf deal the counters anew, so one is enough. */
+static void take_counters_from_paces(struct op_bank *bank)
+{
+	unsigned long waiting = bank->on & bank->hardware & ~op_bank_serving(bank);
+
+	if (op_paces_give_way(&bank->paces, waiting) && waiting) {
+		perf_event_disable(bank->counter_of[__ffs(waiting)]->perf);
+		perf_event_enable(bank->counter_of[__ffs(waiting)]->perf);
+	}
+}
+
 /* Disabling an event hands its counter to nobody: one that waits must be enabled anew. */
 unsigned long op_bank_select(struct op_bank *bank, unsigned long events)
 {
@@ -301,6 +331,7 @@ unsigned long op_bank_select(struct op_bank *bank, unsigned long events)
 		bank->on |= BIT(event);
 	}
 
+	take_counters_from_paces(bank);
 	coming &= bank->on;
 	if (coming)
 		take_baselines(bank, coming, switches);

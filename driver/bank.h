@@ -14,6 +14,7 @@ struct op_bank_reading {
 	u64 count;
 	u64 running_ns;
 	u64 waited_ns, throttled_ns;
+	u32 samples;
 };
 
 /* Changes whenever other tasks have run in the caller's place. */
@@ -40,6 +41,9 @@ void op_bank_mute_all_but(struct op_bank *bank, unsigned long events);
 
 /* Hardware events that are not @staying are read by stopping them. Returns whether any were. */
 bool op_bank_read(struct op_bank *bank, unsigned long staying, struct op_bank_reading *by_event);
+
+/* The counts of the paces since the bank was created. */
+void op_bank_read_paces(const struct op_bank *bank, u64 *counts);
 
 /* Returns the events that came on. */
 unsigned long op_bank_select(struct op_bank *bank, unsigned long events);

@@ -35,7 +35,7 @@ static int start_lanes(void)
 	unsigned int cpu;
 
 	for_each_possible_cpu(cpu) {
-		int err = op_lane_start(cpu);
+		int err = op_lane_start(cpu, false);
 
 		if (err)
 			return err;
@@ -124,7 +124,7 @@ static void start_new_cpus(struct work_struct *work)
 
 	mutex_lock(&op_lock);
 	for_each_possible_cpu(cpu)
-		if (enabled && op_lane_start(cpu))
+		if (enabled && op_lane_start(cpu, true))
 			pr_err("a CPU that came online is not measured: %s\n", op_last_error);
 	mutex_unlock(&op_lock);
 }

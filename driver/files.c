@@ -273,6 +273,17 @@ const struct op_file op_event_files[] = {
 	{}
 };
 
+const struct op_file op_pace_files[] = {
+	EVENT_SETTING(enabled, 0644, 1),
+	EVENT_SETTING(kernel, 0644, 1),
+	EVENT_SETTING(user, 0644, 1),
+	EVENT_SETTING(type, 0644, S32_MAX),
+	EVENT_SETTING(config, 0644, U64_MAX),
+	EVENT_SETTING(config1, 0600, U64_MAX),
+	EVENT_SETTING(config2, 0644, U64_MAX),
+	{}
+};
+
 const struct op_file op_stats_files[] = {
 	NUMBER("multiplex_counter", get_stat_max, OP_SWITCHES),
 	NUMBER("event_lost_overflow", get_stat_sum, OP_SAMPLE_LOST_OVERFLOW),

@@ -5,7 +5,7 @@
 
 #include <linux/fs.h>
 
-/* @index is the number of the event or the CPU whose directory holds the file. */
+/* @index is the number of the event, pace or CPU whose directory holds the file. */
 struct op_file {
 	const char *name;
 	umode_t mode;
@@ -17,7 +17,8 @@ struct op_file {
 };
 
 /* Each ends with an empty entry. */
-extern const struct op_file op_root_files[], op_event_files[], op_stats_files[], op_cpu_files[];
+extern const struct op_file op_root_files[], op_event_files[], op_pace_files[];
+extern const struct op_file op_stats_files[], op_cpu_files[];
 
 extern const struct file_operations op_number_fops;
 

@@ -5,7 +5,7 @@
 
 #include "files.h"
 #include "fs.h"
-#include "oprofile_abi.h"
+#include "plan.h"
 
 static const struct super_operations super_operations = { .statfs = simple_statfs };
 
@@ -43,7 +43,7 @@ static struct dentry *add_entry(struct dentry *parent, const char *name, struct 
 
 static bool add_files(struct dentry *directory, const struct op_file *files)
 {
-	for (const struct op_file *file = files; file->name; file++) {
+	for (const struct op_file *file = files; file && file->name; file++) {
 		struct inode *inode = make_inode(directory->d_sb, S_IFREG | file->mode, file);
 
 		if (inode)
@@ -66,6 +66,22 @@ static struct dentry *add_directory(struct dentry *parent, const char *name, uns
 	return add_files(directory, files) ? directory : NULL;
 }
 
+/* They have a directory of their own, since scripts take any number in the root for an event. */
+static bool add_paces(struct dentry *root)
+{
+	struct dentry *paces = add_directory(root, "paces", 0, NULL);
+	char name[16];
+
+	if (!paces)
+		return false;
+	for (unsigned int pace = 0; pace < OPROFILE_MAX_PACES; pace++) {
+		snprintf(name, sizeof(name), "%u", pace);
+		if (!add_directory(paces, name, OP_PACE_INDEX(pace), op_pace_files))
+			return false;
+	}
+	return true;
+}
+
 static bool add_tree(struct dentry *root)
 {
 	struct dentry *stats = add_directory(root, "stats", 0, op_stats_files);
@@ -84,7 +100,7 @@ static bool add_tree(struct dentry *root)
 		if (!add_directory(root, name, event, op_event_files))
 			return false;
 	}
-	return add_files(root, op_root_files);
+	return add_paces(root) && add_files(root, op_root_files);
 }
 
 /* After a failure, killing the superblock frees what was built. */

@@ -10,6 +10,15 @@
 /* Longer turns are cut into slices of this length, and so is a run without rotation. */
 #define MAX_SLICE_NS (10 * NSEC_PER_MSEC)
 
+#define MAX_SLICE_SIZE								\
+	(sizeof(struct oprofile_slice) + sizeof(struct oprofile_slice_tail) +	\
+	 OPROFILE_MAX_EVENTS * (sizeof(struct oprofile_reading) + sizeof(u32)))
+
+/* The counts of the paces at one moment. */
+struct progress {
+	u64 at[OPROFILE_MAX_PACES];
+};
+
 struct lane {
 	unsigned int cpu;
 	struct hrtimer timer;
@@ -22,6 +31,7 @@ struct lane {
 	struct op_turns turns;
 	u64 deadline, turn_end;
 	u64 read_at, switched_at; /* when the open slice's switch began and ended */
+	struct progress when_read, when_switched;
 	unsigned long fresh; /* the events that it brought on */
 	bool preempted; /* other tasks ran during it */
 	struct op_bank_reading readings[OPROFILE_MAX_EVENTS];
@@ -31,8 +41,10 @@ struct lane {
 	struct {
 		unsigned long active, throttled, starved;
 		struct oprofile_reading at[OPROFILE_MAX_EVENTS];
+		u32 samples[OPROFILE_MAX_EVENTS];
+		struct oprofile_paces paces;
 	} pending;
-	u64 record[sizeof(struct oprofile_slice) / sizeof(u64) + 2 * OPROFILE_MAX_EVENTS];
+	u64 record[MAX_SLICE_SIZE / sizeof(u64)];
 
 	u64 total_ns;
 	struct oprofile_reading totals[OPROFILE_MAX_EVENTS];
@@ -64,6 +76,7 @@ static void account_event(struct lane *lane, unsigned int event, u64 ns, bool sw
 	/* Whether a throttled clock goes on counting depends on the kernel; its rate does not. */
 	if (raw->throttled_ns && op_is_clock(&op_plan.attrs[event]))
 		reading.count = reading.running_ns;
+	lane->pending.samples[event] += raw->samples;
 	add_reading(&lane->pending.at[event], &reading);
 	add_reading(&lane->totals[event], &reading);
 }
@@ -82,12 +95,48 @@ static void account_slice(struct lane *lane, u64 now, unsigned long next)
 	lane->total_ns += ns;
 }
 
+static void add_progress(u64 *sums, const struct progress *from, const struct progress *to)
+{
+	for (unsigned int pace = 0; pace < OPROFILE_MAX_PACES; pace++)
+		sums[pace] += to->at[pace] - from->at[pace];
+}
+
+/* The whole set was on until @set_end, when the paces stood @at_set_end. */
+static void account_paces(struct lane *lane, u64 set_end, const struct progress *at_set_end,
+			  bool others_ran_since)
+{
+	struct oprofile_paces *paces = &lane->pending.paces;
+	struct progress now = *at_set_end;
+
+	if (others_ran_since)
+		op_bank_read_paces(lane->bank, now.at);
+	add_progress(paces->all, &lane->when_read, &now);
+	add_progress(paces->in_set, &lane->when_switched, at_set_end);
+	paces->set_ns += max_t(s64, set_end - lane->switched_at, 0);
+	lane->when_read = now;
+}
+
+/* Returns the size of the record. */
+static size_t fill_readings(const struct lane *lane, struct oprofile_slice *slice)
+{
+	struct oprofile_slice_tail *tail = (void *)&slice->readings[hweight32(slice->active)];
+	unsigned int event, length = 0;
+
+	tail->paces = lane->pending.paces;
+	for_each_set_bit(event, &lane->pending.active, OPROFILE_MAX_EVENTS) {
+		slice->readings[length] = lane->pending.at[event];
+		tail->samples[length++] = lane->pending.samples[event];
+	}
+	if (length % 2)
+		tail->samples[length++] = 0;
+	return (void *)&tail->samples[length] - (void *)slice;
+}
+
 static void write_slice(struct lane *lane, u64 end, enum op_urgency urgency)
 {
 	struct oprofile_slice *slice = (void *)lane->record;
 	u64 losses = op_stat_read(lane->cpu, OP_SAMPLE_LOST_OVERFLOW) +
 		     op_stat_read(lane->cpu, OP_SAMPLE_LOST_NESTED);
-	unsigned int event, length = 0;
 
 	*slice = (struct oprofile_slice) {
 		.head = { .type = OPROFILE_RECORD_SLICE, .cpu = lane->cpu, .time = end },
@@ -98,9 +147,7 @@ static void write_slice(struct lane *lane, u64 end, enum op_urgency urgency)
 		.throttled = lane->pending.throttled,
 		.starved = lane->pending.starved,
 	};
-	for_each_set_bit(event, &lane->pending.active, OPROFILE_MAX_EVENTS)
-		slice->readings[length++] = lane->pending.at[event];
-	slice->head.size = struct_size(slice, readings, length);
+	slice->head.size = fill_readings(lane, slice);
 
 	if (!op_buffer_write(&slice->head, urgency)) {
 		op_stat_inc(lane->cpu, OP_SLICE_MERGED);
@@ -122,17 +169,23 @@ static void end_slice(struct lane *lane, unsigned long next)
 {
 	/* At the very end the events stop together with the clock, however late. */
 	unsigned long staying = next ?: ~0UL, switches = op_context_switches();
-	u64 began = ktime_get_mono_fast_ns(), now;
-	bool stopped;
+	struct progress at_began;
+	u64 began, now, end;
+	bool stopped, others_ran;
 
+	op_bank_read_paces(lane->bank, at_began.at);
+	began = ktime_get_mono_fast_ns();
 	op_bank_mute_all_but(lane->bank, next);
 	stopped = op_bank_read(lane->bank, staying, lane->readings);
 	now = ktime_get_mono_fast_ns();
 	if ((s64)(now - lane->deadline) > (s64)min_t(u64, turn_ns(lane), MAX_SLICE_NS))
 		op_stat_inc(lane->cpu, OP_SLICE_OVERRUN);
-	lane->preempted |= next && op_context_switches() != switches;
+	others_ran = next && op_context_switches() != switches;
+	lane->preempted |= others_ran;
 	/* Stopping takes longer for a larger set, which must not pass for time spent counting. */
-	account_slice(lane, stopped && !lane->preempted ? began : now, staying);
+	end = stopped && !lane->preempted ? began : now;
+	account_slice(lane, end, staying);
+	account_paces(lane, others_ran ? began : end, &at_began, others_ran);
 	write_slice(lane, now, next ? OP_URGENCY_SLICE : OP_URGENCY_LAST_SLICE);
 
 	lane->read_at = now;
@@ -143,6 +196,10 @@ static void end_slice(struct lane *lane, unsigned long next)
 		lane->switched_at = ktime_get_mono_fast_ns();
 	}
 	lane->preempted = op_context_switches() != switches;
+	/* Paces measure the work of other tasks, so they stand still unless one ran. */
+	lane->when_switched = lane->when_read;
+	if (lane->preempted && lane->fresh)
+		op_bank_read_paces(lane->bank, lane->when_switched.at);
 }
 
 /* Deadlines keep to a grid, but after a delay other tasks still get half a slice. */
@@ -193,11 +250,12 @@ static enum hrtimer_restart queue_rotation(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-static void begin(struct lane *lane)
+static void begin(struct lane *lane, bool came_online)
 {
 	struct oprofile_start start = {
 		.head = { OPROFILE_RECORD_START, sizeof(start), lane->cpu, ktime_get_ns() },
 		.version = OPROFILE_ABI_VERSION,
+		.flags = came_online ? OPROFILE_START_CAME_ONLINE : 0,
 	};
 
 	op_buffer_write(&start.head, OP_URGENCY_LAST_SLICE);
@@ -207,6 +265,8 @@ static void begin(struct lane *lane)
 		lane->pending_start = start.head.time;
 	lane->switched_at = ktime_get_mono_fast_ns();
 	lane->read_at = lane->switched_at;
+	op_bank_read_paces(lane->bank, lane->when_read.at);
+	lane->when_switched = lane->when_read;
 	lane->fresh = 0;
 	lane->preempted = false;
 	lane->deadline = ktime_get_ns();
@@ -216,7 +276,7 @@ static void begin(struct lane *lane)
 }
 
 /* A CPU that goes offline loses its perf events, even if it comes back while we create them. */
-int op_lane_start(unsigned int cpu)
+int op_lane_start(unsigned int cpu, bool came_online)
 {
 	struct lane *lane = per_cpu_ptr(lanes, cpu);
 	struct op_bank *bank;
@@ -239,7 +299,7 @@ int op_lane_start(unsigned int cpu)
 	lane->bank = IS_ERR(bank) ? NULL : bank;
 	err = lane->hotplugs == hotplugs ? PTR_ERR_OR_ZERO(bank) : 0;
 	if (lane->hotplugs == hotplugs && !err)
-		begin(lane);
+		begin(lane, came_online);
 	mutex_unlock(&lane->lock);
 	return err;
 }

@@ -18,7 +18,7 @@ int op_lanes_init(void);
 void op_lanes_exit(void);
 
 /* These need op_lock. Starting does nothing if the CPU is offline or its lane is running. */
-int op_lane_start(unsigned int cpu);
+int op_lane_start(unsigned int cpu, bool came_online);
 void op_lane_release(unsigned int cpu);
 void op_lane_reset(unsigned int cpu);
 

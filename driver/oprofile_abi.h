@@ -18,6 +18,7 @@
 #define OPROFILE_MAGIC 0x6f70726f
 
 #define OPROFILE_MAX_EVENTS 32
+#define OPROFILE_MAX_PACES 3
 #define OPROFILE_MAX_DEPTH 255
 /* A read must offer at least this many bytes. */
 #define OPROFILE_MAX_RECORD_SIZE 4096
@@ -35,11 +36,13 @@ struct oprofile_record {
 	__u64 time;
 };
 
+#define OPROFILE_START_CAME_ONLINE 1
+
 /* Counting began on this CPU: at enable, or when the CPU came online. */
 struct oprofile_start {
 	struct oprofile_record head;
 	__u32 version;
-	__u32 reserved;
+	__u32 flags;
 };
 
 struct oprofile_sample {
@@ -73,6 +76,20 @@ struct oprofile_slice {
 	__u32 starved; /* of those, the ones that got no counter */
 	__u32 reserved;
 	struct oprofile_reading readings[]; /* one for each active event, lowest first */
+};
+
+/* The counts of the directories under paces/. One that is not counted reads 0. */
+struct oprofile_paces {
+	__u64 all[OPROFILE_MAX_PACES];
+	/* Without what other tasks did during the switches, while a set was only partly on. */
+	__u64 in_set[OPROFILE_MAX_PACES];
+	__u64 set_ns;
+};
+
+/* Follows a slice's readings, if its size leaves room. */
+struct oprofile_slice_tail {
+	struct oprofile_paces paces;
+	__u32 samples[]; /* taken, whether kept or not; one for each reading */
 };
 
 #endif

@@ -4,9 +4,6 @@
 
 #include "plan.h"
 
-/* The kernel silently lengthens a shorter period of a clock. */
-#define MIN_CLOCK_PERIOD 10000
-
 struct op_settings op_settings = {
 	.buffer_size = 131072,
 	.buffer_watershed = 32768,
@@ -48,7 +45,7 @@ static unsigned int count_copies(u64 config)
 		if (IS_ERR(copy))
 			break;
 		copies[created++] = copy;
-		running += READ_ONCE(copy->state) == PERF_EVENT_STATE_ACTIVE;
+		running += op_is_counting(copy);
 	}
 	while (created)
 		perf_event_release_kernel(copies[--created]);
@@ -67,7 +64,7 @@ void op_settings_init(void)
 void op_settings_clear_events(void)
 {
 	op_settings.counters = 0;
-	for (unsigned int i = 0; i < OPROFILE_MAX_EVENTS; i++)
+	for (unsigned int i = 0; i < ARRAY_SIZE(op_settings.events); i++)
 		op_settings.events[i] = (struct op_event_settings) {
 			.type = PERF_TYPE_RAW,
 			.set = OP_DEFAULT_SET,
@@ -127,7 +124,7 @@ static void fill_attr(struct perf_event_attr *attr, const struct op_event_settin
 	if (event->type == PERF_TYPE_RAW && !event->config)
 		attr->config = classic_config(event);
 	if (op_is_clock(attr) && event->count)
-		attr->sample_period = max_t(u64, event->count, MIN_CLOCK_PERIOD);
+		attr->sample_period = max_t(u64, event->count, OP_MIN_CLOCK_PERIOD);
 	if (event->type == PERF_TYPE_BREAKPOINT) {
 		attr->bp_type = event->config ?: HW_BREAKPOINT_W;
 		attr->config = 0;
@@ -159,6 +156,12 @@ static struct op_pool *pool_of(const struct op_event_settings *event)
 	return &op_plan.pools[OP_POOL_COUNTERS];
 }
 
+static bool is_counted_by_hits(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT ||
+	       (attr->type == PERF_TYPE_SOFTWARE && !op_is_clock(attr));
+}
+
 static int add_event(unsigned int index)
 {
 	const struct op_event_settings *event = &op_settings.events[index];
@@ -171,6 +174,8 @@ static int add_event(unsigned int index)
 
 	fill_attr(&op_plan.attrs[index], event);
 	op_plan.events |= BIT(index);
+	if (is_counted_by_hits(&op_plan.attrs[index]))
+		op_plan.thinned |= BIT(index);
 	if (pool) {
 		unsigned long sets = event->extra_sets | BIT(op_settings_set_of(index));
 		unsigned int set;
@@ -184,6 +189,17 @@ static int add_event(unsigned int index)
 		return 0;
 	op_plan.watchpoints |= BIT(index);
 	return check_watchpoint(index);
+}
+
+/* A watchpoint would take a register from the sets. */
+static void add_pace(unsigned int pace)
+{
+	const struct op_event_settings *event = &op_settings.events[OP_PACE_INDEX(pace)];
+
+	if (!event->enabled || event->type == PERF_TYPE_BREAKPOINT)
+		return;
+	fill_attr(&op_plan.pace_attrs[pace], event);
+	op_plan.paces |= BIT(pace);
 }
 
 static void drop_empty_sets(struct op_pool *pool)
@@ -205,6 +221,8 @@ int op_plan_make(void)
 		if (err)
 			return err;
 	}
+	for (unsigned int pace = 0; pace < OPROFILE_MAX_PACES; pace++)
+		add_pace(pace);
 	for (struct op_pool *pool = op_plan.pools; pool < op_plan.pools + OP_NR_POOLS; pool++) {
 		drop_empty_sets(pool);
 		pool->width = op_settings.counters ?: OPROFILE_MAX_EVENTS;

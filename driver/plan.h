@@ -9,6 +9,12 @@
 
 #define OP_DEFAULT_SET U64_MAX
 
+/* The kernel silently lengthens a shorter period of a clock. */
+#define OP_MIN_CLOCK_PERIOD 10000
+
+/* The settings of the paces follow those of the events. */
+#define OP_PACE_INDEX(pace) (OPROFILE_MAX_EVENTS + (pace))
+
 struct op_event_settings {
 	u64 enabled, count, kernel, user;
 	u64 event, unit_mask, extra;
@@ -20,7 +26,7 @@ struct op_settings {
 	u64 buffer_size, buffer_watershed, cpu_buffer_size;
 	u64 backtrace_depth, time_slice;
 	u64 counters; /* 0: as many as were probed, for hardware events only */
-	struct op_event_settings events[OPROFILE_MAX_EVENTS];
+	struct op_event_settings events[OPROFILE_MAX_EVENTS + OPROFILE_MAX_PACES];
 };
 
 enum op_pool_id {
@@ -38,11 +44,13 @@ struct op_pool {
 
 struct op_plan {
 	unsigned long events, always, watchpoints;
+	unsigned long thinned; /* the handler sees their every hit, and picks the samples */
+	unsigned long paces;
 	struct op_pool pools[OP_NR_POOLS];
 	bool rotates;
 	u64 turn_ns;
 	unsigned int depth;
-	struct perf_event_attr attrs[OPROFILE_MAX_EVENTS];
+	struct perf_event_attr attrs[OPROFILE_MAX_EVENTS], pace_attrs[OPROFILE_MAX_PACES];
 };
 
 /* All three belong to op_lock. The plan is constant while profiling is enabled. */
@@ -61,10 +69,16 @@ int op_plan_make(void);
 /* Explains a failure in last_error, and returns @err. */
 __printf(2, 3) int op_refuse(int err, const char *format, ...);
 
+/* Not for the attr of a live event: perf rewrites the type of a clock. */
 static inline bool op_is_clock(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
 						    attr->config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+static inline bool op_is_counting(const struct perf_event *perf)
+{
+	return READ_ONCE(perf->state) == PERF_EVENT_STATE_ACTIVE;
 }
 
 #endif

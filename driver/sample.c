@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/math64.h>
+#include <linux/random.h>
 #include <linux/timekeeping.h>
 
 #include "buffer.h"
@@ -12,13 +14,6 @@
 static bool is_throttled(const struct perf_event *perf)
 {
 	return READ_ONCE(perf->hw.interrupts) == MAX_INTERRUPTS;
-}
-
-/* On older kernels a throttled tracepoint or software event only stops sampling. */
-static bool throttle_stops_count(const struct op_counter *counter)
-{
-	return !is_software_event(counter->perf) || op_is_clock(&op_plan.attrs[counter->event]) ||
-	       counter->perf->hw.state & PERF_HES_STOPPED;
 }
 
 /* Nothing tells us when a throttle ends, but it was about one period before the next sample. */
@@ -38,8 +33,7 @@ static void track_throttle(struct op_counter *counter, u64 now)
 	if (!is_throttled(counter->perf))
 		return;
 	op_stat_inc(counter->sampler->cpu, OP_THROTTLED);
-	if (throttle_stops_count(counter))
-		atomic64_set(&counter->throttled_since, now);
+	atomic64_set(&counter->throttled_since, now);
 }
 
 u64 op_take_throttled_ns(struct op_counter *counter)
@@ -57,18 +51,54 @@ u64 op_take_throttled_ns(struct op_counter *counter)
 	return ns;
 }
 
-/* Keeps one hit in about @count, at random distances. Returns the distance, or 0 to skip. */
-static u64 watchpoint_period(struct op_sampler *sampler, unsigned int event, u64 count)
+static u64 random_below(struct op_sampler *sampler, u64 limit)
 {
-	u32 spread = min_t(u64, count / 2, U16_MAX);
-	struct op_hits *hits = &sampler->hits[event];
+	return mul_u64_u32_shr(limit, op_random_below(&sampler->random, U32_MAX), 32);
+}
 
-	if (!hits->pending++)
-		hits->period = count - spread + op_random_below(&sampler->random, 2 * spread + 1);
-	if (hits->pending < hits->period)
+void op_sampler_init(struct op_sampler *sampler, unsigned int cpu)
+{
+	sampler->cpu = cpu;
+	sampler->random = get_random_u32();
+	for (unsigned int event = 0; event < OPROFILE_MAX_EVENTS; event++) {
+		u64 count = op_plan.attrs[event].sample_period;
+
+		sampler->stretches[event].chosen = random_below(sampler, count);
+	}
+}
+
+/*
+ * Of each stretch of count events, one is chosen at random. So all have the same chance, whatever
+ * the program's rhythm. A hit that adds many may hold several chosen ones.
+ *
+ * Returns the events that this hit's sample stands for, or 0 to skip it.
+ */
+static u64 thin(struct op_sampler *sampler, unsigned int event, u64 added)
+{
+	struct op_stretch *stretch = &sampler->stretches[event];
+	u64 count = op_plan.attrs[event].sample_period;
+	u64 passed = stretch->passed, chosen = stretch->chosen, ended = 0;
+	bool had_sample = passed > chosen;
+
+	if (!count)
 		return 0;
-	hits->pending = 0;
-	return hits->period;
+	passed += added;
+	if (passed >= count) {
+		ended = div64_u64_rem(passed, count, &passed);
+		chosen = random_below(sampler, count);
+	}
+	*stretch = (struct op_stretch) { passed, chosen };
+	return (ended + (passed > chosen) - had_sample) * count;
+}
+
+/* A clock sets its timer from this field once we return. Returns the period that has just ended. */
+static u64 redraw_clock_period(struct op_sampler *sampler, struct perf_event *perf)
+{
+	u64 mean = perf->attr.sample_period, ended = perf->hw.sample_period;
+	u64 spread = min(mean / 2, mean - OP_MIN_CLOCK_PERIOD);
+
+	perf->hw.sample_period = mean - spread + random_below(sampler, 2 * spread + 1);
+	return ended;
 }
 
 static void write_sample(struct oprofile_sample *sample, struct pt_regs *regs)
@@ -87,12 +117,14 @@ static void write_sample(struct oprofile_sample *sample, struct pt_regs *regs)
 		op_stat_inc(cpu, OP_SAMPLE_LOST_OVERFLOW);
 }
 
-static void take_sample(struct op_sampler *sampler, unsigned int event, u64 period, u64 now,
+static void take_sample(struct op_sampler *sampler, unsigned int event, u64 period,
 			struct pt_regs *regs)
 {
+	u64 now = ktime_get_mono_fast_ns();
 	long level = local_inc_return(&sampler->nesting) - 1;
 
 	op_stat_inc(sampler->cpu, OP_SAMPLE_RECEIVED);
+	atomic_inc(&sampler->taken[event]);
 	/* An overflow can skid into the kernel; it belongs where user mode was left. */
 	if (op_plan.attrs[event].exclude_kernel && !user_mode(regs))
 		regs = op_user_regs();
@@ -121,13 +153,17 @@ void op_handle_overflow(struct perf_event *perf, struct perf_sample_data *data,
 {
 	struct op_counter *counter = perf->overflow_handler_context;
 	unsigned int event = READ_ONCE(counter->event);
-	u64 period = op_plan.attrs[event].sample_period, now = ktime_get_mono_fast_ns();
+	bool thinned = op_plan.thinned & BIT(event);
+	u64 period = op_plan.attrs[event].sample_period;
 
-	track_throttle(counter, now);
+	if (!thinned)
+		track_throttle(counter, ktime_get_mono_fast_ns());
 	if (READ_ONCE(counter->muted))
 		return;
-	if (period && op_plan.watchpoints & BIT(event))
-		period = watchpoint_period(counter->sampler, event, period);
+	if (thinned)
+		period = thin(counter->sampler, event, data->period);
+	else if (op_is_clock(&op_plan.attrs[event]))
+		period = redraw_clock_period(counter->sampler, perf);
 	if (period)
-		take_sample(counter->sampler, event, period, now, regs);
+		take_sample(counter->sampler, event, period, regs);
 }

@@ -18,10 +18,11 @@ struct op_sampler {
 	local_t nesting;
 	u64 scratch[OP_MAX_NESTING][sizeof(struct oprofile_sample) / sizeof(u64) + OP_MAX_FRAMES];
 
-	/* A debug register samples every hit, because its pending period would change events. */
-	struct op_hits {
-		u64 pending, period;
-	} hits[OPROFILE_MAX_EVENTS];
+	/* By event and not by counter, because watchpoints share their registers. */
+	struct op_stretch {
+		u64 passed, chosen;
+	} stretches[OPROFILE_MAX_EVENTS];
+	atomic_t taken[OPROFILE_MAX_EVENTS]; /* samples since the event was last read */
 };
 
 struct op_perf_totals {
@@ -39,6 +40,8 @@ struct op_counter {
 	u64 last_sample, last_distance;
 	atomic64_t throttled_since, throttled_ns;
 };
+
+void op_sampler_init(struct op_sampler *sampler, unsigned int cpu);
 
 void op_handle_overflow(struct perf_event *perf, struct perf_sample_data *data,
 			struct pt_regs *regs);

@@ -145,7 +145,7 @@ void tracker_drain(struct perf_ring *ring, GPtrArray *records)
 
 struct cpu_tracker *cpu_tracker_new(unsigned int cpu, GError **error)
 {
-	struct perf_event_attr attr = { .read_format = PERF_FORMAT_TOTAL_TIME_RUNNING };
+	struct perf_event_attr attr = { 0 };
 	struct cpu_tracker *self = g_new0(struct cpu_tracker, 1);
 
 	self->cpu = cpu;
@@ -164,20 +164,4 @@ void cpu_tracker_free(struct cpu_tracker *self)
 	perf_ring_close(&self->ring);
 	op_close(&self->fd);
 	g_free(self);
-}
-
-static uint64_t running_time(const struct cpu_tracker *self)
-{
-	struct {
-		uint64_t count, running_ns;
-	} values;
-
-	return read(self->fd, &values, sizeof(values)) == sizeof(values) ? values.running_ns : 0;
-}
-
-bool cpu_tracker_is_alive(const struct cpu_tracker *self)
-{
-	uint64_t before = running_time(self);
-
-	return running_time(self) > before;
 }

@@ -23,6 +23,3 @@ struct cpu_tracker {
 
 struct cpu_tracker *cpu_tracker_new(unsigned int cpu, GError **error);
 void cpu_tracker_free(struct cpu_tracker *self);
-
-/* A CPU that goes offline loses its events, and does not get them back. */
-bool cpu_tracker_is_alive(const struct cpu_tracker *self);

@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define MAX_CPUS 8
@@ -22,6 +23,9 @@ static __u64 starts[MAX_CPUS], cpu_samples[MAX_CPUS], slice_end[MAX_CPUS];
 static __u64 samples[OPROFILE_MAX_EVENTS], counted[OPROFILE_MAX_EVENTS];
 static __u64 running_ns[OPROFILE_MAX_EVENTS];
 static __u64 slices, slices_ns, lost_samples, throttled_slices, starved_slices;
+static __u64 taken[OPROFILE_MAX_EVENTS], periods[OPROFILE_MAX_EVENTS];
+static __u64 shortest_period = -1ULL, longest_period;
+static struct oprofile_paces paces;
 
 static void print_array(const char *name, const __u64 *values, int length)
 {
@@ -46,12 +50,34 @@ static void take_sample(const struct oprofile_sample *sample)
 	    sample->kernel_depth > sample->depth)
 		errx(1, "bad sample record");
 	samples[sample->event]++;
+	periods[sample->event] += sample->period;
+	shortest_period = MIN(shortest_period, sample->period);
+	longest_period = MAX(longest_period, sample->period);
 	cpu_samples[sample->head.cpu]++;
 	if (!list_samples)
 		return;
 	printf("{");
 	print_array("frames", sample->frames, sample->depth);
 	printf("\"kernel_depth\": %u, \"pid\": %u}\n", sample->kernel_depth, sample->pid);
+}
+
+static void take_tail(const struct oprofile_slice *slice, const struct oprofile_slice_tail *tail)
+{
+	const __u32 *number = tail->samples;
+
+	if ((const char *)&number[__builtin_popcount(slice->active)] >
+	    (const char *)slice + slice->head.size)
+		errx(1, "short tail of a slice record");
+	if (tail->paces.set_ns > slice->ns)
+		errx(1, "a set ran for longer than its slice");
+	for (int event = 0; event < OPROFILE_MAX_EVENTS; event++)
+		if (slice->active >> event & 1)
+			taken[event] += *number++;
+	for (int pace = 0; pace < OPROFILE_MAX_PACES; pace++) {
+		paces.all[pace] += tail->paces.all[pace];
+		paces.in_set[pace] += tail->paces.in_set[pace];
+	}
+	paces.set_ns += tail->paces.set_ns;
 }
 
 static void take_slice(const struct oprofile_slice *slice)
@@ -77,6 +103,7 @@ static void take_slice(const struct oprofile_slice *slice)
 		running_ns[event] += reading->running_ns;
 		reading++;
 	}
+	take_tail(slice, (const void *)reading);
 	slice_end[slice->head.cpu] = slice->head.time;
 	slices++;
 	slices_ns += length;
@@ -111,6 +138,12 @@ static void print_sums(void)
 	print_array("samples", samples, OPROFILE_MAX_EVENTS);
 	print_array("counted", counted, OPROFILE_MAX_EVENTS);
 	print_array("running_ns", running_ns, OPROFILE_MAX_EVENTS);
+	print_array("taken", taken, OPROFILE_MAX_EVENTS);
+	print_array("periods", periods, OPROFILE_MAX_EVENTS);
+	print_array("paces", paces.all, OPROFILE_MAX_PACES);
+	print_array("set_paces", paces.in_set, OPROFILE_MAX_PACES);
+	printf("\"set_ns\": %llu, \"shortest_period\": %llu, \"longest_period\": %llu, ",
+	       paces.set_ns, shortest_period, longest_period);
 	printf("\"slices\": %llu, \"mean_slice_ns\": %llu, \"lost_samples\": %llu, "
 	       "\"throttled_slices\": %llu, \"starved_slices\": %llu}\n",
 	       slices, slices ? slices_ns / slices : 0, lost_samples, throttled_slices,

@@ -45,6 +45,12 @@ def test_auto_loads_the_driver_and_follows_hotplug(guest):
     assert_faults(guest.json("hotplug"), "driver", 4000)
 
 
+def test_only_a_cpu_that_came_online_is_said_to(guest):
+    said = [label for label in ("daemon.ended", "hotplug", "callgraph")
+            if "came online" in " ".join(guest.json(label)["warnings"])]
+    assert said == ["hotplug"]
+
+
 def test_driver_records_call_graphs(guest):
     report = guest.json("callgraph")
     rows = {row["symbol"]: row for row in report["symbols"] if row["image"].endswith("call_tree")}

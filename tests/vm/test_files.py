@@ -20,6 +20,7 @@ CPU_STATS = ("sample_received sample_lost_overflow sample_lost_nested sample_los
              "sample_invalid_eip backtrace_aborted slice_merged throttled no_counter "
              "multiplex_counter slice_overrun")
 STAT_DIRECTORIES = ["stats", "stats/cpu0", "stats/cpu1"]
+PACES = ["paces/0", "paces/1", "paces/2"]
 
 
 def paths(directories, names):
@@ -54,9 +55,10 @@ def assert_all_refused(guest, group, *messages):
 def test_files_and_modes(guest):
     assert guest.text("magic") == "6f70726f"
     assert guest.files("modes") == {
-        **dict.fromkeys([*map(str, range(32)), *STAT_DIRECTORIES], 755),
+        **dict.fromkeys([*map(str, range(32)), *STAT_DIRECTORIES, "paces", *PACES], 755),
+        **dict.fromkeys(paths(PACES, "enabled kernel user type config config2"), 644),
         **dict.fromkeys([*DEFAULTS, "counters", "buffer", *paths(range(32), EVENT_SETTINGS)], 644),
-        **dict.fromkeys(paths(range(32), "config1"), 600),
+        **dict.fromkeys(paths([*range(32), *PACES], "config1"), 600),
         **dict.fromkeys(paths(range(32), EVENT_TOTALS), 400),
         **dict.fromkeys(STAT_FILES, 444),
         **dict.fromkeys(["abi_version", "cpu_type", "pointer_size", "last_error"], 444),

@@ -33,7 +33,9 @@ def test_period_of_many_slices_survives_switches(guest):
     records = guest.json("gaps.records")
     assert records["slices"] > 2 * 32000 / 1500
     for directory, event in guest.events("gaps").items():
-        assert records["samples"][directory] == event.counted // 1500 > 5
+        # One in each whole stretch of 1500, and perhaps one in the last, unfinished stretch.
+        assert 0 <= records["samples"][directory] - event.counted // 1500 <= 1
+        assert event.counted // 1500 > 5
 
 
 @pytest.mark.parametrize("label", ["one_set", "gaps", "stalled"])
@@ -96,6 +98,7 @@ def test_stalled_reader_kept_plus_lost_is_taken(guest):
     assert kept + lost == guest.stat("stalled", "sample_received")
     assert kept + lost == guest.events("stalled")[0].counted
     assert records["lost_samples"] == lost
+    assert records["taken"][0] == kept + lost
     assert guest.files("stalled.stats")["event_lost_overflow"] >= lost
 
 

@@ -62,12 +62,42 @@ bool driver_config_write_sizes(const struct engine_job *job, GError **error)
 				error);
 }
 
-/* The driver dithers the sampling of watchpoints itself. */
+/* The driver samples all other events at random distances itself. */
 static uint64_t period_of(const struct op_event *event)
 {
 	uint32_t random = g_random_int();
 
-	return event->kind == OP_EVENT_WATCH ? event->count : op_period_draw(event->count, &random);
+	return event->kind == OP_EVENT_HARDWARE ? op_period_draw(event->count, &random)
+						: event->count;
+}
+
+static bool write_file(const char *directory, const char *name, uint64_t value, GError **error)
+{
+	g_autofree char *path = g_build_filename(directory, name, NULL);
+
+	return oprofilefs_write(path, value, error);
+}
+
+/* The files that events and paces share. */
+static bool enable_directory(const char *directory, const struct op_event *event, GError **error)
+{
+	struct perf_event_attr attr;
+
+	op_perf_attr_init(&attr, event);
+	return write_file(directory, "type", attr.type, error) &&
+	       write_file(directory, "config", attr.config, error) &&
+	       write_file(directory, "config1", attr.config1, error) &&
+	       write_file(directory, "config2", attr.config2, error) &&
+	       write_file(directory, "kernel", event->kernel, error) &&
+	       write_file(directory, "user", event->user, error) &&
+	       write_file(directory, "enabled", true, error);
+}
+
+static bool write_pace(const struct op_plan *plan, enum op_pace pace, GError **error)
+{
+	g_autofree char *directory = g_strdup_printf("paces/%u", pace);
+
+	return enable_directory(directory, &plan->paces[pace], error);
 }
 
 static bool write_event(const struct op_plan *plan, unsigned int index, GError **error)
@@ -77,34 +107,12 @@ static bool write_event(const struct op_plan *plan, unsigned int index, GError *
 	uint32_t turns = op_plan_turns_of(plan, index) ?: 1;
 	unsigned int set = turns & OP_BIT(placement->set) ? placement->set
 							  : (unsigned int)__builtin_ctz(turns);
-	struct perf_event_attr attr;
+	g_autofree char *directory = g_strdup_printf("%u", placement->directory);
 
-	op_perf_attr_init(&attr, event);
-
-	const struct {
-		const char *name;
-		uint64_t value;
-	} files[] = {
-		{ "type", attr.type },
-		{ "config", attr.config },
-		{ "config1", attr.config1 },
-		{ "config2", attr.config2 },
-		{ "kernel", event->kernel },
-		{ "user", event->user },
-		{ "set", set },
-		{ "extra_sets", turns & ~OP_BIT(set) },
-		{ "count", period_of(event) },
-		{ "enabled", true },
-	};
-
-	for (size_t i = 0; i < G_N_ELEMENTS(files); i++) {
-		g_autofree char *name =
-			g_strdup_printf("%u/%s", placement->directory, files[i].name);
-
-		if (!oprofilefs_write(name, files[i].value, error))
-			return false;
-	}
-	return true;
+	return enable_directory(directory, event, error) &&
+	       write_file(directory, "set", set, error) &&
+	       write_file(directory, "extra_sets", turns & ~OP_BIT(set), error) &&
+	       write_file(directory, "count", period_of(event), error);
 }
 
 bool driver_config_write(const struct engine_job *job, uint32_t events, GError **error)
@@ -118,6 +126,9 @@ bool driver_config_write(const struct engine_job *job, uint32_t events, GError *
 		return false;
 	op_for_each_bit(event, events)
 		if (!write_event(plan, event, error))
+			return false;
+	op_for_each_bit(pace, plan->paced)
+		if (!write_pace(plan, pace, error))
 			return false;
 	return true;
 }

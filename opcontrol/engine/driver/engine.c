@@ -81,12 +81,14 @@ static struct cpu_tracker *tracker_of(const struct driver_engine *self, unsigned
 }
 
 /* Returns whether the CPU has been running without a tracker. */
-static bool handle_start(struct driver_engine *self, unsigned int cpu)
+static bool handle_start(struct driver_engine *self, const struct oprofile_start *start)
 {
+	unsigned int cpu = start->head.cpu;
 	struct cpu_tracker *tracker = tracker_of(self, cpu);
 	bool awaited = g_hash_table_remove(self->awaited, GUINT_TO_POINTER(cpu));
 
-	if (tracker && cpu_tracker_is_alive(tracker)) {
+	/* A CPU that has been offline has lost its perf events, and so our tracker. */
+	if (tracker && !(start->flags & OPROFILE_START_CAME_ONLINE)) {
 		if (!awaited)
 			note(self, MISHAP_DISABLED);
 		return false;
@@ -109,13 +111,13 @@ static void handle_starts(struct driver_engine *self)
 	uint64_t untracked_since = UINT64_MAX;
 
 	for (unsigned int i = 0; i < starts->len; i++) {
-		const struct oprofile_record *start =
-			&g_array_index(starts, struct oprofile_record, i);
+		const struct oprofile_start *start =
+			&g_array_index(starts, struct oprofile_start, i);
+		void *cpu = GUINT_TO_POINTER(start->head.cpu);
 
-		if (!g_hash_table_contains(renewed, GUINT_TO_POINTER(start->cpu)) &&
-		    handle_start(self, start->cpu)) {
-			g_hash_table_add(renewed, GUINT_TO_POINTER(start->cpu));
-			untracked_since = MIN(untracked_since, start->time);
+		if (!g_hash_table_contains(renewed, cpu) && handle_start(self, start)) {
+			g_hash_table_add(renewed, cpu);
+			untracked_since = MIN(untracked_since, start->head.time);
 		}
 	}
 	g_array_set_size(starts, 0);
@@ -285,7 +287,7 @@ static struct driver_engine *new_engine(const struct engine_job *job, struct que
 	g_mutex_init(&self->lock);
 	self->data = g_malloc(READ_SIZE);
 	self->batch.records = g_ptr_array_new_with_free_func(g_free);
-	self->batch.starts = g_array_new(false, false, sizeof(struct oprofile_record));
+	self->batch.starts = g_array_new(false, false, sizeof(struct oprofile_start));
 	self->trackers = g_ptr_array_new_with_free_func((GDestroyNotify)cpu_tracker_free);
 	self->awaited = g_hash_table_new(NULL, NULL);
 	return self;

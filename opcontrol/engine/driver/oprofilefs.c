@@ -78,12 +78,21 @@ static bool check_version(GError **error)
 		       version ?: "0", OPROFILE_ABI_VERSION);
 }
 
+/* Additions keep the ABI version. The paces came with the last that we rely on. */
+static bool check_age(GError **error)
+{
+	return access(OPROFILEFS "/paces", F_OK) == 0 ||
+	       op_fail(error, OP_ERROR_UNSUPPORTED,
+		       "the loaded " MODULE " module is of an earlier release; run opcontrol "
+		       "--deinit and install the module of this release");
+}
+
 bool oprofilefs_load(GError **error)
 {
 	if (is_forbidden())
 		return op_fail(error, OP_ERROR_UNSUPPORTED,
 			       "OPROFILE_NO_DRIVER forbids the driver; unset it");
-	return (is_mounted() || load_and_mount(error)) && check_version(error);
+	return (is_mounted() || load_and_mount(error)) && check_version(error) && check_age(error);
 }
 
 static bool fail_to_remove(const char *action, GError **error)

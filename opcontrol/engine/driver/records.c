@@ -34,12 +34,31 @@ static bool convert_sample(const struct op_plan *plan, const struct oprofile_sam
 	return true;
 }
 
+G_STATIC_ASSERT(OP_NR_PACES <= OPROFILE_MAX_PACES);
+
+static void convert_paces(const struct op_plan *plan, const struct oprofile_paces *in,
+			  struct op_gauges *gauges)
+{
+	op_for_each_bit(pace, plan->paced) {
+		gauges->paces[pace] = in->all[pace];
+		gauges->set_paces[pace] = in->in_set[pace];
+	}
+	gauges->set_ns = plan->paced ? in->set_ns : 0;
+}
+
 static bool convert_slice(const struct op_plan *plan, const struct oprofile_slice *in,
 			  GPtrArray *records)
 {
-	if (in->head.size < sizeof(*in) || in->start > in->head.time ||
-	    in->head.size < sizeof(*in) + __builtin_popcount(in->active) * sizeof(*in->readings))
+	if (in->head.size < sizeof(*in) || in->start > in->head.time)
 		return false;
+
+	size_t length = __builtin_popcount(in->active);
+	const struct oprofile_slice_tail *tail;
+
+	if (in->head.size <
+	    sizeof(*in) + sizeof(*tail) + length * (sizeof(*in->readings) + sizeof(*tail->samples)))
+		return false;
+	tail = (const void *)&in->readings[length];
 
 	const struct oprofile_reading *reading = in->readings;
 	struct op_slice slice = {
@@ -58,8 +77,10 @@ static bool convert_slice(const struct op_plan *plan, const struct oprofile_slic
 		if (in->throttled & OP_BIT(directory))
 			slice.throttled |= OP_BIT(event);
 		slice.readings[event] = (struct op_reading){ reading->count, reading->running_ns };
+		slice.overflows[event] = tail->samples[reading - in->readings];
 		reading++;
 	}
+	convert_paces(plan, &tail->paces, &slice.gauges);
 	if (in->lost_samples)
 		g_ptr_array_add(records,
 				op_record_loss(slice.end, OP_LOSS_BUFFER_FULL, in->lost_samples));
@@ -72,6 +93,8 @@ static bool convert(const struct op_plan *plan, const struct oprofile_record *he
 {
 	switch (head->type) {
 	case OPROFILE_RECORD_START:
+		if (head->size < sizeof(struct oprofile_start))
+			return false;
 		g_array_append_vals(batch->starts, head, 1);
 		return true;
 	case OPROFILE_RECORD_SAMPLE:

@@ -8,7 +8,7 @@
 
 struct driver_batch {
 	GPtrArray *records; /* struct op_record */
-	GArray *starts;	    /* struct oprofile_record: where and when counting began */
+	GArray *starts;	    /* struct oprofile_start: where and when counting began */
 	uint64_t earliest;  /* of the times in the last conversion */
 };
 

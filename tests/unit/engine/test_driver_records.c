@@ -6,6 +6,7 @@
 static const struct op_plan plan = {
 	.events.length = 2,
 	.placements = { { .directory = 31 }, { .directory = 4 } },
+	.paced = OP_BIT(OP_PACE_FAULTS) | OP_BIT(OP_PACE_SYSTEM_CALLS),
 };
 
 static GByteArray *input;
@@ -15,7 +16,7 @@ static void set_up(void)
 {
 	input = g_byte_array_new();
 	batch.records = g_ptr_array_new_with_free_func(g_free);
-	batch.starts = g_array_new(false, false, sizeof(struct oprofile_record));
+	batch.starts = g_array_new(false, false, sizeof(struct oprofile_start));
 }
 
 static void tear_down(void)
@@ -47,8 +48,11 @@ static void put_sample(unsigned int directory, unsigned int depth, unsigned int 
 static void put_slice(uint32_t active)
 {
 	const struct oprofile_reading readings[] = { { 40, 41 }, { 310, 90 } };
+	const struct oprofile_paces paces = { { 0, 12, 13 }, { 0, 10, 11 }, 80 };
+	const uint32_t samples[] = { 6, 2 };
+	const size_t rest = sizeof(readings) + sizeof(paces) + sizeof(samples);
 	const struct oprofile_slice slice = {
-		.head = { OPROFILE_RECORD_SLICE, sizeof(slice) + sizeof(readings), 3, 200 },
+		.head = { OPROFILE_RECORD_SLICE, sizeof(slice) + rest, 3, 200 },
 		.start = 100,
 		.ns = 90,
 		.lost_samples = 5,
@@ -58,6 +62,8 @@ static void put_slice(uint32_t active)
 
 	PUT(slice);
 	PUT(readings);
+	PUT(paces);
+	PUT(samples);
 }
 
 /* From a copy of the exact size, so that a sanitizer sees any overrun. */
@@ -87,6 +93,10 @@ START_TEST(directories_become_events)
 	ck_assert(slice->lane == 3 && slice->start == 100 && slice->end == 200 && slice->ns == 90);
 	ck_assert(slice->active == 3 && slice->throttled == 2);
 	ck_assert(slice->readings[0].count == 310 && slice->readings[1].running_ns == 41);
+	ck_assert(slice->overflows[0] == 2 && slice->overflows[1] == 6);
+	ck_assert_uint_eq(slice->gauges.paces[OP_PACE_FAULTS], 12);
+	ck_assert_uint_eq(slice->gauges.set_paces[OP_PACE_SYSTEM_CALLS], 11);
+	ck_assert_uint_eq(slice->gauges.set_ns, 80);
 }
 END_TEST
 
@@ -101,7 +111,7 @@ START_TEST(starts_are_set_aside_and_unknown_types_skipped)
 	PUT(start);
 	ck_assert(convert(input->len));
 	ck_assert(batch.records->len == 0 && batch.starts->len == 1);
-	ck_assert_uint_eq(g_array_index(batch.starts, struct oprofile_record, 0).cpu, 6);
+	ck_assert_uint_eq(g_array_index(batch.starts, struct oprofile_start, 0).head.cpu, 6);
 }
 END_TEST
 

@@ -7,6 +7,10 @@ FS=/dev/oprofile
 CPU1=/sys/devices/system/cpu/cpu1/online
 CPU_CLOCK='type=1 config=0 kernel=1 user=1'
 PAGE_FAULTS='type=1 config=2 user=1'
+# Two sets of four: dd keeps the first busy, and leaves the second idle.
+HOT_AND_QUIET=$(printf 'trace.%s,' syscalls.sys_enter_read syscalls.sys_enter_write \
+	raw_syscalls.sys_enter raw_syscalls.sys_exit syscalls.sys_enter_sync \
+	syscalls.sys_enter_mount syscalls.sys_enter_chroot)major-faults
 export OPROFILE_STATE_DIR="$PWD/state"
 
 # show LABEL COMMAND...: prints the command's output and status.
@@ -110,14 +114,15 @@ profile() {
 	rm -rf oprofile_data
 }
 
-# profile_alone MILLISECONDS LABEL EVENTS COMMAND...
+# profile_alone MILLISECONDS LABEL EVENTS COMMAND...: with $COUNTERS counters, if that is set.
 # The driver counts the whole system, to which opcontrol would add 3% of unknown size. So --reset
 # drops the daemon's start, and the daemon is frozen from then until the counting has stopped.
 profile_alone() {
 	interval=$1 label=$2 list=$3
 	shift 3
 	must opcontrol --engine=driver --session-dir="$PWD/daemon" --mux-interval="$interval" \
-		--event="$list" --cpu-buffer-size=65536 --start >/dev/null
+		--event="$list" ${COUNTERS:+"--counters=$COUNTERS"} --cpu-buffer-size=65536 --start \
+		>/dev/null
 	must opcontrol --dump
 	must opcontrol --reset >/dev/null
 	read -r daemon <daemon/lock

@@ -101,7 +101,7 @@ show poll.dump read_buffer poll 20000 <&3
 wait
 for file in time_slice backtrace_depth buffer_size buffer_watershed cpu_buffer_size counters \
 	0/enabled 0/event 0/count 0/unit_mask 0/extra 0/kernel 0/user 0/type 0/config 0/config1 \
-	0/config2 31/set; do
+	0/config2 31/set paces/2/enabled; do
 	read -r value <$FS/$file
 	refuse busy $file $((value ^ 1))
 done

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The driver against known counts, in a guest whose counters are exact."""
+
+import json
+import re
+from pathlib import Path
+from statistics import mean, median
+from typing import Any
+
+from common import Bench, main
+from harness import ROOT
+
+VM = ROOT / "tests" / "vm"
+RUNS = 3
+COPIES = 50_000
+MILLIONS = 200
+# The counts are of the whole system, where a shell and the program's start add a little.
+OTHER_CALLS = 100
+OTHER_INSTRUCTIONS = 500_000
+
+
+def run_guest(bench: Bench) -> str:
+    return bench.run(
+        str(VM / "run"), "--icount", "--copy", str(VM / "guest" / "common.sh"),
+        "--copy", str(Path(__file__).with_suffix(".sh")), "arm64", "6.1",
+        f"sh guest.sh {RUNS} {COPIES} {MILLIONS}")
+
+
+def events_of(output: str, label: str, number: int) -> list[Any]:
+    """The first @number events of each report that the guest showed under @label."""
+    reports = re.findall(rf"^@@ {label}\.\d+\n(.*?)^@@=", output, re.MULTILINE | re.DOTALL)
+    return [event for report in reports for event in json.loads(report)["events"][:number]]
+
+
+def score(bench: Bench, title: str, events: list[Any], truth: int, others: int) -> None:
+    """The true count is at least @truth, and at most @others more."""
+    errors = [abs(event["estimate"] / truth - 1) for event in events]
+    held = [event["low"] <= truth + others and truth <= event["high"] for event in events]
+    widths = [(event["high"] - event["low"]) / 2 / truth for event in events]
+    bench.at_most(f"{title}: mean error", 100 * mean(errors), 3, "%")
+    bench.note(f"{title}: intervals that held", 100 * sum(held) / len(held), "%", f"of {len(held)}")
+    bench.note(f"{title}: median half-width", 100 * median(widths), "%")
+
+
+def measure(bench: Bench) -> None:
+    output = run_guest(bench)
+    score(bench, "driver, hot tracepoints", events_of(output, "tracepoints", 2), COPIES,
+          OTHER_CALLS)
+    score(bench, "driver, 12 events on 6", events_of(output, "counters", 12), MILLIONS * 10**6,
+          OTHER_INSTRUCTIONS)
+
+
+if __name__ == "__main__":
+    main("The driver in a guest", measure)

@@ -1,0 +1,16 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# guest.sh RUNS COPIES MILLIONS: the guest's side of guest.py.
+# shellcheck source=tests/vm/guest/common.sh
+. ./common.sh
+
+OFTEN=$(repeat 6 inst_retired:5000000:0:0:1)
+SELDOM=$(repeat 6 inst_retired:50000000:0:0:1)
+
+for run in $(seq "$1"); do
+	COUNTERS=4
+	profile_alone 1 "tracepoints.$run" "$HOT_AND_QUIET" \
+		dd if=/dev/zero of=/dev/null bs=1 count="$2"
+	COUNTERS=6
+	profile_alone 1 "counters.$run" "$OFTEN,$SELDOM" instructions "$3"
+done
