@@ -33,6 +33,7 @@ static unsigned int count_copies(u64 config)
 		.type = PERF_TYPE_HARDWARE,
 		.size = sizeof(attr),
 		.config = config,
+		.pinned = true, /* or perf may rotate in the one too many, just as we look */
 	};
 	struct perf_event *copies[OPROFILE_MAX_EVENTS];
 	int cpu = cpumask_first(cpu_online_mask);
