@@ -14,7 +14,7 @@ VM = ROOT / "tests" / "vm"
 RUNS = 3
 COPIES = 50_000
 MILLIONS = 200
-# The counts are of the whole system, where a shell and the program's start add a little.
+# The counts are of the whole system, where the shell adds a little, and not always the same.
 OTHER_CALLS = 100
 OTHER_INSTRUCTIONS = 500_000
 
@@ -33,9 +33,10 @@ def events_of(output: str, label: str, number: int) -> list[Any]:
 
 
 def score(bench: Bench, title: str, events: list[Any], truth: int, others: int) -> None:
-    """The true count is at least @truth, and at most @others more."""
+    """The true count is within @others of @truth."""
     errors = [abs(event["estimate"] / truth - 1) for event in events]
-    held = [event["low"] <= truth + others and truth <= event["high"] for event in events]
+    held = [event["low"] <= truth + others and truth - others <= event["high"]
+            for event in events]
     widths = [(event["high"] - event["low"]) / 2 / truth for event in events]
     bench.at_most(f"{title}: mean error", 100 * mean(errors), 3, "%")
     bench.note(f"{title}: intervals that held", 100 * sum(held) / len(held), "%", f"of {len(held)}")
@@ -44,9 +45,10 @@ def score(bench: Bench, title: str, events: list[Any], truth: int, others: int) 
 
 def measure(bench: Bench) -> None:
     output = run_guest(bench)
+    instructions = events_of(output, "unrotated", 1)[0]["counted"]
     score(bench, "driver, hot tracepoints", events_of(output, "tracepoints", 2), COPIES,
           OTHER_CALLS)
-    score(bench, "driver, 12 events on 6", events_of(output, "counters", 12), MILLIONS * 10**6,
+    score(bench, "driver, 12 events on 6", events_of(output, "counters", 12), instructions,
           OTHER_INSTRUCTIONS)
 
 

@@ -7,6 +7,7 @@
 OFTEN=$(repeat 6 inst_retired:5000000:0:0:1)
 SELDOM=$(repeat 6 inst_retired:50000000:0:0:1)
 
+profile_alone 1 unrotated.1 inst_retired:50000000:0:0:1 instructions "$3"
 for run in $(seq "$1"); do
 	COUNTERS=4
 	profile_alone 1 "tracepoints.$run" "$HOT_AND_QUIET" \
