@@ -73,7 +73,10 @@ static bool list_dir(GPtrArray *sessions, const char *dir, op_profile_spec *sele
 	if (!op_session_dir_open(&session_dir, dir, error))
 		return false;
 
-	g_auto(GStrv) present = op_session_names(&session_dir);
+	/* There may be thousands, and every recording ends by reading its own. */
+	g_auto(GStrv) present = op_profile_spec_searches_sessions(selection)
+					? op_session_names(&session_dir)
+					: g_new0(char *, 1);
 	g_auto(GStrv) names = op_profile_spec_sessions(selection, present, error);
 
 	op_session_dir_close(&session_dir);

@@ -256,13 +256,29 @@ static void offer_session(op_profile_spec *selection, GPtrArray *names, const ch
 		g_ptr_array_add(names, g_strdup(name));
 }
 
+static bool is_glob(const char *value)
+{
+	return strpbrk(value, "*?[");
+}
+
+bool op_profile_spec_searches_sessions(const op_profile_spec *selection)
+{
+	const GPtrArray *values = selection->conditions[TAG_SESSION].values;
+
+	for (unsigned int i = 0; i < values->len; i++)
+		if (is_glob(values->pdata[i]))
+			return true;
+	/* If that leaves nothing, the error lists what there is. */
+	return is_given(selection, TAG_SESSION_EXCLUDE);
+}
+
 char **op_profile_spec_sessions(op_profile_spec *selection, char **present, GError **error)
 {
 	const GPtrArray *values = selection->conditions[TAG_SESSION].values;
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
 	for (unsigned int i = 0; i < values->len; i++)
-		if (!strpbrk(values->pdata[i], "*?["))
+		if (!is_glob(values->pdata[i]))
 			offer_session(selection, names, values->pdata[i]);
 	for (; *present; present++)
 		offer_session(selection, names, *present);

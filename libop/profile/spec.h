@@ -41,6 +41,9 @@ op_profile_spec *op_profile_spec_parse(const char *const *words, GError **error)
 void op_profile_spec_free(op_profile_spec *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_profile_spec, op_profile_spec_free)
 
+/* Whether its sessions depend on which are present. */
+bool op_profile_spec_searches_sessions(const op_profile_spec *selection);
+
 /* The sessions to read, each once: those named outright, and those of @present that globs match. */
 char **op_profile_spec_sessions(op_profile_spec *selection, char **present, GError **error);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ocount: counts events without sampling, and prints the totals. */
+#include "libop/store/session_output.h"
 #include "opcontrol/cli/lifetime.h"
 #include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/ocount_options.h"
@@ -39,6 +40,20 @@ static bool fail_to_write(const struct ocount *self, GError **error)
 			     self->options.output_file ?: "standard output");
 }
 
+static bool open_output(struct ocount *self, GError **error)
+{
+	const char *path = self->options.output_file;
+	int fd = path ? op_output_open(path, O_APPEND, OP_READERS_OWNER, error) : STDOUT_FILENO;
+
+	if (fd < 0)
+		return false;
+	self->out = path ? fdopen(fd, "a") : stdout;
+	if (self->out)
+		return true;
+	op_close(&fd);
+	return fail_to_write(self, error);
+}
+
 /* Everything that can be refused, done before the output file is emptied. */
 static bool prepare(struct ocount *self, GError **error)
 {
@@ -47,10 +62,7 @@ static bool prepare(struct ocount *self, GError **error)
 
 	if (!setup_init(&self->setup, &options->line.settings, &options->target, error))
 		return false;
-	self->out = options->output_file ? fopen(options->output_file, "ae") : stdout;
-	if (!self->out)
-		return fail_to_write(self, error);
-	if (!lifetime_follow(&self->lifetime, &options->target, error))
+	if (!open_output(self, error) || !lifetime_follow(&self->lifetime, &options->target, error))
 		return false;
 	self->title = target_describe(&options->target);
 	job->engine = ENGINE_PERF;

@@ -176,3 +176,10 @@ def test_no_annotation_replaces_a_recording(sh, link):
     for directory in ("out", RUN):
         sh.refused("opannotate", "-s", "-o", directory)
     assert copy.read_bytes() == content
+
+
+def test_counts_are_private_and_replace_no_recording(sh):
+    make_session(sh, TWO_EVENTS)
+    assert "is a recording" in sh.refused("ocount", "-e", "page-faults", "-f", RUN, "true")
+    sh.run("ocount", "-e", "page-faults", "-f", "counts", "true")
+    assert mode(sh.directory / "counts") == 0o600
