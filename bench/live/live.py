@@ -4,10 +4,10 @@
 import argparse
 import fcntl
 import sys
-from importlib import import_module
 from pathlib import Path
 from zlib import crc32
 
+import guest
 import verdict
 from catalogue import PROGRAMS, Group, Program
 from common import Bench, main
@@ -53,6 +53,7 @@ def record(program: Program, home: Path, repeats: int) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)  # all runs write to one folder among the inputs
         make_inputs(recorder.inputs)
         record_truth(recorder, directory / "truth.json")
+        recorder.rotated(directory / "warm-up")  # the caches may have gone cold since the truth
         first = 1 + max((int(run.name.removeprefix("run-")) for run in directory.glob("run-*")),
                         default=0)
         for number in range(first, first + repeats * (BRIEF_REPEATS if program.brief else 1)):
@@ -86,8 +87,8 @@ def measure(bench: Bench, options: argparse.Namespace) -> None:
     for group in Group:
         if programs := [program for program in chosen if program.group is group]:
             measure_group(bench, programs, home, options)
-    if GUEST in options.names and options.repeats and Path(__file__).with_name("guest.py").exists():
-        import_module(GUEST).measure(bench)
+    if GUEST in options.names and options.repeats:
+        guest.measure(bench)
 
 
 if __name__ == "__main__":

@@ -7,9 +7,11 @@
 
 /* An event that shares less of its steps' variance with a measure may do so by chance. */
 #define MIN_KINSHIP 0.5
+/* A burst is often other work than the turns saw, unless the event is the measure's twin. */
+#define MAX_KINSHIP 0.7
+#define IDENTITY 0.995
 /* Fitting a weight makes about this many steps look smaller than they are. */
-#define STEPS_PER_WEIGHT 4
-#define MAX_COST_ERROR 2
+#define STEPS_PER_WEIGHT 8
 #define MAX_EXCHANGES 32
 
 #define for_each_measure(i) for (int i = 0; i < OP_NR_MEASURES; i++)
@@ -39,7 +41,7 @@ static double per_work(const struct op_amounts *amounts, enum op_amount cost)
 {
 	double work = amounts->of[OP_AMOUNT_WORK];
 
-	return work > 0 ? CLAMP(amounts->of[cost] / work, 0, MAX_COST_ERROR) : 0;
+	return work > 0 ? fmax(amounts->of[cost] / work, 0) : 0;
 }
 
 void op_block_add_gap(struct op_block *block, const struct op_amounts *had,
@@ -104,6 +106,8 @@ static void find_hidden(struct guess *guess, const struct op_block *block,
 	if (shared <= 0 || square(shared) < MIN_KINSHIP * own * counts)
 		return;
 	guess->kinship = fmin(square(shared) / (own * counts), 1);
+	if (guess->kinship < IDENTITY)
+		guess->kinship = fmin(guess->kinship, MAX_KINSHIP);
 	guess->hidden_by_slope = hidden * square(fmin(shared / own, guess->ratio));
 }
 

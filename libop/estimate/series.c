@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/estimate/series.h"
 
+
 #include <math.h>
 
 /* Enough to choose the weights of a blend, and few enough to follow a program's phases. */
@@ -27,9 +28,14 @@
 
 /* As for a random walk. */
 #define DRIFT_CANCELLED (5.0 / 6)
+/* Noise alone shows this much drift, as a part of the steps, over the root of their number. */
+#define DRIFT_BY_CHANCE 2
 
 /* In an excerpt with no more turns than this, noise passes for drift too often. */
 #define TURNS_TO_TELL_DRIFT 16
+
+/* At most: between two sets, a program is mostly busy with our interrupts. */
+#define WORK_IN_SWITCHES 0.5
 
 /* So that the usual gap can change within a few turns. */
 #define MAX_VOTES 4
@@ -187,7 +193,8 @@ static void close_held_block(struct op_series *series)
 	series->hidden_variance += blend.hidden_variance;
 	series->scaled.estimate += blend.estimate;
 	series->scaled.cost_doubt += blend.cost_doubt;
-	series->scaled.timed += blend.timed;
+	series->timed += blend.timed;
+	series->paced += blend.estimate - block->seen.of[OP_AMOUNT_COUNT] - blend.timed;
 	op_strata_add(&series->strata,
 		      &(struct op_stratum){ block->last_turn, block->seen.of[OP_AMOUNT_COUNT],
 					    blend.estimate });
@@ -260,6 +267,17 @@ static struct op_amounts seen_of(const struct op_stored_slice *slice, const stru
 	return seen;
 }
 
+static void add_switch(struct op_series *series, const struct op_stored_slice *slice, const struct op_amounts *all)
+{
+	const struct op_gauges *gauges = &slice->gauges;
+
+	series->switch_ns += (double)gauges->switch_ns;
+	for (int i = 0; gauges->set_ns && i < OP_NR_PACES; i++) {
+		series->paces += all->of[OP_AMOUNT_PACE + i];
+		series->paces_in_switches += fabs((double)gauges->paces[i] - (double)gauges->set_paces[i]);
+	}
+}
+
 static void add_reading(struct op_series *series, const struct op_stored_slice *slice,
 			const struct op_amounts *all, const struct op_reading *reading)
 {
@@ -268,6 +286,7 @@ static void add_reading(struct op_series *series, const struct op_stored_slice *
 	struct op_amounts seen = seen_of(slice, all, running_ns);
 
 	number_turn(series, slice);
+	add_switch(series, slice, all);
 	series->scaled.counted += reading->count;
 	series->scaled.running_ns += running_ns;
 	if (running_ns < MIN_RUNNING * (double)slice->ns || !wall_of(&seen)) {
@@ -339,16 +358,16 @@ static void close_last_turn(struct op_series *series)
 
 /*
  * Steps come from noise, which the next step takes back, and from drift, which it does not. Filling
- * a gap from both sides cancels most of the drift.
+ * a gap from both sides cancels most of the drift. Among few turns, noise passes for drift.
  */
 static double without_drift(const struct op_series *series, double squares)
 {
-	double drift = squares + 2 * series->neighbours;
+	double drift = CLAMP(squares + 2 * series->neighbours, 0, squares);
 
-	if (series->is_excerpt || series->scaled.turns < 2 * TURNS_TO_TELL_DRIFT)
-		drift = fmin(drift, squares) *
-			fmax(1 - TURNS_TO_TELL_DRIFT / (double)series->scaled.turns, 0);
-	return squares - DRIFT_CANCELLED * CLAMP(drift, 0, squares);
+	drift -= DRIFT_BY_CHANCE * squares / sqrt((double)series->scaled.turns);
+	if (series->is_excerpt)
+		drift *= fmax(1 - TURNS_TO_TELL_DRIFT / (double)series->scaled.turns, 0);
+	return squares - DRIFT_CANCELLED * fmax(drift, 0);
 }
 
 /* One burst that happens to meet an unusual gap is no resonance: many must step alike. */
@@ -379,6 +398,13 @@ static void find_variance(struct op_series *series)
 					   pow(scaled->variance / squares, 2);
 }
 
+/* No turn sees what the program does between two sets, while our interrupts disturb it. */
+static double switch_doubt(const struct op_series *series)
+{
+	return series->timed * fmin(series->switch_ns / series->scaled.running_ns, 1) * WORK_IN_SWITCHES +
+	       series->paced * fmin(series->paces_in_switches / fmax(series->paces, 1), 1);
+}
+
 void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part)
 {
 	sum->counted += part->counted;
@@ -389,7 +415,7 @@ void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part)
 	sum->variance_squares += part->variance_squares;
 	sum->ns += part->ns;
 	sum->running_ns += part->running_ns;
-	sum->timed += part->timed;
+	sum->switch_doubt += part->switch_doubt;
 	sum->cost_doubt += part->cost_doubt;
 	sum->throttled += part->throttled;
 	sum->bridged += part->bridged;
@@ -411,6 +437,7 @@ void op_series_finish(struct op_series *series, struct op_scaled *sum)
 	if (series->is_scaled) {
 		scaled->estimate += series->unscaled;
 		scaled->top_rate = scaled->estimate / scaled->ns;
+		scaled->switch_doubt = switch_doubt(series);
 		find_variance(series);
 	} else {
 		scaled->estimate = (double)scaled->counted;
@@ -418,7 +445,7 @@ void op_series_finish(struct op_series *series, struct op_scaled *sum)
 			scaled->blind_ns = scaled->ns;
 			scaled->running_ns = 0;
 		}
-		scaled->bridged = scaled->cost_doubt = scaled->timed = 0;
+		scaled->bridged = scaled->cost_doubt = 0;
 	}
 	op_scaled_add(sum, scaled);
 	series->turn_number = 0;

@@ -19,7 +19,7 @@ struct op_scaled {
 	double variance_squares; /* of the gaps' parts in the variance: tells its own doubt */
 	double ns, running_ns;
 	double cost_doubt;	/* in events: by how much the cost of measuring may mislead */
-	double timed;		/* events filled in by time, which no pace bears out */
+	double switch_doubt; /* the same for what happened between two sets */
 	double throttled;	/* events filled in for the time of throttles */
 	double bridged;		/* events filled into gaps of many rounds */
 	double resonant;	/* events of lanes where the program kept step with the rotation */
@@ -58,6 +58,8 @@ struct op_series {
 	} residuals[OP_STEP_EDGE + 1];
 	double neighbours, last_residual; /* the products of each and the one before */
 	double hidden_variance;
+	double timed, paced; /* the events filled in by time, and by paces */
+	double switch_ns, paces, paces_in_switches; /* in the event's turns */
 
 	double unscaled; /* events of slices too short for a turn */
 	struct op_strata strata;

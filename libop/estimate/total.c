@@ -11,8 +11,10 @@
 /* Below this, the differences between turns say too little about the time between them. */
 #define FEW_TURNS 4
 
-/* However steady the turns, switching disturbs the program and its clock by about this much. */
-#define TIMING_DOUBT 0.01
+/* Neighbouring steps share a turn. */
+#define STEP_INDEPENDENCE 0.6
+/* One burst may make all the variance, but the other turns still show that bursts are rare. */
+#define LEAST_FREEDOM 2
 
 /* Throttles strike when an event is busiest, and their length is known only roughly. */
 #define THROTTLE_DOUBT 0.5
@@ -40,9 +42,10 @@ static void set_interval(struct op_total *total, const struct op_scaled *scaled)
 	struct op_figure *figure = &total->figure;
 	double unseen = scaled->estimate - (double)scaled->counted;
 	double scale = (scaled->ns - scaled->blind_ns) / scaled->running_ns;
-	double chance = op_student95((double)scaled->turns - 1) * sqrt(scaled->variance);
-	double doubt =
-		hypot(TIMING_DOUBT * scaled->timed, hypot(scaled->cost_doubt, scaled->bridged));
+	double freedom = fmin((double)scaled->turns - 1,
+			      LEAST_FREEDOM + STEP_INDEPENDENCE * freedom_of(scaled));
+	double chance = op_student95(freedom) * sqrt(scaled->variance);
+	double doubt = hypot(scaled->switch_doubt, hypot(scaled->cost_doubt, scaled->bridged));
 
 	doubt = hypot(doubt, THROTTLE_DOUBT * scaled->throttled);
 	if (scaled->turns < FEW_TURNS)
@@ -96,7 +99,7 @@ static void warn_of_time(struct op_total *total, const struct op_scaled *scaled)
 			100 * scaled->blind_ns / scaled->ns);
 	if (scaled->bridged > notable)
 		op_warn(total->warnings,
-			"it went without a counter for long stretches, which the estimate can only guess at; end other profilers, or lighten the load");
+			"it went without a counter for long stretches, which the estimate can only guess at; --pin it, or measure fewer events");
 	if (scaled->resonant > notable)
 		op_warn(total->warnings,
 			"the program repeats in step with the rotation, so the interval is widened; another --mux-interval would be more precise");

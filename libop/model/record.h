@@ -40,7 +40,7 @@ enum op_pace {
 	OP_NR_PACES,
 };
 
-#define OP_NR_GAUGES (2 * OP_NR_PACES + 4)
+#define OP_NR_GAUGES (2 * OP_NR_PACES + 5)
 
 /* What a slice tells of the program's progress, and of what measuring cost it. All add up. */
 struct op_gauges {
@@ -53,6 +53,7 @@ struct op_gauges {
 			uint64_t trap_doubt_ns; /* by how much that may be wrong */
 			uint64_t hits_ns;	/* for software events and tracepoints; only a rough
 						   figure */
+			uint64_t switch_ns; /* on the lane's clock, between two sets; no event is scaled for it */
 		};
 		uint64_t values[OP_NR_GAUGES];
 	};

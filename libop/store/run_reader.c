@@ -318,7 +318,7 @@ static bool check_slices(op_run_reader *reader, const struct op_chunk *chunk)
 	return true;
 }
 
-/* Format 1 has the cost of a trap for each event, where later ones have a sum for each slice. */
+/* Format 1 has no gauges, only each event's cost of a trap. The rest is as was usual in it. */
 static void price_format_1(op_run_reader *reader)
 {
 	GArray *slices = reader->decoder.slices;
@@ -335,6 +335,7 @@ static void price_format_1(op_run_reader *reader)
 			      (event->kind == OP_EVENT_WATCH ? 1 : (double)event->count);
 		}
 		slice->gauges.traps_ns = (uint64_t)fmin(ns, (double)MIN(slice->ns, OP_END_OF_TIME));
+		slice->gauges.switch_ns = slice->ns / 50;
 		slice->gauges.trap_doubt_ns = slice->gauges.traps_ns / 10 * 3;
 	}
 }

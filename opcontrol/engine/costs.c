@@ -6,13 +6,13 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <string.h>
 
 #define NR_TRAPS 24
 #define RING_PAGES 16
 #define TIME_LIMIT_NS (20 * OP_NS_PER_MS)
 
-/* Back to back, traps find their code and data in the caches, and look cheaper than they are. */
-#define PAUSE_NS 100000
+#define CLUTTER_STEP ((size_t)4 << 10)
 #define INTERRUPT_PERIOD 200000 /* nanoseconds or cycles */
 
 /* Reading the clock never takes this long, and an interrupt always does. */
@@ -42,16 +42,17 @@ static struct cost summarize(uint64_t *times, size_t length)
 			      (double)(times[length * 7 / 8] - times[0]) };
 }
 
+/* From caches that still hold the trap's code, to those that a program has filled with its own. */
 static struct cost time_hits(void)
 {
+	g_autofree char *clutter = g_malloc(NR_TRAPS * CLUTTER_STEP);
 	uint64_t times[NR_TRAPS];
 
 	for (size_t i = 0; i < NR_TRAPS; i++) {
-		uint64_t start, until = op_now() + PAUSE_NS;
+		explicit_bzero(clutter, i * i * CLUTTER_STEP / NR_TRAPS);
 
-		do
-			start = op_now();
-		while (start < until);
+		uint64_t start = op_now();
+
 		bait = i;
 		times[i] = op_now() - start;
 	}

@@ -13,6 +13,7 @@
  *   mark KIND NS PID TID [NAME | VALUE [STREAM]]   an event, begin, end, sync, loss, name or reset,
  *                           NS after the start; a slice takes 1 ms, with its samples in the middle
  *   during FIRST LAST       the functions that follow run only in these slices
+ *   pending N               counters begin so far into their first period
  *   adapter ADAPTER         as given to --marks
  *   build ID                the build id of the images that follow
  *   later NS                delays the start by the wall clock
@@ -42,6 +43,7 @@ struct function {
 	uint64_t pending[OP_MAX_EVENTS]; /* events since the last sample */
 };
 
+static uint64_t head_start;
 static struct op_run_info info = {
 	.engine = "perf",
 	.command = "app",
@@ -219,6 +221,8 @@ static void add_content(op_run_writer *writer, char **words)
 	else if (g_str_equal(words[0], "lost"))
 		op_run_writer_add_loss(writer,
 				       &(struct op_loss){ OP_LOSS_BUFFER_FULL, number(words[1]) });
+	else if (g_str_equal(words[0], "pending"))
+		head_start = number(words[1]);
 	else if (g_str_equal(words[0], "note"))
 		op_run_writer_add_note(
 			writer, &(struct op_note){ .events = number(words[1]), .text = words[2] });
@@ -251,7 +255,8 @@ static void run_event(struct op_slice *slice, unsigned int event, GArray *sample
 		slice->readings[event].count += function->rate[event];
 		if (function->sampled)
 			function->pending[event] += function->rate[event];
-		for (; function->pending[event] >= period; function->pending[event] -= period)
+		for (; function->pending[event] + head_start >= period;
+		     function->pending[event] -= period)
 			g_array_append_val(samples, sample);
 	}
 }
@@ -264,6 +269,7 @@ static void add_slice(op_run_writer *writer, unsigned int index, uint32_t lane)
 		.start = info.start + index * info.interval_ns,
 		.end = info.start + (index + 1) * info.interval_ns,
 		.ns = info.interval_ns,
+		.gauges.switch_ns = info.nr_sets > 1 ? info.interval_ns / 50 : 0,
 	};
 
 	for (unsigned int event = 0; event < info.events.length; event++)

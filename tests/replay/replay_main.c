@@ -160,7 +160,8 @@ static bool replay(struct options *options, GError **error)
 
 	bool ok = source && find_pace(source, options, error) &&
 		  make_plan(&plan, source, options, error) &&
-		  op_session_dir_create(&dir, options->dir ?: OP_COMMAND_DIR, false, error) &&
+		  op_session_dir_create(&dir, options->dir ?: OP_COMMAND_DIR, OP_READERS_OWNER,
+					error) &&
 		  record_in(&dir, source, &plan, options, error);
 
 	op_session_dir_close(&dir);

@@ -21,7 +21,7 @@ static inline void set_up_session(void)
 {
 	g_unsetenv("SUDO_UID");
 	top = g_dir_make_tmp("opmux-test-XXXXXX", &error);
-	assert_ok(top && op_session_dir_create(&dir, top, false, &error), error);
+	assert_ok(top && op_session_dir_create(&dir, top, OP_READERS_OWNER, &error), error);
 	session = op_session_create(&dir, OP_CURRENT_SESSION, &error);
 	assert_ok(session >= 0, error);
 	info = (struct op_run_info){ .engine = "perf", .nr_sets = 1, .events.length = 2 };

@@ -166,13 +166,13 @@ static uint64_t running_in_tasks(uint64_t ns, uint64_t running_ns, uint64_t *ahe
 	return MIN(running_ns, ns);
 }
 
-static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, uint64_t ns,
+static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, struct op_slice *slice,
 			      const struct meter *meter)
 {
 	const struct op_plan *plan = lane->job->plan;
 	enum op_event_kind kind = plan->events.at[event].kind;
 	bool steady = steady_events(plan) & OP_BIT(event);
-	uint64_t running_ns = meter->events[event].running_ns;
+	uint64_t ns = slice->ns, running_ns = meter->events[event].running_ns;
 
 	/* Only real counters can be taken from an event that stays on. */
 	if (steady && kind != OP_EVENT_HARDWARE && kind != OP_EVENT_DEVICE)
@@ -181,7 +181,11 @@ static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, uint64
 		running_ns = running_on_cpu(ns, meter->events[event].enabled_ns, running_ns);
 	else
 		running_ns = running_in_tasks(ns, running_ns, &lane->ahead_ns[event]);
-	return ns - running_ns < ns / (steady ? STEADY_SLACK : ROTATING_SLACK) ? ns : running_ns;
+	if (ns - running_ns >= ns / (steady ? STEADY_SLACK : ROTATING_SLACK))
+		return running_ns;
+	if (!steady)
+		slice->gauges.switch_ns = MAX(slice->gauges.switch_ns, ns - running_ns);
+	return ns;
 }
 
 /* The copies ran as long as any other member of their group. */
@@ -218,7 +222,7 @@ static void add_slice(struct perf_lane *lane, struct op_slice *slice, const stru
 	op_for_each_bit(event, slice->active)
 		slice->readings[event] = (struct op_reading){
 			count_of(&lane->job->plan->events.at[event], &meter->events[event]),
-			running_ns_of(lane, event, slice->ns, meter),
+			running_ns_of(lane, event, slice, meter),
 		};
 	perf_throttle_apply(&lane->sampler, slice, lane->lineup.active);
 	add_paces(lane, slice, meter);

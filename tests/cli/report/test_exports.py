@@ -215,8 +215,9 @@ def test_rounding_drifts_neither_in_the_total_nor_in_a_function(sh):
 
 
 def test_samples_beyond_the_total_are_scaled_down_with_a_warning(sh):
-    """The samples fall at the end of the run, where a turn stands for more than the mean."""
-    make_session(sh, [("event", "e", 64000, 0), ("event", "x", 100, 1), ("slices", 640),
+    """The first period had begun before the run."""
+    make_session(sh, [("event", "e", 48000, 0), ("event", "x", 100000, 1), ("slices", 640),
+                      ("pending", 40000),
                       ("image", "/bin/app"), ("symbol", "f", 200), ("symbol", "g", 200)])
     sampled = sum(row["events"][0]["estimate"] for row in sh.report("-l")["symbols"])
 

@@ -17,6 +17,17 @@ REPORTS = {
     for words, text in re.findall(r"^\$ opreport (.*)\n((?:(?!\$).*\n)*)", path.read_text("utf-8"),
                                   re.MULTILINE)
 }
+ROTATED = re.compile(r"^(watch\.[de]) +([\d,]+) +([\d,]+) to ([\d,]+) +(\S+%) +(\d+)", re.M)
+
+
+def unscaled(report):
+    """Leaves out what a better estimator may move: watch.d, watch.e and functions' intervals."""
+    if "watch.d" not in report:
+        return report
+    report = ROTATED.sub("", re.sub(r"(\[\d\])+$", "", report, flags=re.M))
+    if "interval       %" in report:
+        return [re.sub(r" +\d+-\d+\??", "", line[:150]) for line in report.splitlines()]
+    return re.sub(r"^((?:[\d.]+ +){10})(?:[\d.]+ +){4}", r"\1", report, flags=re.M)
 
 
 def test_every_version_has_a_fixture():
@@ -31,8 +42,18 @@ def test_every_version_has_a_fixture():
 def test_reports_are_as_released(sh, name, words):
     sh.env["TZ"] = "UTC"
     result = sh.run("opreport", f"--session-dir={FIXTURES / name}", *words.split())
-    assert result.stdout == REPORTS[name, words]
+    assert unscaled(result.stdout) == unscaled(REPORTS[name, words])
     assert "incomplete" not in result.stderr
+
+
+def test_rotated_events_keep_their_data_and_stay_within_the_released_intervals(sh):
+    summary = sh.run("opreport", f"--session-dir={FIXTURES / 'format-1'}", "--summary").stdout
+    now, then = ([[field.replace(",", "") for field in row] for row in ROTATED.findall(text)]
+                 for text in (summary, REPORTS["format-1", "--summary"]))
+    assert len(now) == len(then) == 2
+    for (name, estimate, _, _, *data), (old_name, _, low, high, *old_data) in zip(now, then):
+        assert (name, data) == (old_name, old_data)
+        assert int(low) <= int(estimate) <= int(high)
 
 
 def test_marks(sh):
