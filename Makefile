@@ -209,7 +209,8 @@ install-driver: driver
 
 install-dkms:
 	$(Q)install -D -m 644 -t "$(DKMS_SOURCE)/driver" driver/Kbuild $(wildcard driver/*.[ch])
-	$(Q)install -D -m 644 -t "$(DKMS_SOURCE)/libop/model" libop/model/rotation.h
+	$(Q)install -D -m 644 -t "$(DKMS_SOURCE)/libop/model" libop/model/rotation.h \
+		libop/model/budget.h
 	$(Q)sed 's/#MODULE_VERSION#/$(VERSION)/' driver/dkms.conf >"$(DKMS_SOURCE)/dkms.conf"
 	@echo "Now run: dkms install opmux/$(VERSION)"
 

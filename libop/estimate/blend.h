@@ -20,7 +20,8 @@ enum op_amount {
 	OP_NR_MEASURES = OP_AMOUNT_PACE + OP_NR_PACES,
 	OP_AMOUNT_COUNT = OP_NR_MEASURES, /* of the event itself; unknown in gaps */
 	OP_AMOUNT_ELAPSED,		  /* all the wall time */
-	OP_AMOUNT_TRAP_DOUBT,		  /* this and the next are as in struct op_gauges */
+	OP_AMOUNT_TURNS,
+	OP_AMOUNT_TRAP_DOUBT, /* this and the next are as in struct op_gauges */
 	OP_AMOUNT_HITS,
 	OP_NR_AMOUNTS,
 };

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/estimate/series.h"
 
-
 #include <math.h>
 
 /* Enough to choose the weights of a blend, and few enough to follow a program's phases. */
@@ -37,13 +36,18 @@
 /* At most: between two sets, a program is mostly busy with our interrupts. */
 #define WORK_IN_SWITCHES 0.5
 
+/* Without rotation, only to tell when others took the counters. */
+#define STEADY_TURN_NS OP_NS_PER_MS
+
 /* So that the usual gap can change within a few turns. */
 #define MAX_VOTES 4
 
 void op_series_init(struct op_series *series, uint64_t interval_ns, unsigned int nr_sets)
 {
-	*series =
-		(struct op_series){ .interval_ns = interval_ns, .round_ns = interval_ns * nr_sets };
+	*series = (struct op_series){ .interval_ns = interval_ns
+							     ?: nr_sets > 1 ? 0
+									    : STEADY_TURN_NS,
+				      .nr_sets = nr_sets };
 	series->steps = g_array_new(false, false, sizeof(struct op_turn_step));
 	op_strata_init(&series->strata);
 }
@@ -59,38 +63,42 @@ static double wall_of(const struct op_amounts *amounts)
 	return amounts->of[OP_AMOUNT_WALL];
 }
 
-static double elapsed_of(const struct op_amounts *amounts)
+static double turns_of(const struct op_amounts *amounts)
 {
-	return amounts->of[OP_AMOUNT_ELAPSED];
+	return amounts->of[OP_AMOUNT_TURNS];
 }
 
 static void number_turn(struct op_series *series, const struct op_stored_slice *slice)
 {
-	bool continues = series->turn_number && slice->start == series->turn_end &&
-			 slice->start - series->turn_start < series->interval_ns / 10 * 9;
+	bool continues =
+		series->turn_number && slice->start == series->turn_end && !series->turn_is_over;
 
+	if (!continues) {
+		series->turn_number++;
+		series->turn_start = slice->start;
+	}
 	series->turn_end = slice->end;
-	if (continues)
-		return;
-	series->turn_number++;
-	series->turn_start = slice->start;
+	series->turn_is_over = series->interval_ns ? slice->end - series->turn_start >=
+							     series->interval_ns / 10 * 9
+						   : slice->gauges.turns;
 }
 
-static bool is_long(const struct op_series *series, double gap_ns)
+static bool is_long(const struct op_series *series, const struct op_amounts *gap)
 {
-	return gap_ns > (double)MAX(BRIDGE_ROUNDS * series->round_ns, MIN_BRIDGE_NS);
+	return turns_of(gap) > BRIDGE_ROUNDS * series->nr_sets &&
+	       gap->of[OP_AMOUNT_ELAPSED] > MIN_BRIDGE_NS;
 }
 
 /* The usual length is the running majority, by Boyer and Moore's vote. Long gaps are no
  * evidence of resonance, and so count as usual. */
-static enum op_turn_step_kind classify_gap(struct op_series *series, double gap_ns)
+static enum op_turn_step_kind classify_gap(struct op_series *series, const struct op_amounts *gap)
 {
-	if (is_long(series, gap_ns))
+	if (is_long(series, gap))
 		return OP_STEP_USUAL;
 	if (!series->usual_votes)
-		series->usual_gap_ns = gap_ns;
+		series->usual_gap = turns_of(gap);
 
-	bool usual = fabs(gap_ns - series->usual_gap_ns) < (double)series->interval_ns / 2;
+	bool usual = fabs(turns_of(gap) - series->usual_gap) < 0.5;
 
 	series->usual_votes =
 		usual ? fmin(series->usual_votes + 1, MAX_VOTES) : series->usual_votes - 1;
@@ -118,8 +126,10 @@ static void keep_step(struct op_series *series, enum op_turn_step_kind kind,
 static void add_step(struct op_series *series, const struct op_turn *a, const struct op_turn *b)
 {
 	double gap = wall_of(&b->gap_before), wall = (wall_of(&a->seen) + wall_of(&b->seen)) / 2;
-	double leverage = gap * (gap + wall) / 2, factor = sqrt(leverage) / (wall * wall);
-	enum op_turn_step_kind kind = classify_gap(series, elapsed_of(&b->gap_before));
+	/* A turn of random length also cuts a periodic program at random. */
+	double cuts = series->interval_ns ? 0 : gap * wall / 2;
+	double leverage = gap * (gap + wall) / 2 + cuts, factor = sqrt(leverage) / (wall * wall);
+	enum op_turn_step_kind kind = classify_gap(series, &b->gap_before);
 	struct op_amounts size = { 0 };
 
 	op_amounts_add(&size, factor * wall_of(&b->seen), &a->seen);
@@ -148,7 +158,7 @@ static void fill_gap(struct op_series *series, struct op_turn *a, struct op_turn
 	fill(b, 1 - part, &b->gap_before, &filled);
 	op_block_add_gap(&series->open, &b->gap_before, &filled);
 	add_step(series, a, b);
-	if (is_long(series, elapsed_of(&b->gap_before)))
+	if (is_long(series, &b->gap_before))
 		series->scaled.bridged += filled.of[OP_AMOUNT_COUNT];
 }
 
@@ -168,8 +178,7 @@ static void fill_edge(struct op_series *series, struct op_turn *turn, const stru
 static bool can_fill_edge(const struct op_series *series, const struct op_turn *turn,
 			  const struct op_amounts *gap)
 {
-	return elapsed_of(&turn->seen) >= (double)series->interval_ns / 2 &&
-	       !is_long(series, elapsed_of(gap));
+	return turns_of(&turn->seen) >= 0.5 && !is_long(series, gap);
 }
 
 static void add_residual(struct op_series *series, enum op_turn_step_kind kind, double residual)
@@ -254,36 +263,38 @@ static void add_to_turn(struct op_series *series, const struct op_amounts *seen)
 
 /* What an event that ran for @running_ns saw of @all the slice. */
 static struct op_amounts seen_of(const struct op_stored_slice *slice, const struct op_amounts *all,
-				 double running_ns)
+				 double running_ns, bool for_clock)
 {
 	const struct op_gauges *gauges = &slice->gauges;
 	struct op_amounts seen = { 0 };
 
 	op_amounts_add(&seen, slice->ns ? running_ns / (double)slice->ns : 1, all);
-	for (int i = 0; gauges->set_ns && i < OP_NR_PACES; i++)
-		if (all->of[OP_AMOUNT_PACE + i] || gauges->set_paces[i])
-			seen.of[OP_AMOUNT_PACE + i] =
-				(double)gauges->set_paces[i] * running_ns / (double)gauges->set_ns;
+	for (int i = 0; gauges->set_ns && !for_clock && i < OP_NR_PACES; i++)
+		seen.of[OP_AMOUNT_PACE + i] =
+			(double)gauges->set_paces[i] * running_ns / (double)gauges->set_ns;
 	return seen;
 }
 
-static void add_switch(struct op_series *series, const struct op_stored_slice *slice, const struct op_amounts *all)
+static void add_switch(struct op_series *series, const struct op_stored_slice *slice,
+		       const struct op_amounts *all)
 {
 	const struct op_gauges *gauges = &slice->gauges;
 
-	series->switch_ns += (double)gauges->switch_ns;
+	series->between_sets_ns += (double)gauges->between_sets_ns;
 	for (int i = 0; gauges->set_ns && i < OP_NR_PACES; i++) {
 		series->paces += all->of[OP_AMOUNT_PACE + i];
-		series->paces_in_switches += fabs((double)gauges->paces[i] - (double)gauges->set_paces[i]);
+		series->paces_in_switches +=
+			fabs((double)gauges->paces[i] - (double)gauges->set_paces[i]);
 	}
 }
 
 static void add_reading(struct op_series *series, const struct op_stored_slice *slice,
-			const struct op_amounts *all, const struct op_reading *reading)
+			const struct op_amounts *all, const struct op_reading *reading,
+			bool for_clock)
 {
 	double running_ns = (double)MIN(reading->running_ns, slice->ns),
 	       count = (double)reading->count;
-	struct op_amounts seen = seen_of(slice, all, running_ns);
+	struct op_amounts seen = seen_of(slice, all, running_ns, for_clock);
 
 	number_turn(series, slice);
 	add_switch(series, slice, all);
@@ -300,7 +311,8 @@ static void add_reading(struct op_series *series, const struct op_stored_slice *
 }
 
 /* A clock goes on while measuring holds the program up, so time is all that matters to it. */
-static struct op_amounts amounts_of(const struct op_stored_slice *slice, bool for_clock)
+static struct op_amounts amounts_of(const struct op_stored_slice *slice, uint64_t interval_ns,
+				    bool for_clock)
 {
 	const struct op_gauges *gauges = for_clock ? &(struct op_gauges){ 0 } : &slice->gauges;
 	double ns = (double)slice->ns, elapsed_ns = (double)(slice->end - slice->start);
@@ -312,6 +324,8 @@ static struct op_amounts amounts_of(const struct op_stored_slice *slice, bool fo
 		/* Threads pay at the same time; and what sleeps between its bursts pays little. */
 		[OP_AMOUNT_WALL] = elapsed_ns - cost * elapsed_ns / fmax(fmax(ns, elapsed_ns), 1),
 		[OP_AMOUNT_ELAPSED] = elapsed_ns,
+		[OP_AMOUNT_TURNS] = interval_ns ? elapsed_ns / (double)interval_ns
+						: (double)slice->gauges.turns,
 		[OP_AMOUNT_TRAP_DOUBT] = (double)gauges->trap_doubt_ns,
 		[OP_AMOUNT_HITS] = (double)gauges->hits_ns,
 	} };
@@ -324,14 +338,18 @@ static struct op_amounts amounts_of(const struct op_stored_slice *slice, bool fo
 void op_series_add(struct op_series *series, const struct op_event_list *events,
 		   const struct op_stored_slice *slice)
 {
-	const struct op_amounts amounts[] = { amounts_of(slice, false), amounts_of(slice, true) };
+	if (!events->length)
+		return;
+
+	const struct op_amounts amounts[] = { amounts_of(slice, series->interval_ns, false),
+					      amounts_of(slice, series->interval_ns, true) };
 	const struct op_reading *reading = slice->readings;
 
 	for (unsigned int i = 0; i < events->length; i++, series++) {
 		const struct op_amounts *all = &amounts[events->at[i].clock];
 
 		if (slice->active & OP_BIT(i))
-			add_reading(series, slice, all, reading++);
+			add_reading(series, slice, all, reading++, events->at[i].clock);
 		op_amounts_add(&series->gap, 1, all);
 		series->scaled.ns += (double)slice->ns;
 		series->scaled.slices++;
@@ -401,7 +419,8 @@ static void find_variance(struct op_series *series)
 /* No turn sees what the program does between two sets, while our interrupts disturb it. */
 static double switch_doubt(const struct op_series *series)
 {
-	return series->timed * fmin(series->switch_ns / series->scaled.running_ns, 1) * WORK_IN_SWITCHES +
+	return series->timed * fmin(series->between_sets_ns / series->scaled.running_ns, 1) *
+		       WORK_IN_SWITCHES +
 	       series->paced * fmin(series->paces_in_switches / fmax(series->paces, 1), 1);
 }
 

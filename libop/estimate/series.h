@@ -19,7 +19,7 @@ struct op_scaled {
 	double variance_squares; /* of the gaps' parts in the variance: tells its own doubt */
 	double ns, running_ns;
 	double cost_doubt;	/* in events: by how much the cost of measuring may mislead */
-	double switch_doubt; /* the same for what happened between two sets */
+	double switch_doubt;	/* the same for what happened between two sets */
 	double throttled;	/* events filled in for the time of throttles */
 	double bridged;		/* events filled into gaps of many rounds */
 	double resonant;	/* events of lanes where the program kept step with the rotation */
@@ -38,14 +38,16 @@ struct op_turn {
 };
 
 struct op_series {
-	uint64_t interval_ns, round_ns;
+	uint64_t interval_ns; /* of a turn; 0 if slices say where each ends */
+	unsigned int nr_sets;
 	bool is_excerpt; /* of a lane, for a window or a bin; the caller sets it */
 
 	/* A long turn is stored as several slices. */
 	uint64_t turn_number, turn_start, turn_end;
+	bool turn_is_over;
 	struct op_turn previous, current;
-	struct op_amounts gap; /* since the current turn */
-	double usual_gap_ns, usual_votes;
+	struct op_amounts gap;	       /* since the current turn */
+	double usual_gap, usual_votes; /* its length is in turns */
 
 	/* A full block is held until the next is full too, so that the last is never small. */
 	struct op_block held, open;
@@ -59,7 +61,7 @@ struct op_series {
 	double neighbours, last_residual; /* the products of each and the one before */
 	double hidden_variance;
 	double timed, paced; /* the events filled in by time, and by paces */
-	double switch_ns, paces, paces_in_switches; /* in the event's turns */
+	double between_sets_ns, paces, paces_in_switches; /* in the event's turns */
 
 	double unscaled; /* events of slices too short for a turn */
 	struct op_strata strata;

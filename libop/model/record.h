@@ -40,7 +40,7 @@ enum op_pace {
 	OP_NR_PACES,
 };
 
-#define OP_NR_GAUGES (2 * OP_NR_PACES + 5)
+#define OP_NR_GAUGES (2 * OP_NR_PACES + 8)
 
 /* What a slice tells of the program's progress, and of what measuring cost it. All add up. */
 struct op_gauges {
@@ -49,11 +49,14 @@ struct op_gauges {
 			uint64_t paces[OP_NR_PACES];
 			/* Their part in the time for which the rotating set was on; or all 0. */
 			uint64_t set_paces[OP_NR_PACES], set_ns;
-			uint64_t traps_ns;	/* for watchpoint hits and sampling interrupts */
-			uint64_t trap_doubt_ns; /* by how much that may be wrong */
-			uint64_t hits_ns;	/* for software events and tracepoints; only a rough
-						   figure */
-			uint64_t switch_ns; /* on the lane's clock, between two sets; no event is scaled for it */
+			uint64_t traps_ns;	  /* for watchpoint hits and sampling interrupts */
+			uint64_t trap_doubt_ns;	  /* by how much that may be wrong */
+			uint64_t hits_ns;	  /* roughly, for software events and tracepoints */
+			uint64_t between_sets_ns; /* on the lane's clock; credited to the set */
+			uint64_t turns;		  /* 1 if the sets rotated at its end */
+			uint64_t switching_ns;	  /* CPU time that ending a slice last took */
+			uint64_t recorder_ns;	  /* of all our threads, since the last slice of any
+						     lane */
 		};
 		uint64_t values[OP_NR_GAUGES];
 	};
@@ -66,8 +69,7 @@ struct op_slice {
 	uint32_t throttled;
 	uint64_t start, end;
 	uint64_t ns;		 /* its length on the lane's clock: the time that it stands for */
-	uint64_t switch_ns;	 /* what it last took to end a slice, if known; not stored */
-	struct op_gauges gauges; /* an engine sets the paces, and the feed the costs */
+	struct op_gauges gauges; /* the feed prices traps and hits, and adds the recorder's time */
 	struct op_reading readings[OP_MAX_EVENTS]; /* valid for active events */
 	uint32_t overflows[OP_MAX_EVENTS]; /* samples that the kernel took, kept or not; not stored
 					    */

@@ -29,9 +29,10 @@ struct op_run_info {
 	const char *engine, *command, *host, *cpu_model;
 	unsigned int cpu_mhz; /* 0 if unknown */
 	enum op_scope scope;
-	uint64_t start;	     /* on the records' clock */
-	uint64_t wall_start; /* the same moment, in nanoseconds since 1970 */
-	uint64_t interval_ns;
+	uint64_t start;	      /* on the records' clock */
+	uint64_t wall_start;  /* the same moment, in nanoseconds since 1970 */
+	uint64_t interval_ns; /* of a turn; 0 if their lengths followed the budget */
+	unsigned int budget;  /* as in budget.h; 0 if the run had none */
 	unsigned int nr_sets;
 	unsigned int stack_depth;
 	unsigned int separate;	  /* of enum op_separation */

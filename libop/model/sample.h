@@ -37,3 +37,26 @@ struct op_chunk {
 	const struct op_task *tasks;
 	const struct op_location *locations;
 };
+
+/* What recording some slices cost, in nanoseconds. */
+struct op_expense {
+	double lanes_ns;    /* the slices' wall time, summed over their lanes */
+	double running_ns;  /* the target's */
+	double sampling_ns; /* of that, for counting and sampling */
+	double switching_ns,
+		recorder_ns; /* CPU time; the perf engine's switching is part of both */
+	double turns;
+};
+
+static inline void op_expense_add(struct op_expense *sum, const struct op_stored_slice *slice)
+{
+	const struct op_gauges *gauges = &slice->gauges;
+
+	sum->lanes_ns += (double)(slice->end - slice->start);
+	sum->running_ns += (double)slice->ns;
+	sum->sampling_ns +=
+		MIN((double)gauges->traps_ns + (double)gauges->hits_ns, (double)slice->ns);
+	sum->switching_ns += (double)gauges->switching_ns;
+	sum->recorder_ns += (double)gauges->recorder_ns;
+	sum->turns += (double)gauges->turns;
+}

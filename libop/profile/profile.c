@@ -160,6 +160,7 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 		.parts = state->visitor->wants_parts ? state->parts : NULL,
 		.window = state->window,
 		.binner = state->binner,
+		.expense = &profile->expense,
 		.lanes_seen = &state->lanes_seen,
 	};
 
@@ -381,4 +382,13 @@ op_profile *op_profile_load(const char *const *dirs, op_profile_spec *selection,
 	}
 	finish(profile);
 	return g_steal_pointer(&profile);
+}
+
+uint64_t op_profile_turn_ns(const op_profile *profile)
+{
+	double mean = profile->expense.lanes_ns / (profile->expense.turns + 1);
+
+	if (profile->info.interval_ns || profile->info.nr_sets == 1)
+		return profile->info.interval_ns ?: OP_NS_PER_MS;
+	return (uint64_t)(MIN(mean, (double)OP_END_OF_TIME) / 10000 + 0.5) * 10000;
 }

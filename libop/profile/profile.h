@@ -9,6 +9,7 @@
  */
 #pragma once
 
+#include "libop/model/sample.h"
 #include "libop/profile/columns.h"
 #include "libop/profile/spec.h"
 #include "libop/profile/timeline.h"
@@ -28,8 +29,9 @@ typedef struct op_profile {
 	bool from_samples; /* the selection is finer than slices, so samples give the totals */
 	uint64_t lost_samples;
 	uint64_t elapsed_ns;
-	GArray *window;	     /* the set of stretches that time: chose, or NULL */
-	GPtrArray *warnings; /* sentences about the whole profile */
+	struct op_expense expense; /* known if info has a budget */
+	GArray *window;		   /* the set of stretches that time: chose, or NULL */
+	GPtrArray *warnings;	   /* sentences about the whole profile */
 	struct op_profile_state *state;
 } op_profile;
 
@@ -44,3 +46,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_profile, op_profile_free)
 
 /* For an @error which says that something is absent: adds that it may be lost. Returns false. */
 bool op_profile_blame_damage(const op_profile *profile, GError **error);
+
+/* The length of a turn that was asked for, or else their mean. */
+uint64_t op_profile_turn_ns(const op_profile *profile);

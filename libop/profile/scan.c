@@ -83,6 +83,7 @@ static void scale_piece(struct op_pass *pass, const struct op_chunk *chunk, stru
 			const struct op_piece *piece)
 {
 	op_piece_add_to_series(piece, lane->series, &pass->info->events);
+	op_expense_add(pass->scan->expense, &piece->slice);
 	pass->start = MIN(pass->start, piece->slice.start);
 	pass->end = MAX(pass->end, piece->slice.end);
 }

@@ -23,6 +23,7 @@ struct op_scan {
 	op_binner *binner;		 /* or NULL */
 	unsigned int columns[OP_MAX_EVENTS]; /* of those events */
 	struct op_column_sums *sums;	     /* by column */
+	struct op_expense *expense;	     /* is added to */
 	uint64_t *lanes_seen; /* keeps the turn numbers of different lanes and runs apart */
 };
 

@@ -48,6 +48,11 @@ static const struct field run_fields[] = {
 	{ 0 },
 };
 
+static const struct field budget_fields[] = {
+	RUN_FIELD(budget, U32),
+	{ 0 },
+};
+
 /* A run has these only if it has a hardware adapter. */
 static const struct field mark_fields[] = {
 	RUN_FIELD(marks, OPTIONAL_TEXT),
@@ -147,6 +152,8 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 	json_object_set_new(root, "events", events);
 	if (info->shows_metrics)
 		json_object_update_new(root, encode_fields(metric_fields, info));
+	if (info->budget)
+		json_object_update_new(root, encode_fields(budget_fields, info));
 	if (info->marks)
 		json_object_update_new(root, encode_fields(mark_fields, info));
 	json_dump_callback(root, append_json, out, JSON_COMPACT);
@@ -215,6 +222,8 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 	*info = (struct op_run_info){ .events.length = json_array_size(events) };
 	if (!json_is_array(events) || info->events.length > OP_MAX_EVENTS ||
 	    !decode_fields(root, run_fields, info))
+		return false;
+	if (json_object_get(root, "budget") && !decode_fields(root, budget_fields, info))
 		return false;
 	if (json_object_get(root, "shows_metrics") && !decode_fields(root, metric_fields, info))
 		return false;

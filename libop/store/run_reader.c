@@ -335,7 +335,7 @@ static void price_format_1(op_run_reader *reader)
 			      (event->kind == OP_EVENT_WATCH ? 1 : (double)event->count);
 		}
 		slice->gauges.traps_ns = (uint64_t)fmin(ns, (double)MIN(slice->ns, OP_END_OF_TIME));
-		slice->gauges.switch_ns = slice->ns / 50;
+		slice->gauges.between_sets_ns = slice->ns / 50;
 		slice->gauges.trap_doubt_ns = slice->gauges.traps_ns / 10 * 3;
 	}
 }

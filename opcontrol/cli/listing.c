@@ -47,6 +47,8 @@ static void print_pool_title(FILE *out, const struct op_pool *pool, uint64_t int
 		pool->counters, plural(pool->counters));
 	if (pool->nr_sets == 1)
 		fputs(" in 1 set, never rotated\n", out);
+	else if (!interval_ns)
+		fprintf(out, " in %u sets, rotated as often as --overhead allows\n", pool->nr_sets);
 	else
 		fprintf(out, " in %u sets, rotated every %g ms\n", pool->nr_sets,
 			(double)interval_ns / OP_NS_PER_MS);

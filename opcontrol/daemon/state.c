@@ -235,7 +235,6 @@ char *daemon_status_describe(const struct settings *settings, const char *engine
 	struct settings in_effect = *settings;
 	GString *lines = g_string_new(NULL);
 
-	in_effect.mux_interval_ms = settings->mux_interval_ms ?: DAEMON_INTERVAL_MS;
 	if (engine)
 		settings_set(&in_effect, setting_find("engine"), engine, NULL);
 	for (unsigned int place = 1; place <= nr_settings; place++)

@@ -13,7 +13,8 @@ void slice_audit_init(struct slice_audit *self, bool rotates, uint64_t interval_
 {
 	*self = (struct slice_audit){
 		.longest_ns =
-			rotates ? OVERRUN_FACTOR * MIN(interval_ns, MAX_SLICE_NS) : UINT64_MAX,
+			rotates ? OVERRUN_FACTOR * MIN(interval_ns ?: MAX_SLICE_NS, MAX_SLICE_NS)
+				: UINT64_MAX,
 	};
 }
 
@@ -26,7 +27,7 @@ void slice_audit_add(struct slice_audit *self, const struct op_slice *slice)
 	/* A command's clock outruns the wall's when it has threads, and stands while it sleeps. */
 	uint64_t length = MIN(slice->ns, slice->end - slice->start);
 
-	if (length > self->longest_ns && length <= STRETCH_FACTOR * slice->switch_ns)
+	if (length > self->longest_ns && length <= STRETCH_FACTOR * slice->gauges.switching_ns)
 		self->stretched_ns += slice->ns;
 	else if (length > self->longest_ns)
 		self->overrun_ns += slice->ns;
@@ -36,7 +37,7 @@ void slice_audit_add(struct slice_audit *self, const struct op_slice *slice)
 		self->events[event].ns += slice->ns;
 		/* A task that ran no longer than a switch takes may have fallen between two sets.
 		 */
-		if (!slice->readings[event].running_ns && slice->ns > slice->switch_ns) {
+		if (!slice->readings[event].running_ns && slice->ns > slice->gauges.switching_ns) {
 			self->events[event].starved_turns++;
 			self->events[event].starved_ns += slice->ns;
 		}

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "libop/events/plan.h"
+#include "libop/model/budget.h"
 #include "opcontrol/engine/queue.h"
 #include "opcontrol/host/target.h"
 
@@ -40,7 +41,8 @@ struct engine_job {
 	/* A command is our child, held before its exec, and counting begins with that exec. */
 	const struct target *target;
 	enum engine_choice engine;
-	uint64_t interval_ns;
+	uint64_t interval_ns; /* of a turn; 0 to follow the budget */
+	uint32_t budget;      /* see libop/model/budget.h */
 	unsigned int stack_depth;
 	bool counts_only;
 	enum lane_split split; /* only without samples */

@@ -18,6 +18,14 @@ static void raise_descriptor_limit(void)
 	}
 }
 
+static uint64_t process_time(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
+	return time.tv_sec * OP_NS_PER_S + time.tv_nsec;
+}
+
 static struct engine *open_engine(const struct engine_job *job, struct queue *queue, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
@@ -38,8 +46,7 @@ bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
 {
 	raise_descriptor_limit();
 	self->job = job;
-	if (job->plan->nr_turns > 1)
-		costs_measure(&self->costs, job);
+	costs_measure(&self->costs, job);
 	self->start = op_now();
 	watch_guard_init(&self->guard, &job->plan->events, job_starts_at_exec(job));
 	self->queue = queue_new();
@@ -74,6 +81,7 @@ bool feed_start(struct feed *self, GError **error)
 {
 	if (!job_starts_at_exec(self->job))
 		self->start = op_now();
+	self->charged_ns = process_time();
 	feed_forget_slices(self);
 	census_begin(&self->census, self->job->target);
 	if (self->job->target->kind == TARGET_SYSTEM)
@@ -110,6 +118,8 @@ static void examine(struct feed *self, const struct op_record *record, GPtrArray
 		add_any(notes, census_add(&self->census, record));
 		return;
 	}
+	record->slice->gauges.recorder_ns = self->cpu_ns - self->charged_ns;
+	self->charged_ns = self->cpu_ns;
 	costs_price(&self->costs, record->slice);
 	slice_audit_add(&self->slices, record->slice);
 	own_work_add(&self->own, record->slice);
@@ -120,6 +130,7 @@ GPtrArray *feed_take(struct feed *self)
 {
 	GPtrArray *records = queue_pop(self->queue);
 
+	self->cpu_ns = process_time();
 	for (unsigned int i = 0, length = records->len; i < length; i++)
 		examine(self, records->pdata[i], records);
 	/* A session may be read at any time. */

@@ -22,6 +22,7 @@ struct feed {
 
 	struct queue *queue;
 	struct costs costs;
+	uint64_t cpu_ns, charged_ns; /* our own: so far, and as far as slices show it */
 	struct slice_audit slices;
 	struct cpu_audit cpus;
 	struct absent_cpus absent;

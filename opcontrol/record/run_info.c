@@ -45,6 +45,7 @@ void run_info_complete(struct op_run_info *info, const struct engine_job *job, c
 	info->start = start;
 	info->wall_start = g_get_real_time() * OP_NS_PER_US - (op_now() - start);
 	info->interval_ns = job->interval_ns;
+	info->budget = job->budget;
 	info->nr_sets = plan->nr_sets;
 	info->stack_depth = job->stack_depth;
 	info->events = plan->events;

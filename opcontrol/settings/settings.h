@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define COMMAND_OVERHEAD "5"
+#define DAEMON_OVERHEAD "1"
 #define NO_VMLINUX "none"
 #define MAX_SETTINGS 32
 
@@ -28,6 +30,7 @@ struct settings {
 	const char *marks;    /* a hardware adapter, or NO_MARKS */
 	const char *max_size; /* as size_limit_spell() gives it */
 	const char *share;    /* one of OP_READERS_NAMES */
+	const char *overhead; /* as settings_parse_overhead() takes it */
 	unsigned int callgraph;
 	unsigned int mux_interval_ms;
 	unsigned int counters;
@@ -99,3 +102,6 @@ enum op_readers settings_readers(const struct settings *self, bool whole_cpus);
 
 bool settings_equal(const struct settings *a, const struct settings *b);
 bool settings_has_more_than_directory(const struct settings *self);
+
+/* From a percentage, with or without its sign, to a budget. */
+bool settings_parse_overhead(const char *text, uint32_t *budget, GError **error);

@@ -52,7 +52,7 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 		.counters = settings->counters,
 		.system_wide = daemon || target_is_cpus(target),
 	};
-	unsigned int interval_ms = daemon ? DAEMON_INTERVAL_MS : COMMAND_INTERVAL_MS;
+	const char *overhead = daemon ? DAEMON_OVERHEAD : COMMAND_OVERHEAD;
 	const char *max_size = daemon ? DAEMON_MAX_SIZE : NO_MAX_SIZE;
 	struct op_event_list events;
 
@@ -67,14 +67,12 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 	if (!op_plan_init(&self->plan, &events, &options, error))
 		return false;
 
-	if (settings->mux_interval_ms)
-		interval_ms = settings->mux_interval_ms;
 	self->recording = (struct recording){
 		.job = {
 			.plan = &self->plan,
 			.target = target ?: &whole_system,
 			.engine = settings->engine,
-			.interval_ns = interval_ms * OP_NS_PER_MS,
+			.interval_ns = settings->mux_interval_ms * OP_NS_PER_MS,
 			.stack_depth = settings->callgraph,
 			.caps_counters = settings->counters,
 			.buffer_size = settings->buffer_size,
@@ -91,7 +89,9 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 		.vmlinux = settings->vmlinux,
 	};
 	self->recording.info.marks = self->recording.marking.adapter;
-	return size_limit_parse(settings->max_size ?: max_size, &self->recording.max_size, error) &&
+	return settings_parse_overhead(settings->overhead ?: overhead, &self->recording.job.budget,
+				       error) &&
+	       size_limit_parse(settings->max_size ?: max_size, &self->recording.max_size, error) &&
 	       event_choice_check_metrics(&self->asked, &self->plan.events, error);
 }
 

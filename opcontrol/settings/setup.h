@@ -5,9 +5,6 @@
 #include "opcontrol/record/recorder.h"
 #include "opcontrol/settings/event_choice.h"
 
-#define COMMAND_INTERVAL_MS 1
-#define DAEMON_INTERVAL_MS 10
-
 /* Not to be copied: the recording points at the plan. */
 typedef struct setup {
 	struct event_choice asked; /* before planning changed anything */

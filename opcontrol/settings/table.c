@@ -6,6 +6,7 @@
 #include "opcontrol/settings/settings.h"
 
 #include "libop/metrics/metric.h"
+#include "libop/model/budget.h"
 #include "opcontrol/host/size_limit.h"
 
 #include <string.h>
@@ -93,6 +94,31 @@ static char *checked_readers(const char *text, GError **error)
 	return op_readers_parse(text, &readers, error) ? g_ascii_strdown(text, -1) : NULL;
 }
 
+bool settings_parse_overhead(const char *text, uint32_t *budget, GError **error)
+{
+	g_autofree char *number = g_strdelimit(g_strstrip(g_strdup(text)), ",", '.');
+	char *rest;
+	double parts = g_ascii_strtod(number, &rest) * (OP_BUDGET_WHOLE / 100.0);
+
+	if (!(parts >= OP_MIN_BUDGET && parts <= OP_MAX_BUDGET) ||
+	    (*g_strchug(rest) && !g_str_equal(rest, "%")))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "bad --overhead '%s'; give a percentage from %g to %g", text,
+			       100.0 * OP_MIN_BUDGET / OP_BUDGET_WHOLE,
+			       100.0 * OP_MAX_BUDGET / OP_BUDGET_WHOLE);
+	*budget = (uint32_t)(parts + 0.5);
+	return true;
+}
+
+static char *checked_overhead(const char *text, GError **error)
+{
+	uint32_t budget;
+
+	if (!settings_parse_overhead(text, &budget, error))
+		return NULL;
+	return g_strdup_printf("%g%%", 100.0 * budget / OP_BUDGET_WHOLE);
+}
+
 static bool add_events(struct op_event_list *events, op_catalogue *catalogue, const char *line,
 		       GString *list, GError **error)
 {
@@ -157,9 +183,14 @@ const struct setting setting_table[] = {
 	{ "image", 'i', "FILES", "keep only the samples of these binaries; or all", "IMAGE_FILTER",
 	  FIELD(TEXT, images), .convert = absolute_paths, .reset = "all", .unset = "",
 	  .status = { 5, "Image filter", "none" } },
-	{ "mux-interval", 0, "MS", "rotate the sets every MS milliseconds (1; the daemon 10)",
-	  "MUX_INTERVAL", FIELD(NUMBER, mux_interval_ms), .min = 1, .max = 60000,
-	  .status = { 11, "Mux interval", .unit = " ms" } },
+	{ "mux-interval", 0, "MS", "rotate the sets every MS milliseconds; 0 to go by --overhead",
+	  "MUX_INTERVAL", FIELD(NUMBER, mux_interval_ms), .max = 60000,
+	  .status = { 11, "Mux interval", "automatic", .unit = " ms" } },
+	{ "overhead", 0, "PERCENT",
+	  "what switching and sampling may cost (" COMMAND_OVERHEAD "; the daemon " DAEMON_OVERHEAD
+	  ")",
+	  "OVERHEAD", FIELD(TEXT, overhead), .convert = checked_overhead, .reset = "default",
+	  .status = { 19, "Overhead" } },
 	{ "counters", 0, "N", "use only N counters, and one for every event; 0 for no limit",
 	  "COUNTERS", FIELD(NUMBER, counters), .max = OP_MAX_EVENTS, .status = { 12, "Counters" } },
 	{ "engine", 0, "auto|driver|perf", "what rotates the sets", "ENGINE", FIELD(CHOICE, engine),

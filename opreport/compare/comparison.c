@@ -26,7 +26,7 @@ static struct op_measurement measurement_of(const pairing *p, const struct diffe
 	return (struct op_measurement){
 		.total = pairing_column(p, d->pair, side)->total,
 		.part = d->function ? &d->figures[side] : NULL,
-		.interval_ns = profile->info.interval_ns,
+		.interval_ns = op_profile_turn_ns(profile),
 		.complete = profile->complete,
 	};
 }

@@ -272,6 +272,22 @@ static void put_phases(FILE *out, const table *t)
 	fputc(']', out);
 }
 
+static json_t *from_expense(const op_profile *profile)
+{
+	const struct op_expense *expense = &profile->expense;
+	struct expense_shares shares = expense_shares_of(profile);
+
+	return json_pack(
+		"{so so so so so so so so so}", "budget_percent", from_number(shares.budget),
+		"sampling_percent", from_number(shares.sampling), "switching_percent",
+		from_number(shares.switching), "recorder_percent", from_number(shares.recorder),
+		"sampling_ns", from_count((uint64_t)expense->sampling_ns), "switching_ns",
+		from_count((uint64_t)expense->switching_ns), "recorder_ns",
+		from_count((uint64_t)expense->recorder_ns), "turns",
+		from_count((uint64_t)expense->turns), "automatic_interval",
+		json_boolean(!profile->info.interval_ns));
+}
+
 static void json_write(FILE *out, const struct report *report)
 {
 	const table *t = report->table;
@@ -283,10 +299,12 @@ static void json_write(FILE *out, const struct report *report)
 	put_member(out, "engine", from_text(profile->info.engine));
 	put_member(out, "complete", json_boolean(profile->complete));
 	put_member(out, "mux_interval_ms",
-		   from_number((double)profile->info.interval_ns / OP_NS_PER_MS));
+		   from_number((double)op_profile_turn_ns(profile) / OP_NS_PER_MS));
 	put_member(out, "sets", json_integer(profile->info.nr_sets));
 	put_member(out, "lost_samples", from_count(profile->lost_samples));
 	put_member(out, "elapsed_ns", from_count(profile->elapsed_ns));
+	if (profile->info.budget)
+		put_member(out, "cost", from_expense(profile));
 	json_put_window(out, profile);
 	put_member(out, "warnings", from_texts(warnings));
 	put_events(out, t);

@@ -2,6 +2,7 @@
 #include "opreport/format/figures.h"
 
 #include "libop/base/util.h"
+#include "libop/model/budget.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -245,4 +246,31 @@ void phase_numbers(const struct op_phase *phase, struct phase_number numbers[NR_
 	};
 
 	memcpy(numbers, all, sizeof(all));
+}
+
+static double percent_of(double part, double whole)
+{
+	return whole > 0 ? round(1e4 * part / whole) / 100 : 0;
+}
+
+struct expense_shares expense_shares_of(const op_profile *profile)
+{
+	const struct op_expense *expense = &profile->expense;
+
+	return (struct expense_shares){
+		.budget = percent_of(profile->info.budget, OP_BUDGET_WHOLE),
+		.sampling = percent_of(expense->sampling_ns, expense->running_ns),
+		.switching = percent_of(expense->switching_ns,
+					fmax(expense->lanes_ns, expense->running_ns)),
+		.recorder = percent_of(expense->recorder_ns, (double)profile->elapsed_ns),
+	};
+}
+
+char *format_expense(const op_profile *profile)
+{
+	struct expense_shares shares = expense_shares_of(profile);
+
+	return g_strdup_printf(
+		"Cost: sampling %.1f%%, switching %.1f%% (budget %g%%); the recorder took %.1f%% of a CPU",
+		shares.sampling, shares.switching, shares.budget, shares.recorder);
 }

@@ -5,6 +5,7 @@
 #include "libop/capture/legend.h"
 #include "libop/model/mark.h"
 #include "libop/profile/phase.h"
+#include "libop/profile/profile.h"
 #include "libop/profile/timeline.h"
 
 /* With commas between thousands. */
@@ -77,3 +78,14 @@ struct phase_number {
 
 /* A phase's counts and durations, in order. */
 void phase_numbers(const struct op_phase *phase, struct phase_number numbers[NR_PHASE_NUMBERS]);
+
+/* In percent: sampling of the target's running time, switching of each lane's, the rest of a CPU.
+ */
+struct expense_shares {
+	double budget, sampling, switching, recorder;
+};
+
+struct expense_shares expense_shares_of(const op_profile *profile);
+
+/* A sentence on what the recording cost. */
+char *format_expense(const op_profile *profile);

@@ -97,7 +97,7 @@ static json_t *from_facts(const op_profile *profile, const struct report_style *
 	add_fact(facts, "%s engine", info->engine);
 	if (info->nr_sets > 1)
 		add_fact(facts, "%u sets, rotated every %g ms", info->nr_sets,
-			 (double)info->interval_ns / OP_NS_PER_MS);
+			 (double)op_profile_turn_ns(profile) / OP_NS_PER_MS);
 	return facts;
 }
 

@@ -15,10 +15,13 @@ static void put_title(FILE *out, const op_profile *profile, int width)
 	g_autofree char *title = g_strdup_printf(
 		"Engine %s: %u event%s in %u set%s, interval %g ms, %.3f s elapsed", engine,
 		profile->nr_columns, profile->nr_columns == 1 ? "" : "s", info->nr_sets,
-		info->nr_sets == 1 ? "" : "s", (double)info->interval_ns / OP_NS_PER_MS,
+		info->nr_sets == 1 ? "" : "s", (double)op_profile_turn_ns(profile) / OP_NS_PER_MS,
 		(double)profile->elapsed_ns / OP_NS_PER_S);
+	g_autofree char *expense = format_expense(profile);
 
 	put_wrapped(out, title, width);
+	if (info->budget)
+		put_wrapped(out, expense, width);
 }
 
 /* Warnings are long and often shared, so a row refers to them by number. NULL if there are none. */

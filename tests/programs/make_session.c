@@ -269,7 +269,7 @@ static void add_slice(op_run_writer *writer, unsigned int index, uint32_t lane)
 		.start = info.start + index * info.interval_ns,
 		.end = info.start + (index + 1) * info.interval_ns,
 		.ns = info.interval_ns,
-		.gauges.switch_ns = info.nr_sets > 1 ? info.interval_ns / 50 : 0,
+		.gauges.between_sets_ns = info.nr_sets > 1 ? info.interval_ns / 50 : 0,
 	};
 
 	for (unsigned int event = 0; event < info.events.length; event++)

@@ -22,6 +22,8 @@ struct player {
 	const struct player_costs *costs;
 	uint32_t random;
 	struct op_rotation rotation;
+	struct op_turn_budget budget;
+	uint64_t start;
 	struct counter counters[OP_MAX_EVENTS];
 	struct op_slice slice;
 	uint64_t slice_limit;
@@ -122,6 +124,12 @@ static double slowdown(const struct player *self, const struct trace_step *step)
 	return ns / (double)step->ns;
 }
 
+static uint64_t next_turn_ns(struct player *self)
+{
+	return self->job->interval_ns
+		       ?: op_turn_budget_next(&self->budget, self->slice.end - self->start);
+}
+
 static void begin_slice(struct player *self, uint64_t start, uint64_t length)
 {
 	const struct op_pool *pool = &self->job->plan->pools[0];
@@ -144,13 +152,14 @@ static bool end_slice(struct player *self, collector *sink, GError **error)
 {
 	bool ok = true;
 
+	self->slice.gauges.turns = self->slice.end >= self->slice_limit;
 	self->slice.ns = self->slice.end - self->slice.start;
 	g_ptr_array_sort(self->records, compare_times);
 	g_ptr_array_add(self->records, op_record_slice(&self->slice));
 	for (unsigned int i = 0; ok && i < self->records->len; i++)
 		ok = collector_add(sink, self->records->pdata[i], error);
 	g_ptr_array_set_size(self->records, 0);
-	begin_slice(self, self->slice.end, self->job->interval_ns);
+	begin_slice(self, self->slice.end, next_turn_ns(self));
 	return ok;
 }
 
@@ -208,9 +217,11 @@ bool player_play(const trace *source, const struct engine_job *job,
 	for (unsigned int i = 0; i < plan->events.length; i++)
 		self.counters[i].period = op_period_draw(plan->events.at[i].count, &self.random);
 
+	op_turn_budget_init(&self.budget, OP_DEFAULT_BUDGET, ~self.random);
+	self.start = self.slice.end = start;
 	/* The program starts at any moment of a slice. */
 	begin_slice(&self, start,
-		    1 + job->interval_ns / 1000 * op_random_below(&self.random, 1000));
+		    1 + next_turn_ns(&self) / 1000 * op_random_below(&self.random, 1000));
 	for (unsigned int i = 0; i < source->steps->len; i++)
 		if (!play_step(&self, &g_array_index(source->steps, struct trace_step, i), sink,
 			       error))

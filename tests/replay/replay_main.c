@@ -54,8 +54,10 @@ static bool parse_options(struct options *options, int argc, const char **argv, 
 		op_fail(error, OP_ERROR_INPUT, "name one trace; usage: " USAGE);
 	else if (options->counters < 1 || options->counters > OP_MAX_COUNTERS)
 		op_fail(error, OP_ERROR_INPUT, "bad --counters; give 1 to %d", OP_MAX_COUNTERS);
-	else if (!(options->interval_ms >= 0.01 && options->interval_ms <= 60000))
-		op_fail(error, OP_ERROR_INPUT, "bad --mux-interval; give 0.01 to 60000");
+	else if (options->interval_ms &&
+		 !(options->interval_ms >= 0.01 && options->interval_ms <= 60000))
+		op_fail(error, OP_ERROR_INPUT,
+			"bad --mux-interval; give 0.01 to 60000, or 0 for automatic");
 	else if (options->samples < 1)
 		op_fail(error, OP_ERROR_INPUT, "bad --samples; give 1 or more");
 	else if (!(options->costs.hit_ns >= 0 && options->costs.sample_ns >= 0 &&

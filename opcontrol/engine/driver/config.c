@@ -121,7 +121,7 @@ bool driver_config_write(const struct engine_job *job, uint32_t events, GError *
 
 	if (!oprofilefs_write("clear_events", 1, error) ||
 	    (job->caps_counters && !oprofilefs_write("counters", plan->pools[0].counters, error)) ||
-	    !oprofilefs_write("time_slice", job->interval_ns / OP_NS_PER_MS, error) ||
+	    !oprofilefs_write("time_slice", job->interval_ns / OP_NS_PER_MS ?: 1, error) ||
 	    !oprofilefs_write("backtrace_depth", MIN(job->stack_depth, OPROFILE_MAX_DEPTH), error))
 		return false;
 	op_for_each_bit(event, events)

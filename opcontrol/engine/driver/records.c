@@ -66,6 +66,7 @@ static bool convert_slice(const struct op_plan *plan, const struct oprofile_slic
 		.start = in->start,
 		.end = in->head.time,
 		.ns = in->ns,
+		.gauges.turns = 1,
 	};
 
 	op_for_each_bit(directory, in->active) {

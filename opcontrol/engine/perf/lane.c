@@ -184,7 +184,7 @@ static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, struct
 	if (ns - running_ns >= ns / (steady ? STEADY_SLACK : ROTATING_SLACK))
 		return running_ns;
 	if (!steady)
-		slice->gauges.switch_ns = MAX(slice->gauges.switch_ns, ns - running_ns);
+		slice->gauges.between_sets_ns = MAX(slice->gauges.between_sets_ns, ns - running_ns);
 	return ns;
 }
 

@@ -9,9 +9,6 @@
 #include <sys/prctl.h>
 #include <time.h>
 
-/* With many CPUs or threads a switch is slow: turns then stretch to this many times its cost. */
-#define MIN_TURN_IN_SWITCHES 4
-
 #define PLACEMENT_INTERVAL_NS (20 * OP_NS_PER_MS)
 
 static uint64_t thread_time(void)
@@ -57,26 +54,37 @@ static void step_aside(struct pacer *pacer, uint64_t now)
 	pacer->placed_at = now;
 }
 
-static void note_switch_cost(GPtrArray *records, uint64_t ns)
+static void note_switch(GPtrArray *records, enum lane_step step, uint64_t ns)
 {
 	for (unsigned int i = 0; i < records->len; i++) {
 		struct op_record *record = records->pdata[i];
 
-		if (record->type == OP_RECORD_SLICE)
-			record->slice->switch_ns = ns;
+		if (record->type == OP_RECORD_SLICE) {
+			record->slice->gauges.turns = step == LANE_ROTATE;
+			record->slice->gauges.switching_ns = ns;
+		}
 	}
+}
+
+static uint64_t next_turn_ns(const struct pacer *pacer, struct op_turn_budget *budget,
+			     uint64_t elapsed_ns)
+{
+	return pacer->job->interval_ns ?: op_turn_budget_next(budget, elapsed_ns);
 }
 
 static void *run(void *data)
 {
 	struct pacer *pacer = data;
-	uint64_t interval = pacer->job->interval_ns;
 	bool rotates = pacer->job->plan->nr_turns > 1;
 	bool on_own_cpu = pacer->cpu != ANY_CPU && placement_bind(pacer->cpu);
-	uint64_t end = op_now(), turn_end = rotates ? end + interval : UINT64_MAX;
+	uint64_t start = op_now(), end = start, turn_end = UINT64_MAX;
+	struct op_turn_budget budget;
 	enum lane_step step = LANE_STAY;
 
 	ask_for_punctuality();
+	op_turn_budget_init(&budget, pacer->job->budget, g_random_int());
+	if (rotates)
+		turn_end = start + next_turn_ns(pacer, &budget, 0);
 	for (uint64_t used = thread_time(); step != LANE_STOP;) {
 		bool go_on = sleep_until(pacer, MIN(turn_end, op_now() + MAX_SLICE_NS), end);
 		uint64_t own_ns = thread_time() - used;
@@ -84,14 +92,16 @@ static void *run(void *data)
 		used += own_ns;
 		step = !go_on ? LANE_STOP : op_now() >= turn_end ? LANE_ROTATE : LANE_STAY;
 		end = perf_lane_end_slice(pacer->lane, step, on_own_cpu ? own_ns : 0);
-		note_switch_cost(pacer->records, own_ns);
+		note_switch(pacer->records, step, own_ns);
 		if (pacer->lookout)
 			lookout_drain(pacer->lookout, pacer->records);
 		queue_push(pacer->queue, pacer->producer, pacer->records, end);
 		if (pacer->cpu == ANY_CPU)
 			step_aside(pacer, end);
-		if (step == LANE_ROTATE)
-			turn_end = end + MAX(interval, MIN_TURN_IN_SWITCHES * own_ns);
+		if (step == LANE_ROTATE) {
+			op_turn_budget_spend(&budget, own_ns);
+			turn_end = end + next_turn_ns(pacer, &budget, end - start);
+		}
 	}
 	return NULL;
 }

@@ -76,8 +76,10 @@ END_TEST
 
 START_TEST(our_own_switching_is_not_blamed_on_others)
 {
-	struct op_slice slow = { .end = 9 * MS, .ns = 9 * MS, .switch_ns = 2 * MS };
-	struct op_slice between_sets = { .active = 1, .end = MS, .ns = 100, .switch_ns = 200 };
+	struct op_slice slow = { .end = 9 * MS, .ns = 9 * MS, .gauges.switching_ns = 2 * MS };
+	struct op_slice between_sets = {
+		.active = 1, .end = MS, .ns = 100, .gauges.switching_ns = 200
+	};
 	struct slice_audit audit;
 
 	slice_audit_init(&audit, true, MS);

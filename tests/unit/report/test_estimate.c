@@ -244,6 +244,39 @@ START_TEST(the_cost_of_traps_is_taken_out)
 }
 END_TEST
 
+/* The program does less in the clock's turns, and shares its CPU unevenly. */
+START_TEST(a_clock_goes_by_time_alone)
+{
+	const struct op_event_list clock = { 1, { { .clock = true } } };
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+	struct op_scaled scaled = { 0 };
+	struct op_series series;
+
+	op_series_init(&series, OP_NS_PER_MS, SETS);
+	for (uint64_t i = 0; i < SLICES; i++) {
+		uint64_t ns = g_rand_int_range(random, 300000, 1000000),
+			 faults = ns / (i % SETS ? 1000 : 2000);
+		struct op_stored_slice slice = {
+			.active = !(i % SETS),
+			.start = i * OP_NS_PER_MS,
+			.end = (i + 1) * OP_NS_PER_MS,
+			.ns = ns,
+			.gauges = { .paces = { 0, faults },
+				    .set_paces = { 0, faults - 1 },
+				    .set_ns = ns - 7,
+				    .traps_ns = i % SETS ? 0 : ns / 2 },
+			.readings = &(struct op_reading){ ns - g_rand_int_range(random, 0, 20000),
+							  ns - 3 },
+		};
+
+		op_series_add(&series, &clock, &slice);
+	}
+	op_series_finish(&series, &scaled);
+	op_series_clear(&series);
+	ck_assert_double_eq_tol(scaled.estimate / scaled.ns, 0.985, 0.005);
+}
+END_TEST
+
 static struct op_total large_total(double share)
 {
 	return (struct op_total){
@@ -378,5 +411,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, samples_from_one_turn_say_less_than_scattered_ones);
 	tcase_add_loop_test(tests, first_samples_of_like_tasks_are_doubted_together, 0, 2);
 	tcase_add_loop_test(tests, students_points_match_the_tables, 0, G_N_ELEMENTS(student));
+	tcase_add_test(tests, a_clock_goes_by_time_alone);
 	tcase_add_test(tests, an_unmeasured_event_has_no_figures);
 }
