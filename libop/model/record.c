@@ -51,6 +51,14 @@ struct op_record *op_record_task(uint64_t time, const struct op_task_event *task
 	return record;
 }
 
+struct op_record *op_record_cgroup(uint64_t time, uint64_t id, const char *path)
+{
+	struct op_record *record = new_record(OP_RECORD_CGROUP, time, path, strlen(path) + 1);
+
+	record->cgroup = (struct op_new_cgroup){ id, (char *)(record + 1) };
+	return record;
+}
+
 struct op_record *op_record_loss(uint64_t time, enum op_loss_cause cause, uint64_t count)
 {
 	struct op_record *record = new_record(OP_RECORD_LOSS, time, NULL, 0);
@@ -95,6 +103,8 @@ size_t op_record_size(const struct op_record *record)
 		return sizeof(*record) + record->sample.depth * sizeof(*record->sample.frames);
 	case OP_RECORD_MAPPING:
 		return sizeof(*record) + strlen(record->mapping.path) + 1;
+	case OP_RECORD_CGROUP:
+		return sizeof(*record) + strlen(record->cgroup.path) + 1;
 	case OP_RECORD_NOTE:
 		return sizeof(*record) + strlen(record->note.text) + 1;
 	default:

@@ -78,6 +78,7 @@ struct op_slice {
 struct op_raw_sample {
 	uint32_t lane, event, cpu, pid, tid;
 	uint64_t period;
+	uint64_t cgroup;       /* its id in the cgroup2 hierarchy; 0 if unknown */
 	uint32_t depth;	       /* at least 1 */
 	uint32_t kernel_depth; /* this many of the frames, the first, are in the kernel */
 	uint64_t *frames;      /* the sampled address, then return addresses, innermost first */
@@ -108,6 +109,12 @@ struct op_task_event {
 	char comm[OP_COMM_SIZE];
 };
 
+/* A cgroup was made. */
+struct op_new_cgroup {
+	uint64_t id;
+	char *path; /* from the root of the hierarchy, whatever our cgroup namespace */
+};
+
 struct op_loss {
 	enum op_loss_cause cause;
 	uint64_t count;
@@ -131,6 +138,7 @@ enum op_record_type {
 	OP_RECORD_SAMPLE,
 	OP_RECORD_MAPPING,
 	OP_RECORD_TASK,
+	OP_RECORD_CGROUP,
 	OP_RECORD_LOSS,
 	OP_RECORD_NOTE,
 };
@@ -144,6 +152,7 @@ struct op_record {
 		struct op_raw_sample sample;
 		struct op_mapping mapping;
 		struct op_task_event task;
+		struct op_new_cgroup cgroup;
 		struct op_loss loss;
 		struct op_note note;
 	};
@@ -154,6 +163,7 @@ struct op_record *op_record_slice(const struct op_slice *slice);
 struct op_record *op_record_sample(uint64_t time, const struct op_raw_sample *sample);
 struct op_record *op_record_mapping(uint64_t time, const struct op_mapping *mapping);
 struct op_record *op_record_task(uint64_t time, const struct op_task_event *task);
+struct op_record *op_record_cgroup(uint64_t time, uint64_t id, const char *path);
 struct op_record *op_record_loss(uint64_t time, enum op_loss_cause cause, uint64_t count);
 struct op_record *op_record_note(uint64_t time, uint32_t events, const char *text);
 struct op_record *op_record_flaw(uint32_t events, struct op_flaw flaw, const char *text);

@@ -40,6 +40,40 @@ struct task_record {
 	uint32_t pid, parent_pid, tid, parent_tid;
 };
 
+struct cgroup_record {
+	struct perf_event_header header;
+	uint64_t id;
+	char path[];
+};
+
+/* New in Linux 5.7. The ids are those of whichever hierarchy has the perf_event controller. */
+static bool probe_cgroups(void)
+{
+	g_autofree char *hierarchies = op_read_text("/proc/self/cgroup");
+	struct perf_event_attr attr = {
+		.size = sizeof(attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.sample_type = PERF_SAMPLE_CGROUP,
+		.disabled = true,
+		.exclude_kernel = true,
+	};
+	op_autoclose int fd = op_perf_open(&attr, 0, -1, -1);
+
+	return fd >= 0 && hierarchies &&
+	       !g_regex_match_simple("^[0-9]+:[^:]*perf_event", hierarchies,
+				     G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+bool tracker_knows_cgroups(void)
+{
+	static gsize answer;
+
+	if (g_once_init_enter(&answer))
+		g_once_init_leave(&answer, 1 + probe_cgroups());
+	return answer > 1;
+}
+
 int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **error)
 {
 	attr->size = sizeof(*attr);
@@ -48,6 +82,7 @@ int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **erro
 	attr->disabled = attr->exclude_kernel = attr->exclude_hv = true;
 	attr->mmap = attr->mmap2 = attr->build_id = true;
 	attr->comm = attr->comm_exec = attr->task = true;
+	attr->cgroup = pid < 0 && tracker_knows_cgroups();
 	attr->sample_type = PERF_SAMPLE_TIME;
 	attr->sample_id_all = attr->use_clockid = true;
 	attr->clockid = CLOCK_MONOTONIC;
@@ -110,6 +145,11 @@ static struct op_record *convert_task(const struct task_record *record, uint64_t
 	return op_record_task(time, &task);
 }
 
+static struct op_record *convert_cgroup(const struct cgroup_record *record, uint64_t time)
+{
+	return op_record_cgroup(time, record->id, record->path);
+}
+
 void tracker_read(void *records, const struct perf_event_header *header)
 {
 	const void *record = header;
@@ -125,6 +165,9 @@ void tracker_read(void *records, const struct perf_event_header *header)
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		g_ptr_array_add(records, convert_task(record, time));
+		break;
+	case PERF_RECORD_CGROUP:
+		g_ptr_array_add(records, convert_cgroup(record, time));
 		break;
 	case PERF_RECORD_LOST:
 		g_ptr_array_add(records,

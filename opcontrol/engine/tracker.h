@@ -7,6 +7,9 @@
 
 #include "opcontrol/engine/ring.h"
 
+/* Whether perf events can tell a task's cgroup2 id, and report new cgroups. */
+bool tracker_knows_cgroups(void);
+
 /* Opens @attr, on which the caller may have set inheritance and a read format, as a tracker. */
 int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **error);
 

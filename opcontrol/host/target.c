@@ -4,6 +4,9 @@
 void target_clear(struct target *self)
 {
 	g_clear_pointer(&self->ids, g_array_unref);
+	if (self->cgroup)
+		op_close(&self->cgroup_fd);
+	g_clear_pointer(&self->cgroup, g_free);
 }
 
 void target_choose(struct target *self, enum target_kind kind)
@@ -36,6 +39,8 @@ char *target_describe(const struct target *self)
 
 	if (self->command)
 		return g_strjoinv(" ", self->command);
+	if (self->kind == TARGET_CGROUP)
+		return g_strconcat("cgroup ", self->cgroup, NULL);
 
 	GString *text = g_string_new(nouns[self->kind][target_nr_ids(self) > 1]);
 

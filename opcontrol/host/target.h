@@ -12,6 +12,7 @@ enum target_kind {
 	TARGET_THREADS,	  /* alone */
 	TARGET_CPUS,
 	TARGET_SYSTEM,
+	TARGET_CGROUP, /* with those below it */
 };
 
 /* Starts zeroed. */
@@ -19,6 +20,8 @@ typedef struct target {
 	enum target_kind kind;
 	char **command; /* or NULL; for another kind, it only sets the length of the run */
 	GArray *ids;	/* sorted ints: tasks or CPUs, or the command once it is forked; or NULL */
+	char *cgroup;	/* its path from the root of the hierarchy, as in /proc/PID/cgroup */
+	int cgroup_fd;	/* its directory; open if @cgroup is set */
 	bool is_mixed;	/* several kinds were chosen, which the caller refuses in its own words */
 } owned_target;
 
@@ -36,10 +39,11 @@ static inline bool target_is_given(const struct target *self)
 	return self->kind != TARGET_COMMAND || self->command;
 }
 
-/* Whether it is whatever runs on some CPUs, rather than certain tasks wherever they run. */
+/* Whether it is watched CPU by CPU and spans programs, rather than being certain tasks. */
 static inline bool target_is_cpus(const struct target *self)
 {
-	return self->kind == TARGET_CPUS || self->kind == TARGET_SYSTEM;
+	return self->kind == TARGET_CPUS || self->kind == TARGET_SYSTEM ||
+	       self->kind == TARGET_CGROUP;
 }
 
 static inline unsigned int target_nr_ids(const struct target *self)

@@ -20,8 +20,8 @@ struct sample_record {
 	uint64_t id, address;
 	uint32_t pid, tid;
 	uint64_t time;
-	uint64_t rest[]; /* a weighted event's weight; then the chain's length and the chain, if any
-			  */
+	/* Each if asked for: a weight, the chain's length and the chain, the cgroup. */
+	uint64_t rest[];
 };
 
 static bool counts_hits(const struct op_event *event)
@@ -141,6 +141,9 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 
 	attr->sample_period = source->fine && !event->clock ? 1 : sampler->periods[source->event];
 	attr->sample_type = SAMPLE_FIELDS | (event->weighted ? PERF_SAMPLE_PERIOD : 0);
+	source->has_cgroup = target_is_cpus(sampler->job->target) && tracker_knows_cgroups();
+	if (source->has_cgroup)
+		attr->sample_type |= PERF_SAMPLE_CGROUP;
 	if (source->has_chain) {
 		attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr->sample_max_stack = MIN(depth + 1, perf_sampler_max_frames());
@@ -258,6 +261,9 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 				     what->weighted ? record->rest[0] : 1, &sampler->random);
 	if (!sample.period)
 		return;
+	if (source->has_cgroup)
+		sample.cgroup =
+			((const uint64_t *)record)[record->header.size / sizeof(uint64_t) - 1];
 	read_frames(record, source->has_chain ? &record->rest[what->weighted] : NULL, &sample);
 	g_ptr_array_add(destination(sampler, event), op_record_sample(record->time, &sample));
 }

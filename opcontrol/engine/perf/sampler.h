@@ -29,7 +29,7 @@ struct sample_source {
 	uint64_t aimed_at;
 	uint32_t cpu;
 	bool fine; /* the event's second gear */
-	bool has_chain;
+	bool has_chain, has_cgroup;
 
 	uint32_t group;	    /* of a leader: the events of its group */
 	uint32_t throttled; /* the events that its throttle has stopped */
