@@ -126,8 +126,16 @@ static bool play_slice(struct machine *self, uint32_t cpu, uint64_t turn, GError
 		slice.readings[event].running_ns = slice.ns;
 		draw_stack(self, frames);
 		record.time = start + i * slice.ns / SAMPLES_PER_SLICE;
-		record.sample = (struct op_raw_sample){ cpu,	event, cpu, pid,   pid,
-							PERIOD, DEPTH, 0,   frames };
+		record.sample = (struct op_raw_sample){
+			.lane = cpu,
+			.event = event,
+			.cpu = cpu,
+			.pid = pid,
+			.tid = pid,
+			.period = PERIOD,
+			.depth = DEPTH,
+			.frames = frames,
+		};
 		if (!collector_add(self->sink, &record, error))
 			return false;
 	}
