@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # Targets: all check install uninstall dist distcheck lint format bench test-programs clean
-#          driver install-driver install-dkms debcheck vm-matrix vm-debug check-sanitized fuzz
+#          driver install-driver install-dkms debcheck vm-matrix vm-debug soak check-sanitized fuzz
 #          bench-accuracy bench-live
 #
 #   BUILD=DIR         where everything made goes (build)
@@ -30,7 +30,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 all:
 .PHONY: bench-accuracy bench-live programs sanitized check-sanitized fuzz fuzzers
 .PHONY: all check test-programs unit-tests install uninstall dist distcheck bench format clean
-.PHONY: driver install-driver install-dkms debcheck vm-matrix vm-debug
+.PHONY: driver install-driver install-dkms debcheck vm-matrix vm-debug soak
 .PHONY: lint lint-driver lint-layers lint-format lint-tidy lint-shell lint-python lint-man lint-page
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -243,6 +243,10 @@ vm-matrix: GUESTS := x86_64:6.1 x86_64:6.12 x86_64:7.3 arm64:6.1 arm64:6.12
 vm-debug: GUESTS := x86_64:debug
 vm-matrix vm-debug:
 	$(Q)OPMUX_GUESTS="$(GUESTS)" $(RUN_PYTHON) -m pytest tests/vm $(TESTS)
+
+soak:
+	$(Q)OPMUX_GUESTS="x86_64:debug x86_64:7.3 arm64:6.12" $(RUN_PYTHON) -m pytest -rP \
+		tests/vm/soak.py $(TESTS)
 
 bench-accuracy: all
 	$(Q)$(RUN_PYTHON) bench/accuracy/accuracy.py

@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * holes MILLISECONDS: reads the clock in a loop for that much running time, and prints how much was
- * taken from it. A gap between two readings is time in which something else had the CPU.
+ * holes MILLISECONDS THREADS: beside that many sleeping threads, reads the clock in a loop for that
+ * much running time, and prints how much was taken from it. A gap between two readings is time in
+ * which something else had the CPU.
  */
 #include "libop/base/util.h"
 
+#include "bench/programs/sleepers.h"
+
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 #define SHORTEST_HOLE_NS 500
 /* Longer ones are mostly other programs' turns, and are added up apart. */
@@ -14,12 +18,13 @@
 
 int main(int argc, char **argv)
 {
-	uint64_t ms, ran = 0, holes = 0, nr_holes = 0, away = 0;
+	uint64_t ms, threads, ran = 0, holes = 0, nr_holes = 0, away = 0;
 
-	if (argc != 2 || !op_parse_u64(argv[1], &ms)) {
-		fputs("usage: holes MILLISECONDS\n", stderr);
+	if (argc != 3 || !op_parse_u64(argv[1], &ms) || !op_parse_u64(argv[2], &threads)) {
+		fputs("usage: holes MILLISECONDS THREADS\n", stderr);
 		return 2;
 	}
+	start_sleepers(threads);
 	for (uint64_t last = op_now(), now; ran < ms * OP_NS_PER_MS; last = now) {
 		now = op_now();
 		if (now - last < SHORTEST_HOLE_NS) {
@@ -32,7 +37,7 @@ int main(int argc, char **argv)
 		}
 	}
 	printf("{\"ran\": %" PRIu64 ", \"holes\": %" PRIu64 ", \"nr_holes\": %" PRIu64
-	       ", \"away\": %" PRIu64 "}\n",
-	       ran, holes, nr_holes, away);
+	       ", \"away\": %" PRIu64 ", \"cpu\": %.0f}\n",
+	       ran, holes, nr_holes, away, 1e9 * (double)clock() / CLOCKS_PER_SEC);
 	return 0;
 }

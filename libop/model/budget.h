@@ -77,6 +77,8 @@ static inline uint64_t op_turn_budget_next(struct op_turn_budget *self, uint64_t
 	uint64_t affordable = op_budget_spread(self->budget, self->cost_ns, elapsed_ns);
 	uint64_t useful = OP_FIRST_TURN_NS + elapsed_ns / OP_RUN_IN_TURNS;
 
+	/* The advance falls during a long turn. */
+	affordable = op_budget_spread(self->budget, self->cost_ns, elapsed_ns + affordable);
 	if (useful > OP_LONGEST_TURN_NS)
 		useful = OP_LONGEST_TURN_NS;
 	/* Whoever allows more than the default wants it spent. */

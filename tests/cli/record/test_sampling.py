@@ -22,6 +22,21 @@ def need_tracepoints(sh, *names):
         pytest.skip("these tracepoints are out of reach")
 
 
+def test_an_event_reads_the_same_among_32_though_its_set_slows_the_program(sh):
+    busy = "page-faults:1,minor-faults:1,page-faults:2,minor-faults:2"
+    sh.record(["--counters=4", "--callgraph=16", f"--event={busy}{',alignment-faults' * 28}"],
+              IN_STEP, "loop", 10000, 12, 11)
+    assert sh.report("--summary")["events"][1]["estimate"] == approx(230000, rel=0.05)
+
+
+def test_busy_tracepoints_beside_quiet_ones(sh):
+    busy = ["syscalls:sys_enter_read", "syscalls:sys_enter_write", "raw_syscalls:sys_exit"]
+    need_tracepoints(sh, *busy)
+    sh.record(["--counters=3", f"--event={','.join(busy)}{',alignment-faults' * 3}"],
+              "dd", "if=/dev/zero", "of=/dev/null", "bs=512", "count=200000")
+    assert sh.report("--summary")["events"][1]["estimate"] == approx(200000, rel=0.1)
+
+
 def functions(sh):
     return {row["symbol"]: [cell["estimate"] for cell in row["events"]]
             for row in sh.report("-l")["symbols"]}

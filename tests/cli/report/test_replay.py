@@ -60,6 +60,13 @@ def test_sets_that_slow_the_program_unevenly_are_corrected(real, name, options, 
     assert scores.totals.width_over_error <= 4
 
 
+@pytest.mark.parametrize("name, stretch", [("frame4", 0.5), ("frame4", 1), ("frame7", 1)])
+def test_automatic_turns_cannot_lock_on_to_a_loop(name, stretch):
+    scores = score(Trace(name, stretch), range(24), ["--shuffle", "--mux-interval=0"])
+    assert scores.totals.error <= 4.5
+    assert scores.totals.coverage >= 88
+
+
 def replay_steps(sh, steps, *options):
     """Yields the summary of `loads`, a busy event beside a quiet one, and its true total."""
     (sh.directory / "trace").write_text("step\tfunction\tns\tloads\tstores\tpace\n" + "".join(

@@ -1,0 +1,86 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# soak.sh SECONDS: both engines record every kind of target with the kernel's throttling on, while
+# processes fork, a CPU goes offline and cgroups are removed. Prints a line for each recording.
+# shellcheck source=tests/vm/guest/common.sh
+. ./common.sh
+
+CGROUPS=/sys/fs/cgroup
+AUTOMATIC=cpu-clock,task-clock,page-faults,context-switches,sched:sched_stat_runtime,kmem:kmalloc
+FAST=cpu-clock:10000,task-clock:10000,page-faults:1,sched:sched_stat_runtime:1
+if [ "$(uname -m)" = aarch64 ]; then
+	AUTOMATIC=$AUTOMATIC,cycles
+	FAST=$FAST,cycles:20000
+fi
+
+fork_load() {
+	while [ ! -e finished ]; do
+		sh -c 'echo $$ >"$1/soak/busy/cgroup.procs"; faults 20' _ $CGROUPS
+	done >/dev/null 2>&1
+}
+
+race_hotplug() {
+	while [ ! -e finished ]; do
+		echo 0 >$CPU1 && sleep 0.5 && echo 1 >$CPU1 && echo >>unplugged
+		sleep 2
+	done
+}
+
+race_cgroups() {
+	while [ ! -e finished ]; do
+		mkdir -p $CGROUPS/soak/busy
+		sleep 3
+		until [ -e finished ] || rmdir $CGROUPS/soak/busy; do
+			echo 1 >$CGROUPS/soak/busy/cgroup.kill
+		done
+		echo >>removed
+	done 2>/dev/null
+}
+
+# The kernel lowers the rate by itself, so each recording gets it anew.
+throttle() {
+	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+	echo 2000 >/proc/sys/kernel/perf_event_max_sample_rate
+}
+
+# attempt ENGINE KIND EVENTS INTERVAL: the races may make opcontrol refuse, but not die or hang.
+attempt() {
+	case $2 in
+	command) set -- "$@" -- sh -c 'faults 50 & faults 50; wait' ;;
+	pid) set -- "$@" "--pid=$(sh -c 'sleep 2; faults 50' >/dev/null 2>&1 & echo $!)" ;;
+	cgroup) set -- "$@" --cgroup=soak/busy -- sleep 2 ;;
+	system) set -- "$@" --system-wide -- sleep 2 ;;
+	esac
+	label="$1 $2" engine=$1 list=$3 interval=$4
+	shift 4
+	throttle
+	timeout -s KILL 300 opcontrol --engine="$engine" --counters=2 --callgraph=8 --event="$list" \
+		--mux-interval="$interval" "$@" >/dev/null 2>said
+	status=$?
+	[ $status != 0 ] || opreport -l >/dev/null 2>>said || status=unreadable
+	echo "$label $status $(grep -c throttl said) $(grep -m 1 '^op.*: ' said)"
+	rm -rf oprofile_data
+}
+
+must mount -t cgroup2 none $CGROUPS
+: >unplugged
+: >removed
+fork_load &
+race_hotplug &
+race_cgroups &
+end=$(($(date +%s) + $1))
+while [ "$(date +%s)" -lt $end ]; do
+	for settings in "$FAST 1" "$AUTOMATIC 0"; do
+		for kind in command pid cgroup system; do
+			for engine in driver perf; do
+				# shellcheck disable=SC2086
+				attempt $engine $kind $settings
+			done
+		done
+	done
+done >attempts
+: >finished
+wait
+show attempts cat attempts
+show unplugged grep -c "" unplugged
+show removed grep -c "" removed
