@@ -97,27 +97,6 @@ static GPtrArray *names_in(const struct op_event_source *source, struct op_catal
 	return names;
 }
 
-/* Levenshtein's distance, blind to letter case. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t length = strlen(b);
-	g_autofree size_t *row = g_new(size_t, length + 1);
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 0; j < length; j++) {
-			size_t replace = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j]));
-
-			diagonal = row[j + 1];
-			row[j + 1] = MIN(replace, MIN(row[j], diagonal) + 1);
-		}
-	}
-	return row[length];
-}
-
 /* NULL if every name differs in over half of its letters. */
 static const char *nearest_name(struct op_catalogue *catalogue, const char *name)
 {
@@ -128,7 +107,7 @@ static const char *nearest_name(struct op_catalogue *catalogue, const char *name
 		g_autoptr(GPtrArray) names = names_in(sources[i], catalogue);
 
 		for (unsigned int j = 0; j < names->len; j++) {
-			size_t distance = edit_distance(name, names->pdata[j]);
+			size_t distance = op_edit_distance(name, names->pdata[j]);
 
 			if (distance < least) {
 				least = distance;

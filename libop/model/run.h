@@ -14,6 +14,7 @@ enum op_scope {
 	OP_SCOPE_COMMAND,
 	OP_SCOPE_PROCESS,
 	OP_SCOPE_SYSTEM,
+	OP_SCOPE_CGROUP,
 };
 
 /* --separate. Every sample keeps all of these; the flags only say how reports lay them out. */
@@ -29,6 +30,7 @@ struct op_run_info {
 	const char *engine, *command, *host, *cpu_model;
 	unsigned int cpu_mhz; /* 0 if unknown */
 	enum op_scope scope;
+	const char *cgroup;   /* its path, in that scope; otherwise NULL */
 	uint64_t start;	      /* on the records' clock */
 	uint64_t wall_start;  /* the same moment, in nanoseconds since 1970 */
 	uint64_t interval_ns; /* of a turn; 0 if their lengths followed the budget */
@@ -47,13 +49,13 @@ struct op_run_info {
 /* If so, a lane's number is its CPU's. */
 static inline bool op_lanes_are_cpus(const struct op_run_info *info)
 {
-	return info->scope == OP_SCOPE_SYSTEM;
+	return info->scope == OP_SCOPE_SYSTEM || info->scope == OP_SCOPE_CGROUP;
 }
 
 /* Whether it is of unrelated programs, rather than of one and what that started. */
 static inline bool op_spans_programs(const struct op_run_info *info)
 {
-	return info->scope == OP_SCOPE_SYSTEM;
+	return info->scope == OP_SCOPE_SYSTEM || info->scope == OP_SCOPE_CGROUP;
 }
 
 /* A time on the records' clock, in nanoseconds since 1970. */
@@ -103,4 +105,5 @@ static inline bool op_symbol_covers(const struct op_symbol *symbol,
 struct op_task {
 	uint32_t pid, tid;
 	uint32_t application; /* the image of its executable; the kernel's for a kernel thread */
+	uint32_t cgroup;      /* its number in the run; 0 if unknown */
 };

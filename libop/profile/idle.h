@@ -7,7 +7,8 @@
 /* Whether event number @index is such a clock. After --image, its samples cannot tell. */
 static inline bool op_omits_idle(const struct op_run_info *info, unsigned int index)
 {
-	return info->events.at[index].clock && op_lanes_are_cpus(info) && !info->image_filter;
+	return info->events.at[index].clock && info->scope == OP_SCOPE_SYSTEM &&
+	       !info->image_filter;
 }
 
 /* Whether a sample of @task in @function found the CPU waiting for work. */

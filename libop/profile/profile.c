@@ -146,6 +146,22 @@ static void choose_columns(op_profile *profile, struct op_scan *scan)
 	profile->nr_columns = state->columns.length;
 }
 
+static void check_scope(op_profile *profile, const op_run_reader *reader)
+{
+	const struct op_run_info *first = &profile->info, *info = op_run_reader_info(reader);
+
+	if ((first->scope == OP_SCOPE_SYSTEM) != (info->scope == OP_SCOPE_SYSTEM))
+		op_warn(profile->warnings,
+			"only some of the runs cover the whole system, and all are added up; report each kind by itself");
+	else if (first->cgroup != info->cgroup)
+		op_warn(profile->warnings,
+			"the runs are not all of the same cgroup, and all are added up; report each by itself");
+	if (op_profile_spec_misses_cgroups(profile->state->selection,
+					   op_run_reader_has_cgroups(reader)))
+		op_warn(profile->warnings,
+			"some of the runs hold no cgroups, so cgroup: selects nothing of them");
+}
+
 static void add_run(op_profile *profile, op_run_reader *reader)
 {
 	const struct op_run_info *info = op_run_reader_info(reader);
@@ -172,9 +188,7 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 	if ((scan.separate ^ info->separate) & (OP_SEPARATE_CPU | OP_SEPARATE_THREAD) && scan.parts)
 		op_warn(profile->warnings,
 			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
-	if (op_spans_programs(&profile->info) != op_spans_programs(info))
-		op_warn(profile->warnings,
-			"only some of the runs cover the whole system, and all are added up; report each kind by itself");
+	check_scope(profile, reader);
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	profile->info.shows_metrics |= info->shows_metrics;
 	choose_columns(profile, &scan);

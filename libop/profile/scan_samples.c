@@ -62,9 +62,13 @@ void op_pass_name_tables(struct op_pass *pass, const struct op_chunk *chunk)
 			(struct op_place){ function, location->offset };
 	}
 	g_array_set_size(pass->applications, chunk->nr_tasks);
-	for (uint32_t i = 0; i < chunk->nr_tasks; i++)
+	g_array_set_size(pass->cgroups, chunk->nr_tasks);
+	for (uint32_t i = 0; i < chunk->nr_tasks; i++) {
 		g_array_index(pass->applications, const struct op_binary *, i) =
 			binary_of(pass, chunk->tasks[i].application);
+		g_array_index(pass->cgroups, const char *, i) = g_intern_string(
+			op_run_reader_cgroup(pass->scan->reader, chunk->tasks[i].cgroup));
+	}
 }
 
 /* Separating the kernel implies separating libraries. */
@@ -106,6 +110,7 @@ static bool keeps_sample(struct op_pass *pass, const struct op_chunk *chunk,
 		.pid = task->pid,
 		.tid = task->tid,
 		.function = g_array_index(pass->places, struct op_place, location).function,
+		.cgroup = g_array_index(pass->cgroups, const char *, sample->task),
 	};
 	bool dependent = is_dependent(
 		separation_for_selecting(pass->info), origin.function->binary,

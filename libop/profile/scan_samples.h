@@ -36,10 +36,11 @@ struct op_pass {
 	GHashTable *lanes;
 	GArray *chunks_kept;		  /* a bool for each: whether any of its slices is */
 	GHashTable *binaries, *functions; /* by the addresses of the reader's images and symbols */
-	GArray *places, *applications, *task_ages; /* for the tables of the present chunk */
-	GHashTable *paths;			   /* interned, by the ids of images */
-	unsigned int merge;			   /* of enum op_merge */
-	uint32_t axes;				   /* those along which the run is separated */
+	GArray *places, *applications, *cgroups,
+		*task_ages; /* for the tables of the present chunk */
+	GHashTable *paths;  /* interned, by the ids of images */
+	unsigned int merge; /* of enum op_merge */
+	uint32_t axes;	    /* those along which the run is separated */
 	bool splits_slices;
 	uint64_t start, end;
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/spec.h"
 
+#include "libop/base/cgroup_name.h"
 #include "libop/base/time_text.h"
 #include "libop/store/session.h"
 
@@ -59,6 +60,7 @@ enum tag_id {
 	TAG_CPU,
 	/* From here on, tags tell apart the samples of one slice. */
 	TAG_PHASE,
+	TAG_CGROUP,
 	TAG_TGID,
 	TAG_TID,
 	TAG_IMAGE,
@@ -81,6 +83,7 @@ static const struct tag {
 	[TAG_UNIT_MASK] = { "unit-mask:", "unit masks" },
 	[TAG_CPU] = { "cpu:", "CPUs" },
 	[TAG_PHASE] = { "phase:", "marked phases", op_matches_glob },
+	[TAG_CGROUP] = { "cgroup:", "sampled cgroups", op_cgroup_matches },
 	[TAG_TGID] = { "tgid:", "sampled processes" },
 	[TAG_TID] = { "tid:", "sampled threads" },
 	[TAG_IMAGE] = { "image:", "sampled applications", op_matches_path },
@@ -305,6 +308,8 @@ bool op_profile_spec_keeps_cpu(op_profile_spec *selection, uint32_t cpu)
 bool op_profile_spec_keeps_sample(op_profile_spec *selection, const struct op_origin *origin)
 {
 	return op_profile_spec_keeps_cpu(selection, origin->cpu) &&
+	       (origin->cgroup ? allows(selection, TAG_CGROUP, origin->cgroup)
+			       : !is_given(selection, TAG_CGROUP)) &&
 	       allows_number(selection, TAG_TGID, origin->pid) &&
 	       allows_number(selection, TAG_TID, origin->tid) &&
 	       allows(selection, TAG_IMAGE, origin->application) &&
@@ -332,6 +337,12 @@ bool op_profile_spec_keeps_phase(op_profile_spec *selection, const char *name)
 bool op_profile_spec_needs_phases(const op_profile_spec *selection)
 {
 	return is_given(selection, TAG_PHASE);
+}
+
+bool op_profile_spec_misses_cgroups(op_profile_spec *selection, bool run_has_cgroups)
+{
+	selection->met_cgroups |= run_has_cgroups;
+	return is_given(selection, TAG_CGROUP) && !run_has_cgroups;
 }
 
 bool op_profile_spec_splits_slices(const op_profile_spec *selection, bool lanes_are_cpus,
@@ -381,6 +392,10 @@ bool op_profile_spec_fail_empty(const op_profile_spec *selection, GError **error
 
 		if (!is_given(selection, id) || condition->matched)
 			continue;
+		if (id == TAG_CGROUP && !selection->met_cgroups)
+			return op_fail(
+				error, OP_ERROR_INPUT,
+				"cgroup: cannot select, because this recording holds no cgroups; record with --system-wide, --cgroup or the daemon, on a machine with cgroup v2");
 
 		g_autofree char *subjects = list_subjects(&tags[id], condition->verdicts);
 		g_autoptr(GString) word = g_string_new(tags[id].prefix);

@@ -23,6 +23,7 @@ typedef struct op_profile_spec {
 
 	GArray *times;			 /* of struct op_time_range; empty for all time */
 	struct op_condition *conditions; /* one for each other tag */
+	bool met_cgroups;		 /* in some run */
 } op_profile_spec;
 
 /* What tags ask of a sample. Paths are interned. */
@@ -31,6 +32,7 @@ struct op_origin {
 	const char *application; /* the image itself, unless that depends on an application */
 	uint32_t cpu, pid, tid;
 	const struct op_function *function;
+	const char *cgroup; /* or NULL */
 };
 
 /* Splits at commas, except those after a backslash. */
@@ -56,6 +58,9 @@ bool op_profile_spec_keeps_sample(op_profile_spec *selection, const struct op_or
 bool op_profile_spec_keeps_task(op_profile_spec *selection, uint32_t pid, uint32_t tid);
 bool op_profile_spec_keeps_phase(op_profile_spec *selection, const char *name);
 bool op_profile_spec_needs_phases(const op_profile_spec *selection);
+
+/* Whether it needs cgroups that a run does not have. */
+bool op_profile_spec_misses_cgroups(op_profile_spec *selection, bool run_has_cgroups);
 
 /* Whether it may keep only some samples of a slice, in a run of this kind. */
 bool op_profile_spec_splits_slices(const op_profile_spec *selection, bool lanes_are_cpus,

@@ -18,6 +18,7 @@ enum op_block_type {
 	OP_BLOCK_REMARKS, /* losses and notes */
 	OP_BLOCK_END,
 	OP_BLOCK_MARKS,
+	OP_BLOCK_CGROUPS,
 };
 
 void op_columns_init(GString **columns, size_t nr_columns);

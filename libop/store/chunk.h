@@ -35,7 +35,7 @@ enum op_chunk_column {
 struct op_chunk_encoder {
 	GArray *slices, *readings, *samples;
 	GArray *frames;			/* of indexes into the locations */
-	struct op_pair_index tasks;	/* pid and tid, application */
+	struct op_pair_index tasks;	/* pid and tid, cgroup and application */
 	struct op_pair_index locations; /* image, offset */
 };
 

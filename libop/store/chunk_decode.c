@@ -133,7 +133,12 @@ static void get_tasks(struct op_chunk_decoder *decoder, struct op_cursor *in)
 
 	for (uint32_t i = 0; i < length; i++) {
 		next_entry(in, &table);
-		tasks[i] = (struct op_task){ table.major >> 32, table.major, table.minor };
+		tasks[i] = (struct op_task){
+			.pid = table.major >> 32,
+			.tid = table.major,
+			.application = table.minor,
+			.cgroup = table.minor >> 32,
+		};
 	}
 	decoder->chunk.tasks = tasks;
 	decoder->chunk.nr_tasks = length;

@@ -75,7 +75,7 @@ static void add_sample(struct op_chunk_encoder *encoder, const struct pending_sl
 		.event = sample->event,
 		.cpu = sample->cpu,
 		.task = op_pair_number(&encoder->tasks, (uint64_t)task->pid << 32 | task->tid,
-				       task->application),
+				       (uint64_t)task->cgroup << 32 | task->application),
 		.first_frame = encoder->frames->len,
 		.depth = stored_depth(sample),
 	};

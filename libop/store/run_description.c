@@ -53,6 +53,11 @@ static const struct field budget_fields[] = {
 	{ 0 },
 };
 
+static const struct field cgroup_fields[] = {
+	RUN_FIELD(cgroup, TEXT),
+	{ 0 },
+};
+
 /* A run has these only if it has a hardware adapter. */
 static const struct field mark_fields[] = {
 	RUN_FIELD(marks, OPTIONAL_TEXT),
@@ -154,6 +159,8 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 		json_object_update_new(root, encode_fields(metric_fields, info));
 	if (info->budget)
 		json_object_update_new(root, encode_fields(budget_fields, info));
+	if (info->scope == OP_SCOPE_CGROUP)
+		json_object_update_new(root, encode_fields(cgroup_fields, info));
 	if (info->marks)
 		json_object_update_new(root, encode_fields(mark_fields, info));
 	json_dump_callback(root, append_json, out, JSON_COMPACT);
@@ -227,12 +234,14 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 		return false;
 	if (json_object_get(root, "shows_metrics") && !decode_fields(root, metric_fields, info))
 		return false;
+	if (info->scope == OP_SCOPE_CGROUP && !decode_fields(root, cgroup_fields, info))
+		return false;
 	if (json_object_get(root, "marks") && !decode_fields(root, mark_fields, info))
 		return false;
 	for (unsigned int i = 0; i < info->events.length; i++)
 		if (!decode_event(json_array_get(events, i), &info->events.at[i], &info->sets[i]))
 			return false;
-	return info->scope <= OP_SCOPE_SYSTEM && info->nr_sets <= OP_MAX_EVENTS &&
+	return info->scope <= OP_SCOPE_CGROUP && info->nr_sets <= OP_MAX_EVENTS &&
 	       MAX(info->start, info->wall_start) < OP_END_OF_TIME &&
 	       info->interval_ns < OP_END_OF_TIME;
 }

@@ -27,10 +27,17 @@ void op_names_put_symbol(GString **columns, const struct op_symbol *symbol)
 	op_put_name(columns[OP_NAMES_TEXT], symbol->name);
 }
 
+void op_names_put_cgroup(GString *out, uint32_t number, const char *path)
+{
+	op_put_varint(out, number);
+	op_put_name(out, path);
+}
+
 void op_names_init(struct op_names *names)
 {
 	*names = (struct op_names){
 		.images = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+		.cgroups = g_hash_table_new(NULL, NULL),
 		.symbols = g_array_new(false, false, sizeof(struct op_symbol)),
 		.strings = g_string_chunk_new(STRING_CHUNK_SIZE),
 	};
@@ -39,6 +46,7 @@ void op_names_init(struct op_names *names)
 void op_names_clear(struct op_names *names)
 {
 	g_hash_table_unref(names->images);
+	g_hash_table_unref(names->cgroups);
 	g_array_unref(names->symbols);
 	g_string_chunk_free(names->strings);
 }
@@ -104,6 +112,20 @@ bool op_names_decode(struct op_names *names, struct op_cursor *columns)
 		    !decode_symbol(names, &columns[OP_NAMES_EXTENTS], &columns[OP_NAMES_TEXT]))
 			return false;
 	return op_cursors_done(columns, OP_NR_NAMES_COLUMNS);
+}
+
+bool op_names_decode_cgroups(struct op_names *names, struct op_cursor *in)
+{
+	while (op_cursor_left(in)) {
+		uint32_t number = op_get_u32(in);
+		const char *path = keep_name(names, in);
+
+		if (in->failed || !number || *path != '/' || names->memory > MAX_NAMES_MEMORY)
+			return false;
+		g_hash_table_insert(names->cgroups, GUINT_TO_POINTER(number), (void *)path);
+		names->memory += 3 * sizeof(void *);
+	}
+	return true;
 }
 
 static int compare_symbols(const void *left, const void *right)

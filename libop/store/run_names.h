@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The images and symbols of a run: their encoding, and the table that a reader looks them up in. */
+/* The images, symbols and cgroups of a run: their encoding, and where a reader looks them up. */
 #pragma once
 
 #include "libop/base/varint.h"
@@ -14,9 +14,11 @@ enum {
 
 void op_names_put_image(GString **columns, const struct op_image *image);
 void op_names_put_symbol(GString **columns, const struct op_symbol *symbol);
+void op_names_put_cgroup(GString *out, uint32_t number, const char *path);
 
 struct op_names {
 	GHashTable *images;
+	GHashTable *cgroups; /* paths, by number */
 	GArray *symbols;
 	GStringChunk *strings;
 	size_t memory;
@@ -27,6 +29,7 @@ void op_names_clear(struct op_names *names);
 
 /* Adds a block's names, up to the first that is malformed. Sort before looking symbols up. */
 bool op_names_decode(struct op_names *names, struct op_cursor *columns);
+bool op_names_decode_cgroups(struct op_names *names, struct op_cursor *in);
 void op_names_sort(struct op_names *names);
 
 const struct op_image *op_names_image(const struct op_names *names, uint32_t id);

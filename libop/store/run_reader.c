@@ -99,6 +99,14 @@ static bool read_names(op_run_reader *reader)
 	       op_names_decode(&reader->names, columns);
 }
 
+static bool read_cgroups(op_run_reader *reader)
+{
+	struct op_cursor column;
+
+	return op_block_unpack(&reader->block, &column, 1) &&
+	       op_names_decode_cgroups(&reader->names, &column);
+}
+
 static bool read_losses(op_run_reader *reader, struct op_cursor *in)
 {
 	while (op_cursor_left(in)) {
@@ -146,6 +154,8 @@ static bool read_content(op_run_reader *reader, uint64_t offset)
 		return read_description(reader);
 	case OP_BLOCK_NAMES:
 		return read_names(reader);
+	case OP_BLOCK_CGROUPS:
+		return read_cgroups(reader);
 	case OP_BLOCK_CHUNK:
 		g_array_append_val(reader->chunk_offsets, offset);
 		return true;
@@ -303,6 +313,16 @@ const struct op_symbol *op_run_reader_symbol(const op_run_reader *reader,
 					     const struct op_location *location)
 {
 	return op_names_symbol(&reader->names, location);
+}
+
+const char *op_run_reader_cgroup(const op_run_reader *reader, uint32_t number)
+{
+	return g_hash_table_lookup(reader->names.cgroups, GUINT_TO_POINTER(number));
+}
+
+bool op_run_reader_has_cgroups(const op_run_reader *reader)
+{
+	return g_hash_table_size(reader->names.cgroups);
 }
 
 static bool check_slices(op_run_reader *reader, const struct op_chunk *chunk)

@@ -38,6 +38,10 @@ const struct op_image *op_run_reader_image(const op_run_reader *reader, uint32_t
 const struct op_symbol *op_run_reader_symbol(const op_run_reader *reader,
 					     const struct op_location *location);
 
+/* The path of a task's cgroup, or NULL if that is unknown. */
+const char *op_run_reader_cgroup(const op_run_reader *reader, uint32_t number);
+bool op_run_reader_has_cgroups(const op_run_reader *reader);
+
 /*
  * The next intact chunk, valid until the next call, or NULL at the end. Without @with_samples only
  * its slices are decoded. Every pass yields the same slices.

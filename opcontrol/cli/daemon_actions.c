@@ -88,6 +88,16 @@ static bool plan_events(const struct call *call, struct settings *settings, stru
 	return true;
 }
 
+/* It is stored all the same: a service may be set up before it first runs. */
+static void warn_of_missing_cgroup(const struct settings *changes)
+{
+	g_auto(owned_target) target = { 0 };
+	g_autoptr(GError) problem = NULL;
+
+	if (changes->cgroup && !target_choose_cgroup(&target, changes->cgroup, &problem))
+		program_say("stored, but the daemon could not start now: %s", problem->message);
+}
+
 static bool store_changes(struct call *call, GError **error)
 {
 	g_auto(setup) planned = { 0 };
@@ -105,6 +115,7 @@ static bool store_changes(struct call *call, GError **error)
 		return true;
 	if (!daemon_state_store(call->state, &settings, error))
 		return false;
+	warn_of_missing_cgroup(&call->options->settings);
 	if (call->state->daemon)
 		puts("The running daemon keeps its settings.\n"
 		     "The new ones are stored, and take effect after opcontrol --shutdown.");

@@ -37,7 +37,7 @@ static char *title_of(const struct target *target)
 {
 	if (target->kind == TARGET_PROCESSES)
 		return op_read_text("/proc/%d/comm", target_id(target, 0));
-	return target->command ? target_describe(target) : NULL;
+	return target->command ? g_strjoinv(" ", target->command) : NULL;
 }
 
 /* Everything that can be refused, done before any earlier session is touched. */

@@ -88,6 +88,8 @@ bool lifetime_follow(struct lifetime *self, struct target *target, GError **erro
 		return false;
 	if (target->command)
 		witness_start(&self->witness);
+	else if (target->kind == TARGET_CGROUP)
+		self->cgroup = target;
 	if (target->kind == TARGET_COMMAND)
 		target_add(target, TARGET_COMMAND, self->launch.pid);
 	return true;
@@ -156,6 +158,8 @@ bool lifetime_wait(struct lifetime *self, int timeout_ms)
 
 	if (poll(fds, G_N_ELEMENTS(fds), timeout_ms) > 0 && take_signals(self))
 		return true;
+	if (self->cgroup)
+		return target_is_removed(self->cgroup);
 	if (fds[1].revents)
 		g_array_remove_index_fast(pid_fds, 0);
 	while (threads->len && !thread_lives(g_array_index(threads, pid_t, 0)))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What a foreground run lasts as long as: a command, running tasks, or until a signal. */
+/* What a foreground run lasts as long as: a command, running tasks, a cgroup, or until a signal. */
 #pragma once
 
 #include "libop/events/plan.h"
@@ -11,8 +11,9 @@ struct lifetime {
 	struct launch launch; /* the caller releases it */
 	struct witness witness;
 	int signal_fd;
-	GArray *pid_fds; /* of the processes that still run */
-	GArray *threads; /* likewise, as pid_t */
+	GArray *pid_fds;	     /* of the processes that still run */
+	GArray *threads;	     /* likewise, as pid_t */
+	const struct target *cgroup; /* if its removal ends the run */
 	pid_t first_task;
 	bool several_processes;
 };

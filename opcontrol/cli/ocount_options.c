@@ -15,6 +15,7 @@ static const struct poptOption options[] = {
 	COMMAND_LINE_OPTION("thread-list", 'r', "TID,...", "count these threads alone"),
 	COMMAND_LINE_OPTION("cpu-list", 'C', "CPU,...",
 			    "count all that runs on these CPUs, as in 0-3,8"),
+	COMMAND_LINE_OPTION("cgroup", 'G', "PATH", "count a cgroup, systemd unit or container"),
 	COMMAND_LINE_OPTION("events", 'e', "SPEC,...", "NAME[:UNITMASK[:KERNEL[:USER]]]; up to 32"),
 	COMMAND_LINE_OPTION("separate-thread", 't', NULL, "show each thread's counts"),
 	COMMAND_LINE_OPTION("separate-cpu", 'c', NULL, "show each CPU's counts"),
@@ -107,6 +108,8 @@ static bool take(struct command_line *line, int letter, const char *value, GErro
 	case 's':
 		target_choose(&self->target, TARGET_SYSTEM);
 		return true;
+	case 'G':
+		return command_line_set(line, "cgroup", value, error);
 	case 'e':
 		return take_events(line, value, error);
 	case 'i':
@@ -126,13 +129,17 @@ static bool take(struct command_line *line, int letter, const char *value, GErro
 static bool check(struct ocount_options *self, GError **error)
 {
 	struct target *target = &self->target;
-	bool several = target->is_mixed || (self->line.command && target_is_given(target));
+	const char *cgroup = self->line.settings.cgroup;
+	bool several =
+		target->is_mixed || ((self->line.command || cgroup) && target_is_given(target));
 
 	target->command = self->line.command;
+	if (cgroup && !several && !target_choose_cgroup(target, cgroup, error))
+		return false;
 	if (several || !target_is_given(target))
 		return op_fail(
 			error, OP_ERROR_INPUT,
-			"%s to count; give one of a command, --system-wide, --process-list, --thread-list and --cpu-list",
+			"%s to count; give one of a command, --system-wide, --cgroup, --process-list, --thread-list and --cpu-list",
 			several ? "more than one thing" : "nothing");
 	if (self->by_thread && self->by_cpu)
 		return op_fail(error, OP_ERROR_INPUT,
@@ -147,7 +154,8 @@ static bool check(struct ocount_options *self, GError **error)
 bool ocount_options_parse(struct ocount_options *self, int argc, char **argv, GError **error)
 {
 	*self = (struct ocount_options){
-		.line = { options, "[OPTION...] [COMMAND... | -s | -p PIDS | -r TIDS | -C CPUS]",
+		.line = { options,
+			  "[OPTION...] [COMMAND... | -s | -G PATH | -p PIDS | -r TIDS | -C CPUS]",
 			  take },
 	};
 	return command_line_parse(&self->line, argc, argv, error) &&

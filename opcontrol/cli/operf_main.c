@@ -20,6 +20,7 @@ static const struct poptOption options[] = {
 	COMMAND_LINE_OPTION("pid", 'p', "PID",
 			    "profile a running process, until it ends or Ctrl-C"),
 	COMMAND_LINE_OPTION("system-wide", 's', NULL, "profile everything, until Ctrl-C"),
+	COMMAND_LINE_OPTION("cgroup", 'G', "PATH", "profile a cgroup, systemd unit or container"),
 	COMMAND_LINE_OPTION("events", 'e', "SPEC,...",
 			    "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32"),
 	COMMAND_LINE_OPTION("vmlinux", 'k', "FILE", "take the kernel's names from FILE"),
@@ -44,6 +45,8 @@ static bool take(struct command_line *line, int letter, const char *value, GErro
 	case 's':
 		target_choose(self->target, TARGET_SYSTEM);
 		return true;
+	case 'G':
+		return command_line_set(line, "cgroup", value, error);
 	case 'e':
 		return command_line_set(line, "event", value, error);
 	case 'k':
@@ -71,10 +74,11 @@ static bool complete(struct operf *self, GError **error)
 			    self->by_cpu ? ",cpu" : "", NULL);
 
 	target->command = self->line.command;
-	if (!target_is_given(target))
-		return op_fail(error, OP_ERROR_INPUT,
-			       "nothing to profile; give a command, --pid or --system-wide");
-	return target_check(target, error) &&
+	if (!target_is_given(target) && !self->line.settings.cgroup)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"nothing to profile; give a command, --pid, --cgroup or --system-wide");
+	return target_complete(target, self->line.settings.cgroup, error) &&
 	       command_line_set(&self->line, "separate", separation, error) &&
 	       command_line_set(&self->line, "engine", "perf", error);
 }
@@ -83,7 +87,9 @@ static int run(int argc, char **argv, GError **error)
 {
 	g_auto(owned_target) target = { 0 };
 	struct operf self = {
-		.line = { options, "[OPTION...] [COMMAND... | --pid=PID | --system-wide]", take },
+		.line = { options,
+			  "[OPTION...] [COMMAND... | --pid=PID | --system-wide | --cgroup=PATH]",
+			  take },
 		.target = &target,
 		.manner.announces = true,
 	};

@@ -191,24 +191,27 @@ static bool take_option(void *context, int option, const char *value, GError **e
 	return true;
 }
 
-bool target_check(const struct target *target, GError **error)
+bool target_complete(struct target *target, const char *cgroup, GError **error)
 {
 	if (target->is_mixed || (target->ids && target->command))
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--pid goes with neither a command nor --system-wide; choose one");
-	return true;
+	if (cgroup && target->kind != TARGET_COMMAND)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--cgroup goes with neither --pid nor --system-wide; choose one");
+	return !cgroup || target_choose_cgroup(target, cgroup, error);
 }
 
-static bool check_target(const struct options *self, GError **error)
+static bool check_target(struct options *self, GError **error)
 {
-	const struct target *target = &self->target;
+	struct target *target = &self->target;
+	bool is_for_daemon = self->action != ACTION_PROFILE && self->action != ACTION_PLAN;
 
 	if (target->command && !target->command[0])
 		return op_fail(error, OP_ERROR_INPUT, "nothing follows --; give a command to run");
-	if (!target_check(target, error))
+	if (!target_complete(target, is_for_daemon ? NULL : self->settings.cgroup, error))
 		return false;
-	if (target_is_given(target) && self->action != ACTION_PROFILE &&
-	    self->action != ACTION_PLAN)
+	if (target_is_given(target) && is_for_daemon)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--%s takes no command, --pid or --system-wide; leave one out",
 			       action_name(self->action));
@@ -237,7 +240,7 @@ static bool choose_action(struct options *self, uint32_t actions, GError **error
 		actions &= ~OP_BIT(ACTION_SETUP);
 	if (actions)
 		self->action = __builtin_ctz(actions);
-	else if (target_is_given(&self->target))
+	else if (target_is_given(&self->target) || self->settings.cgroup)
 		self->action = ACTION_PROFILE;
 	else if (self->settings.given)
 		self->action = ACTION_SETUP;

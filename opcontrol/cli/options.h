@@ -15,7 +15,7 @@ enum action {
 	ACTION_STATUS,
 	ACTION_LIST_EVENTS,
 	ACTION_PLAN,
-	ACTION_PROFILE, /* a command, --pid or --system-wide */
+	ACTION_PROFILE, /* a command, --pid, --cgroup or --system-wide */
 	ACTION_SETUP,
 	ACTION_INIT,
 	ACTION_START_DAEMON,
@@ -47,4 +47,5 @@ void options_print_help(FILE *out);
 
 /* For operf too. */
 bool options_take_pid(struct target *target, const char *text, GError **error);
-bool target_check(const struct target *target, GError **error);
+/* With @cgroup, which may be NULL, looks for that and makes it the target. */
+bool target_complete(struct target *target, const char *cgroup, GError **error);

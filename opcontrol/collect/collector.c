@@ -3,9 +3,11 @@
 
 #include "libop/base/util.h"
 #include "libop/store/run_writer.h"
+#include "opcontrol/collect/cgroups.h"
 #include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/kernel_images.h"
 #include "opcontrol/collect/processes.h"
+#include "opcontrol/host/snapshot.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,10 +26,13 @@ struct collector {
 	processes *processes;
 	struct image *unknown;
 	char *vmlinux_note;
+	bool follows_cgroups;
 	uint64_t time, flushed; /* of the newest record: now, and at the last flush */
 
 	/* Of the current run. Between runs there is no writer. */
 	op_run_writer *writer;
+	cgroups *cgroups;      /* or NULL */
+	bool admits_newcomers; /* running processes can move into what is recorded */
 	GHashTable *lanes;
 	GHashTable *filter; /* NULL to keep all samples */
 	struct collector_progress progress;
@@ -80,11 +85,17 @@ collector *collector_new(GError **error)
 	return self;
 }
 
+static void close_run(collector *self)
+{
+	g_clear_pointer(&self->cgroups, cgroups_free);
+	g_clear_pointer(&self->writer, op_run_writer_free);
+}
+
 void collector_free(collector *self)
 {
 	if (!self)
 		return;
-	g_clear_pointer(&self->writer, op_run_writer_free);
+	close_run(self);
 	g_hash_table_unref(self->lanes);
 	g_clear_pointer(&self->filter, g_hash_table_unref);
 	g_free(self->vmlinux_note);
@@ -102,6 +113,11 @@ void collector_use_vmlinux(collector *self, const char *vmlinux)
 		self->vmlinux_note = g_strdup_printf(
 			"the kernel's names come from /proc/kallsyms, not from %s: %s", vmlinux,
 			error->message);
+}
+
+void collector_follow_cgroups(collector *self)
+{
+	self->follows_cgroups = true;
 }
 
 /* A module's image bears its name: that of snd-pcm.ko.xz is snd_pcm. */
@@ -149,7 +165,7 @@ static void set_filter(collector *self, const char *list)
 bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
 			 GError **error)
 {
-	g_clear_pointer(&self->writer, op_run_writer_free);
+	close_run(self);
 	g_hash_table_remove_all(self->lanes);
 	images_begin_run(self->images);
 	processes_begin_run(self->processes, MAX(self->time, info->start));
@@ -159,6 +175,9 @@ bool collector_begin_run(collector *self, int session_fd, const struct op_run_in
 	self->writer = op_run_writer_new(session_fd, info, error);
 	if (!self->writer)
 		return false;
+	if (self->follows_cgroups)
+		self->cgroups = cgroups_new(info->cgroup, self->writer);
+	self->admits_newcomers = self->cgroups && info->scope == OP_SCOPE_CGROUP;
 	set_filter(self, info->image_filter);
 	if (self->vmlinux_note)
 		op_run_writer_add_note(self->writer,
@@ -232,9 +251,42 @@ static bool passes_filter(collector *self, const struct process *process,
 	return image && g_hash_table_contains(self->filter, image->path);
 }
 
+static void follow_process(collector *self, const struct op_record *record)
+{
+	if (record->type == OP_RECORD_MAPPING)
+		processes_map(self->processes, &record->mapping,
+			      images_get_mapped(self->images, &record->mapping, record->time));
+	else
+		processes_change(self->processes, &record->task, record->time);
+}
+
+/* No record tells that a process has moved into the cgroup: its first sample does. */
+static struct process *find_process(collector *self, uint32_t pid, uint64_t time)
+{
+	if (!pid)
+		return NULL;
+	if (self->admits_newcomers && processes_claim_stranger(self->processes, pid, time)) {
+		g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(g_free);
+
+		snapshot_process((pid_t)pid, time, records);
+		for (guint i = 0; i < records->len; i++)
+			follow_process(self, records->pdata[i]);
+	}
+	return processes_find(self->processes, pid);
+}
+
+static uint32_t cgroup_of(collector *self, struct process *process, const struct op_raw_sample *raw,
+			  uint64_t time)
+{
+	if (!self->cgroups)
+		return 0;
+	return cgroups_mention(self->cgroups,
+			       raw->cgroup ?: process_cgroup(process, self->cgroups, time));
+}
+
 static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_t time)
 {
-	struct process *process = raw->pid ? processes_find(self->processes, raw->pid) : NULL;
+	struct process *process = find_process(self, raw->pid, time);
 
 	if (!passes_filter(self, process, raw, time))
 		return;
@@ -245,7 +297,8 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 		.period = raw->period,
 		.event = raw->event,
 		.cpu = raw->cpu,
-		.task = { raw->pid, raw->tid, image_mention(application_of(self, process, raw)) },
+		.task = { raw->pid, raw->tid, image_mention(application_of(self, process, raw)),
+			  cgroup_of(self, process, raw, time) },
 		.depth = raw->depth,
 	};
 
@@ -308,6 +361,8 @@ static void add_to_run(collector *self, const struct op_record *record)
 		add_sample(self, &record->sample, record->time);
 	else if (record->type == OP_RECORD_SLICE)
 		add_slice(self, record->slice);
+	else if (record->type == OP_RECORD_CGROUP && self->cgroups)
+		cgroups_add(self->cgroups, &record->cgroup);
 	else if (record->type == OP_RECORD_LOSS)
 		add_loss(self, &record->loss);
 	else if (record->type == OP_RECORD_NOTE)
@@ -316,11 +371,8 @@ static void add_to_run(collector *self, const struct op_record *record)
 
 bool collector_add(collector *self, const struct op_record *record, GError **error)
 {
-	if (record->type == OP_RECORD_MAPPING)
-		processes_map(self->processes, &record->mapping,
-			      images_get_mapped(self->images, &record->mapping, record->time));
-	else if (record->type == OP_RECORD_TASK)
-		processes_change(self->processes, &record->task, record->time);
+	if (record->type == OP_RECORD_MAPPING || record->type == OP_RECORD_TASK)
+		follow_process(self, record);
 	else if (self->writer)
 		add_to_run(self, record);
 
@@ -347,6 +399,8 @@ bool collector_flush(collector *self, GError **error)
 		processes_find_ended(self->processes, MAX(self->time, op_now()));
 	self->missed_exits = false;
 	processes_expire(self->processes, self->time);
+	if (self->cgroups)
+		cgroups_expire(self->cgroups, self->time);
 	processes_write(self->processes, self->writer);
 	images_write(self->images, self->writer);
 	return !self->writer || op_run_writer_flush(self->writer, error);
@@ -380,7 +434,7 @@ bool collector_end_run(collector *self, GError **error)
 					: op_run_writer_finish(self->writer, error);
 
 	self->progress = collector_progress(self);
-	g_clear_pointer(&self->writer, op_run_writer_free);
+	close_run(self);
 	return finished;
 }
 

@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(collector, collector_free)
 /* Before the first run: the file that names the kernel, or "none". Without it, kallsyms does. */
 void collector_use_vmlinux(collector *self, const char *vmlinux);
 
+/* Before the first run: store the cgroups of tasks, which must be those of this machine. */
+void collector_follow_cgroups(collector *self);
+
 /* What is known of processes and binaries carries over from one run to the next. */
 bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
 			 GError **error);

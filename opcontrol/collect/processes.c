@@ -11,6 +11,8 @@
 /* A task is still sampled for a little while after its exit is reported. */
 #define GRACE_NS (500 * OP_NS_PER_MS)
 #define KTHREADD_PID 2
+#define CGROUP_LIFETIME_NS (200 * OP_NS_PER_MS)
+#define MAX_ANCESTORS 16
 
 struct region {
 	uint64_t start, end, offset;
@@ -19,14 +21,16 @@ struct region {
 
 struct process {
 	processes *owner;
-	uint32_t pid;
-	GArray *regions;     /* by address, never overlapping */
-	GHashTable *threads; /* a set, as a snapshot and a fork may report the same thread */
+	uint32_t pid, parent; /* the latter is 0 if the fork was not seen */
+	GArray *regions;      /* by address, never overlapping */
+	GHashTable *threads;  /* a set, as a snapshot and a fork may report the same thread */
 	struct image *application;
 	bool awaits_executable;
-	anon_code *anon; /* from its first sample in such code */
-	uint64_t born;	 /* when it forked or last called exec; 0 if that was not seen */
-	uint64_t ended;	 /* when its last thread exited */
+	bool is_familiar;	     /* @regions is all of its code */
+	uint64_t cgroup, cgroup_due; /* its id, and when to ask again */
+	anon_code *anon;	     /* from its first sample in such code */
+	uint64_t born;	/* when it forked or last called exec; 0 if that was not seen */
+	uint64_t ended; /* when its last thread exited */
 };
 
 struct processes {
@@ -128,6 +132,8 @@ static void fork_process(processes *self, const struct op_task_event *task, uint
 	child->awaits_executable = false;
 	if (!parent)
 		return;
+	child->parent = parent->pid;
+	child->is_familiar = parent->is_familiar;
 	set_application(child, parent->application);
 	g_array_append_vals(child->regions, parent->regions->data, parent->regions->len);
 	for (guint i = 0; i < child->regions->len; i++)
@@ -141,6 +147,8 @@ static void exec_process(processes *self, const struct op_task_event *task, uint
 
 	retire_anon(process);
 	process->born = time;
+	process->is_familiar = true;
+	process->cgroup_due = 0;
 	g_array_set_size(process->regions, 0);
 	g_hash_table_remove_all(process->threads);
 	g_hash_table_add(process->threads, GUINT_TO_POINTER(task->tid));
@@ -152,6 +160,7 @@ static void meet_process(processes *self, const struct op_task_event *task)
 {
 	struct process *process = add_process(self, task->pid, task->tid);
 
+	process->is_familiar = true;
 	/* In a pid namespace these are ordinary processes, and their mappings will say so. */
 	if (task->pid == KTHREADD_PID || task->parent_pid == KTHREADD_PID)
 		set_application(process, self->kernel);
@@ -255,6 +264,22 @@ void processes_map(processes *self, const struct op_mapping *mapping, struct ima
 	}
 }
 
+bool processes_claim_stranger(processes *self, uint32_t pid, uint64_t time)
+{
+	struct process *process = processes_find(self, pid);
+
+	if (process && process->is_familiar)
+		return false;
+	if (!process) {
+		/* It may be gone already, and then no exit will follow. */
+		process = add_process(self, pid, pid);
+		g_hash_table_remove_all(process->threads);
+		process->ended = time;
+	}
+	process->is_familiar = true;
+	return true;
+}
+
 static gboolean has_expired(void *pid, void *value, void *time)
 {
 	const struct process *process = value;
@@ -286,8 +311,10 @@ void processes_find_ended(processes *self, uint64_t time)
 
 static void begin_run(void *pid, void *value, void *unused)
 {
-	const struct process *process = value;
+	struct process *process = value;
 
+	/* Between runs it may have changed unseen. A snapshot follows, if it is still recorded. */
+	process->is_familiar = false;
 	if (process->anon)
 		anon_code_begin_run(process->anon);
 }
@@ -320,6 +347,26 @@ void processes_write(processes *self, op_run_writer *writer)
 struct image *process_application(const struct process *process)
 {
 	return process ? process->application : NULL;
+}
+
+static uint64_t own_cgroup(struct process *process, cgroups *known, uint64_t time)
+{
+	if (time >= process->cgroup_due) {
+		process->cgroup = cgroups_ask(known, process->pid) ?: process->cgroup;
+		process->cgroup_due = time + CGROUP_LIFETIME_NS;
+	}
+	return process->cgroup;
+}
+
+uint64_t process_cgroup(struct process *process, cgroups *known, uint64_t time)
+{
+	/* Reused pids can make a circle of parents. */
+	for (int i = 0; process && i < MAX_ANCESTORS; i++) {
+		if (own_cgroup(process, known, time))
+			return process->cgroup;
+		process = processes_find(process->owner, process->parent);
+	}
+	return 0;
 }
 
 static const struct region *find_region(const struct process *process, uint64_t address)

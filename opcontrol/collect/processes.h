@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libop/store/run_writer.h"
+#include "opcontrol/collect/cgroups.h"
 #include "opcontrol/collect/images.h"
 
 typedef struct processes processes;
@@ -16,6 +17,9 @@ void processes_change(processes *self, const struct op_task_event *task, uint64_
 
 /* Takes over the reference to @image. */
 void processes_map(processes *self, const struct op_mapping *mapping, struct image *image);
+
+/* Whether its memory has never been described in full. True only once: describe it then. */
+bool processes_claim_stranger(processes *self, uint32_t pid, uint64_t time);
 
 /* Forgets those that ended well before @time. */
 void processes_expire(processes *self, uint64_t time);
@@ -33,6 +37,9 @@ void processes_write(processes *self, op_run_writer *writer);
 struct process *processes_find(const processes *self, uint32_t pid);
 struct image *process_application(const struct process *process);
 struct image *process_image_at(const struct process *process, uint64_t address);
+
+/* For samples that do not say: the id from /proc or, if it is too late for that, its parent's. */
+uint64_t process_cgroup(struct process *process, cgroups *known, uint64_t time);
 
 /* As images_locate() does. False if no mapping is known at @address. */
 bool process_locate(struct process *process, uint64_t address, struct op_location *location);

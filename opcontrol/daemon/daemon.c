@@ -292,10 +292,10 @@ static bool open_log(const struct op_session_dir *dir, GError **error)
 	return true;
 }
 
-static bool set_up(struct daemon *self, const struct setup *planned, GError **error)
+static bool set_up(struct daemon *self, struct setup *planned, GError **error)
 {
 	self->signal_fd = signals_open(error);
-	if (self->signal_fd < 0 ||
+	if (self->signal_fd < 0 || !setup_aim_daemon(planned, self->settings, error) ||
 	    !locked_dir_create(&self->locked, self->settings->session_dir,
 			       settings_readers(self->settings, true), error))
 		return false;
@@ -339,7 +339,7 @@ static void await_go(void)
 }
 
 /* Reports one packet: its start-up error, or an empty string. */
-static G_NORETURN void run_daemon(const struct settings *settings, const struct setup *planned,
+static G_NORETURN void run_daemon(const struct settings *settings, struct setup *planned,
 				  bool verbose)
 {
 	struct daemon self = {
@@ -373,7 +373,7 @@ static bool hear_report(int channel, const char *session_dir, GError **error)
 	return !*report || op_fail(error, OP_ERROR_SYSTEM, "%s", report);
 }
 
-bool daemon_spawn(const struct settings *settings, const struct setup *planned, bool verbose,
+bool daemon_spawn(const struct settings *settings, struct setup *planned, bool verbose,
 		  struct daemon_state *state, GError **error)
 {
 	op_autoclose int channel = -1;

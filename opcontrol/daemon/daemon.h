@@ -13,5 +13,5 @@
  * Returns once the daemon takes requests, with profiling off, or with its start-up error. It is
  * entered in @state first, so that it can be found even if we are killed.
  */
-bool daemon_spawn(const struct settings *settings, const struct setup *planned, bool verbose,
+bool daemon_spawn(const struct settings *settings, struct setup *planned, bool verbose,
 		  struct daemon_state *state, GError **error);

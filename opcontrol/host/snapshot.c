@@ -43,7 +43,7 @@ static void add_mappings(pid_t pid, pid_t tid, uint64_t time, GPtrArray *records
 					   op_record_mapping(time, &maps.mapping));
 }
 
-static void add_process(pid_t pid, uint64_t time, GPtrArray *records)
+void snapshot_process(pid_t pid, uint64_t time, GPtrArray *records)
 {
 	g_autoptr(GArray) threads = process_list_threads(pid);
 	struct op_task_event task = { .change = OP_TASK_PRESENT, .pid = pid };
@@ -66,17 +66,31 @@ static void add_process(pid_t pid, uint64_t time, GPtrArray *records)
 		add_mappings(pid, living, time, records);
 }
 
-GArray *snapshot_pids(pid_t pid)
+static void add_processes(const GArray *pids, uint64_t time, GPtrArray *records)
 {
-	return pid == -1 ? process_list_all() : list_family(pid);
+	for (guint i = 0; i < pids->len; i++)
+		snapshot_process(g_array_index(pids, pid_t, i), time, records);
 }
 
 void snapshot_processes(pid_t pid, uint64_t time, GPtrArray *records)
 {
-	g_autoptr(GArray) pids = snapshot_pids(pid);
+	g_autoptr(GArray) pids = pid == -1 ? process_list_all() : list_family(pid);
 
-	for (guint i = 0; i < pids->len; i++)
-		add_process(g_array_index(pids, pid_t, i), time, records);
+	add_processes(pids, time, records);
+}
+
+GArray *snapshot_pids(const struct target *target)
+{
+	if (target->kind == TARGET_CGROUP)
+		return cgroup_tree_processes(&target->tree, target->cgroup);
+	return target_is_cpus(target) ? process_list_all() : list_family(target_id(target, 0));
+}
+
+void snapshot_target(const struct target *target, uint64_t time, GPtrArray *records)
+{
+	g_autoptr(GArray) pids = snapshot_pids(target);
+
+	add_processes(pids, time, records);
 }
 
 GArray *snapshot_threads(pid_t pid)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libop/model/record.h"
+#include "opcontrol/host/target.h"
 
 #include <sys/types.h>
 
@@ -12,8 +13,12 @@
  */
 void snapshot_processes(pid_t pid, uint64_t time, GPtrArray *records);
 
-/* The pid_t of those processes. */
-GArray *snapshot_pids(pid_t pid);
+/* The same of @pid alone, and of the processes of @target. */
+void snapshot_process(pid_t pid, uint64_t time, GPtrArray *records);
+void snapshot_target(const struct target *target, uint64_t time, GPtrArray *records);
+
+/* The pid_t of the processes of @target. */
+GArray *snapshot_pids(const struct target *target);
 
 /* The pid_t of every living thread of @pid and of its descendants. */
 GArray *snapshot_threads(pid_t pid);

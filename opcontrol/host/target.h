@@ -2,7 +2,7 @@
 /* What is measured. Every program describes it so, and both engines take it. */
 #pragma once
 
-#include "libop/base/util.h"
+#include "opcontrol/host/cgroup_tree.h"
 
 #include <sys/types.h>
 
@@ -20,9 +20,10 @@ typedef struct target {
 	enum target_kind kind;
 	char **command; /* or NULL; for another kind, it only sets the length of the run */
 	GArray *ids;	/* sorted ints: tasks or CPUs, or the command once it is forked; or NULL */
-	char *cgroup;	/* its path from the root of the hierarchy, as in /proc/PID/cgroup */
-	int cgroup_fd;	/* its directory; open if @cgroup is set */
-	bool is_mixed;	/* several kinds were chosen, which the caller refuses in its own words */
+	char *cgroup;	/* its path in @tree */
+	struct cgroup_tree tree;
+	int cgroup_fd; /* its directory; open if @cgroup is set */
+	bool is_mixed; /* several kinds were chosen, which the caller refuses in its own words */
 } owned_target;
 
 void target_clear(struct target *self);
@@ -30,6 +31,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(owned_target, target_clear)
 
 void target_choose(struct target *self, enum target_kind kind);
 void target_add(struct target *self, enum target_kind kind, int id);
+
+/* @name is as for cgroup_search(). The root of the hierarchy is the whole system. */
+bool target_choose_cgroup(struct target *self, const char *name, GError **error);
 
 /* As in "processes 12,34", or the command. */
 char *target_describe(const struct target *self);
@@ -44,6 +48,11 @@ static inline bool target_is_cpus(const struct target *self)
 {
 	return self->kind == TARGET_CPUS || self->kind == TARGET_SYSTEM ||
 	       self->kind == TARGET_CGROUP;
+}
+
+static inline bool target_is_removed(const struct target *self)
+{
+	return self->cgroup && cgroup_is_removed(self->cgroup_fd);
 }
 
 static inline unsigned int target_nr_ids(const struct target *self)

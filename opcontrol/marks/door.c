@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/marks/door.h"
 
+#include "libop/base/cgroup_name.h"
 #include "opcontrol/host/process_status.h"
 #include "opcontrol/marks/socket.h"
 
@@ -50,11 +51,15 @@ static void hang_up(void *data)
 	(is_owner(caller) ? mark_close_now : mark_close_aside)(caller->fd, caller->passed_fd);
 }
 
-void mark_door_init(struct mark_door *self, struct mark_sources *sources, pid_t ancestor)
+void mark_door_init(struct mark_door *self, struct mark_sources *sources,
+		    const struct target *target)
 {
+	pid_t ancestor = target_is_cpus(target) ? 0 : target_id(target, 0);
+
 	*self = (struct mark_door){
 		.sources = sources,
 		.callers = g_array_new(false, false, sizeof(struct caller)),
+		.target = target,
 		.ancestor = ancestor,
 		.family = g_hash_table_new(NULL, NULL),
 	};
@@ -115,7 +120,8 @@ static ssize_t peek(int socket, union message *message, int *fd)
 static void take_script_mark(struct mark_door *self, const struct caller *caller,
 			     const struct script_mark *script)
 {
-	char accepted = caller->verdict == PROFILED && (self->ancestor || is_owner(caller));
+	/* It marks all tasks. Where those are unrelated, that is for the owner, from any cgroup. */
+	char accepted = self->ancestor ? caller->verdict == PROFILED : is_owner(caller);
 	struct op_mark mark = { .time = op_now(), .name = script->name, .kind = script->kind };
 
 	if ((mark.kind != OP_MARK_BEGIN && mark.kind != OP_MARK_END) || !*script->name ||
@@ -157,9 +163,24 @@ static bool hear(struct mark_door *self, struct caller *caller)
 	return true;
 }
 
+static bool takes_everyone(const struct mark_door *self)
+{
+	return !self->ancestor && self->target->kind != TARGET_CGROUP;
+}
+
+/* A process can leave a cgroup, so /proc has the first word. */
+static enum verdict judge_by_cgroup(const struct target *target, pid_t pid)
+{
+	g_autofree char *path = cgroup_tree_path_of(&target->tree, pid);
+
+	if (!path)
+		return UNDECIDED;
+	return op_cgroup_is_within(path, target->cgroup) ? PROFILED : NOT_PROFILED;
+}
+
 static enum verdict judge(const struct mark_door *self, const struct caller *caller)
 {
-	if (!self->ancestor ||
+	if (takes_everyone(self) ||
 	    g_hash_table_contains(self->family, GINT_TO_POINTER(caller->peer.pid)))
 		return PROFILED;
 	return caller->time < self->known_until ? NOT_PROFILED : UNDECIDED;
@@ -217,6 +238,8 @@ static bool take_call(struct mark_door *self, int listener)
 	}
 	if (self->ancestor && mark_process_descends(caller.peer.pid, self->ancestor))
 		g_hash_table_add(self->family, GINT_TO_POINTER(caller.peer.pid));
+	if (self->target->kind == TARGET_CGROUP)
+		caller.verdict = judge_by_cgroup(self->target, caller.peer.pid);
 	g_array_append_val(self->callers, caller);
 	hear_callers(self);
 	return true;
@@ -265,15 +288,31 @@ static bool is_about_a_process(const struct op_record *record)
 	return record->type == OP_RECORD_TASK && record->task.pid == record->task.tid;
 }
 
+/* The pid that @record shows to be profiled, or 0. For a cgroup, engines also report outsiders. */
+static uint32_t member_in(const struct mark_door *self, const struct op_record *record)
+{
+	if (self->ancestor)
+		return is_about_a_process(record) ? record->task.pid : 0;
+	if (record->type == OP_RECORD_SAMPLE)
+		return record->sample.pid;
+	if (is_about_a_process(record) &&
+	    (record->task.change == OP_TASK_PRESENT ||
+	     (record->task.change == OP_TASK_FORK &&
+	      g_hash_table_contains(self->family, GUINT_TO_POINTER(record->task.parent_pid)))))
+		return record->task.pid;
+	return 0;
+}
+
 void mark_door_learn(struct mark_door *self, const GPtrArray *records)
 {
-	for (unsigned int i = 0; self->ancestor && i < records->len; i++) {
+	for (unsigned int i = 0; !takes_everyone(self) && i < records->len; i++) {
 		const struct op_record *record = records->pdata[i];
+		uint32_t member = member_in(self, record);
 
-		if (!is_about_a_process(record))
-			continue;
-		g_hash_table_add(self->family, GUINT_TO_POINTER(record->task.pid));
-		if (record->task.change != OP_TASK_EXIT)
+		if (member)
+			g_hash_table_add(self->family, GUINT_TO_POINTER(member));
+		if (!is_about_a_process(record) || record->task.change != OP_TASK_EXIT ||
+		    !g_hash_table_contains(self->family, GUINT_TO_POINTER(record->task.pid)))
 			continue;
 		/* Its call, if it made one, is waiting by now. Later the pid may be anyone's. */
 		mark_door_serve(self, MARK_DOOR_ALL_WAITING);

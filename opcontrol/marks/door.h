@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libop/model/record.h"
+#include "opcontrol/host/target.h"
 #include "opcontrol/marks/sources.h"
 
 #include <sys/socket.h>
@@ -22,12 +23,14 @@ struct mark_door {
 	unsigned int nr_listeners;
 	GArray *callers;
 
-	pid_t ancestor;	    /* of the profiled processes; 0 if all are */
+	const struct target *target;
+	pid_t ancestor;	    /* of the profiled processes; 0 if they are unrelated */
 	GHashTable *family; /* their pids, as far as the engine has told */
 	uint64_t known_until;
 };
 
-void mark_door_init(struct mark_door *self, struct mark_sources *sources, pid_t ancestor);
+void mark_door_init(struct mark_door *self, struct mark_sources *sources,
+		    const struct target *target);
 void mark_door_clear(struct mark_door *self);
 
 /* Leaves errno on failure. */

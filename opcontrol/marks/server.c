@@ -51,8 +51,7 @@ mark_server *mark_server_new(const struct marking *marking, const struct target 
 					       .private_socket = marking->private_socket,
 					       .is_system_wide = target_is_cpus(target),
 					       .uses_stamps = !marking->adapter };
-	mark_door_init(&self->door, &self->sources,
-		       target_is_cpus(target) ? 0 : target_id(target, 0));
+	mark_door_init(&self->door, &self->sources, target);
 	self->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (self->wake_fd < 0) {
 		op_set_errno_error(error, "cannot wait for marks");
@@ -181,7 +180,7 @@ static void open_door(mark_server *self)
 /* The door is open by now, so a program that is not found here will call. */
 static void find_running_programs(mark_server *self)
 {
-	g_autoptr(GArray) pids = snapshot_pids(self->door.ancestor ?: -1);
+	g_autoptr(GArray) pids = snapshot_pids(self->target);
 
 	for (unsigned int i = 0; i < pids->len; i++)
 		mark_sources_discover(&self->sources, g_array_index(pids, pid_t, i));

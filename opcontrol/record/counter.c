@@ -51,11 +51,17 @@ void counter_free(counter *self)
 	g_free(self);
 }
 
+/* A cgroup's clocks stand still while none of its tasks runs. */
+static bool includes_idle(const struct target *target)
+{
+	return target_is_cpus(target) && target->kind != TARGET_CGROUP;
+}
+
 static void read_idle_time(counter *self)
 {
 	g_clear_pointer(&self->idle_at_start, g_array_unref);
 	self->idle_at_start = self->idle_at_end;
-	self->idle_at_end = target_is_cpus(self->feed.job->target) ? idle_time_read() : NULL;
+	self->idle_at_end = includes_idle(self->feed.job->target) ? idle_time_read() : NULL;
 }
 
 static void begin_stretch(counter *self, uint64_t start)

@@ -15,6 +15,7 @@ struct recorder {
 	struct feed feed;
 	mark_server *marks; /* NULL for --marks=none */
 	struct size_limit limit;
+	bool told_of_removal;
 };
 
 recorder *recorder_new(const struct recording *recording, GError **error)
@@ -25,6 +26,8 @@ recorder *recorder_new(const struct recording *recording, GError **error)
 	self->collector = collector_new(error);
 	if (!self->collector)
 		return NULL;
+	if (target_is_cpus(recording->job.target))
+		collector_follow_cgroups(self->collector);
 	if (recording->vmlinux)
 		collector_use_vmlinux(self->collector, recording->vmlinux);
 	if (recording->marking.private_socket || recording->marking.public_socket) {
@@ -114,6 +117,14 @@ static bool add_findings(recorder *self, GError **error)
 	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
 
 	feed_report(&self->feed, notes);
+	if (!self->told_of_removal && target_is_removed(self->feed.job->target)) {
+		g_ptr_array_add(
+			notes,
+			op_record_note(
+				0, 0,
+				"the cgroup was removed during the recording; a new one of the same name, as after a restart, is not followed"));
+		self->told_of_removal = true;
+	}
 	return add_records(self, notes, error);
 }
 
@@ -124,8 +135,7 @@ static bool add_running_processes(recorder *self, GError **error)
 	g_autoptr(GPtrArray) records = g_ptr_array_new_with_free_func(g_free);
 
 	if (target->kind != TARGET_COMMAND)
-		snapshot_processes(target_is_cpus(target) ? -1 : target_id(target, 0),
-				   self->feed.start, records);
+		snapshot_target(target, self->feed.start, records);
 	return add_engine_records(self, records, error);
 }
 
@@ -149,6 +159,13 @@ static bool begin_run(recorder *self, int session_fd, GError **error)
 
 bool recorder_start(recorder *self, int session_fd, GError **error)
 {
+	const struct target *target = self->feed.job->target;
+
+	if (target_is_removed(target))
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"cgroup %s was removed; to follow a new one of that name, start afresh, the daemon after opcontrol --shutdown",
+			target->cgroup);
 	if (!size_limit_begin_run(&self->limit, session_fd, self->recording->max_size, error))
 		return false;
 	if (feed_start(&self->feed, error) && begin_run(self, session_fd, error))

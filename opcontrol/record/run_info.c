@@ -25,6 +25,8 @@ static void read_cpu(struct op_run_info *info)
 
 static enum op_scope scope_of(const struct target *target)
 {
+	if (target->kind == TARGET_CGROUP)
+		return OP_SCOPE_CGROUP;
 	if (target_is_cpus(target))
 		return OP_SCOPE_SYSTEM;
 	return target->kind == TARGET_COMMAND ? OP_SCOPE_COMMAND : OP_SCOPE_PROCESS;
@@ -42,6 +44,7 @@ void run_info_complete(struct op_run_info *info, const struct engine_job *job, c
 	info->host = g_intern_string(system.nodename);
 	info->cpu_model = g_intern_string(system.machine);
 	info->scope = scope_of(job->target);
+	info->cgroup = g_intern_string(job->target->cgroup);
 	info->start = start;
 	info->wall_start = g_get_real_time() * OP_NS_PER_US - (op_now() - start);
 	info->interval_ns = job->interval_ns;

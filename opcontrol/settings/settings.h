@@ -26,6 +26,7 @@ struct settings {
 	unsigned int separate;		      /* of enum op_separation */
 	const char *vmlinux;		      /* a file, or NO_VMLINUX */
 	const char *images;		      /* a comma list */
+	const char *cgroup; /* as typed: it is looked for when a recording starts */
 	const char *kernel_range;
 	const char *marks;    /* a hardware adapter, or NO_MARKS */
 	const char *max_size; /* as size_limit_spell() gives it */

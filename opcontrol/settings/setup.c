@@ -46,11 +46,11 @@ static const char *resolve_images(const char *images, GPtrArray *notes)
 bool setup_init(struct setup *self, const struct settings *settings, const struct target *target,
 		GError **error)
 {
-	static const struct target whole_system = { .kind = TARGET_SYSTEM };
 	bool daemon = !target;
 	struct op_plan_options options = {
 		.counters = settings->counters,
-		.system_wide = daemon || target_is_cpus(target),
+		.system_wide =
+			daemon ? !settings->cgroup : target_is_cpus(target) && !target->cgroup,
 	};
 	const char *overhead = daemon ? DAEMON_OVERHEAD : COMMAND_OVERHEAD;
 	const char *max_size = daemon ? DAEMON_MAX_SIZE : NO_MAX_SIZE;
@@ -67,10 +67,11 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 	if (!op_plan_init(&self->plan, &events, &options, error))
 		return false;
 
+	self->daemon_target.kind = TARGET_SYSTEM;
 	self->recording = (struct recording){
 		.job = {
 			.plan = &self->plan,
-			.target = target ?: &whole_system,
+			.target = target ?: &self->daemon_target,
 			.engine = settings->engine,
 			.interval_ns = settings->mux_interval_ms * OP_NS_PER_MS,
 			.stack_depth = settings->callgraph,
@@ -79,7 +80,7 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 			.buffer_watershed = settings->buffer_watershed,
 			.cpu_buffer_size = settings->cpu_buffer_size,
 		},
-		.marking = marking_choose(settings->marks, options.system_wide, !daemon),
+		.marking = marking_choose(settings->marks, daemon || target_is_cpus(target), !daemon),
 		.info = {
 			.metrics = self->asked.metrics,
 			.shows_metrics = settings->presets || settings->metrics,
@@ -95,8 +96,15 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 	       event_choice_check_metrics(&self->asked, &self->plan.events, error);
 }
 
+bool setup_aim_daemon(struct setup *self, const struct settings *settings, GError **error)
+{
+	return !settings->cgroup ||
+	       target_choose_cgroup(&self->daemon_target, settings->cgroup, error);
+}
+
 void setup_clear(struct setup *self)
 {
+	target_clear(&self->daemon_target);
 	if (self->recording.job.plan)
 		op_plan_clear(&self->plan);
 	self->recording.job.plan = NULL;

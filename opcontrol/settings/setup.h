@@ -9,6 +9,7 @@
 typedef struct setup {
 	struct event_choice asked; /* before planning changed anything */
 	bool default_fell_back;
+	struct target daemon_target;
 	struct op_plan plan;
 	struct recording recording;
 } setup;
@@ -18,5 +19,8 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 		GError **error);
 void setup_clear(struct setup *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(setup, setup_clear)
+
+/* Narrows the daemon's recording to the cgroup of @settings, if they have one. */
+bool setup_aim_daemon(struct setup *self, const struct settings *settings, GError **error);
 
 bool setup_check_buffers(const struct settings *settings, GError **error);

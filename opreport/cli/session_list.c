@@ -52,14 +52,21 @@ static void session_free(void *data)
 	g_free(session);
 }
 
+static char *describe_target(const struct op_run_info *info)
+{
+	if (info->cgroup)
+		return g_strdup_printf("(cgroup %s)", info->cgroup);
+	if (info->command && *info->command)
+		return g_strdup(info->command);
+	return g_strdup(info->scope == OP_SCOPE_SYSTEM ? "(whole system)" : "");
+}
+
 static void add_description(struct session *session, const struct op_run_info *info)
 {
 	if (!session->command) {
-		bool nameless = !info->command || !*info->command;
+		g_autofree char *target = describe_target(info);
 
-		session->command = op_printable(nameless && op_spans_programs(info)
-							? "(whole system)"
-							: info->command ?: "");
+		session->command = op_printable(target);
 		session->start = info->wall_start;
 	}
 	for (unsigned int i = 0; i < info->events.length; i++) {

@@ -55,6 +55,7 @@ static void compare_extents(GPtrArray *warnings, const op_profile *a, const op_p
 		[OP_SCOPE_COMMAND] = "a command",
 		[OP_SCOPE_PROCESS] = "a running process",
 		[OP_SCOPE_SYSTEM] = "the whole system",
+		[OP_SCOPE_CGROUP] = "a cgroup",
 	};
 	g_autofree char *first = format_duration(a->elapsed_ns);
 	g_autofree char *second = format_duration(b->elapsed_ns);

@@ -297,6 +297,8 @@ static void json_write(FILE *out, const struct report *report)
 
 	fprintf(out, "{\"schema\": %d", SCHEMA);
 	put_member(out, "engine", from_text(profile->info.engine));
+	if (profile->info.cgroup)
+		put_member(out, "cgroup", from_text(profile->info.cgroup));
 	put_member(out, "complete", json_boolean(profile->complete));
 	put_member(out, "mux_interval_ms",
 		   from_number((double)op_profile_turn_ns(profile) / OP_NS_PER_MS));

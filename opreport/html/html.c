@@ -86,6 +86,8 @@ static json_t *from_facts(const op_profile *profile, const struct report_style *
 	/* The title is then a command that only set the time. */
 	if (info->scope == OP_SCOPE_SYSTEM && info->command && *info->command)
 		add_fact(facts, "The whole system");
+	if (info->cgroup)
+		add_fact(facts, "All of cgroup %s", info->cgroup);
 	if (profile->from_samples)
 		add_fact(facts, "Part of the recording, with totals from its samples");
 	if (profile->nr_runs > 1)
@@ -134,6 +136,8 @@ static const char *title_of(const struct op_run_info *info)
 {
 	if (info->command && *info->command)
 		return info->command;
+	if (info->cgroup)
+		return info->cgroup;
 	return info->scope == OP_SCOPE_SYSTEM ? "The whole system" : "A running process";
 }
 

@@ -8,6 +8,14 @@
 #include "opreport/text/metrics.h"
 #include "opreport/text/writers.h"
 
+static void put_cgroup(FILE *out, const char *path, int width)
+{
+	g_autofree char *shown = op_printable(path);
+	g_autofree char *line = g_strdup_printf("Of cgroup %s and those below it", shown);
+
+	put_wrapped(out, line, width);
+}
+
 static void put_title(FILE *out, const op_profile *profile, int width)
 {
 	const struct op_run_info *info = &profile->info;
@@ -20,6 +28,8 @@ static void put_title(FILE *out, const op_profile *profile, int width)
 	g_autofree char *expense = format_expense(profile);
 
 	put_wrapped(out, title, width);
+	if (info->cgroup)
+		put_cgroup(out, info->cgroup, width);
 	if (info->budget)
 		put_wrapped(out, expense, width);
 }

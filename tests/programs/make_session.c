@@ -171,7 +171,9 @@ static void add_stack(char **words)
 
 static void set_task(char **words)
 {
-	task = (struct op_task){ number(words[1]), number(words[2]), last_image + 1 };
+	task = (struct op_task){ .pid = number(words[1]),
+				 .tid = number(words[2]),
+				 .application = last_image + 1 };
 	cpu = number(words[3]);
 	last_cpu = MAX(last_cpu, cpu);
 }
