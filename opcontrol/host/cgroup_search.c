@@ -18,18 +18,23 @@ static const char *last_component(const char *path)
 	return strrchr(path, '/') + 1;
 }
 
+static char *path_below(const char *top, const char *rest)
+{
+	return g_canonicalize_filename(rest + strspn(rest, "/"), top);
+}
+
 /* The path that @name spells, whether or not there is such a cgroup. */
 static char *as_path(const struct cgroup_tree *tree, const char *name)
 {
-	g_autofree char *real = g_path_is_absolute(name) ? realpath(name, NULL) : NULL;
-	g_autofree char *plain = g_canonicalize_filename(real ?: name, tree->top);
+	if (!g_path_is_absolute(name))
+		return path_below(tree->top, name);
 
-	if (!g_path_is_absolute(name) || !op_cgroup_is_within(plain, tree->mount))
-		return g_canonicalize_filename(name, tree->top);
+	g_autofree char *real = realpath(name, NULL);
+	const char *directory = real ?: name;
 
-	const char *below = plain + strlen(tree->mount);
-
-	return g_canonicalize_filename(below + strspn(below, "/"), tree->top);
+	if (op_cgroup_is_within(directory, tree->mount))
+		return path_below(tree->top, directory + strlen(tree->mount));
+	return path_below(tree->home, name);
 }
 
 static bool is_of_version_1(const char *name)
