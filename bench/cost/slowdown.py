@@ -21,7 +21,7 @@ ROUNDS = int(sys.argv[1]) if len(sys.argv) > 1 else 3
 SECONDS = 10
 PERIOD = 250_000
 SETS = 8
-PREFIXES = {
+PREFIXES: dict[str, list[str]] = {
     "alone": [],
     "perf": ["perf", "record", "-q", "-N", "-B", "--no-bpf-event", "-o", "perf.data",
              "-e", "cpu-clock", "-c", str(PERIOD), "--"],
