@@ -128,6 +128,8 @@ PITFALLS = [
 
 OTHER_MODES = [
     replace(SQLITE, name="sqlite3-pid", mode=Mode.PID),
+    replace(DD, name="dd-25ms", command=DD.command.replace("500000", "9000"), brief=True,
+            error_target=6),
     replace(TAR, name="tar-ocount", mode=Mode.OCOUNT),
     replace(DD, name="dd-ocount", mode=Mode.OCOUNT),
 ]

@@ -5,6 +5,7 @@ import argparse
 import fcntl
 import sys
 from pathlib import Path
+from shutil import rmtree
 from zlib import crc32
 
 import guest
@@ -54,6 +55,7 @@ def record(program: Program, home: Path, repeats: int) -> None:
         make_inputs(recorder.inputs)
         record_truth(recorder, directory / "truth.json")
         recorder.rotated(directory / "warm-up")  # the caches may have gone cold since the truth
+        rmtree(directory / "warm-up")
         first = 1 + max((int(run.name.removeprefix("run-")) for run in directory.glob("run-*")),
                         default=0)
         for number in range(first, first + repeats * (BRIEF_REPEATS if program.brief else 1)):

@@ -12,6 +12,7 @@
 #define IDENTITY 0.995
 /* Fitting a weight makes about this many steps look smaller than they are. */
 #define STEPS_PER_WEIGHT 8
+#define SHYNESS_OF_MIXING 3.0
 #define MAX_EXCHANGES 32
 
 #define for_each_measure(i) for (int i = 0; i < OP_NR_MEASURES; i++)
@@ -212,6 +213,10 @@ static void choose_weights(struct guesses *guesses, const struct op_block *block
 {
 	for (unsigned int i = 0; i < block->nr_steps; i++)
 		add_step_errors(guesses, &steps[i]);
+	/* Otherwise two bad measures, whose errors cancel in these few steps, could beat a good
+	 * one. */
+	for_each_measure(i)
+		guesses->error[i][i] *= 1 + SHYNESS_OF_MIXING / MAX(block->nr_steps, 1);
 	add_other_errors(guesses, nr_earlier + 1);
 	weights[OP_AMOUNT_WORK] = 1;
 	for (int i = 0; i < MAX_EXCHANGES && exchange(guesses, weights); i++)
