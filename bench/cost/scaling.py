@@ -14,6 +14,7 @@ from harness import BUILD, OPREPORT
 SAMPLES = int(sys.argv[1]) if sys.argv[1:] else 2_000_000
 RUNS = 3
 BY_THREAD, BY_CPU = 4, 8
+BUSY_CPUS, SAMPLES_A_SECOND = 256, 4000
 REPORTS = ["-l", "-c", "--summary"]
 
 
@@ -23,6 +24,7 @@ class Size(NamedTuple):
     processes: int = 1000
     cpus: int = 25
     separate: int = 0
+    depth: int = 12
 
 
 ALONE = {
@@ -62,7 +64,18 @@ def compare(bench: Bench, label: str, small: Cost, large: Cost) -> None:
                 f"target 12 ({large.seconds:.2f} s, {large.megabytes:.0f} MB) ", ratio <= 12)
 
 
+def keep_up(bench: Bench) -> None:
+    """One thread collects. The time includes making the samples up, which engines' threads do."""
+    busy = Size(SAMPLES, cpus=BUSY_CPUS)
+    bench.at_least(f"{BUSY_CPUS} busy CPUs: samples collected a second",
+                   SAMPLES / record(bench, busy._replace(depth=1), RUNS).seconds / 1e6,
+                   BUSY_CPUS * SAMPLES_A_SECOND / 1e6, "million")
+    bench.note(f"{BUSY_CPUS} busy CPUs: the same with stacks of {busy.depth}",
+               SAMPLES / record(bench, busy, RUNS).seconds / 1e6, "million")
+
+
 def measure(bench: Bench) -> None:
+    keep_up(bench)
     small = costs(bench, Size())
     for name, size in LARGER.items():
         for step, large in costs(bench, size).items():

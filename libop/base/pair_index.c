@@ -5,7 +5,7 @@
 
 static size_t capacity(const struct op_pair_index *index)
 {
-	return (size_t)1 << (index->slot_bits - 1);
+	return (size_t)1 << (index->slot_bits - 2);
 }
 
 static void resize(struct op_pair_index *index, unsigned int slot_bits)
@@ -13,7 +13,7 @@ static void resize(struct op_pair_index *index, unsigned int slot_bits)
 	g_free(index->slots);
 	index->slot_bits = slot_bits;
 	index->pairs = g_renew(struct op_pair, index->pairs, capacity(index));
-	index->slots = g_new0(uint32_t, 2 * capacity(index));
+	index->slots = g_new0(uint32_t, 4 * capacity(index));
 	for (uint32_t i = 0; i < index->length; i++)
 		*op_pair_slot(index, index->pairs[i]) = i + 1;
 }
@@ -28,6 +28,7 @@ void op_pair_index_clear(struct op_pair_index *index)
 {
 	g_free(index->pairs);
 	g_free(index->slots);
+	*index = (struct op_pair_index){ 0 };
 }
 
 uint32_t op_pair_index_add(struct op_pair_index *index, struct op_pair pair)

@@ -15,7 +15,7 @@ struct op_pair {
 struct op_pair_index {
 	struct op_pair *pairs; /* by number */
 	uint32_t length;
-	uint32_t *slots; /* each a number plus one, or 0; at most half are taken */
+	uint32_t *slots; /* each a number plus one, or 0; at most a quarter are taken */
 	unsigned int slot_bits;
 };
 

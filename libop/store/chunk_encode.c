@@ -82,9 +82,11 @@ static void add_sample(struct op_chunk_encoder *encoder, const struct pending_sl
 
 	g_array_append_val(encoder->samples, pending);
 	g_array_set_size(encoder->frames, pending.first_frame + pending.depth);
+
+	uint32_t *numbers = &g_array_index(encoder->frames, uint32_t, pending.first_frame);
+
 	for (uint32_t i = 0; i < pending.depth; i++)
-		g_array_index(encoder->frames, uint32_t, pending.first_frame + i) =
-			op_pair_number(&encoder->locations, frames[i].image, frames[i].offset);
+		numbers[i] = op_pair_number(&encoder->locations, frames[i].image, frames[i].offset);
 }
 
 size_t op_chunk_encoder_add(struct op_chunk_encoder *encoder, const struct op_slice *slice,
@@ -266,6 +268,14 @@ static int compare_samples(const void *left, const void *right)
 	return OP_COMPARE(a->us, b->us) ?: OP_COMPARE(a->first_frame, b->first_frame);
 }
 
+static bool are_in_order(const struct pending_sample *samples, uint32_t nr_samples)
+{
+	for (uint32_t i = 1; i < nr_samples; i++)
+		if (samples[i].us < samples[i - 1].us)
+			return false;
+	return true;
+}
+
 static void put_samples(struct op_chunk_encoder *encoder, GString **out)
 {
 	g_autofree const struct pending_sample **latest =
@@ -283,7 +293,8 @@ static void put_samples(struct op_chunk_encoder *encoder, GString **out)
 			&g_array_index(encoder->samples, struct pending_sample, slice.first_sample);
 
 		/* The odd sample arrives a few microseconds late. */
-		qsort(samples, slice.nr_samples, sizeof(*samples), compare_samples);
+		if (!are_in_order(samples, slice.nr_samples))
+			qsort(samples, slice.nr_samples, sizeof(*samples), compare_samples);
 		history.us = 0;
 		for (uint32_t j = 0; j < slice.nr_samples; j++)
 			put_sample(encoder, &samples[j], &history, out);

@@ -13,6 +13,9 @@
 #include <string.h>
 
 #define FLUSH_INTERVAL_NS OP_NS_PER_S
+#define LOOKAHEAD 8
+#define CACHE_LINE 64
+#define USUAL_RECORD_SIZE 256
 
 /* Samples that wait for their slice. Their frames lie one after another in @frames. */
 struct lane {
@@ -49,10 +52,11 @@ static void free_lane(void *data)
 	g_free(lane);
 }
 
-static void init_arrays(struct lane *lane)
+static void init_arrays(struct lane *lane, guint nr_samples, guint nr_frames)
 {
-	lane->samples = g_array_new(false, false, sizeof(struct op_resolved_sample));
-	lane->frames = g_array_new(false, false, sizeof(struct op_location));
+	lane->samples =
+		g_array_sized_new(false, false, sizeof(struct op_resolved_sample), nr_samples);
+	lane->frames = g_array_sized_new(false, false, sizeof(struct op_location), nr_frames);
 }
 
 static struct lane *get_lane(collector *self, uint32_t number)
@@ -61,7 +65,7 @@ static struct lane *get_lane(collector *self, uint32_t number)
 
 	if (!lane) {
 		lane = g_new0(struct lane, 1);
-		init_arrays(lane);
+		init_arrays(lane, 0, 0);
 		g_hash_table_insert(self->lanes, GUINT_TO_POINTER(number), lane);
 	}
 	return lane;
@@ -204,16 +208,6 @@ static void add_loss(collector *self, const struct op_loss *loss)
 	}
 }
 
-static struct op_location locate_in_process(collector *self, struct process *process,
-					    uint64_t address)
-{
-	struct op_location location;
-
-	if (process_locate(process, address, &location))
-		return location;
-	return images_locate(self->images, self->unknown, 0);
-}
-
 static struct op_location locate_in_kernel(collector *self, uint64_t address, uint64_t time)
 {
 	uint64_t offset;
@@ -302,19 +296,24 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 		.depth = raw->depth,
 	};
 
+	g_array_append_val(lane->samples, sample);
+	g_array_set_size(lane->frames, lane->frames->len + raw->depth);
+
+	struct op_location *frames =
+		&g_array_index(lane->frames, struct op_location, lane->frames->len - raw->depth);
+
 	for (uint32_t i = 0; i < raw->depth; i++) {
 		/*
 		 * A return address may lie past the end of the caller. The first frame in user
 		 * space is none: it is where the kernel was entered.
 		 */
 		uint64_t address = raw->frames[i] - (i && i != raw->kernel_depth);
-		struct op_location location = i < raw->kernel_depth
-						      ? locate_in_kernel(self, address, time)
-						      : locate_in_process(self, process, address);
 
-		g_array_append_val(lane->frames, location);
+		if (i < raw->kernel_depth)
+			frames[i] = locate_in_kernel(self, address, time);
+		else if (!process_locate(process, address, &frames[i]))
+			frames[i] = images_locate(self->images, self->unknown, 0);
 	}
-	g_array_append_val(lane->samples, sample);
 }
 
 static void append_sample(struct lane *lane, const struct op_resolved_sample *sample)
@@ -333,7 +332,7 @@ static void add_slice(collector *self, const struct op_slice *slice)
 	uint64_t earliest = slice->start, strays = 0;
 	guint kept = 0, frame = 0;
 
-	init_arrays(lane);
+	init_arrays(lane, waiting->len, frames->len);
 	for (guint i = 0; i < waiting->len; i++) {
 		struct op_resolved_sample sample = samples[i];
 
@@ -380,6 +379,20 @@ bool collector_add(collector *self, const struct op_record *record, GError **err
 	if (self->time - self->flushed >= FLUSH_INTERVAL_NS ||
 	    (self->writer && op_run_writer_is_full(self->writer)))
 		return collector_flush(self, error);
+	return true;
+}
+
+bool collector_add_all(collector *self, const GPtrArray *records, GError **error)
+{
+	for (guint i = 0; i < records->len; i++) {
+		/* Other CPUs wrote them, in another order: each would miss the cache. */
+		const char *later = records->pdata[MIN(i + LOOKAHEAD, records->len - 1)];
+
+		for (size_t at = 0; at < USUAL_RECORD_SIZE; at += CACHE_LINE)
+			__builtin_prefetch(later + at);
+		if (!collector_add(self, records->pdata[i], error))
+			return false;
+	}
 	return true;
 }
 

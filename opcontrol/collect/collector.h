@@ -37,6 +37,7 @@ bool collector_end_run(collector *self, GError **error);
  * waits for the next slice of its lane. Writes by itself once a second of record time.
  */
 bool collector_add(collector *self, const struct op_record *record, GError **error);
+bool collector_add_all(collector *self, const GPtrArray *records, GError **error);
 
 /* Marks need only be in order within each thread. */
 bool collector_add_mark(collector *self, const struct op_mark *mark, GError **error);

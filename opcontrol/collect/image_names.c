@@ -50,9 +50,9 @@ static bool is_named(const struct image *image, uint64_t offset)
 
 static void want(struct image *image, uint64_t offset)
 {
-	if (!image->wanted)
-		image->wanted = g_hash_table_new(NULL, NULL);
-	g_hash_table_add(image->wanted, GSIZE_TO_POINTER(offset));
+	if (!image->wanted.length)
+		op_pair_index_init(&image->wanted);
+	op_pair_number(&image->wanted, 0, offset);
 }
 
 struct op_location images_locate(images *self, struct image *image, uint64_t offset)
@@ -105,17 +105,14 @@ static void write_symbols(images *self, struct image *image, const uint64_t *off
 static void write_names(images *self, struct image *image, op_run_writer *writer)
 {
 	g_autoptr(GArray) offsets = g_array_new(false, false, sizeof(uint64_t));
-	GHashTableIter wanted;
-	void *key;
 
-	g_hash_table_iter_init(&wanted, image->wanted);
-	while (g_hash_table_iter_next(&wanted, &key, NULL)) {
-		uint64_t offset = GPOINTER_TO_SIZE(key);
+	for (uint32_t i = 0; i < image->wanted.length; i++) {
+		uint64_t offset = image->wanted.pairs[i].minor;
 
 		if (!is_named(image, offset))
 			g_array_append_val(offsets, offset);
 	}
-	g_clear_pointer(&image->wanted, g_hash_table_unref);
+	op_pair_index_clear(&image->wanted);
 	for (guint i = 0; i < offsets->len && !image->problem; i += OFFSETS_PER_REQUEST)
 		write_symbols(self, image, &g_array_index(offsets, uint64_t, i),
 			      MIN(offsets->len - i, OFFSETS_PER_REQUEST), writer);
@@ -141,7 +138,7 @@ void images_write(images *self, op_run_writer *writer)
 
 		if (image->mentioned && writer) {
 			describe(image, writer);
-			if (image->wanted)
+			if (image->wanted.length)
 				write_names(self, image, writer);
 			/* Looking for the names may have turned up a problem. */
 			describe(image, writer);

@@ -12,7 +12,7 @@
 void image_forget_run(struct image *image)
 {
 	image->described = false;
-	g_clear_pointer(&image->wanted, g_hash_table_unref);
+	op_pair_index_clear(&image->wanted);
 	g_clear_pointer(&image->named, g_tree_unref);
 }
 

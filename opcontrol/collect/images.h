@@ -2,6 +2,7 @@
 /* The binaries and other stretches of code that samples fall in, kept while they are of use. */
 #pragma once
 
+#include "libop/base/pair_index.h"
 #include "libop/symbols/table.h"
 #include "opcontrol/collect/mapped_file.h"
 
@@ -19,10 +20,10 @@ struct image {
 	struct mapped_file file;
 	bool loaded;
 
-	bool mentioned;	    /* since the last write */
-	bool described;	    /* in this run */
-	GHashTable *wanted; /* offsets sampled since the last write, or NULL */
-	GTree *named;	    /* the range of each symbol that this run has, or NULL */
+	bool mentioned;		     /* since the last write */
+	bool described;		     /* in this run */
+	struct op_pair_index wanted; /* offsets sampled since the last write; or zeroed */
+	GTree *named;		     /* the range of each symbol that this run has, or NULL */
 };
 
 typedef struct images {

@@ -23,6 +23,7 @@ struct process {
 	processes *owner;
 	uint32_t pid, parent; /* the latter is 0 if the fork was not seen */
 	GArray *regions;      /* by address, never overlapping */
+	guint latest_region;  /* a guess: most frames lie where the one before did */
 	GHashTable *threads;  /* a set, as a snapshot and a fork may report the same thread */
 	struct image *application;
 	bool awaits_executable;
@@ -388,9 +389,25 @@ struct image *process_image_at(const struct process *process, uint64_t address)
 	return region ? region->image : NULL;
 }
 
+static const struct region *find_nearby_region(struct process *process, uint64_t address)
+{
+	const struct region *all = (const struct region *)process->regions->data;
+	guint guess = process->latest_region;
+
+	if (guess < process->regions->len && address >= all[guess].start &&
+	    address < all[guess].end)
+		return &all[guess];
+
+	const struct region *region = find_region(process, address);
+
+	if (region)
+		process->latest_region = region - all;
+	return region;
+}
+
 bool process_locate(struct process *process, uint64_t address, struct op_location *location)
 {
-	const struct region *region = find_region(process, address);
+	const struct region *region = process ? find_nearby_region(process, address) : NULL;
 
 	if (!region)
 		return false;

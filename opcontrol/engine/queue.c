@@ -8,19 +8,31 @@
 #define ROOM ((size_t)16 << 20)
 #define ROOM_PER_PRODUCER ((size_t)2 << 20)
 
+#define DIGIT_BITS 10
+#define RADIX (1 << DIGIT_BITS)
+
 struct load {
 	size_t samples, others; /* in bytes */
 };
 
+/* All that is needed to merge a record, which is out of the cache by then. */
+struct entry {
+	uint64_t time;
+	struct op_record *record;
+	uint32_t size;
+	enum op_record_type type;
+};
+
 struct queue {
 	GMutex lock;
-	GPtrArray *incoming;
+	GArray *incoming; /* of struct entry, as are the consumer's two */
 	GArray *horizons;
 	struct load load; /* of incoming and held together */
 	uint64_t lost[OP_NR_LOSS_CAUSES];
 	bool lost_slices, told_of_slices; /* in this run */
 
-	GPtrArray *held; /* the consumer's: popped, but past some producer's horizon */
+	GArray *held;  /* popped, but past some producer's horizon */
+	GArray *spare; /* empty, but keeps its room */
 };
 
 struct queue *queue_new(void)
@@ -28,17 +40,31 @@ struct queue *queue_new(void)
 	struct queue *queue = g_new0(struct queue, 1);
 
 	g_mutex_init(&queue->lock);
-	queue->incoming = g_ptr_array_new_with_free_func(g_free);
-	queue->held = g_ptr_array_new_with_free_func(g_free);
+	queue->incoming = g_array_new(false, false, sizeof(struct entry));
+	queue->held = g_array_new(false, false, sizeof(struct entry));
+	queue->spare = g_array_new(false, false, sizeof(struct entry));
 	queue->horizons = g_array_new(false, true, sizeof(uint64_t));
 	return queue;
+}
+
+static struct entry *entry_at(const GArray *entries, guint index)
+{
+	return &g_array_index(entries, struct entry, index);
+}
+
+static void free_entries(GArray *entries)
+{
+	for (guint i = 0; i < entries->len; i++)
+		g_free(entry_at(entries, i)->record);
+	g_array_unref(entries);
 }
 
 void queue_free(struct queue *queue)
 {
 	g_array_unref(queue->horizons);
-	g_ptr_array_unref(queue->held);
-	g_ptr_array_unref(queue->incoming);
+	free_entries(queue->spare);
+	free_entries(queue->held);
+	free_entries(queue->incoming);
 	g_mutex_clear(&queue->lock);
 	g_free(queue);
 }
@@ -59,22 +85,25 @@ void queue_remove_producers(struct queue *queue)
 	g_array_set_size(queue->horizons, 0);
 }
 
-static size_t *part_for(struct load *load, const struct op_record *record)
+static size_t *part_for(struct load *load, enum op_record_type type)
 {
-	return record->type == OP_RECORD_SAMPLE ? &load->samples : &load->others;
+	return type == OP_RECORD_SAMPLE ? &load->samples : &load->others;
 }
 
 static void admit(struct queue *queue, struct op_record *record)
 {
-	*part_for(&queue->load, record) += op_record_size(record);
-	g_ptr_array_add(queue->incoming, record);
+	struct entry entry = { record->time, record, op_record_size(record), record->type };
+
+	*part_for(&queue->load, entry.type) += entry.size;
+	g_array_append_val(queue->incoming, entry);
 }
 
 /* Notes are few, and always kept. */
 static bool has_room_for(struct queue *queue, const struct op_record *record)
 {
 	return record->type == OP_RECORD_NOTE ||
-	       *part_for(&queue->load, record) < ROOM + ROOM_PER_PRODUCER * queue->horizons->len;
+	       *part_for(&queue->load, record->type) <
+		       ROOM + ROOM_PER_PRODUCER * queue->horizons->len;
 }
 
 static void drop(struct queue *queue, struct op_record *record)
@@ -106,15 +135,48 @@ void queue_push(struct queue *queue, unsigned int producer, GPtrArray *batch, ui
 	g_array_index(queue->horizons, uint64_t, producer) = horizon;
 }
 
-/* A slice comes after the samples that share its last nanosecond. */
-static int compare_records(const void *left, const void *right)
+static void swap(GArray **a, GArray **b)
 {
-	const struct op_record *a = *(struct op_record *const *)left;
-	const struct op_record *b = *(struct op_record *const *)right;
+	GArray *first = *a;
 
-	if (a->time != b->time)
-		return a->time < b->time ? -1 : 1;
-	return (a->type == OP_RECORD_SLICE) - (b->type == OP_RECORD_SLICE);
+	*a = *b;
+	*b = first;
+}
+
+/* A slice comes after the samples that share its last nanosecond. */
+static uint64_t key_of(const struct entry *entry)
+{
+	return entry->time << 1 | (entry->type == OP_RECORD_SLICE);
+}
+
+static void sort_by_digit(const GArray *from, GArray *to, unsigned int shift)
+{
+	guint places[RADIX + 1] = { 0 };
+
+	g_array_set_size(to, from->len);
+	for (guint i = 0; i < from->len; i++)
+		places[(key_of(entry_at(from, i)) >> shift) % RADIX + 1]++;
+	for (guint digit = 1; digit < RADIX; digit++)
+		places[digit] += places[digit - 1];
+	for (guint i = 0; i < from->len; i++)
+		*entry_at(to, places[(key_of(entry_at(from, i)) >> shift) % RADIX]++) =
+			*entry_at(from, i);
+}
+
+/* By radix: it is stable, and the times of one pop differ in only three digits or so. */
+static void sort_held(struct queue *queue)
+{
+	uint64_t differing = 0;
+
+	for (guint i = 1; i < queue->held->len; i++)
+		differing |= key_of(entry_at(queue->held, i)) ^ key_of(entry_at(queue->held, 0));
+	for (unsigned int shift = 0; shift < 64; shift += DIGIT_BITS) {
+		if (!((differing >> shift) % RADIX))
+			continue;
+		sort_by_digit(queue->held, queue->spare, shift);
+		swap(&queue->held, &queue->spare);
+	}
+	g_array_set_size(queue->spare, 0);
 }
 
 static void report_drops(struct queue *queue)
@@ -133,26 +195,21 @@ static void report_drops(struct queue *queue)
 	}
 }
 
-static GPtrArray *take_incoming(struct queue *queue, uint64_t *horizon)
+/* Into the spare array. Returns the time that all producers have passed. */
+static uint64_t take_incoming(struct queue *queue)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-	GPtrArray *records = queue->incoming;
+	uint64_t horizon = UINT64_MAX;
 
 	report_drops(queue);
-	queue->incoming = g_ptr_array_new_with_free_func(g_free);
-	*horizon = UINT64_MAX;
+	swap(&queue->incoming, &queue->spare);
 	for (unsigned int i = 0; i < queue->horizons->len; i++)
-		*horizon = MIN(*horizon, g_array_index(queue->horizons, uint64_t, i));
-	return records;
+		horizon = MIN(horizon, g_array_index(queue->horizons, uint64_t, i));
+	return horizon;
 }
 
-static void unload(struct queue *queue, const GPtrArray *records)
+static void unload(struct queue *queue, struct load gone)
 {
-	struct load gone = { 0 };
-
-	for (unsigned int i = 0; i < records->len; i++)
-		*part_for(&gone, records->pdata[i]) += op_record_size(records->pdata[i]);
-
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
 
 	queue->load.samples -= gone.samples;
@@ -161,20 +218,22 @@ static void unload(struct queue *queue, const GPtrArray *records)
 
 GPtrArray *queue_pop(struct queue *queue)
 {
-	GPtrArray *records = queue->held;
-	uint64_t horizon;
+	uint64_t horizon = take_incoming(queue);
 
-	g_ptr_array_extend_and_steal(records, take_incoming(queue, &horizon));
-	g_ptr_array_sort(records, compare_records);
+	g_array_append_vals(queue->held, queue->spare->data, queue->spare->len);
+	sort_held(queue);
 
-	unsigned int ready = records->len;
+	GPtrArray *records = g_ptr_array_new_full(queue->held->len, g_free);
+	struct load gone = { 0 };
 
-	while (ready && ((struct op_record *)records->pdata[ready - 1])->time > horizon)
-		ready--;
-	queue->held = g_ptr_array_new_with_free_func(g_free);
-	for (unsigned int i = ready; i < records->len; i++)
-		g_ptr_array_add(queue->held, g_steal_pointer(&records->pdata[i]));
-	g_ptr_array_set_size(records, (int)ready);
-	unload(queue, records);
+	for (guint i = 0; i < queue->held->len && entry_at(queue->held, i)->time <= horizon; i++) {
+		const struct entry *entry = entry_at(queue->held, i);
+
+		*part_for(&gone, entry->type) += entry->size;
+		g_ptr_array_add(records, entry->record);
+	}
+	if (records->len)
+		g_array_remove_range(queue->held, 0, records->len);
+	unload(queue, gone);
 	return records;
 }

@@ -63,19 +63,11 @@ static bool add_note(recorder *self, const char *text, GError **error)
 	return collector_add(self->collector, &note, error);
 }
 
-static bool add_records(recorder *self, const GPtrArray *records, GError **error)
-{
-	for (unsigned int i = 0; i < records->len; i++)
-		if (!collector_add(self->collector, records->pdata[i], error))
-			return false;
-	return true;
-}
-
 static bool add_engine_records(recorder *self, const GPtrArray *records, GError **error)
 {
 	if (self->marks)
 		mark_server_learn(self->marks, records);
-	return add_records(self, records, error);
+	return collector_add_all(self->collector, records, error);
 }
 
 static bool add_marks(recorder *self, GError **error)
@@ -86,7 +78,7 @@ static bool add_marks(recorder *self, GError **error)
 		if (!collector_add_mark(self->collector,
 					&g_array_index(batch->marks, struct op_mark, i), error))
 			return false;
-	return !batch || add_records(self, batch->notes, error);
+	return !batch || collector_add_all(self->collector, batch->notes, error);
 }
 
 static bool flush_marks(recorder *self, GError **error)
@@ -125,7 +117,7 @@ static bool add_findings(recorder *self, GError **error)
 				"the cgroup was removed during the recording; a new one of the same name, as after a restart, is not followed"));
 		self->told_of_removal = true;
 	}
-	return add_records(self, notes, error);
+	return collector_add_all(self->collector, notes, error);
 }
 
 /* The engine already runs, so whatever changes while /proc is read follows as a record. */

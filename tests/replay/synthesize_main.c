@@ -1,24 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * synthesize: plays a made-up machine of any size to the collector. Two sets of events take turns
- * on each CPU, each slice goes to a process taken at random, and each sample has a stack of 12
- * frames, through functions that have three callees each.
+ * synthesize: plays a made-up machine of any size to the queue and the collector. Two sets of
+ * events take turns on each CPU, each slice goes to a process taken at random, and each sample has
+ * a stack of 12 frames, through functions that have three callees each.
  */
 #include "libop/model/rotation.h"
 #include "libop/store/session.h"
 #include "opcontrol/collect/collector.h"
+#include "opcontrol/engine/queue.h"
 #include "tests/replay/trace_binary.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#define USAGE "synthesize DIR SAMPLES FUNCTIONS PROCESSES CPUS SEPARATE"
+#define USAGE "synthesize DIR SAMPLES FUNCTIONS PROCESSES CPUS SEPARATE [DEPTH]"
 
 #define NR_EVENTS 4
 #define NR_SETS 2
 #define PERIOD 100003
 #define SAMPLES_PER_SLICE 10
+#define SLICES_PER_POP 2500 /* as many samples as 256 busy CPUs take in 25 ms */
 #define DEPTH 12
 #define NR_CALLEES 3
 
@@ -28,23 +30,28 @@
 struct machine {
 	uint32_t samples, functions, processes, cpus;
 	uint32_t separate; /* of enum op_separation */
+	uint32_t depth;	   /* how many of the frames are kept */
 	uint32_t random;
 	uint64_t start;
+	struct queue *queue; /* each CPU is a producer */
 	collector *sink;
 };
 
 static bool parse_sizes(struct machine *self, int argc, char **argv, GError **error)
 {
 	uint32_t *const fields[] = { &self->samples, &self->functions, &self->processes,
-				     &self->cpus, &self->separate };
+				     &self->cpus,    &self->separate,  &self->depth };
 
-	if (argc != 2 + G_N_ELEMENTS(fields))
+	unsigned int given = MAX(argc, 2) - 2;
+
+	if (given != G_N_ELEMENTS(fields) && given != G_N_ELEMENTS(fields) - 1)
 		return op_fail(error, OP_ERROR_INPUT, "usage: " USAGE);
-	for (unsigned int i = 0; i < G_N_ELEMENTS(fields); i++) {
+	for (unsigned int i = 0; i < given; i++) {
 		guint64 value;
 
 		if (!g_ascii_string_to_unsigned(argv[2 + i], 10, fields[i] != &self->separate,
-						INT32_MAX, &value, error))
+						fields[i] == &self->depth ? DEPTH : INT32_MAX,
+						&value, error))
 			return false;
 		*fields[i] = value;
 	}
@@ -61,7 +68,7 @@ static bool begin_run(struct machine *self, int session_fd, GError **error)
 		.wall_start = g_get_real_time() * OP_NS_PER_US,
 		.interval_ns = OP_NS_PER_MS,
 		.nr_sets = NR_SETS,
-		.stack_depth = DEPTH,
+		.stack_depth = self->depth > 1 ? self->depth : 0,
 		.separate = self->separate,
 		.events.length = NR_EVENTS,
 	};
@@ -109,14 +116,23 @@ static void draw_stack(struct machine *self, uint64_t frames[DEPTH])
 	}
 }
 
-static bool play_slice(struct machine *self, uint32_t cpu, uint64_t turn, GError **error)
+static void play_slice(struct machine *self, uint32_t cpu, uint64_t turn)
 {
 	uint64_t start = self->start + turn * OP_NS_PER_MS, frames[DEPTH];
 	uint32_t pid = FIRST_PID + op_random_below(&self->random, self->processes);
 	struct op_slice slice = {
 		.lane = cpu, .start = start, .end = start + OP_NS_PER_MS, .ns = OP_NS_PER_MS
 	};
-	struct op_record record = { .type = OP_RECORD_SAMPLE };
+	struct op_raw_sample sample = {
+		.lane = cpu,
+		.cpu = cpu,
+		.pid = pid,
+		.tid = pid,
+		.period = PERIOD,
+		.depth = self->depth,
+		.frames = frames,
+	};
+	g_autoptr(GPtrArray) batch = g_ptr_array_sized_new(SAMPLES_PER_SLICE + 1);
 
 	for (unsigned int i = 0; i < SAMPLES_PER_SLICE; i++) {
 		uint32_t event = (turn % NR_SETS + i * NR_SETS) % NR_EVENTS;
@@ -125,30 +141,37 @@ static bool play_slice(struct machine *self, uint32_t cpu, uint64_t turn, GError
 		slice.readings[event].count += PERIOD;
 		slice.readings[event].running_ns = slice.ns;
 		draw_stack(self, frames);
-		record.time = start + i * slice.ns / SAMPLES_PER_SLICE;
-		record.sample = (struct op_raw_sample){
-			.lane = cpu,
-			.event = event,
-			.cpu = cpu,
-			.pid = pid,
-			.tid = pid,
-			.period = PERIOD,
-			.depth = DEPTH,
-			.frames = frames,
-		};
-		if (!collector_add(self->sink, &record, error))
-			return false;
+		sample.event = event;
+		g_ptr_array_add(
+			batch, op_record_sample(start + i * slice.ns / SAMPLES_PER_SLICE, &sample));
 	}
-	record = (struct op_record){ .type = OP_RECORD_SLICE, .time = slice.end, .slice = &slice };
-	return collector_add(self->sink, &record, error);
+	g_ptr_array_add(batch, op_record_slice(&slice));
+	queue_push(self->queue, cpu, batch, slice.end);
+}
+
+static bool collect(struct machine *self, GError **error)
+{
+	g_autoptr(GPtrArray) records = queue_pop(self->queue);
+
+	return collector_add_all(self->sink, records, error);
 }
 
 static bool play(struct machine *self, GError **error)
 {
-	for (uint32_t i = 0; i < self->samples / SAMPLES_PER_SLICE; i++)
-		if (!play_slice(self, i % self->cpus, i / self->cpus, error))
-			return false;
-	return collector_end_run(self->sink, error);
+	bool ok = true;
+
+	self->queue = queue_new();
+	for (uint32_t cpu = 0; cpu < self->cpus; cpu++)
+		queue_add_producer(self->queue);
+	for (uint32_t i = 0; ok && i < self->samples / SAMPLES_PER_SLICE; i++) {
+		play_slice(self, i % self->cpus, i / self->cpus);
+		if (i % SLICES_PER_POP == SLICES_PER_POP - 1)
+			ok = collect(self, error);
+	}
+	queue_remove_producers(self->queue);
+	ok = ok && collect(self, error) && collector_end_run(self->sink, error);
+	queue_free(self->queue);
+	return ok;
 }
 
 static bool record_in(struct machine *self, const struct op_session_dir *dir, GError **error)
@@ -171,7 +194,7 @@ static bool record_in(struct machine *self, const struct op_session_dir *dir, GE
 
 int main(int argc, char **argv)
 {
-	struct machine machine = { .start = op_now() };
+	struct machine machine = { .depth = DEPTH, .start = op_now() };
 	struct op_session_dir dir = { 0 };
 	g_autoptr(GError) error = NULL;
 	bool ok = parse_sizes(&machine, argc, argv, &error) &&

@@ -103,9 +103,41 @@ START_TEST(a_long_stall_takes_bounded_memory_and_is_reported)
 }
 END_TEST
 
+START_TEST(records_come_by_time_then_slices_last_then_as_pushed)
+{
+	struct queue *queue = queue_new();
+	unsigned int producer = queue_add_producer(queue);
+	g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+	/* The times differ in every bit, yet many are the same. */
+	for (uint32_t i = 0; i < 5000; i++) {
+		uint64_t time =
+			(g_rand_int_range(random, 0, 500) * UINT64_C(0x9e3779b97f4a7c15)) >> 2;
+
+		push(queue, producer,
+		     i % 7 ? op_record_task(time, &(struct op_task_event){ .pid = i })
+			   : op_record_slice(&(struct op_slice){ .end = time }),
+		     UINT64_MAX);
+	}
+
+	g_autoptr(GPtrArray) records = queue_pop(queue);
+
+	ck_assert_uint_eq(records->len, 5000);
+	for (guint i = 1; i < records->len; i++) {
+		const struct op_record *a = records->pdata[i - 1], *b = records->pdata[i];
+
+		ck_assert_uint_le(a->time, b->time);
+		if (a->time == b->time && b->type == OP_RECORD_TASK)
+			ck_assert(a->type == OP_RECORD_TASK && a->task.pid < b->task.pid);
+	}
+	queue_free(queue);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_test(tests, records_wait_for_the_slowest_producer);
+	tcase_add_test(tests, records_come_by_time_then_slices_last_then_as_pushed);
 	tcase_add_test(tests, a_stalled_collector_loses_samples_and_counts_them);
 	tcase_add_test(tests, a_long_stall_takes_bounded_memory_and_is_reported);
 }
