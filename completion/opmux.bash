@@ -24,6 +24,15 @@ _opmux_events() {
 	"${directory}ophelp" 2>/dev/null | sed -n 's/^\([^[:space:]]*\): (counter: .*/\1/p'
 }
 
+# Prints the path of each cgroup, and its name.
+_opmux_cgroups() {
+	local mount type
+
+	while read -r _ mount type _; do
+		[[ $type == cgroup2 ]] && find "$mount" -mindepth 1 -type d -printf '/%P\n%f\n' 2>/dev/null
+	done </proc/self/mounts
+}
+
 # Offers those lines of standard input that complete the last item of the comma list $1.
 _opmux_offer() {
 	local item=${1##*,} candidate
@@ -42,6 +51,9 @@ _opmux_value() {
 		if [[ $long == --event || $long == --events || $long == --pin ]]; then
 			_opmux_offer "$3" < <(_opmux_events "$1")
 			compopt +o default -o nospace 2>/dev/null
+		elif [[ $argument == CGROUP ]]; then
+			_opmux_offer "$3" < <(_opmux_cgroups)
+			compopt +o default 2>/dev/null
 		elif [[ $argument == ADAPTER ]]; then
 			_opmux_offer "$3" < <(printf '%s\n' memory bus: output: direct: none)
 			[[ ${COMPREPLY[0]-} == *: ]] && compopt -o nospace 2>/dev/null

@@ -15,7 +15,7 @@ static const struct poptOption options[] = {
 	COMMAND_LINE_OPTION("thread-list", 'r', "TID,...", "count these threads alone"),
 	COMMAND_LINE_OPTION("cpu-list", 'C', "CPU,...",
 			    "count all that runs on these CPUs, as in 0-3,8"),
-	COMMAND_LINE_OPTION("cgroup", 'G', "PATH", "count a cgroup, systemd unit or container"),
+	COMMAND_LINE_OPTION("cgroup", 'G', "CGROUP", "count a cgroup, systemd unit or container"),
 	COMMAND_LINE_OPTION("events", 'e', "SPEC,...", "NAME[:UNITMASK[:KERNEL[:USER]]]; up to 32"),
 	COMMAND_LINE_OPTION("separate-thread", 't', NULL, "show each thread's counts"),
 	COMMAND_LINE_OPTION("separate-cpu", 'c', NULL, "show each CPU's counts"),
@@ -155,7 +155,7 @@ bool ocount_options_parse(struct ocount_options *self, int argc, char **argv, GE
 {
 	*self = (struct ocount_options){
 		.line = { options,
-			  "[OPTION...] [COMMAND... | -s | -G PATH | -p PIDS | -r TIDS | -C CPUS]",
+			  "[OPTION...] [COMMAND... | -s | -G CGROUP | -p PIDS | -r TIDS | -C CPUS]",
 			  take },
 	};
 	return command_line_parse(&self->line, argc, argv, error) &&

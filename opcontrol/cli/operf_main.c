@@ -20,7 +20,7 @@ static const struct poptOption options[] = {
 	COMMAND_LINE_OPTION("pid", 'p', "PID",
 			    "profile a running process, until it ends or Ctrl-C"),
 	COMMAND_LINE_OPTION("system-wide", 's', NULL, "profile everything, until Ctrl-C"),
-	COMMAND_LINE_OPTION("cgroup", 'G', "PATH", "profile a cgroup, systemd unit or container"),
+	COMMAND_LINE_OPTION("cgroup", 'G', "CGROUP", "profile a cgroup, systemd unit or container"),
 	COMMAND_LINE_OPTION("events", 'e', "SPEC,...",
 			    "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32"),
 	COMMAND_LINE_OPTION("vmlinux", 'k', "FILE", "take the kernel's names from FILE"),
@@ -88,7 +88,7 @@ static int run(int argc, char **argv, GError **error)
 	g_auto(owned_target) target = { 0 };
 	struct operf self = {
 		.line = { options,
-			  "[OPTION...] [COMMAND... | --pid=PID | --system-wide | --cgroup=PATH]",
+			  "[OPTION...] [COMMAND... | --pid=PID | --system-wide | --cgroup=CGROUP]",
 			  take },
 		.target = &target,
 		.manner.announces = true,

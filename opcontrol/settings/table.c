@@ -183,7 +183,7 @@ const struct setting setting_table[] = {
 	{ "image", 'i', "FILES", "keep only the samples of these binaries; or all", "IMAGE_FILTER",
 	  FIELD(TEXT, images), .convert = absolute_paths, .reset = "all", .unset = "",
 	  .status = { 5, "Image filter", "none" } },
-	{ "cgroup", 0, "PATH", "profile only this cgroup, systemd unit or container; or none",
+	{ "cgroup", 0, "CGROUP", "profile only this cgroup, systemd unit or container; or none",
 	  "CGROUP", FIELD(TEXT, cgroup), .reset = "none", .status = { 20, "Cgroup" } },
 	{ "mux-interval", 0, "MS", "rotate the sets every MS milliseconds; 0 to go by --overhead",
 	  "MUX_INTERVAL", FIELD(NUMBER, mux_interval_ms), .max = 60000,
