@@ -10,6 +10,7 @@
 #define GRACE_NS (10 * OP_NS_PER_S)
 #define MIN_TO_EXPIRE 256
 #define SURVEY_DUTY 100
+#define SURVEY_CREDIT_NS OP_NS_PER_S /* lets a few follow each other closely */
 
 struct cgroup {
 	uint64_t id;
@@ -20,7 +21,8 @@ struct cgroup {
 
 struct cgroups {
 	struct cgroup_tree tree;
-	char *top; /* of those that are recorded */
+	char *top;	   /* of those that are recorded */
+	uint64_t stand_in; /* the id for what is surely within a recorded cgroup; or 0 */
 	op_run_writer *writer;
 	GHashTable *by_id;
 	const struct cgroup *latest; /* mentioned, or NULL */
@@ -59,7 +61,8 @@ static void survey(cgroups *self)
 
 	for (guint i = 0; i < paths->len; i++)
 		remember(self, cgroup_tree_id(&self->tree, paths->pdata[i]), paths->pdata[i]);
-	self->survey_due = start + (op_now() - start) * SURVEY_DUTY;
+	self->survey_due = MAX(self->survey_due, start - MIN(start, SURVEY_CREDIT_NS)) +
+			   (op_now() - start) * SURVEY_DUTY;
 }
 
 cgroups *cgroups_new(const char *path, op_run_writer *writer)
@@ -72,6 +75,7 @@ cgroups *cgroups_new(const char *path, op_run_writer *writer)
 	cgroups *self = g_new0(cgroups, 1);
 
 	self->top = g_strdup(path ?: tree.top);
+	self->stand_in = path ? cgroup_tree_id(&tree, path) : 0;
 	self->tree = tree;
 	tree = (struct cgroup_tree){ 0 };
 	self->writer = writer;
@@ -132,6 +136,7 @@ uint32_t cgroups_mention(cgroups *self, uint64_t id)
 		survey(self);
 		cgroup = find(self, id);
 	}
+	cgroup = cgroup ?: find(self, self->stand_in);
 	if (!cgroup)
 		return 0;
 	if (!cgroup->number) {

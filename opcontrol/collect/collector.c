@@ -407,8 +407,8 @@ bool collector_add_mark(collector *self, const struct op_mark *mark, GError **er
 bool collector_flush(collector *self, GError **error)
 {
 	self->flushed = self->time;
-	/* Their last samples may still be on the way. */
-	if (self->missed_exits)
+	/* One that has left a cgroup ends unreported. Last samples may still be on the way. */
+	if (self->missed_exits || self->admits_newcomers)
 		processes_find_ended(self->processes, MAX(self->time, op_now()));
 	self->missed_exits = false;
 	processes_expire(self->processes, self->time);

@@ -151,9 +151,9 @@ static void rewrite_header(size_t offset, uint8_t value)
 
 START_TEST(a_newer_version_is_refused_by_name)
 {
-	rewrite_header(4, 2);
+	rewrite_header(4, 99);
 	assert_refused(op_run_reader_new(session, FIRST_RUN, &error), OP_ERROR_UNSUPPORTED,
-		       "version 2");
+		       "version 99");
 }
 END_TEST
 
