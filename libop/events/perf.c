@@ -38,6 +38,12 @@ int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
 	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
 }
 
+int op_perf_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu, int group_fd)
+{
+	return (int)syscall(SYS_perf_event_open, attr, cgroup_fd, cpu, group_fd,
+			    PERF_FLAG_FD_CLOEXEC | PERF_FLAG_PID_CGROUP);
+}
+
 /* Leaves errno if not. */
 static bool may_count_self(bool kernel)
 {

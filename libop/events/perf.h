@@ -13,6 +13,9 @@ void op_perf_attr_init(struct perf_event_attr *attr, const struct op_event *even
 /* Returns a close-on-exec descriptor, or -1 with errno set. */
 int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
 
+/* The same for the tasks of a cgroup, given its directory, and of those below it. */
+int op_perf_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu, int group_fd);
+
 /*
  * Explains the errno of a failed op_perf_open() of @what, with the remedy: for a refusal, the
  * value of perf_event_paranoid and the one that @pid (-1 for every process) needs. Returns false.

@@ -5,8 +5,6 @@
 #include "opcontrol/engine/engine.h"
 
 #define OVERRUN_FACTOR 4
-/* The perf engine lengthens a turn to a few times the cost of a switch, which varies. */
-#define STRETCH_FACTOR 8
 #define TOLERATED_PERCENT 5
 
 void slice_audit_init(struct slice_audit *self, bool rotates, uint64_t interval_ns)
@@ -18,18 +16,41 @@ void slice_audit_init(struct slice_audit *self, bool rotates, uint64_t interval_
 	};
 }
 
+/* A throttle may stop a whole group, but is earned by the member that samples fastest. */
+static uint32_t throttle_culprit(const struct slice_audit *self, const struct op_slice *slice)
+{
+	uint32_t suspects = (slice->throttled & self->interrupting) ?: slice->throttled;
+	uint32_t culprit = suspects & self->throttled ? 0 : suspects, most = 0;
+
+	op_for_each_bit(event, suspects) {
+		if (slice->overflows[event] > most) {
+			most = slice->overflows[event];
+			culprit = OP_BIT(event);
+		}
+	}
+	return culprit;
+}
+
+/* Slices are meant to be long where ending one is dear, and after a throttle. */
+static bool overran(const struct slice_audit *self, const struct op_slice *slice)
+{
+	/* A command's clock outruns the wall's when it has threads, and stands while it sleeps. */
+	uint64_t length = MIN(slice->ns, slice->end - slice->start);
+	uint64_t affordable = op_budget_spread(self->budget ?: OP_DEFAULT_BUDGET,
+					       slice->gauges.switching_ns, 10 * OP_NS_PER_S);
+
+	return length > self->longest_ns && !self->throttled &&
+	       length > OVERRUN_FACTOR *
+				(self->budget ? affordable : 2 * slice->gauges.switching_ns);
+}
+
 void slice_audit_add(struct slice_audit *self, const struct op_slice *slice)
 {
-	self->throttled |= slice->throttled;
+	self->throttled |= throttle_culprit(self, slice);
 	if (!slice->ns)
 		return;
 	self->total_ns += slice->ns;
-	/* A command's clock outruns the wall's when it has threads, and stands while it sleeps. */
-	uint64_t length = MIN(slice->ns, slice->end - slice->start);
-
-	if (length > self->longest_ns && length <= STRETCH_FACTOR * slice->gauges.switching_ns)
-		self->stretched_ns += slice->ns;
-	else if (length > self->longest_ns)
+	if (overran(self, slice))
 		self->overrun_ns += slice->ns;
 
 	op_for_each_bit(event, slice->active & ~slice->throttled) {
@@ -72,13 +93,7 @@ void slice_audit_report(struct slice_audit *self, GPtrArray *records)
 {
 	static const char overrun[] =
 		"slices overran: real-time tasks or an overloaded machine held the rotation back, so short phases may be missed; lighten the load, or raise --mux-interval";
-	static const char stretched[] =
-		"turns were lengthened, as switching the sets of so many threads and CPUs takes opmux long, so short phases may be missed; measure fewer events, or the whole system";
 
-	if (!self->told_stretched && is_much(self->stretched_ns, self->total_ns)) {
-		g_ptr_array_add(records, op_record_note(0, 0, stretched));
-		self->told_stretched = true;
-	}
 	if (!self->told_overrun && is_much(self->overrun_ns, self->total_ns)) {
 		g_ptr_array_add(records, op_record_note(0, 0, overrun));
 		self->told_overrun = true;

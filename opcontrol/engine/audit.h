@@ -6,15 +6,18 @@
 
 struct slice_audit {
 	uint64_t longest_ns; /* that a slice may take */
-	uint64_t total_ns, overrun_ns, stretched_ns;
-	uint32_t uncontended; /* events that nobody can take a counter from; the caller sets it */
+	uint64_t total_ns, overrun_ns;
+	/* The caller sets these three. */
+	uint32_t budget;       /* if turns follow one */
+	uint32_t uncontended;  /* events that nobody can take a counter from */
+	uint32_t interrupting; /* those that can earn a throttle */
 	struct {
 		uint64_t turns, starved_turns;
 		uint64_t ns, starved_ns;
 	} events[OP_MAX_EVENTS];
 	uint32_t throttled;
 
-	bool told_overrun, told_stretched;
+	bool told_overrun;
 	uint32_t told_throttled, told_starved;
 };
 

@@ -14,7 +14,7 @@
 #include "opcontrol/engine/queue.h"
 #include "opcontrol/host/target.h"
 
-/* Both engines cut longer turns into slices of this length. */
+/* Both engines cut longer turns into slices of this length, if the budget allows. */
 #define MAX_SLICE_NS (10 * OP_NS_PER_MS)
 
 #define DEFAULT_BUFFER_SIZE 131072

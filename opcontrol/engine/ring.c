@@ -37,17 +37,24 @@ void perf_ring_close(struct perf_ring *ring)
 		munmap(g_steal_pointer(&ring->control), mapped_size(ring));
 }
 
-void perf_ring_drain(struct perf_ring *ring, perf_ring_reader *read, void *context)
+bool perf_ring_mark(struct perf_ring *ring)
+{
+	if (!ring->control)
+		return false;
+	/* Acquire: the kernel's records are visible before the head that announces them. */
+	ring->mark = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	return ring->mark != ring->control->data_tail;
+}
+
+void perf_ring_drain_to_mark(struct perf_ring *ring, perf_ring_reader *read, void *context)
 {
 	if (!ring->control)
 		return;
 
 	const char *data = (char *)ring->control + getpagesize();
-	/* Acquire: the kernel's records are visible before the head that announces them. */
-	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
 
-	while (tail < head) {
+	while (tail < ring->mark) {
 		size_t offset = tail & (ring->size - 1), to_end = ring->size - offset;
 		const struct perf_event_header *record = (const void *)(data + offset);
 
@@ -65,4 +72,10 @@ void perf_ring_drain(struct perf_ring *ring, perf_ring_reader *read, void *conte
 	}
 	/* Release: our reads are done before the kernel may overwrite what they read. */
 	__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+}
+
+void perf_ring_drain(struct perf_ring *ring, perf_ring_reader *read, void *context)
+{
+	if (perf_ring_mark(ring))
+		perf_ring_drain_to_mark(ring, read, context);
 }

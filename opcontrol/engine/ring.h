@@ -8,6 +8,7 @@
 struct perf_ring {
 	size_t size;
 	int owner;
+	uint64_t mark;
 	struct perf_event_mmap_page *control;
 };
 
@@ -26,3 +27,7 @@ bool perf_ring_attach(struct perf_ring *ring, int fd, GError **error);
 void perf_ring_close(struct perf_ring *ring);
 
 void perf_ring_drain(struct perf_ring *ring, perf_ring_reader *read, void *context);
+
+/* The same in two steps: the second reads what was there at the first, which tells if any was. */
+bool perf_ring_mark(struct perf_ring *ring);
+void perf_ring_drain_to_mark(struct perf_ring *ring, perf_ring_reader *read, void *context);

@@ -74,7 +74,9 @@ bool tracker_knows_cgroups(void)
 	return answer > 1;
 }
 
-int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **error)
+typedef int opener(struct perf_event_attr *attr, int whom, int cpu, int group_fd);
+
+static int open_with(opener *open, struct perf_event_attr *attr, int whom, int cpu)
 {
 	attr->size = sizeof(*attr);
 	attr->type = PERF_TYPE_SOFTWARE;
@@ -82,19 +84,41 @@ int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **erro
 	attr->disabled = attr->exclude_kernel = attr->exclude_hv = true;
 	attr->mmap = attr->mmap2 = attr->build_id = true;
 	attr->comm = attr->comm_exec = attr->task = true;
-	attr->cgroup = pid < 0 && tracker_knows_cgroups();
 	attr->sample_type = PERF_SAMPLE_TIME;
 	attr->sample_id_all = attr->use_clockid = true;
 	attr->clockid = CLOCK_MONOTONIC;
 
-	int fd = op_perf_open(attr, pid, cpu, -1);
+	int fd = open(attr, whom, cpu, -1);
 
 	if (fd < 0 && errno == EINVAL) {
 		attr->build_id = false; /* new in Linux 5.12 */
-		fd = op_perf_open(attr, pid, cpu, -1);
+		fd = open(attr, whom, cpu, -1);
 	}
+	return fd;
+}
+
+int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **error)
+{
+	attr->cgroup = pid < 0 && tracker_knows_cgroups();
+
+	int fd = open_with(op_perf_open, attr, pid, cpu);
+
 	if (fd < 0)
 		op_perf_fail(error, pid < 0 ? "the whole system" : "the process", attr, pid);
+	return fd;
+}
+
+int tracker_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu, GError **error)
+{
+	attr->cgroup = tracker_knows_cgroups();
+
+	int fd = open_with(op_perf_open_cgroup, attr, cgroup_fd, cpu);
+
+	if (fd < 0 && (errno == ENOENT || errno == EBADF))
+		op_fail(error, OP_ERROR_UNSUPPORTED,
+			"the cgroup is gone, or the perf_event controller is not on cgroup v2; check /proc/cgroups");
+	else if (fd < 0)
+		op_perf_fail(error, "the cgroup", attr, -1);
 	return fd;
 }
 

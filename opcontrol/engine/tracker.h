@@ -13,6 +13,9 @@ bool tracker_knows_cgroups(void);
 /* Opens @attr, on which the caller may have set inheritance and a read format, as a tracker. */
 int tracker_open(struct perf_event_attr *attr, pid_t pid, int cpu, GError **error);
 
+/* The same for the tasks of a cgroup. */
+int tracker_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu, GError **error);
+
 /* Each appends to a GPtrArray of struct op_record. */
 perf_ring_reader tracker_read;
 void tracker_drain(struct perf_ring *ring, GPtrArray *records);

@@ -26,7 +26,8 @@ static uint64_t process_time(void)
 	return time.tv_sec * OP_NS_PER_S + time.tv_nsec;
 }
 
-static struct engine *open_engine(const struct engine_job *job, struct queue *queue, GError **error)
+static struct engine *open_engine(const struct engine_job *job, const struct costs *costs,
+				  struct queue *queue, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
 	struct engine *driver =
@@ -39,7 +40,7 @@ static struct engine *open_engine(const struct engine_job *job, struct queue *qu
 			strchr(failure->message, ';') ? ", or" : ";");
 		return NULL;
 	}
-	return perf_engine_open(job, queue, error);
+	return perf_engine_open(job, costs, queue, error);
 }
 
 bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
@@ -50,7 +51,7 @@ bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
 	self->start = op_now();
 	watch_guard_init(&self->guard, &job->plan->events, job_starts_at_exec(job));
 	self->queue = queue_new();
-	self->engine = open_engine(job, self->queue, error);
+	self->engine = open_engine(job, &self->costs, self->queue, error);
 	return self->engine;
 }
 
@@ -71,6 +72,9 @@ void feed_forget_slices(struct feed *self)
 	const struct op_event_list *events = &self->job->plan->events;
 
 	slice_audit_init(&self->slices, self->job->plan->nr_turns > 1, self->job->interval_ns);
+	self->slices.budget = self->job->interval_ns ? 0 : self->job->budget;
+	self->slices.interrupting =
+		op_events_of_kind(events, OP_EVENT_HARDWARE) | op_clock_events(events);
 	self->slices.uncontended = op_events_of_kind(events, OP_EVENT_SOFTWARE) |
 				   op_events_of_kind(events, OP_EVENT_TRACEPOINT);
 	own_work_begin(&self->own, self->job, self->engine);

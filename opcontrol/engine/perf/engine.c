@@ -2,6 +2,7 @@
 #include "opcontrol/engine/perf/engine.h"
 
 #include "libop/model/core_types.h"
+#include "opcontrol/engine/perf/fence.h"
 #include "opcontrol/engine/perf/pacer.h"
 #include "opcontrol/engine/perf/sampler.h"
 #include "opcontrol/host/snapshot.h"
@@ -17,14 +18,16 @@ struct perf_engine {
 	const struct engine_job *job;
 	struct queue *queue;
 	GPtrArray *pacers; /* one for each lane */
-	size_t ring_size;
+	struct lane_setup setup;
+	bool screened;	     /* from the start */
+	struct fence *fence; /* if CPUs were left out */
 };
 
 static void free_pacer(void *data)
 {
 	struct pacer *pacer = data;
 
-	perf_lane_free(pacer->lane);
+	g_clear_pointer(&pacer->lane, perf_lane_free);
 	g_clear_pointer(&pacer->lookout, lookout_free);
 	g_ptr_array_unref(pacer->records);
 	g_cond_clear(&pacer->changed);
@@ -32,19 +35,32 @@ static void free_pacer(void *data)
 	g_free(pacer);
 }
 
-static struct pacer *add_lane(struct perf_engine *self, uint32_t number, int cpu)
+static struct pacer *add_pacer(struct perf_engine *self, int cpu)
 {
 	struct pacer *pacer = g_new0(struct pacer, 1);
 
-	pacer->job = self->job;
+	pacer->setup = &self->setup;
 	pacer->queue = self->queue;
 	pacer->cpu = cpu;
 	pacer->records = g_ptr_array_new_with_free_func(g_free);
-	pacer->lane = perf_lane_new(self->job, number, self->ring_size, pacer->records);
 	g_mutex_init(&pacer->lock);
 	g_cond_init(&pacer->changed);
 	g_ptr_array_add(self->pacers, pacer);
 	return pacer;
+}
+
+static struct pacer *add_lane(struct perf_engine *self, uint32_t number, int cpu)
+{
+	struct pacer *pacer = add_pacer(self, cpu);
+
+	pacer->lane = perf_lane_new(&self->setup, number, pacer->records);
+	return pacer;
+}
+
+static void close_lanes(struct perf_engine *self)
+{
+	g_ptr_array_set_size(self->pacers, 0);
+	g_clear_pointer(&self->fence, fence_free);
 }
 
 static bool open_system(struct perf_engine *self, const GArray *cpus, GError **error)
@@ -101,6 +117,28 @@ static bool open_threads(struct perf_engine *self, const GArray *cpus, const GAr
 	return true;
 }
 
+static bool open_inherited(struct perf_engine *self, GArray *cpus, const GArray *threads,
+			   GError **error)
+{
+	g_autoptr(GArray) usable =
+		g_array_index(cpus, int, 0) == ANY_CPU ? NULL : fence_cpus(threads, cpus);
+
+	if (!usable)
+		return open_threads(self, cpus, threads, error);
+	g_array_unref(self->setup.cpus);
+	self->setup.cpus = g_array_ref(usable);
+	self->fence = fence_new(self->job, threads, perf_site_follows_children(self->job), error);
+	return self->fence && open_threads(self, usable, threads, error);
+}
+
+/* One lane for all CPUs, as for a command: its tasks may only visit a CPU for a turn or two. */
+static bool open_cgroup(struct perf_engine *self, const GArray *cpus, GError **error)
+{
+	g_autoptr(GArray) anyone = g_array_new(false, false, sizeof(pid_t));
+
+	return open_threads(self, cpus, g_array_append_vals(anyone, &(pid_t){ -1 }, 1), error);
+}
+
 /* Each only once, though a list may name both a process and its parent. */
 static GArray *find_threads(const struct engine_job *job)
 {
@@ -134,7 +172,7 @@ static bool has_others(const GArray *threads, const GArray *known)
  * A thread born while events are being opened inherits all, some or none of them, and one that
  * exits makes an open fail. Either way the only cure is to begin again.
  */
-static bool open_process(struct perf_engine *self, const GArray *cpus, GError **error)
+static bool open_process(struct perf_engine *self, GArray *cpus, GError **error)
 {
 	for (int attempt = 1;; attempt++) {
 		g_autoptr(GError) failure = NULL;
@@ -143,7 +181,7 @@ static bool open_process(struct perf_engine *self, const GArray *cpus, GError **
 		if (!before->len)
 			g_array_append_vals(before, self->job->target->ids->data, 1);
 
-		bool opened = open_threads(self, cpus, before, &failure);
+		bool opened = open_inherited(self, cpus, before, &failure);
 		g_autoptr(GArray) after = find_threads(self->job);
 
 		if (opened && !has_others(after, before))
@@ -162,7 +200,7 @@ static bool open_process(struct perf_engine *self, const GArray *cpus, GError **
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return false;
 		}
-		g_ptr_array_set_size(self->pacers, 0);
+		close_lanes(self);
 	}
 }
 
@@ -179,15 +217,42 @@ static bool any_cpu_will_do(const struct engine_job *job)
 	return true;
 }
 
-static bool open_tasks(struct perf_engine *self, const GArray *cpus, GError **error)
+/* Inherited events would take descriptors for each thread on each CPU. */
+static bool open_crowd(struct perf_engine *self)
+{
+	if (self->job->target->kind != TARGET_PROCESSES || !perf_lane_can_screen(self->job))
+		return false;
+
+	g_autoptr(GArray) threads = find_threads(self->job);
+
+	if (threads->len < CROWD)
+		return false;
+
+	struct pacer *pacer = add_pacer(self, ANY_CPU);
+
+	pacer->lane = perf_lane_new_screened(&self->setup, pacer->records, NULL);
+	if (!pacer->lane) {
+		close_lanes(self);
+		return false;
+	}
+	self->engine.calls_per_slice = self->setup.cpus->len * calls_per_site(self->job->plan);
+	return true;
+}
+
+static bool open_tasks(struct perf_engine *self, GArray *cpus, GError **error)
 {
 	const struct engine_job *job = self->job;
 	g_autoptr(GArray) any = g_array_new(false, false, sizeof(int));
-	const GArray *sites =
+	GArray *sites =
 		any_cpu_will_do(job) ? g_array_append_vals(any, &(int){ ANY_CPU }, 1) : cpus;
 
+	g_clear_pointer(&self->setup.cpus, g_array_unref);
+	self->setup.cpus = op_online_cpus();
+	self->screened = open_crowd(self);
+	if (self->screened)
+		return true;
 	if (job->target->kind == TARGET_THREADS)
-		return open_threads(self, sites, job->target->ids, error);
+		return open_inherited(self, sites, job->target->ids, error);
 	if (!open_process(self, sites, error))
 		return false;
 	if (!perf_site_needs_rings(job) && job->split != SPLIT_BY_THREAD)
@@ -199,24 +264,33 @@ static bool open_lanes(struct perf_engine *self, GArray *cpus, GError **error)
 {
 	const struct target *target = self->job->target;
 	bool on_cpus = target_is_cpus(target);
+	bool opened;
 
-	if (on_cpus ? !open_system(self, target->ids ?: cpus, error)
-		    : !open_tasks(self, cpus, error))
+	if (target->kind == TARGET_CGROUP)
+		opened = open_cgroup(self, cpus, error);
+	else if (on_cpus)
+		opened = open_system(self, target->ids ?: cpus, error);
+	else
+		opened = open_tasks(self, cpus, error);
+	if (!opened)
 		return false;
-	if (on_cpus ? !target->ids : !any_cpu_will_do(self->job))
+	if (self->screened)
+		self->engine.cpus = g_array_ref(self->setup.cpus);
+	else if (on_cpus ? !target->ids : !any_cpu_will_do(self->job))
 		self->engine.cpus = g_array_ref(cpus);
 	return true;
 }
 
 static bool open_with_rings_that_fit(struct perf_engine *self, GArray *cpus, GError **error)
 {
-	for (self->ring_size = LARGEST_RING;; self->ring_size /= 2) {
+	for (self->setup.ring_size = LARGEST_RING;; self->setup.ring_size /= 2) {
 		g_autoptr(GError) failure = NULL;
 
 		if (open_lanes(self, cpus, &failure))
 			return true;
-		g_ptr_array_set_size(self->pacers, 0);
-		if (failure->code != OP_ERROR_BUSY || self->ring_size == (size_t)getpagesize()) {
+		close_lanes(self);
+		if (failure->code != OP_ERROR_BUSY ||
+		    self->setup.ring_size == (size_t)getpagesize()) {
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return false;
 		}
@@ -244,30 +318,83 @@ static bool open_on_most_cpus(struct perf_engine *self, GError **error)
 	       open_with_rings_that_fit(self, online, error);
 }
 
-static void stop(struct engine *engine)
+static void check_fence(struct perf_engine *self)
 {
-	struct perf_engine *self = (struct perf_engine *)engine;
+	struct pacer *first = self->pacers->pdata[0];
+	uint64_t seen_ns = 0;
 
+	for (unsigned int i = 0; i < self->pacers->len; i++)
+		seen_ns += perf_lane_total_ns(((struct pacer *)self->pacers->pdata[i])->lane);
+
+	struct op_record *note = fence_check(self->fence, seen_ns);
+
+	if (!note)
+		return;
+	g_ptr_array_add(first->records, note);
+	queue_push(self->queue, first->producer, first->records, op_now());
+}
+
+static void stop_pacers(struct perf_engine *self)
+{
 	for (unsigned int i = 0; i < self->pacers->len; i++)
 		pacer_request_stop(self->pacers->pdata[i]);
 	for (unsigned int i = 0; i < self->pacers->len; i++)
 		pacer_await_stop(self->pacers->pdata[i]);
 }
 
+static void stop(struct engine *engine)
+{
+	struct perf_engine *self = (struct perf_engine *)engine;
+
+	if (self->fence)
+		fence_switch(self->fence, false);
+	stop_pacers(self);
+	if (self->fence)
+		check_fence(self);
+}
+
+static void note_overruled_counts(struct perf_engine *self, GPtrArray *records)
+{
+	op_for_each_bit(event, self->setup.quota.overruled) {
+		g_autofree char *text = g_strdup_printf(
+			"its count was raised to %" G_GUINT64_FORMAT
+			", as the kernel would throttle it; raise kernel.perf_event_max_sample_rate to sample faster",
+			self->setup.quota.counts[event]);
+
+		g_ptr_array_add(records, op_record_note(0, OP_BIT(event), text));
+	}
+}
+
+/* The trackers already run, so a thread is either found or its birth is reported. */
+static bool start_lane(struct perf_engine *self, struct pacer *pacer, GError **error)
+{
+	if (!perf_lane_start(pacer->lane, error))
+		return false;
+	if (self->screened) {
+		g_autoptr(GArray) threads = find_threads(self->job);
+
+		perf_lane_admit(pacer->lane, threads);
+	}
+	return pacer_start(pacer, error);
+}
+
 static bool start(struct engine *engine, GError **error)
 {
 	struct perf_engine *self = (struct perf_engine *)engine;
 
+	note_overruled_counts(self, ((struct pacer *)self->pacers->pdata[0])->records);
 	for (unsigned int i = 0; i < self->pacers->len; i++) {
 		struct pacer *pacer = self->pacers->pdata[i];
 
-		if (!perf_lane_start(pacer->lane, error) || !pacer_start(pacer, error)) {
+		if (!start_lane(self, pacer, error)) {
 			perf_lane_end_slice(pacer->lane, LANE_STOP, 0);
 			g_ptr_array_set_size(pacer->records, 0);
-			stop(engine);
+			stop_pacers(self);
 			return false;
 		}
 	}
+	if (self->fence)
+		fence_switch(self->fence, true);
 	return true;
 }
 
@@ -290,7 +417,9 @@ static void close_engine(struct engine *engine)
 {
 	struct perf_engine *self = (struct perf_engine *)engine;
 
+	close_lanes(self);
 	g_ptr_array_unref(self->pacers);
+	g_clear_pointer(&self->setup.cpus, g_array_unref);
 	g_clear_pointer(&engine->cpus, g_array_unref);
 	g_free(self);
 }
@@ -303,13 +432,15 @@ static const struct engine_ops perf_engine_ops = {
 	.close = close_engine,
 };
 
-struct engine *perf_engine_open(const struct engine_job *job, struct queue *queue, GError **error)
+struct engine *perf_engine_open(const struct engine_job *job, const struct costs *costs,
+				struct queue *queue, GError **error)
 {
 	struct perf_engine *self = g_new0(struct perf_engine, 1);
 
 	self->engine.ops = &perf_engine_ops;
 	self->engine.max_callers = MAX(perf_sampler_max_frames(), 1) - 1;
-	self->job = job;
+	self->job = self->setup.job = job;
+	quota_init(&self->setup.quota, job, costs, quota_kernel_limit());
 	self->queue = queue;
 	self->pacers = g_ptr_array_new_with_free_func(free_pacer);
 	if (open_on_most_cpus(self, error))

@@ -9,6 +9,7 @@
  */
 #pragma once
 
-#include "opcontrol/engine/engine.h"
+#include "opcontrol/engine/costs.h"
 
-struct engine *perf_engine_open(const struct engine_job *job, struct queue *queue, GError **error);
+struct engine *perf_engine_open(const struct engine_job *job, const struct costs *costs,
+				struct queue *queue, GError **error);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/perf/gear.h"
 
+#include "libop/model/budget.h"
 #include "libop/model/event.h"
-#include "libop/model/rotation.h"
 
-/* The fine gear may take one part in this many of the time, and the coarse one miss as many hits.
- */
-#define BUDGET 50
+/* The coarse gear may miss one in this many hits. */
+#define TOLERANCE 50
+
+/* The coarse gear keeps to the budget even if hits are this close. */
+#define CLOSEST_HITS_NS 400
 
 /* Savings carry the fine gear through short runs and bursts; debts keep it from flickering. */
 #define MAX_SAVINGS_NS ((int64_t)(5 * OP_NS_PER_MS))
@@ -43,13 +45,16 @@ uint64_t thinner_pass(struct thinner *self, uint64_t hits, uint32_t *random)
 	return picks * self->count;
 }
 
-void gears_init(struct gears *self, uint64_t count, uint64_t sample_ns, uint32_t *random)
+void gears_init(struct gears *self, uint64_t count, uint64_t sample_ns, uint32_t share,
+		uint32_t *random)
 {
-	uint64_t least = MAX(count, MIN_COARSE_PERIOD);
+	uint64_t affordable = sample_ns * OP_BUDGET_WHOLE / share / CLOSEST_HITS_NS;
+	uint64_t least = MAX(count, MAX(affordable, MIN_COARSE_PERIOD));
 
 	*self = (struct gears){
 		.coarse_period = op_period_draw_within(least + least / 2, least / 2, random),
 		.sample_ns = sample_ns,
+		.share = share,
 		.credit_ns = MAX_SAVINGS_NS,
 	};
 }
@@ -65,7 +70,8 @@ bool gears_fine_is_whole(struct gears *self, uint64_t samples, uint64_t hits)
 /* The coarse gear misses half a period of each task, so each birth pays for many fine samples. */
 void gears_book(struct gears *self, uint64_t ns, uint64_t hits, uint64_t births)
 {
-	uint64_t earned = ns / BUDGET + births * self->coarse_period / 2 * BUDGET * self->sample_ns;
+	uint64_t earned = ns * self->share / OP_BUDGET_WHOLE +
+			  births * self->coarse_period / 2 * TOLERANCE * self->sample_ns;
 	int64_t credit = self->credit_ns + (int64_t)earned - (int64_t)(hits * self->sample_ns);
 
 	self->credit_ns = CLAMP(credit, -MAX_DEBT_NS, MAX_SAVINGS_NS);

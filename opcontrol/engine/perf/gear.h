@@ -24,12 +24,14 @@ uint64_t thinner_pass(struct thinner *self, uint64_t hits, uint32_t *random);
 struct gears {
 	uint64_t coarse_period;
 	uint64_t sample_ns; /* what a sample costs the target */
+	uint32_t share;	    /* of the time, in millionths, that its samples may take */
 	int64_t credit_ns;  /* what the fine gear may still cost it */
 	uint64_t early;	    /* fine samples that were drained before their hits were read */
 };
 
 /* They start in the fine gear. */
-void gears_init(struct gears *self, uint64_t count, uint64_t sample_ns, uint32_t *random);
+void gears_init(struct gears *self, uint64_t count, uint64_t sample_ns, uint32_t share,
+		uint32_t *random);
 
 /* Whether a slice's fine @samples are all of its @hits. Call it once for each slice. */
 bool gears_fine_is_whole(struct gears *self, uint64_t samples, uint64_t hits);

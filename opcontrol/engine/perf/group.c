@@ -15,16 +15,23 @@ struct group_record {
 	uint64_t words[2 * MAX_GROUP_LENGTH]; /* each member's count, and perhaps its losses */
 };
 
-static void *probe_read_format(void *unused)
+struct perf_event_attr perf_dummy_attr(void)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
-		.read_format = FORMAT_LOST,
 		.disabled = true,
 		.exclude_kernel = true,
 	};
+}
+
+static void *probe_read_format(void *unused)
+{
+	struct perf_event_attr attr = perf_dummy_attr();
+
+	attr.read_format = FORMAT_LOST;
+
 	op_autoclose int fd = op_perf_open(&attr, 0, -1, -1);
 
 	return GUINT_TO_POINTER(PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED |
@@ -89,23 +96,42 @@ static uint64_t advance(uint64_t *last, uint64_t now)
 	return increase;
 }
 
-void perf_group_read(struct perf_group *group, struct group_values *increase)
+bool perf_group_fetch(const struct perf_group *group, struct group_values *now)
 {
 	struct group_record record;
 
-	*increase = (struct group_values){ 0 };
-	/* What a failed read misses comes with the next one, counts and times together. */
 	if (!group->length || !read_record(group->fds[0], &record))
-		return;
+		return false;
 
 	bool has_losses = perf_group_read_format() & FORMAT_LOST;
-	const uint64_t *word = record.words;
+	size_t stride = 1 + has_losses;
 
-	increase->enabled_ns = advance(&group->last.enabled_ns, record.enabled_ns);
-	increase->running_ns = advance(&group->last.running_ns, record.running_ns);
-	for (unsigned int i = 0; i < group->length; i++) {
-		increase->counts[i] = advance(&group->last.counts[i], *word++);
-		if (has_losses)
-			increase->lost[i] = advance(&group->last.lost[i], *word++);
+	now->enabled_ns = record.enabled_ns;
+	now->running_ns = record.running_ns;
+	for (size_t i = 0; i < group->length; i++) {
+		now->counts[i] = record.words[i * stride];
+		now->lost[i] = has_losses ? record.words[i * stride + 1] : 0;
 	}
+	return true;
+}
+
+void perf_group_advance(struct perf_group *group, const struct group_values *now,
+			struct group_values *increase)
+{
+	increase->enabled_ns = advance(&group->last.enabled_ns, now->enabled_ns);
+	increase->running_ns = advance(&group->last.running_ns, now->running_ns);
+	for (unsigned int i = 0; i < group->length; i++) {
+		increase->counts[i] = advance(&group->last.counts[i], now->counts[i]);
+		increase->lost[i] = advance(&group->last.lost[i], now->lost[i]);
+	}
+}
+
+/* What a failed read misses comes with the next one, counts and times together. */
+void perf_group_read(struct perf_group *group, struct group_values *increase)
+{
+	struct group_values now;
+
+	*increase = (struct group_values){ 0 };
+	if (perf_group_fetch(group, &now))
+		perf_group_advance(group, &now, increase);
 }

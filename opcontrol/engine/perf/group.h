@@ -5,8 +5,8 @@
 #include "libop/events/perf.h"
 #include "libop/model/record.h"
 
-/* A leader that counts nothing, each event in two gears, and the paces. */
-#define MAX_GROUP_LENGTH (1 + 2 * OP_MAX_EVENTS + OP_NR_PACES)
+/* A leader that counts nothing, a teller, each event in two gears, and the paces. */
+#define MAX_GROUP_LENGTH (2 + 2 * OP_MAX_EVENTS + OP_NR_PACES)
 
 struct group_values {
 	uint64_t enabled_ns, running_ns;
@@ -23,6 +23,9 @@ struct perf_group {
 	struct group_values last;
 };
 
+/* An event that is off and counts nothing, and that anyone may open. */
+struct perf_event_attr perf_dummy_attr(void);
+
 /* What every member must be opened with. */
 uint64_t perf_group_read_format(void);
 
@@ -38,3 +41,8 @@ void perf_group_switch_member(const struct perf_group *group, unsigned int membe
 
 /* The increase since the last read. */
 void perf_group_read(struct perf_group *group, struct group_values *increase);
+
+/* Its two steps. Values that are older than the last make no increase. */
+bool perf_group_fetch(const struct perf_group *group, struct group_values *now);
+void perf_group_advance(struct perf_group *group, const struct group_values *now,
+			struct group_values *increase);

@@ -11,6 +11,24 @@
 
 #define PLACEMENT_INTERVAL_NS (20 * OP_NS_PER_MS)
 
+/* A long slice ends early rather than hold more in memory. */
+#define MAX_SLICE_SAMPLES 32768
+
+/* Kernels have crashed when throttled events were rescheduled often. */
+#define THROTTLED_TURN_NS (100 * OP_NS_PER_MS)
+#define THROTTLE_MEMORY_NS (2 * OP_NS_PER_S)
+
+/* The budget is each CPU's, so a target that keeps this many busy pays for twice the switching. */
+#define CPUS_PER_SHARE 4
+
+/* When the next steps are due. */
+struct timetable {
+	const struct engine_job *job;
+	struct op_turn_budget turns, reads;
+	uint64_t start, slice_end, turn_end;
+	uint64_t calm_until;
+};
+
 static uint64_t thread_time(void)
 {
 	struct timespec time;
@@ -25,11 +43,11 @@ static void ask_for_punctuality(void)
 	struct sched_param lowest = { .sched_priority = 1 };
 
 	prctl(PR_SET_TIMERSLACK, 1);
-	sched_setscheduler(0, SCHED_FIFO, &lowest);
+	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest);
 }
 
-/* Returns false when it is time to stop. */
-static bool sleep_until(struct pacer *pacer, uint64_t deadline, uint64_t delivered_until)
+/* Returns the step that others have asked for, or LANE_STAY. */
+static enum lane_step sleep_until(struct pacer *pacer, uint64_t deadline, uint64_t delivered_until)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pacer->lock);
 
@@ -40,7 +58,9 @@ static bool sleep_until(struct pacer *pacer, uint64_t deadline, uint64_t deliver
 	       g_cond_wait_until(&pacer->changed, &pacer->lock,
 				 (gint64)(op_namespace_time(deadline) / OP_NS_PER_US + 1)))
 		;
-	return !pacer->stopping;
+	if (pacer->stopping)
+		return LANE_STOP;
+	return pacer->delivered_until < pacer->flush_until ? LANE_FLUSH : LANE_STAY;
 }
 
 static void step_aside(struct pacer *pacer, uint64_t now)
@@ -54,54 +74,154 @@ static void step_aside(struct pacer *pacer, uint64_t now)
 	pacer->placed_at = now;
 }
 
-static void note_switch(GPtrArray *records, enum lane_step step, uint64_t ns)
+static void plan_turn(struct timetable *self, uint64_t now)
 {
-	for (unsigned int i = 0; i < records->len; i++) {
-		struct op_record *record = records->pdata[i];
+	uint64_t ns =
+		self->job->interval_ns ?: op_turn_budget_next(&self->turns, now - self->start);
 
-		if (record->type == OP_RECORD_SLICE) {
-			record->slice->gauges.turns = step == LANE_ROTATE;
-			record->slice->gauges.switching_ns = ns;
-		}
+	self->turn_end = self->job->plan->nr_turns > 1 ? now + ns : UINT64_MAX;
+}
+
+static void timetable_init(struct timetable *self, const struct engine_job *job)
+{
+	*self = (struct timetable){ .job = job, .start = op_now() };
+	op_turn_budget_init(&self->turns, job->budget ?: OP_DEFAULT_BUDGET, g_random_int());
+	self->reads = self->turns;
+	self->slice_end = self->start + MAX_SLICE_NS;
+	plan_turn(self, self->start);
+}
+
+/* A turn that is long because switching is dear cannot pay for reads as well. */
+static void plan_slice(struct timetable *self, uint64_t now)
+{
+	uint64_t cost_ns = MAX(self->reads.cost_ns, 2 * self->turns.cost_ns);
+	uint64_t ns = op_budget_spread(self->reads.budget, cost_ns, now - self->start);
+
+	self->slice_end = now + MAX(ns, MAX_SLICE_NS);
+}
+
+static void timetable_follow(struct timetable *self, const struct op_slice *slice, bool rotated)
+{
+	uint64_t busy_cpus = slice->ns / MAX(slice->end - slice->start, 1);
+	uint64_t cost_ns = slice->gauges.switching_ns / (1 + busy_cpus / CPUS_PER_SHARE);
+
+	op_turn_budget_spend(rotated ? &self->turns : &self->reads, cost_ns);
+	if (rotated) {
+		self->reads.cost_ns = 0;
+		plan_turn(self, slice->end);
+	}
+	plan_slice(self, slice->end);
+	if (slice->throttled)
+		self->calm_until = slice->end + THROTTLE_MEMORY_NS;
+	if (rotated && slice->end < self->calm_until)
+		self->turn_end = MAX(self->turn_end, slice->end + THROTTLED_TURN_NS);
+}
+
+/* Whether it will keep turns from being as short as they are useful, once the advance is spent. */
+static bool switching_is_dear(const struct timetable *self)
+{
+	return op_budget_spread(self->turns.budget, self->turns.cost_ns, 10 * OP_NS_PER_S) >
+	       OP_LONGEST_TURN_NS;
+}
+
+static void *bury(void *lane)
+{
+	perf_lane_free(lane);
+	return NULL;
+}
+
+static bool change_over(struct pacer *pacer)
+{
+	const struct engine_job *job = pacer->setup->job;
+	struct perf_lane *old = pacer->lane, *heir = NULL;
+
+	if (perf_lane_can_screen(job))
+		heir = perf_lane_new_screened(pacer->setup, pacer->records, NULL);
+	if (!heir)
+		return false;
+	perf_lane_hand_over(old, heir);
+	pacer->lane = heir;
+	/* Closing visits every copy too. */
+	pacer->undertaker = thread_new("opmux-close", bury, old, NULL);
+	if (!pacer->undertaker)
+		bury(old);
+	return true;
+}
+
+/* Inherited events are switched in every task. Whole CPUs' are not, nor need the kernel be asked.
+ */
+static void economize(struct pacer *pacer, struct timetable *timetable)
+{
+	if (pacer->has_economized || !perf_lane_is_crowded(pacer->lane) ||
+	    !switching_is_dear(timetable))
+		return;
+	pacer->has_economized = true;
+	if (change_over(pacer)) {
+		timetable->turns.cost_ns = 0;
+		plan_turn(timetable, op_now());
+	} else if (!timetable->job->interval_ns) {
+		perf_lane_leave_rotation_to_kernel(pacer->lane);
 	}
 }
 
-static uint64_t next_turn_ns(const struct pacer *pacer, struct op_turn_budget *budget,
-			     uint64_t elapsed_ns)
+/*
+ * Drains the rings until a slice is to end. What draining takes is the samples' cost and not the
+ * switch's, or long turns would make themselves longer; so @cost_ns is only that of waking up.
+ */
+static enum lane_step await_step(struct pacer *pacer, const struct timetable *timetable,
+				 uint64_t delivered_until, uint64_t *cost_ns)
 {
-	return pacer->job->interval_ns ?: op_turn_budget_next(budget, elapsed_ns);
+	uint64_t due = MIN(timetable->turn_end, timetable->slice_end);
+
+	for (;;) {
+		uint64_t used = thread_time();
+		enum lane_step asked =
+			sleep_until(pacer, MIN(due, op_now() + MAX_SLICE_NS), delivered_until);
+
+		*cost_ns = thread_time() - used;
+
+		bool full = perf_lane_drain(pacer->lane) > MAX_SLICE_SAMPLES;
+
+		if (pacer->lookout)
+			lookout_drain(pacer->lookout, pacer->records);
+		if (asked != LANE_STAY)
+			return asked;
+		if (op_now() >= timetable->turn_end)
+			return LANE_ROTATE;
+		if (full || op_now() >= due)
+			return LANE_STAY;
+	}
 }
 
 static void *run(void *data)
 {
 	struct pacer *pacer = data;
-	bool rotates = pacer->job->plan->nr_turns > 1;
 	bool on_own_cpu = pacer->cpu != ANY_CPU && placement_bind(pacer->cpu);
-	uint64_t start = op_now(), end = start, turn_end = UINT64_MAX;
-	struct op_turn_budget budget;
 	enum lane_step step = LANE_STAY;
+	struct timetable timetable;
 
 	ask_for_punctuality();
-	op_turn_budget_init(&budget, pacer->job->budget, g_random_int());
-	if (rotates)
-		turn_end = start + next_turn_ns(pacer, &budget, 0);
-	for (uint64_t used = thread_time(); step != LANE_STOP;) {
-		bool go_on = sleep_until(pacer, MIN(turn_end, op_now() + MAX_SLICE_NS), end);
+	timetable_init(&timetable, pacer->setup->job);
+	for (uint64_t used = thread_time(), end = timetable.start, cost_ns; step != LANE_STOP;) {
+		step = await_step(pacer, &timetable, end, &cost_ns);
+
 		uint64_t own_ns = thread_time() - used;
+		struct op_slice *slice =
+			perf_lane_end_slice(pacer->lane, step, on_own_cpu ? own_ns : 0);
 
 		used += own_ns;
-		step = !go_on ? LANE_STOP : op_now() >= turn_end ? LANE_ROTATE : LANE_STAY;
-		end = perf_lane_end_slice(pacer->lane, step, on_own_cpu ? own_ns : 0);
-		note_switch(pacer->records, step, own_ns);
+		end = slice->end;
+		slice->gauges.turns = step == LANE_ROTATE;
+		slice->gauges.switching_ns = cost_ns + thread_time() - used;
+		if (step != LANE_FLUSH)
+			timetable_follow(&timetable, slice, step == LANE_ROTATE);
 		if (pacer->lookout)
 			lookout_drain(pacer->lookout, pacer->records);
 		queue_push(pacer->queue, pacer->producer, pacer->records, end);
+		if (step == LANE_ROTATE)
+			economize(pacer, &timetable);
 		if (pacer->cpu == ANY_CPU)
 			step_aside(pacer, end);
-		if (step == LANE_ROTATE) {
-			op_turn_budget_spend(&budget, own_ns);
-			turn_end = end + next_turn_ns(pacer, &budget, end - start);
-		}
 	}
 	return NULL;
 }
@@ -142,4 +262,6 @@ void pacer_await_stop(struct pacer *pacer)
 {
 	if (pacer->thread)
 		g_thread_join(g_steal_pointer(&pacer->thread));
+	if (pacer->undertaker)
+		g_thread_join(g_steal_pointer(&pacer->undertaker));
 }

@@ -9,7 +9,7 @@
 #define ANY_CPU (-1)
 
 struct pacer {
-	const struct engine_job *job;
+	const struct lane_setup *setup;
 	struct queue *queue;
 	struct perf_lane *lane;
 	GPtrArray *records; /* where the lane puts them */
@@ -17,6 +17,8 @@ struct pacer {
 	struct lookout *lookout; /* or NULL */
 
 	GThread *thread;
+	GThread *undertaker; /* closes a lane that was replaced */
+	bool has_economized;
 	unsigned int producer;
 	uint64_t placed_at;
 	GMutex lock;

@@ -11,6 +11,14 @@ bool placement_bind(int cpu)
 	return op_affinity_set(&only);
 }
 
+void placement_visit(int cpu)
+{
+	struct op_affinity allowed;
+
+	if (op_affinity_get(&allowed) && placement_bind(cpu))
+		op_affinity_set(&allowed);
+}
+
 int placement_choose(const GArray *uses, int current)
 {
 	struct cpu_use least = { current, UINT64_MAX };
@@ -38,6 +46,6 @@ void placement_step_aside(GArray *uses)
 		if (!op_affinity_has(&allowed, g_array_index(uses, struct cpu_use, i).cpu))
 			g_array_remove_index_fast(uses, i);
 	chosen = placement_choose(uses, current);
-	if (chosen != current && placement_bind(chosen))
-		op_affinity_set(&allowed);
+	if (chosen != current)
+		placement_visit(chosen);
 }

@@ -15,6 +15,9 @@ struct cpu_use {
 /* Binds the calling thread. */
 bool placement_bind(int cpu);
 
+/* Runs the calling thread on @cpu for a moment, if it may. */
+void placement_visit(int cpu);
+
 /* The least used CPU of @uses if it is used far less than @current, and otherwise @current. */
 int placement_choose(const GArray *uses, int current);
 

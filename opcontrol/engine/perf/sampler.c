@@ -11,16 +11,12 @@
 
 #define SAMPLE_FIELDS (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
 
-/* Roughly, for the target. */
-#define SAMPLE_NS 100
-#define STACK_SAMPLE_NS 400
-
 struct sample_record {
 	struct perf_event_header header;
 	uint64_t id, address;
 	uint32_t pid, tid;
 	uint64_t time;
-	/* Each if asked for: a weight, the chain's length and the chain, the cgroup. */
+	/* Each if asked for: a period or weight, the chain's length and the chain, the cgroup. */
 	uint64_t rest[];
 };
 
@@ -64,35 +60,43 @@ static void init_event(struct perf_sampler *sampler, unsigned int index)
 {
 	const struct engine_job *job = sampler->job;
 	const struct op_event *event = &job->plan->events.at[index];
+	const struct quota *quota = sampler->quota;
+	bool automatic = event->automatic_count && !job->counts_only;
+	bool inherited = !target_is_cpus(job->target) && !sampler->screened &&
+			 job->target->kind != TARGET_THREADS;
 
 	sampler->twins[index] = twins_of(&job->plan->events, index);
 	thinner_init(&sampler->thinners[index], event->count, &sampler->random);
 	if (always_takes_every_hit(event)) {
 		sampler->periods[index] = 1;
-	} else if (counts_hits(event) && event->automatic_count && event->count > 1 &&
-		   !job->counts_only) {
-		gears_init(&sampler->gears[index], event->count,
-			   job->stack_depth ? STACK_SAMPLE_NS : SAMPLE_NS, &sampler->random);
+	} else if (counts_hits(event) && automatic) {
+		gears_init(&sampler->gears[index], event->count, quota->software_sample_ns,
+			   quota->share, &sampler->random);
 		sampler->periods[index] = sampler->gears[index].coarse_period;
 		sampler->geared |= OP_BIT(index);
 	} else {
-		sampler->periods[index] = op_period_draw(event->count, &sampler->random);
+		sampler->periods[index] = op_period_draw(quota->counts[index], &sampler->random);
+	}
+	if (event->kind == OP_EVENT_HARDWARE && automatic) {
+		tuner_init(&sampler->tuners[index], event->count, !inherited);
+		sampler->tuned |= OP_BIT(index);
 	}
 	/* With several types of core, a task's birth and its samples may be in different lanes. */
-	if (event->clock && event->automatic_count && !job->counts_only &&
-	    !target_is_cpus(job->target) && job->target->kind != TARGET_THREADS &&
-	    !has_core_types(&job->plan->events))
+	if (event->clock && automatic && inherited && !has_core_types(&job->plan->events))
 		sampler->sieved |= OP_BIT(index);
 	sampler->harvests[index].coarse = g_ptr_array_new_with_free_func(g_free);
 	sampler->harvests[index].fine = g_ptr_array_new_with_free_func(g_free);
 }
 
-void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job, uint32_t lane,
-		       GPtrArray *records)
+void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job,
+		       const struct quota *quota, uint32_t lane, bool screened, GPtrArray *records)
 {
 	*sampler = (struct perf_sampler){
 		.job = job,
+		.quota = quota,
 		.lane = lane,
+		.screened = screened,
+		.news = g_ptr_array_new_with_free_func(g_free),
 		.random = g_random_int(),
 		.sources = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free),
 		.records = records,
@@ -111,6 +115,7 @@ void perf_sampler_clear(struct perf_sampler *sampler)
 		g_ptr_array_unref(sampler->harvests[event].coarse);
 		g_ptr_array_unref(sampler->harvests[event].fine);
 	}
+	g_ptr_array_unref(sampler->news);
 	g_ptr_array_unref(sampler->throttled_sources);
 	g_hash_table_unref(sampler->sources);
 }
@@ -140,7 +145,10 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 	source->has_chain = depth || (!event->kernel && event->kind == OP_EVENT_HARDWARE);
 
 	attr->sample_period = source->fine && !event->clock ? 1 : sampler->periods[source->event];
-	attr->sample_type = SAMPLE_FIELDS | (event->weighted ? PERF_SAMPLE_PERIOD : 0);
+	/* A new period does not reach the copies that children have inherited. */
+	source->has_period = event->weighted || (sampler->tuned & OP_BIT(source->event));
+	attr->exclude_idle = sampler->screened && event->clock;
+	attr->sample_type = SAMPLE_FIELDS | (source->has_period ? PERF_SAMPLE_PERIOD : 0);
 	source->has_cgroup = target_is_cpus(sampler->job->target) && tracker_knows_cgroups();
 	if (source->has_cgroup)
 		attr->sample_type |= PERF_SAMPLE_CGROUP;
@@ -233,7 +241,8 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 	const struct sample_source *source = g_hash_table_lookup(sampler->sources, &record->id);
 	uint64_t frames[OP_MAX_STACK_DEPTH];
 
-	if (!source)
+	if (!source ||
+	    (sampler->screened && !sieve_holds(&sampler->sieve, record->tid, record->time)))
 		return;
 
 	unsigned int event = event_of(sampler, source, record->time);
@@ -244,7 +253,7 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 		.cpu = source->cpu,
 		.pid = record->pid,
 		.tid = record->tid,
-		.period = sampler->periods[event],
+		.period = source->has_period ? record->rest[0] : sampler->periods[event],
 		.frames = frames,
 	};
 
@@ -264,7 +273,7 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 	if (source->has_cgroup)
 		sample.cgroup =
 			((const uint64_t *)record)[record->header.size / sizeof(uint64_t) - 1];
-	read_frames(record, source->has_chain ? &record->rest[what->weighted] : NULL, &sample);
+	read_frames(record, source->has_chain ? &record->rest[source->has_period] : NULL, &sample);
 	g_ptr_array_add(destination(sampler, event), op_record_sample(record->time, &sample));
 }
 
@@ -292,7 +301,7 @@ static void read_task_record(void *context, const struct perf_event_header *head
 		return;
 	}
 	sampler->births += header->type == PERF_RECORD_FORK;
-	tracker_read(sampler->records, header);
+	tracker_read(sampler->screened ? sampler->news : sampler->records, header);
 	perf_throttle_read(sampler, header);
 }
 
@@ -300,15 +309,47 @@ static void drain_gear(struct perf_sampler *sampler, struct perf_ring *rings, bo
 {
 	sampler->draining_fine = fine;
 	for (sampler->draining = 0; sampler->draining < OP_MAX_EVENTS; sampler->draining++)
-		perf_ring_drain(&rings[sampler->draining], read_record, sampler);
+		perf_ring_drain_to_mark(&rings[sampler->draining], read_record, sampler);
 }
 
-void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings, uint32_t expected)
+static bool mark_samples(struct cpu_rings *rings)
 {
+	bool any = false;
+
+	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++) {
+		any |= perf_ring_mark(&rings->fine[i]);
+		any |= perf_ring_mark(&rings->samples[i]);
+	}
+	return any;
+}
+
+/* Task records are read later than the samples are marked, so every sample's birth is known. */
+void perf_sampler_drain(struct perf_sampler *sampler, GPtrArray *all, uint32_t expected)
+{
+	g_autofree bool *sampled = g_new(bool, all->len);
+
+	for (unsigned int i = 0; i < all->len; i++)
+		sampled[i] = mark_samples(all->pdata[i]);
+
+	uint64_t horizon = op_now();
+
+	for (unsigned int i = 0; i < all->len; i++) {
+		struct cpu_rings *rings = all->pdata[i];
+
+		if ((perf_ring_mark(&rings->tasks) || sampled[i]) && !sampler->screened)
+			rings->quiet_slices = 0;
+		perf_ring_drain_to_mark(&rings->tasks, read_task_record, sampler);
+	}
+	sieve_screen(&sampler->sieve, sampler->news, horizon, sampler->records);
 	sampler->expected = expected;
-	drain_gear(sampler, rings->fine, true);
-	drain_gear(sampler, rings->samples, false);
-	perf_ring_drain(&rings->tasks, read_task_record, sampler);
+	for (unsigned int i = 0; i < all->len; i++) {
+		struct cpu_rings *rings = all->pdata[i];
+
+		if (!sampled[i])
+			continue;
+		drain_gear(sampler, rings->fine, true);
+		drain_gear(sampler, rings->samples, false);
+	}
 }
 
 static void report_loss(struct perf_sampler *sampler, struct loss_tally *tally,
@@ -346,10 +387,10 @@ static bool deliver_hits(struct perf_sampler *sampler, unsigned int event, uint6
 
 static void deliver_clocks(struct perf_sampler *sampler, const struct op_slice *slice)
 {
-	if (!sampler->sieved)
-		return;
-	sieve_follow(&sampler->sieve, sampler->records, slice,
-		     sampler->periods[__builtin_ctz(sampler->sieved)]);
+	if (!target_is_cpus(sampler->job->target))
+		sieve_follow(&sampler->sieve, sampler->records, slice,
+			     sampler->sieved ? sampler->periods[__builtin_ctz(sampler->sieved)]
+					     : 0);
 	op_for_each_bit(event, sampler->sieved) {
 		struct harvest *harvest = &sampler->harvests[event];
 		bool fine = sampler->sieving && (slice->active & OP_BIT(event));
@@ -360,10 +401,26 @@ static void deliver_clocks(struct perf_sampler *sampler, const struct op_slice *
 	}
 }
 
+static uint32_t retune(struct perf_sampler *sampler, const struct op_slice *slice)
+{
+	uint32_t changed = 0;
+
+	op_for_each_bit(event, sampler->tuned & slice->active) {
+		struct tuner *tuner = &sampler->tuners[event];
+
+		if (!tuner_follow(tuner, sampler->quota, slice->readings[event]))
+			continue;
+		sampler->periods[event] = op_period_draw(tuner->count, &sampler->random);
+		changed |= OP_BIT(event);
+	}
+	return changed;
+}
+
 uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *slice)
 {
 	/* A CPU's events go on from one task to the next. */
-	uint64_t births = target_is_cpus(sampler->job->target) ? 0 : sampler->births;
+	uint64_t births =
+		target_is_cpus(sampler->job->target) || sampler->screened ? 0 : sampler->births;
 	uint32_t was_fine = sampler->fine, whole = 0, wanted = 0;
 
 	op_for_each_bit(event, sampler->geared) {
@@ -383,7 +440,7 @@ uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *s
 	sampler->births = 0;
 	sampler->fine = wanted & ~sampler->stuck;
 	/* A gear that is on but not whole may be off in a task that was born as it came on. */
-	return (sampler->fine & ~whole) | (was_fine & ~sampler->fine);
+	return (sampler->fine & ~whole) | (was_fine & ~sampler->fine) | retune(sampler, slice);
 }
 
 static bool open_cpu_clock(struct perf_sampler *sampler, struct cpu_rings *rings, int event)

@@ -4,10 +4,8 @@
 
 #include "opcontrol/engine/engine.h"
 #include "opcontrol/engine/perf/gear.h"
-#include "opcontrol/engine/perf/sieve.h"
-#include "opcontrol/engine/ring.h"
-
-#define NO_EVENT (-1)
+#include "opcontrol/engine/perf/ledger.h"
+#include "opcontrol/engine/perf/quota.h"
 
 /*
  * When several events on one software event or tracepoint sample together, some kernels stamp all
@@ -17,7 +15,13 @@ struct cpu_rings {
 	int cpu;
 	uint64_t used_ns; /* by the lane's tasks, since that was last asked */
 	struct perf_ring tasks, samples[OP_MAX_EVENTS], fine[OP_MAX_EVENTS];
-	GArray *clocks; /* descriptors of the CPU's own, once the sieve has wanted them */
+	GArray *clocks;	       /* descriptors of the CPU's own, once the sieve has wanted them */
+	struct ledger *ledger; /* if the lane is screened */
+
+	bool parked;		   /* a whole CPU on which the target has yet to run */
+	unsigned int quiet_slices; /* since the last sign of the target */
+	bool due;		   /* its sites take part in the end of this slice */
+	uint32_t unshifted;	   /* the events whose gear or period they have yet to change */
 };
 
 /* What the samples of one descriptor mean. */
@@ -29,7 +33,7 @@ struct sample_source {
 	uint64_t aimed_at;
 	uint32_t cpu;
 	bool fine; /* the event's second gear */
-	bool has_chain, has_cgroup;
+	bool has_period, has_chain, has_cgroup;
 
 	uint32_t group;	    /* of a leader: the events of its group */
 	uint32_t throttled; /* the events that its throttle has stopped */
@@ -51,7 +55,12 @@ struct harvest {
 
 struct perf_sampler {
 	const struct engine_job *job;
+	const struct quota *quota;
 	uint32_t lane, random;
+	bool screened;	 /* the events are whole CPUs', but the target is certain tasks */
+	GPtrArray *news; /* of anyone's tasks, for the sieve */
+	uint32_t tuned;	 /* the counters whose period follows their rate */
+	struct tuner tuners[OP_MAX_EVENTS];
 	uint64_t periods[OP_MAX_EVENTS];
 	uint32_t twins[OP_MAX_EVENTS];	   /* each event among them */
 	uint32_t overflows[OP_MAX_EVENTS]; /* in the open slice */
@@ -79,8 +88,8 @@ struct perf_sampler {
 	struct thinner thinners[OP_MAX_EVENTS];
 };
 
-void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job, uint32_t lane,
-		       GPtrArray *records);
+void perf_sampler_init(struct perf_sampler *sampler, const struct engine_job *job,
+		       const struct quota *quota, uint32_t lane, bool screened, GPtrArray *records);
 void perf_sampler_clear(struct perf_sampler *sampler);
 
 /* Of a stack: the kernel refuses an event that asks for more. */
@@ -97,12 +106,15 @@ struct perf_ring *perf_sampler_ring(const struct perf_sampler *sampler, struct c
 struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, bool leads,
 				       const struct sample_source *source, GError **error);
 
-/* Drops the samples of all but the @expected events: a task that missed a switch took them. */
-void perf_sampler_drain(struct perf_sampler *sampler, struct cpu_rings *rings, uint32_t expected);
+/*
+ * Drains the lane's struct cpu_rings, and marks those in use. Drops the samples of all but the
+ * @expected events: a task that missed a switch took them.
+ */
+void perf_sampler_drain(struct perf_sampler *sampler, GPtrArray *rings, uint32_t expected);
 
 /*
  * Delivers what was drained, given @slice's counts, and sets its overflows. Returns the events
- * whose fine gear must now be switched, to what sampler->fine says.
+ * whose fine gear or period must now be set, to what the sampler says.
  */
 uint32_t perf_sampler_end_slice(struct perf_sampler *sampler, struct op_slice *slice);
 
@@ -113,7 +125,7 @@ void perf_sampler_shift_clocks(struct perf_sampler *sampler, GPtrArray *rings, b
 /* throttle.c: the kernel stops an event that samples too fast, yet lets its running time go on. */
 
 /* Ignores all but throttle and unthrottle records. */
-void perf_throttle_read(struct perf_sampler *sampler, const struct perf_event_header *header);
+perf_ring_reader perf_throttle_read;
 
 /*
  * Takes the throttled time out of @slice's running times. Switching an event ends its throttle;

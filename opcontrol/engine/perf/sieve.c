@@ -57,6 +57,62 @@ static bool ended_before(const struct life *life, uint64_t time)
 	return life->exit > life->birth && life->exit < time;
 }
 
+void sieve_swap(struct sieve *self, struct sieve *other)
+{
+	GHashTable *tasks = self->tasks;
+
+	self->tasks = other->tasks;
+	other->tasks = tasks;
+}
+
+bool sieve_knows(const struct sieve *self, uint32_t tid)
+{
+	return g_hash_table_contains(self->tasks, GUINT_TO_POINTER(tid));
+}
+
+bool sieve_holds(const struct sieve *self, uint32_t tid, uint64_t time)
+{
+	const struct life *life = g_hash_table_lookup(self->tasks, GUINT_TO_POINTER(tid));
+
+	return life && !ended_before(life, time);
+}
+
+static bool concerns_target(const struct sieve *self, const struct op_record *record)
+{
+	if (record->type == OP_RECORD_MAPPING)
+		return sieve_holds(self, record->mapping.tid, record->time);
+	if (record->type != OP_RECORD_TASK)
+		return false;
+	if (record->task.change == OP_TASK_FORK)
+		return sieve_holds(self, record->task.parent_tid, record->time);
+	return sieve_knows(self, record->task.tid);
+}
+
+static int compare_times(const void *a, const void *b)
+{
+	return OP_COMPARE((*(struct op_record *const *)a)->time,
+			  (*(struct op_record *const *)b)->time);
+}
+
+void sieve_screen(struct sieve *self, GPtrArray *news, uint64_t horizon, GPtrArray *records)
+{
+	unsigned int done = 0;
+
+	g_ptr_array_sort(news, compare_times);
+	for (; done < news->len; done++) {
+		const struct op_record *record = news->pdata[done];
+
+		if (record->time > horizon)
+			break;
+		if (!concerns_target(self, record))
+			continue;
+		if (record->type == OP_RECORD_TASK)
+			note_change(self, &record->task, record->time);
+		g_ptr_array_add(records, g_steal_pointer(&news->pdata[done]));
+	}
+	g_ptr_array_remove_range(news, 0, done);
+}
+
 static gboolean is_forgotten(void *tid, void *life, void *time)
 {
 	return ended_before(life, *(const uint64_t *)time);
@@ -91,10 +147,8 @@ void sieve_sift(const struct sieve *self, GPtrArray *samples)
 {
 	for (unsigned int i = samples->len; i--;) {
 		const struct op_record *record = samples->pdata[i];
-		const struct life *life =
-			g_hash_table_lookup(self->tasks, GUINT_TO_POINTER(record->sample.tid));
 
-		if (!life || ended_before(life, record->time))
+		if (!sieve_holds(self, record->sample.tid, record->time))
 			g_ptr_array_remove_index(samples, i);
 	}
 }

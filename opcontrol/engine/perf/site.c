@@ -14,12 +14,6 @@
 
 #define SOFTWARE_PACES (~OP_BIT(OP_PACE_USER_WORK))
 
-/* What a group's member stands for, after the plan's events. */
-#define PACE(number) (OP_MAX_EVENTS + (number))
-#define SET_PACE(number) PACE(OP_NR_PACES + (number))
-#define FINE_GEAR SET_PACE(OP_NR_PACES)
-#define SHIELD (FINE_GEAR + 1)
-
 /* Fine gears are a luxury: they stop once one in this many of the descriptors is in use. */
 #define DESCRIPTOR_SHARE 4
 
@@ -33,7 +27,8 @@ struct debug_register {
 	bool on;
 };
 
-struct fine_gear {
+/* A fine gear, or a counter whose period is tuned. */
+struct lever {
 	const struct perf_group *group;
 	unsigned int member, event;
 };
@@ -43,6 +38,7 @@ struct perf_site {
 	pid_t pid;
 	struct cpu_rings *rings;
 	struct perf_sampler *sampler;
+	struct lineup lineup;
 
 	struct perf_group steady;
 	struct perf_group clocks; /* apart, because a throttle may stop a whole group */
@@ -51,7 +47,7 @@ struct perf_site {
 	struct {
 		struct perf_group pinned, *turns;
 	} pools[OP_MAX_POOLS];
-	GArray *fine_gears;
+	GArray *levers;
 	uint32_t elsewhere; /* events of PMUs that do not serve this CPU */
 
 	unsigned int nr_registers;
@@ -59,10 +55,14 @@ struct perf_site {
 	struct perf_event_attr register_attr; /* a new aim must repeat all its other fields */
 };
 
-static bool follows_children(const struct perf_site *site)
+bool perf_site_follows_children(const struct engine_job *job)
 {
-	return site->pid >= 0 && site->job->target->kind != TARGET_THREADS &&
-	       site->job->split != SPLIT_BY_THREAD;
+	return job->target->kind != TARGET_THREADS && job->split != SPLIT_BY_THREAD;
+}
+
+static bool starts_at_exec(const struct perf_site *site)
+{
+	return site->pid >= 0 && job_starts_at_exec(site->job);
 }
 
 bool perf_site_needs_rings(const struct engine_job *job)
@@ -72,10 +72,21 @@ bool perf_site_needs_rings(const struct engine_job *job)
 
 static void set_common_fields(const struct perf_site *site, struct perf_event_attr *attr)
 {
-	attr->inherit = follows_children(site);
+	attr->inherit = site->pid >= 0 && perf_site_follows_children(site->job);
 	attr->read_format = perf_group_read_format();
 	attr->use_clockid = true;
 	attr->clockid = CLOCK_MONOTONIC;
+}
+
+static int open_in(const struct perf_site *site, const struct perf_group *group,
+		   struct perf_event_attr *attr)
+{
+	const struct target *target = site->job->target;
+	int cpu = site->rings->cpu, leader = perf_group_leader(group);
+
+	return target->kind == TARGET_CGROUP
+		       ? op_perf_open_cgroup(attr, target->cgroup_fd, cpu, leader)
+		       : op_perf_open(attr, site->pid, cpu, leader);
 }
 
 /* Returns what the member's samples will mean. */
@@ -92,12 +103,15 @@ static struct sample_source *open_member(struct perf_site *site, struct perf_gro
 	if (sampled)
 		perf_sampler_prepare(site->sampler, attr, &source);
 
-	int fd = op_perf_open(attr, site->pid, site->rings->cpu, perf_group_leader(group));
+	int fd = open_in(site, group, attr);
 
 	if (fd < 0) {
 		op_perf_fail(error, event->name, attr, site->pid);
 		return NULL;
 	}
+	if (fine || (site->sampler->tuned & OP_BIT(index)))
+		g_array_append_vals(site->levers, &(struct lever){ group, group->length, index },
+				    1);
 	perf_group_add(group, fd, fine ? FINE_GEAR : index);
 	if (sampled &&
 	    !perf_ring_attach(perf_sampler_ring(site->sampler, site->rings, &source), fd, error))
@@ -117,7 +131,6 @@ static bool descriptors_are_scarce(int newest)
 static bool open_fine_gear(struct perf_site *site, struct perf_group *group, unsigned int index,
 			   GError **error)
 {
-	struct fine_gear gear = { group, group->length, index };
 	struct perf_event_attr attr;
 
 	if (descriptors_are_scarce(group->fds[group->length - 1])) {
@@ -125,19 +138,21 @@ static bool open_fine_gear(struct perf_site *site, struct perf_group *group, uns
 		return true;
 	}
 	op_perf_attr_init(&attr, &site->job->plan->events.at[index]);
-	g_array_append_val(site->fine_gears, gear);
 	return open_member(site, group, (int)index, true, &attr, error);
 }
 
 /*
  * The scheduler's tracepoints also go to the task that they are about, such as the one that is
  * woken, and there to every group that a tracepoint leads, on or off. Under another leader they
- * count like all other events: for the task that runs them, and once.
+ * count like all other events: for the task that runs them, and once. A teller, too, needs a
+ * leader.
  */
 static bool needs_shield(const struct perf_site *site, uint32_t events)
 {
 	const struct op_event *list = site->job->plan->events.at;
 
+	if (events && site->rings->ledger)
+		return true;
 	if (site->pid < 0 || !events || list[__builtin_ctz(events)].kind != OP_EVENT_TRACEPOINT)
 		return false;
 	op_for_each_bit(index, events)
@@ -149,22 +164,41 @@ static bool needs_shield(const struct perf_site *site, uint32_t events)
 static bool open_shield(struct perf_site *site, struct perf_group *group, bool on_at_exec,
 			GError **error)
 {
-	struct perf_event_attr attr;
+	struct perf_event_attr attr = perf_dummy_attr();
 
-	op_perf_attr_init(&attr, &(struct op_event){ .kind = OP_EVENT_SOFTWARE,
-						     .type = PERF_TYPE_SOFTWARE,
-						     .config = PERF_COUNT_SW_DUMMY,
-						     .user = true });
 	set_common_fields(site, &attr);
 	attr.enable_on_exec = on_at_exec;
 
-	int fd = op_perf_open(&attr, site->pid, site->rings->cpu, -1);
+	int fd = open_in(site, group, &attr);
 
 	if (fd < 0)
 		return op_perf_fail(error, "the process", &attr, site->pid);
-	perf_group_add(group, fd, SHIELD);
+	perf_group_add(group, fd, HELPER);
 	return perf_sampler_add(site->sampler, fd, true,
 				&(struct sample_source){ .event = NO_EVENT }, error);
+}
+
+/*
+ * The kernel serves the members of a group from last to first. A teller therefore goes before any
+ * software event, so that a context switch is counted for the task that leaves.
+ */
+static bool open_teller(struct perf_site *site, struct perf_group *group, GError **error)
+{
+	struct ledger *ledger = site->rings->ledger;
+	struct perf_event_attr attr = perf_dummy_attr();
+
+	if (!ledger || !group->length)
+		return true;
+	set_common_fields(site, &attr);
+	ledger_prepare_teller(ledger, &attr);
+	attr.disabled = false;
+
+	int fd = open_in(site, group, &attr);
+
+	if (fd < 0)
+		return op_perf_fail(error, "context switches", &attr, site->pid);
+	perf_group_add(group, fd, HELPER);
+	return ledger_add_teller(ledger, group, error);
 }
 
 static bool open_events(struct perf_site *site, struct perf_group *group, uint32_t events,
@@ -201,9 +235,9 @@ static bool open_paces(struct perf_site *site, struct perf_group *group, uint32_
 		op_perf_attr_init(&attr, event);
 		set_common_fields(site, &attr);
 		attr.disabled = attr.pinned = !group->length;
-		attr.enable_on_exec = !group->length && job_starts_at_exec(site->job);
+		attr.enable_on_exec = !group->length && starts_at_exec(site);
 
-		int fd = op_perf_open(&attr, site->pid, site->rings->cpu, perf_group_leader(group));
+		int fd = open_in(site, group, &attr);
 
 		if (fd < 0)
 			return op_perf_fail(error, event->name, &attr, site->pid);
@@ -214,26 +248,32 @@ static bool open_paces(struct perf_site *site, struct perf_group *group, uint32_
 
 static bool open_steady(struct perf_site *site, GError **error)
 {
-	struct perf_event_attr attr = { .enable_on_exec = job_starts_at_exec(site->job) };
+	struct perf_event_attr attr = { .enable_on_exec = starts_at_exec(site) };
 	const struct op_plan *plan = site->job->plan;
 	uint32_t clocks = op_clock_events(&plan->events);
 
 	set_common_fields(site, &attr);
 
-	int fd = tracker_open(&attr, site->pid, site->rings->cpu, error);
+	const struct target *target = site->job->target;
+	int fd = target->kind == TARGET_CGROUP
+			 ? tracker_open_cgroup(&attr, target->cgroup_fd, site->rings->cpu, error)
+			 : tracker_open(&attr, site->pid, site->rings->cpu, error);
 
 	if (fd < 0)
 		return false;
 	perf_group_add(&site->steady, fd, NO_EVENT);
-	return (!perf_site_needs_rings(site->job) ||
+	return (!(perf_site_needs_rings(site->job) || site->rings->ledger) ||
 		perf_ring_attach(&site->rings->tasks, fd, error)) &&
 	       perf_sampler_add(site->sampler, fd, true,
 				&(struct sample_source){ .event = NO_EVENT }, error) &&
+	       open_teller(site, &site->steady, error) &&
 	       open_events(site, &site->steady, plan->always & ~clocks, false, error) &&
 	       open_paces(site, &site->steady, SOFTWARE_PACES, PACE(0), error) &&
 	       open_paces(site, &site->work, ~SOFTWARE_PACES, PACE(0), error) &&
-	       open_events(site, &site->clocks, plan->always & clocks,
-			   job_starts_at_exec(site->job), error);
+	       open_teller(site, &site->work, error) &&
+	       open_events(site, &site->clocks, plan->always & clocks, starts_at_exec(site),
+			   error) &&
+	       open_teller(site, &site->clocks, error);
 }
 
 static bool open_registers(struct perf_site *site, uint32_t watchpoints, GError **error)
@@ -264,14 +304,15 @@ static bool open_group(struct perf_site *site, struct perf_group *group, uint32_
 	const struct op_event_list *list = &site->job->plan->events;
 	uint32_t hardware = op_events_of_kind(list, OP_EVENT_HARDWARE);
 	uint32_t others = ~hardware & ~op_events_of_kind(list, OP_EVENT_WATCH);
-	bool on_at_exec = first && job_starts_at_exec(site->job);
+	bool on_at_exec = first && starts_at_exec(site);
 
 	if (!open_events(site, group, events & hardware, on_at_exec, error))
 		return false;
 	if (!group->length && needs_shield(site, events & others) &&
 	    !open_shield(site, group, on_at_exec, error))
 		return false;
-	return open_events(site, group, events & others, on_at_exec, error);
+	return open_teller(site, group, error) &&
+	       open_events(site, group, events & others, on_at_exec, error);
 }
 
 static bool open_pool(struct perf_site *site, unsigned int index, unsigned int first_turn,
@@ -309,7 +350,7 @@ struct perf_site *perf_site_open(pid_t pid, struct cpu_rings *rings, struct perf
 	site->pid = pid;
 	site->rings = rings;
 	site->sampler = sampler;
-	site->fine_gears = g_array_new(false, false, sizeof(struct fine_gear));
+	site->levers = g_array_new(false, false, sizeof(struct lever));
 
 	bool opened = open_steady(site, error);
 
@@ -337,51 +378,50 @@ void perf_site_close(struct perf_site *site)
 	perf_group_close(&site->work);
 	perf_group_close(&site->clocks);
 	perf_group_close(&site->steady);
-	g_array_unref(site->fine_gears);
+	g_array_unref(site->levers);
 	g_free(site);
 }
 
-static void add_reading(struct meter_reading *sum, const struct group_values *increase,
-			unsigned int member)
+struct cpu_rings *perf_site_rings(const struct perf_site *site)
 {
-	sum->count += increase->counts[member];
-	sum->enabled_ns += increase->enabled_ns;
-	sum->running_ns += increase->running_ns;
+	return site->rings;
 }
 
-static void read_group(struct perf_site *site, struct perf_group *group, struct meter *meter,
-		       struct group_values *increase)
+/* A ledger keeps what is read until the slice is settled. */
+static void read_group(struct perf_site *site, struct perf_group *group, struct meter *meter)
 {
-	perf_group_read(group, increase);
-	for (unsigned int i = 0; i < group->length; i++) {
-		int event = group->events[i];
+	struct group_values increase;
 
-		if (event == NO_EVENT) {
-			site->sampler->lost_tasks.read += increase->lost[i];
-		} else if (event < PACE(0)) {
-			add_reading(&meter->events[event], increase, i);
-			site->sampler->lost_samples.read += increase->lost[i];
-		} else if (event < SET_PACE(0)) {
-			meter->paces[event - PACE(0)] += increase->counts[i];
-		} else if (event < FINE_GEAR) {
-			add_reading(&meter->set_paces[event - SET_PACE(0)], increase, i);
-		}
+	if (!group->length)
+		return;
+	if (site->rings->ledger) {
+		ledger_read(site->rings->ledger, group, &increase);
+	} else {
+		perf_group_read(group, &increase);
+		meter_book(meter, group, &increase);
+	}
+	for (unsigned int i = 0; i < group->length; i++) {
+		if (group->events[i] == NO_EVENT)
+			site->sampler->lost_tasks.read += increase.lost[i];
+		else if (group->events[i] < PACE(0))
+			site->sampler->lost_samples.read += increase.lost[i];
 	}
 }
 
 void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter)
 {
-	struct group_values increase;
+	uint64_t before_ns = meter->clock_ns;
 
 	if (stop)
 		perf_group_switch(&site->steady, false);
-	read_group(site, &site->steady, meter, &increase);
-	meter->clock_ns += increase.running_ns;
-	site->rings->used_ns += increase.running_ns;
+	read_group(site, &site->steady, meter);
+
+	uint64_t ns = meter->clock_ns - before_ns;
+
 	/* These stand for their own CPUs alone, so no time here is to be made up for. */
 	op_for_each_bit(event, site->elsewhere) {
-		meter->events[event].enabled_ns += increase.running_ns;
-		meter->events[event].running_ns += increase.running_ns;
+		meter->events[event].enabled_ns += ns;
+		meter->events[event].running_ns += ns;
 	}
 }
 
@@ -389,20 +429,48 @@ void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter
 static void switch_group(struct perf_site *site, struct perf_group *old, struct perf_group *next,
 			 struct meter *meter)
 {
-	struct group_values increase;
-
 	/*
 	 * A task that is born during a switch may keep the old set, and before Linux 6.2 no shield
 	 * works. What a group has counted out of its turn belongs to no slice.
 	 */
 	if (old && next && old != next && site->pid >= 0)
-		read_group(site, next, &(struct meter){ 0 }, &increase);
+		read_group(site, next, &(struct meter){ 0 });
+	/* Once it is off, its teller misses a change of task. */
+	if (old && old != next && site->rings->ledger)
+		read_group(site, old, meter);
 	if (old && old != next)
 		perf_group_switch(old, false);
 	if (next && old != next)
 		perf_group_switch(next, true);
 	if (old)
-		read_group(site, old, meter, &increase);
+		read_group(site, old, meter);
+}
+
+static bool is_working(const struct lineup *lineup)
+{
+	return lineup->on && !lineup->parked;
+}
+
+static bool has_turn(const struct lineup *lineup, unsigned int pool, unsigned int turn)
+{
+	return is_working(lineup) && (lineup->all_turns || lineup->turn[pool] == turn);
+}
+
+static void switch_pool(struct perf_site *site, unsigned int pool, const struct lineup *to,
+			struct meter *meter)
+{
+	struct perf_group *pinned = &site->pools[pool].pinned, *turns = site->pools[pool].turns;
+	const struct lineup *from = &site->lineup;
+
+	switch_group(site, from->on ? pinned : NULL, to->on ? pinned : NULL, meter);
+	if (!from->all_turns && !to->all_turns) {
+		switch_group(site, is_working(from) ? &turns[from->turn[pool]] : NULL,
+			     is_working(to) ? &turns[to->turn[pool]] : NULL, meter);
+		return;
+	}
+	for (unsigned int i = 0; i < site->job->plan->pools[pool].nr_turns; i++)
+		switch_group(site, has_turn(from, pool, i) ? &turns[i] : NULL,
+			     has_turn(to, pool, i) ? &turns[i] : NULL, meter);
 }
 
 static bool aim(struct perf_site *site, struct debug_register *reg, int index)
@@ -423,7 +491,6 @@ static bool aim(struct perf_site *site, struct debug_register *reg, int index)
 /* One register at a time: the target does little during a switch, so gaps bias the estimate. */
 static bool switch_registers(struct perf_site *site, uint32_t wanted, struct meter *meter)
 {
-	struct group_values increase;
 	uint32_t coming = wanted;
 	bool aimed = true;
 
@@ -438,7 +505,7 @@ static bool switch_registers(struct perf_site *site, uint32_t wanted, struct met
 		if (reg->on && !stays)
 			perf_group_switch(&reg->group, false);
 		if (reg->on)
-			read_group(site, &reg->group, meter, &increase);
+			read_group(site, &reg->group, meter);
 		reg->on = stays;
 		if (!stays && coming) {
 			aimed &= aim(site, reg, __builtin_ctz(coming));
@@ -450,33 +517,33 @@ static bool switch_registers(struct perf_site *site, uint32_t wanted, struct met
 
 void perf_site_shift(struct perf_site *site, uint32_t events)
 {
-	for (unsigned int i = 0; i < site->fine_gears->len; i++) {
-		const struct fine_gear *gear =
-			&g_array_index(site->fine_gears, struct fine_gear, i);
+	for (unsigned int i = 0; i < site->levers->len; i++) {
+		const struct lever *lever = &g_array_index(site->levers, struct lever, i);
+		uint32_t event = events & OP_BIT(lever->event);
 
-		if (events & OP_BIT(gear->event))
-			perf_group_switch_member(gear->group, gear->member,
-						 site->sampler->fine & OP_BIT(gear->event));
+		if (event & site->sampler->tuned)
+			ioctl(lever->group->fds[lever->member], PERF_EVENT_IOC_PERIOD,
+			      &site->sampler->periods[lever->event]);
+		else if (event)
+			perf_group_switch_member(lever->group, lever->member,
+						 site->sampler->fine & event);
 	}
 }
 
-bool perf_site_switch(struct perf_site *site, const struct lineup *from, const struct lineup *to,
-		      struct meter *meter)
+bool perf_site_switch(struct perf_site *site, const struct lineup *to, struct meter *meter)
 {
+	const struct lineup *from = &site->lineup;
 	const struct op_plan *plan = site->job->plan;
 	uint32_t watchpoints = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
 	bool aimed = switch_registers(site, to->active & watchpoints, meter);
 
-	for (unsigned int i = 0; i < plan->nr_pools; i++) {
-		struct perf_group *pinned = &site->pools[i].pinned, *turns = site->pools[i].turns;
-
-		switch_group(site, from->on ? pinned : NULL, to->on ? pinned : NULL, meter);
-		switch_group(site, from->on ? &turns[from->turn[i]] : NULL,
-			     to->on ? &turns[to->turn[i]] : NULL, meter);
-	}
+	for (unsigned int i = 0; i < plan->nr_pools; i++)
+		switch_pool(site, i, to, meter);
 	switch_group(site, from->on ? &site->work : NULL, to->on ? &site->work : NULL, meter);
-	switch_group(site, from->on ? &site->clocks : NULL, to->on ? &site->clocks : NULL, meter);
+	switch_group(site, is_working(from) ? &site->clocks : NULL,
+		     is_working(to) ? &site->clocks : NULL, meter);
 	if (to->on && !from->on)
 		perf_group_switch(&site->steady, true);
+	site->lineup = *to;
 	return aimed;
 }

@@ -36,8 +36,10 @@ static void charge_throttle(struct perf_sampler *sampler, struct sample_source *
 	source->charged_until = until;
 }
 
-void perf_throttle_read(struct perf_sampler *sampler, const struct perf_event_header *header)
+void perf_throttle_read(void *context, const struct perf_event_header *header)
 {
+	struct perf_sampler *sampler = context;
+
 	if (header->type != PERF_RECORD_THROTTLE && header->type != PERF_RECORD_UNTHROTTLE)
 		return;
 

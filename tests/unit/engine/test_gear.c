@@ -5,6 +5,7 @@
 
 #define SLICE_NS (10 * OP_NS_PER_MS)
 #define SAMPLE_NS 100
+#define SHARE 20000
 
 START_TEST(thinning_favours_no_place_in_a_loop)
 {
@@ -58,7 +59,7 @@ START_TEST(the_fine_gear_is_on_while_it_is_cheap_or_tasks_are_short)
 	uint32_t random = 1;
 	struct gears gears;
 
-	gears_init(&gears, 20, SAMPLE_NS, &random);
+	gears_init(&gears, 20, SAMPLE_NS, SHARE, &random);
 	ck_assert_int_eq(fine_slices(&gears, 1000, 0), 100);
 	ck_assert_int_le(fine_slices(&gears, 20000, 0), 4);
 	ck_assert_int_eq(fine_slices(&gears, 20000, 0), 0);
@@ -73,7 +74,7 @@ START_TEST(fine_samples_must_account_for_the_hits)
 	uint32_t random = 1;
 	struct gears gears;
 
-	gears_init(&gears, 20, SAMPLE_NS, &random);
+	gears_init(&gears, 20, SAMPLE_NS, SHARE, &random);
 	ck_assert(gears_fine_is_whole(&gears, 105, 100));
 	ck_assert(gears_fine_is_whole(&gears, 0, 5));
 	ck_assert(!gears_fine_is_whole(&gears, 0, 5));

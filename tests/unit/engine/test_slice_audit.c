@@ -85,7 +85,6 @@ START_TEST(our_own_switching_is_not_blamed_on_others)
 	slice_audit_init(&audit, true, MS);
 	slice_audit_add(&audit, &slow);
 	slice_audit_add(&audit, &between_sets);
-	expect(&audit, "turns were lengthened", 0);
 	expect(&audit, NULL, 0);
 }
 END_TEST
@@ -101,8 +100,38 @@ START_TEST(nobody_takes_the_counter_of_a_software_event)
 }
 END_TEST
 
+START_TEST(a_throttle_is_blamed_on_the_fastest_of_its_group)
+{
+	struct slice_audit audit;
+
+	slice_audit_init(&audit, true, MS);
+	audit.interrupting = 3;
+	slice_audit_add(&audit, &(struct op_slice){
+					.active = 7, .throttled = 7, .overflows = { 2, 90, 500 } });
+	slice_audit_add(&audit, &(struct op_slice){ .active = 7, .throttled = 7 });
+	expect(&audit, "higher count", 2);
+}
+END_TEST
+
+START_TEST(a_turn_that_the_budget_made_long_is_no_overrun)
+{
+	struct op_slice slice = { .end = 70 * MS, .ns = 70 * MS, .gauges.switching_ns = MS };
+	struct slice_audit audit;
+
+	slice_audit_init(&audit, true, 0);
+	audit.budget = 50000;
+	slice_audit_add(&audit, &slice);
+	expect(&audit, NULL, 0);
+	slice.gauges.switching_ns = MS / 100;
+	slice_audit_add(&audit, &slice);
+	expect(&audit, "slices overran", 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_throttle_is_blamed_on_the_fastest_of_its_group);
+	tcase_add_test(tests, a_turn_that_the_budget_made_long_is_no_overrun);
 	tcase_add_test(tests, our_own_switching_is_not_blamed_on_others);
 	tcase_add_test(tests, nobody_takes_the_counter_of_a_software_event);
 	tcase_add_test(tests, overruns_are_told_once_and_only_past_five_percent);

@@ -225,7 +225,7 @@ START_TEST(each_lane_counts_its_own_core_type)
 	g_auto(owned_target) worker = { 0 };
 	struct engine_job job = job_of(&plan, &worker, BOTH);
 	struct queue *queue = queue_new();
-	struct engine *engine = perf_engine_open(&job, queue, &error);
+	struct engine *engine = perf_engine_open(&job, &(struct costs){ 0 }, queue, &error);
 
 	assert_ok(engine && engine->ops->start(engine, &error), error);
 	run_worker(target_id(&worker, 0));

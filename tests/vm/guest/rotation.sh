@@ -31,9 +31,17 @@ measure tracepoint sh -c 'instructions 1; instructions 1; instructions 1'
 limit_sample_rate 1000
 events 1 "$CPU_CLOCK count=100000"
 measure throttled instructions 200
-show unthrottled.perf perf stat -x, -e task-clock instructions 200
-profile throttled.perf --engine=perf --event=cpu-clock:100000,page-faults -- instructions 200
-profile throttled.faults --engine=perf --event=cpu-clock:100000,page-faults -- faults 20000
+
+# The perf engine keeps clear of a limit that it knows, so these commands lower it themselves.
+lowering='cd /proc/sys/kernel; echo 25 >perf_cpu_time_max_percent
+echo 1000 >perf_event_max_sample_rate; echo 0 >perf_cpu_time_max_percent; exec "$@"'
+show unthrottled.perf perf stat -x, -e task-clock sh -c "$lowering" sh instructions 200
+limit_sample_rate 1000000
+profile throttled.perf --engine=perf --event=cpu-clock:100000,page-faults -- \
+	sh -c "$lowering" sh instructions 200
+limit_sample_rate 1000000
+profile throttled.faults --engine=perf --event=cpu-clock:100000,page-faults -- \
+	sh -c "$lowering" sh faults 20000
 limit_sample_rate 1000000
 
 profile twins --engine=perf --event=page-faults:1,page-faults:1,page-faults:7 -- faults 2000
