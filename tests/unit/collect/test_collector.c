@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Slices, losses and address spaces, with made-up processes whose files do not exist. */
+#include "opcontrol/host/cgroup_tree.h"
 #include "tests/support/collecting.h"
 
 #include <malloc.h>
@@ -175,8 +176,51 @@ START_TEST(memory_stays_flat_as_processes_come_and_go)
 	ck_assert_uint_lt(memory_after_processes(6000000, 9000, _i), settled + 200000);
 }
 
+/* NULL on a machine without cgroup v2. */
+static char *own_cgroup(void)
+{
+	g_auto(cgroup_tree) tree = { 0 };
+
+	return cgroup_tree_open(&tree, NULL) ? cgroup_tree_path_of(&tree, getpid()) : NULL;
+}
+
+START_TEST(a_cgroup_is_the_samples_or_else_from_proc_or_else_the_parents)
+{
+	const uint32_t self = getpid(), child = 1 << 23, stranger = child + 1;
+	const uint64_t id = UINT64_C(1) << 60;
+	g_autofree char *own = own_cgroup();
+
+	collector_follow_cgroups(collecting);
+	begin_run();
+	change(OP_TASK_PRESENT, self, self, 1);
+	change(OP_TASK_FORK, child, child, self);
+	add(op_record_cgroup(now, id, "/removed"));
+	add_sample(self, 0);
+	add_sample(child, 0);
+	add_sample(stranger, 0);
+	add(op_record_sample(now, &(struct op_raw_sample){ .pid = self,
+							   .tid = self,
+							   .cgroup = id,
+							   .depth = 1,
+							   .frames = &(uint64_t){ 0 } }));
+	add_slice(0, 1);
+
+	g_autoptr(op_run_reader) reader = end_run();
+	const struct op_chunk *chunk = op_run_reader_next(reader, true);
+	const char *const expected[] = { own, own, NULL, "/removed" };
+
+	ck_assert_uint_eq(chunk->nr_samples, G_N_ELEMENTS(expected));
+	for (uint32_t i = 0; i < chunk->nr_samples; i++)
+		ck_assert_pstr_eq(
+			op_run_reader_cgroup(reader, chunk->tasks[chunk->samples[i].task].cgroup),
+			expected[i]);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	g_autofree char *cgroup = own_cgroup();
+
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, samples_wait_for_a_slice_of_their_lane_and_event);
 	tcase_add_test(tests, a_mapping_replaces_what_it_overlaps);
@@ -187,4 +231,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, lost_task_records_put_names_in_doubt);
 	tcase_add_test(tests, a_second_of_records_becomes_readable_by_itself);
 	tcase_add_loop_test(tests, memory_stays_flat_as_processes_come_and_go, 0, 2);
+	if (cgroup)
+		tcase_add_test(tests,
+			       a_cgroup_is_the_samples_or_else_from_proc_or_else_the_parents);
 }
