@@ -113,8 +113,10 @@ def test_an_older_process_that_moves_in_gets_its_names(sh, top):
 
 
 def test_only_the_marks_of_the_cgroup_and_of_scripts_are_taken(sh, top):
+    """Some are gone before their calls are taken, and those with a clock stay for a while."""
     sh.record([EVENT, f"--cgroup={top.path}"],
-              *script([MARKER, "begin=outside"], top.running(MARKER, "begin=inside", "forks=3"),
+              *script([MARKER, "begin=outside"], [MARKER, "begin=outside", "clock=100"],
+                      top.running(MARKER, "begin=inside", "clock=100", "forks=3"),
                       ["opcontrol", "--mark-begin=script"]))
     assert phases(sh) == {"inside", "child", "script"}
 
