@@ -8,6 +8,8 @@
 #include "sample.h"
 
 #define MAX_REGISTERS 4
+#define THROTTLE_TICKS 3
+#define STALE_PERIOD_FACTOR 16
 
 /*
  * The kernel holds a debug register for each watchpoint, even a disabled one. So watchpoints have
@@ -40,6 +42,9 @@ static int add_counter(struct op_bank *bank, unsigned int event)
 	if (op_plan.watchpoints & BIT(event) ||
 	    (op_plan.thinned & BIT(event) && attr.sample_period))
 		report_every_hit(&attr);
+	else
+		attr.sample_period = op_rates_period(&bank->sampler.rates, event);
+	counter->running_period = attr.sample_period;
 	counter->sampler = &bank->sampler;
 	counter->event = event;
 	counter->muted = true;
@@ -209,6 +214,9 @@ static void read_counter(struct op_counter *counter, bool stop, struct op_bank_r
 		reading->waited_ns = S64_MAX;
 	reading->throttled_ns = op_take_throttled_ns(counter);
 	reading->samples = atomic_xchg(&counter->sampler->taken[counter->event], 0);
+	reading->slowed = !(op_plan.automatic & BIT(counter->event)) &&
+			  op_rates_period(&counter->sampler->rates, counter->event) >
+			  op_plan.attrs[counter->event].sample_period;
 	counter->totals = now;
 }
 
@@ -242,6 +250,85 @@ bool op_bank_read(struct op_bank *bank, unsigned long staying, struct op_bank_re
 void op_bank_read_paces(const struct op_bank *bank, u64 *counts)
 {
 	op_paces_read(&bank->paces, counts);
+}
+
+/* A counter takes a new period at its next overflow, which for a rare event may never come. */
+static void cut_stale_period(struct op_counter *counter, u64 period)
+{
+	if (counter->running_period / STALE_PERIOD_FACTOR > period &&
+	    !op_is_throttled(counter->perf) && !perf_event_period(counter->perf, period))
+		counter->running_period = period;
+}
+
+/* Any task's events cause interrupts, but only the target's hits become samples. */
+void op_bank_adapt(struct op_bank *bank, const struct op_bank_reading *by_event,
+		   const struct op_share *share)
+{
+	unsigned long sampled = bank->on & op_plan.sampled;
+	struct op_rates *rates = &bank->sampler.rates;
+	unsigned int event;
+
+	for_each_set_bit(event, &sampled, OPROFILE_MAX_EVENTS) {
+		const struct op_bank_reading *raw = &by_event[event];
+
+		if (share && op_plan.thinned & BIT(event))
+			op_rates_observe(rates, event, bank->on, share->counts[event], share->ns);
+		else
+			op_rates_observe(rates, event, bank->on, raw->count,
+					 raw->running_ns - min(raw->running_ns, raw->throttled_ns));
+		if (bank->hardware & ~op_plan.thinned & BIT(event))
+			cut_stale_period(bank->counter_of[event], op_rates_period(rates, event));
+	}
+}
+
+void op_bank_list_meters(const struct op_bank *bank, unsigned long events,
+			 struct op_meters *meters)
+{
+	unsigned int event;
+
+	meters->watched = events;
+	for_each_set_bit(event, &events, OPROFILE_MAX_EVENTS)
+		meters->perf[event] = op_plan.clocks & BIT(event) ? NULL :
+								    bank->counter_of[event]->perf;
+	for (unsigned int pace = 0; pace < OPROFILE_MAX_PACES; pace++) {
+		meters->perf[OP_PACE_INDEX(pace)] = bank->paces.perf[pace];
+		if (bank->paces.perf[pace])
+			meters->watched |= BIT(OP_PACE_INDEX(pace));
+	}
+}
+
+void op_bank_rest_clocks(struct op_bank *bank, bool rest)
+{
+	unsigned long clocks = bank->on & op_plan.clocks & op_plan.sampled;
+	unsigned int event;
+
+	for_each_set_bit(event, &clocks, OPROFILE_MAX_EVENTS) {
+		if (rest)
+			perf_event_disable(bank->counter_of[event]->perf);
+		else
+			perf_event_enable(bank->counter_of[event]->perf);
+	}
+}
+
+static bool any_is_throttled(const struct op_bank *bank)
+{
+	unsigned long interrupting = bank->on & op_plan.sampled & ~op_plan.thinned;
+	unsigned int event;
+
+	for_each_set_bit(event, &interrupting, OPROFILE_MAX_EVENTS) {
+		const struct perf_event *perf = bank->counter_of[event]->perf;
+
+		if (op_is_counting(perf) && op_is_throttled(perf))
+			return true;
+	}
+	return false;
+}
+
+/* The next tick ends a throttle, and the period that the event then gets prevents another. */
+void op_bank_await_unthrottle(const struct op_bank *bank)
+{
+	for (unsigned int ticks = 0; ticks < THROTTLE_TICKS && any_is_throttled(bank); ticks++)
+		schedule_timeout_idle(1);
 }
 
 static bool borrow_register(struct op_bank *bank, unsigned int event)

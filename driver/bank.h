@@ -5,7 +5,7 @@
 
 #include <linux/sched.h>
 
-#include "oprofile_abi.h"
+#include "gate.h"
 
 struct op_bank;
 
@@ -15,6 +15,7 @@ struct op_bank_reading {
 	u64 running_ns;
 	u64 waited_ns, throttled_ns;
 	u32 samples;
+	bool slowed; /* its explicit count was raised */
 };
 
 /* Changes whenever other tasks have run in the caller's place. */
@@ -44,6 +45,20 @@ bool op_bank_read(struct op_bank *bank, unsigned long staying, struct op_bank_re
 
 /* The counts of the paces since the bank was created. */
 void op_bank_read_paces(const struct op_bank *bank, u64 *counts);
+
+/* Fits the periods to the readings of the events that are on, and to the target's @share if any. */
+void op_bank_adapt(struct op_bank *bank, const struct op_bank_reading *by_event,
+		   const struct op_share *share);
+
+/* Of @events, which are on, and of the paces. */
+void op_bank_list_meters(const struct op_bank *bank, unsigned long events,
+			 struct op_meters *meters);
+
+/* Keeps the timers of sampled clocks from waking the CPU, or lets them again. */
+void op_bank_rest_clocks(struct op_bank *bank, bool rest);
+
+/* Kernels have crashed on rescheduling a throttled event. Call this before any switch. */
+void op_bank_await_unthrottle(const struct op_bank *bank);
 
 /* Returns the events that came on. */
 unsigned long op_bank_select(struct op_bank *bank, unsigned long events);

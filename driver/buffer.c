@@ -14,7 +14,7 @@
 #include "plan.h"
 
 #define WORD sizeof(u64)
-#define SAMPLE_WORDS (sizeof(struct oprofile_sample) / WORD + 1)
+#define SAMPLE_WORDS (sizeof(struct oprofile_sample) / WORD + 2) /* with a frame and a cgroup */
 #define RECORD_WORDS (OPROFILE_MAX_RECORD_SIZE / WORD)
 #define MEMORY_FRACTION 8
 

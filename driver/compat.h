@@ -21,6 +21,10 @@
 #error "oprofile needs x86-64 or arm64"
 #endif
 
+#if !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_CGROUPS)
+#error "oprofile needs a kernel with tracepoints and cgroups"
+#endif
+
 #if OP_KERNEL_BEFORE(6, 7)
 static inline void op_compat_init_times(struct inode *inode)
 {
@@ -50,6 +54,12 @@ static inline void op_compat_hrtimer_setup(struct hrtimer *timer,
 #define OP_WQ_PERCPU 0
 #else
 #define OP_WQ_PERCPU WQ_PERCPU
+#endif
+
+#if OP_KERNEL_BEFORE(6, 18)
+#define op_clone_flags_t unsigned long
+#else
+#define op_clone_flags_t u64
 #endif
 
 /* A dentry used to be pinned by a leaked reference, which kill_litter_super() took back. */

@@ -6,6 +6,8 @@
 #include "control.h"
 #include "lane.h"
 #include "plan.h"
+#include "probes.h"
+#include "target.h"
 
 /* lane.h gives its place in the order of locks. */
 DEFINE_MUTEX(op_lock);
@@ -45,7 +47,6 @@ static int start_lanes(void)
 
 int op_start(void)
 {
-	unsigned int cpu;
 	int err;
 
 	if (op_is_enabled())
@@ -56,8 +57,7 @@ int op_start(void)
 	if (err)
 		return err;
 
-	for_each_possible_cpu(cpu)
-		op_lane_reset(cpu);
+	op_lanes_reset();
 	err = start_lanes();
 	if (err) {
 		stop_lanes();
@@ -86,6 +86,20 @@ void op_end_slices(void)
 		op_lane_cut(cpu);
 }
 
+static int open_buffer_and_target(void)
+{
+	int err = op_buffer_open();
+
+	if (err)
+		return err;
+	err = op_target_open() ?: op_probes_attach();
+	if (err) {
+		op_target_close();
+		op_buffer_close();
+	}
+	return err;
+}
+
 static int open_buffer(struct inode *inode, struct file *file)
 {
 	int err;
@@ -93,7 +107,7 @@ static int open_buffer(struct inode *inode, struct file *file)
 	if (!capable(CAP_SYS_ADMIN))
 		return -EPERM;
 	mutex_lock(&op_lock);
-	err = buffer_is_open ? -EBUSY : op_buffer_open();
+	err = buffer_is_open ? -EBUSY : open_buffer_and_target();
 	if (!err)
 		buffer_is_open = true;
 	mutex_unlock(&op_lock);
@@ -104,6 +118,8 @@ static int release_buffer(struct inode *inode, struct file *file)
 {
 	mutex_lock(&op_lock);
 	op_stop();
+	op_probes_detach();
+	op_target_close();
 	op_buffer_close();
 	buffer_is_open = false;
 	mutex_unlock(&op_lock);

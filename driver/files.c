@@ -7,8 +7,10 @@
 #include "control.h"
 #include "files.h"
 #include "lane.h"
+#include "libop/model/budget.h"
 #include "plan.h"
 #include "stats.h"
+#include "target.h"
 
 #define MAX_WRITE 50
 
@@ -27,6 +29,8 @@ static int show_number(struct seq_file *text, void *unused)
 {
 	const struct op_file *entry = file_inode(text->file)->i_private;
 
+	if (!entry->get)
+		return -EPERM;
 	if (mutex_lock_interruptible(&op_lock))
 		return -ERESTARTSYS;
 	seq_printf(text, "%llu\n", entry->get(entry, index_of(text->file)));
@@ -160,6 +164,40 @@ static int set_classic_event(const struct op_file *file, unsigned int index, u64
 	return 0;
 }
 
+static int set_time_slice(const struct op_file *file, unsigned int index, u64 value)
+{
+	int err = set_setting(file, index, value);
+
+	if (!err)
+		op_settings.auto_time_slice = 0;
+	return err;
+}
+
+/* Nor does a classic script know that a count can be automatic. */
+static int set_count(const struct op_file *file, unsigned int index, u64 value)
+{
+	int err = set_setting(file, index, value);
+
+	if (!err)
+		op_settings.events[index].auto_count = 0;
+	return err;
+}
+
+static int follow_process(const struct op_file *file, unsigned int index, u64 pid)
+{
+	return op_is_enabled() ? -EBUSY : op_target_add_process(pid);
+}
+
+static int follow_command(const struct op_file *file, unsigned int index, u64 pid)
+{
+	return op_is_enabled() ? -EBUSY : op_target_await_command(pid);
+}
+
+static int follow_cgroup(const struct op_file *file, unsigned int index, u64 fd)
+{
+	return op_is_enabled() ? -EBUSY : op_target_set_cgroup(fd);
+}
+
 static u64 get_enable(const struct op_file *file, unsigned int index)
 {
 	return op_is_enabled();
@@ -240,7 +278,13 @@ const struct op_file op_root_files[] = {
 	{ "last_error", 0444, &last_error_fops },
 	{ "counters", 0644, NULL, get_counters, set_setting, FIELD(counters), 0,
 	  OPROFILE_MAX_EVENTS },
-	SETTING(time_slice, 1, 60000),
+	{ "time_slice", 0644, NULL, get_setting, set_time_slice, FIELD(time_slice), 1, 60000 },
+	SETTING(auto_time_slice, 0, 1),
+	SETTING(budget, OP_MIN_BUDGET, OP_MAX_BUDGET),
+	SETTING(max_sample_rate, 0, S32_MAX),
+	{ "follow_process", 0200, NULL, NULL, follow_process, 0, 1, S32_MAX },
+	{ "follow_command", 0200, NULL, NULL, follow_command, 0, 1, S32_MAX },
+	{ "follow_cgroup", 0200, NULL, NULL, follow_cgroup, 0, 0, S32_MAX },
 	SETTING(backtrace_depth, 0, OPROFILE_MAX_DEPTH),
 	SETTING(buffer_size, OPROFILE_MAX_RECORD_SIZE / sizeof(u64), 1 << 24),
 	SETTING(buffer_watershed, 0, 1 << 24),
@@ -253,7 +297,8 @@ const struct op_file op_root_files[] = {
 /* Watched addresses and whole-system counts are no business of other users. */
 const struct op_file op_event_files[] = {
 	EVENT_SETTING(enabled, 0644, 1),
-	EVENT_SETTING(count, 0644, S64_MAX),
+	{ "count", 0644, NULL, get_setting, set_count, FIELD(events[0].count), 0, S64_MAX },
+	EVENT_SETTING(auto_count, 0644, 1),
 	EVENT_SETTING(kernel, 0644, 1),
 	EVENT_SETTING(user, 0644, 1),
 	{ "event", 0644, NULL, get_setting, set_classic_event, FIELD(events[0].event), 0,

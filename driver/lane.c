@@ -1,18 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include <linux/workqueue.h>
 
-#include "bank.h"
-#include "buffer.h"
 #include "lane.h"
+#include "schedule.h"
 #include "stats.h"
-#include "turns.h"
+#include "tally.h"
+#include "target.h"
 
-/* Longer turns are cut into slices of this length, and so is a run without rotation. */
-#define MAX_SLICE_NS (10 * NSEC_PER_MSEC)
-
-#define MAX_SLICE_SIZE								\
-	(sizeof(struct oprofile_slice) + sizeof(struct oprofile_slice_tail) +	\
-	 OPROFILE_MAX_EVENTS * (sizeof(struct oprofile_reading) + sizeof(u32)))
+/* Work in interrupts rings no bell, and the reader wants a sign of life. */
+#define MAX_SLEEP_NS (400 * NSEC_PER_MSEC)
 
 /* The counts of the paces at one moment. */
 struct progress {
@@ -22,77 +18,45 @@ struct progress {
 struct lane {
 	unsigned int cpu;
 	struct hrtimer timer;
+	struct irq_work bell;
 	struct work_struct work;
+	u64 called_at; /* when the timer or the bell last queued the work */
 	struct op_bank *bank; /* changed under op_lock, and only while not running */
+	struct op_gate gate;
 
 	struct mutex lock; /* guards the rest */
-	bool online, running;
+	bool online, running, asleep;
 	unsigned int hotplugs;
-	struct op_turns turns;
-	u64 deadline, turn_end;
+	struct op_schedule *schedule, own_schedule;
+	struct op_step step;
+	u64 deadline, cost_ns, least_delay_ns;
 	u64 read_at, switched_at; /* when the open slice's switch began and ended */
-	struct progress when_read, when_switched;
-	unsigned long fresh; /* the events that it brought on */
-	bool preempted; /* other tasks ran during it */
 	struct op_bank_reading readings[OPROFILE_MAX_EVENTS];
+	struct op_tally tally;
 
-	/* What has not reached the buffer yet; normally one slice. */
-	u64 pending_start, pending_ns, reported_losses;
-	struct {
-		unsigned long active, throttled, starved;
-		struct oprofile_reading at[OPROFILE_MAX_EVENTS];
-		u32 samples[OPROFILE_MAX_EVENTS];
-		struct oprofile_paces paces;
-	} pending;
-	u64 record[MAX_SLICE_SIZE / sizeof(u64)];
+	/* For the whole system. */
+	struct progress when_read, when_switched;
+	unsigned long fresh; /* the events that the switch brought on */
+	bool preempted; /* other tasks ran during it */
 
-	u64 total_ns;
-	struct oprofile_reading totals[OPROFILE_MAX_EVENTS];
+	/* For any other target. */
+	struct op_meters meters;
+	struct op_share share;
 };
 
 DEFINE_PER_CPU(struct op_stats, op_stats);
 
 static struct lane __percpu *lanes;
 static struct workqueue_struct *rotation_queue;
-
-static void add_reading(struct oprofile_reading *sum, const struct oprofile_reading *part)
-{
-	sum->count += part->count;
-	sum->running_ns += part->running_ns;
-}
-
-/* An event that was @switched while other tasks ran was on for only a part of the slice. */
-static void account_event(struct lane *lane, unsigned int event, u64 ns, bool switched)
-{
-	const struct op_bank_reading *raw = &lane->readings[event];
-	u64 on_ns = switched ? min(ns, raw->running_ns) : ns - min(ns, raw->waited_ns);
-	struct oprofile_reading reading = { raw->count, on_ns - min(on_ns, raw->throttled_ns) };
-
-	lane->pending.active |= BIT(event);
-	if (raw->waited_ns > ns / 2)
-		lane->pending.starved |= BIT(event);
-	if (raw->throttled_ns)
-		lane->pending.throttled |= BIT(event);
-	/* Whether a throttled clock goes on counting depends on the kernel; its rate does not. */
-	if (raw->throttled_ns && op_is_clock(&op_plan.attrs[event]))
-		reading.count = reading.running_ns;
-	lane->pending.samples[event] += raw->samples;
-	add_reading(&lane->pending.at[event], &reading);
-	add_reading(&lane->totals[event], &reading);
-}
+static struct op_schedule common_schedule;
 
 /* A slice leaves out the switch that began it, unless other tasks ran during that switch. */
 static void account_slice(struct lane *lane, u64 now, unsigned long next)
 {
-	unsigned long active = op_bank_selected(lane->bank);
 	unsigned long switched = lane->preempted ? (lane->fresh | ~next) & ~op_plan.always : 0;
 	u64 ns = max_t(s64, now - (lane->preempted ? lane->read_at : lane->switched_at), 0);
-	unsigned int event;
 
-	for_each_set_bit(event, &active, OPROFILE_MAX_EVENTS)
-		account_event(lane, event, ns, switched & BIT(event));
-	lane->pending_ns += ns;
-	lane->total_ns += ns;
+	op_tally_add_cpu(&lane->tally, op_bank_selected(lane->bank), switched, lane->readings, ns);
 }
 
 static void add_progress(u64 *sums, const struct progress *from, const struct progress *to)
@@ -105,7 +69,7 @@ static void add_progress(u64 *sums, const struct progress *from, const struct pr
 static void account_paces(struct lane *lane, u64 set_end, const struct progress *at_set_end,
 			  bool others_ran_since)
 {
-	struct oprofile_paces *paces = &lane->pending.paces;
+	struct oprofile_paces *paces = &lane->tally.pending.paces;
 	struct progress now = *at_set_end;
 
 	if (others_ran_since)
@@ -116,56 +80,28 @@ static void account_paces(struct lane *lane, u64 set_end, const struct progress 
 	lane->when_read = now;
 }
 
-/* Returns the size of the record. */
-static size_t fill_readings(const struct lane *lane, struct oprofile_slice *slice)
+static void write_slice(struct lane *lane, u64 now, unsigned long next)
 {
-	struct oprofile_slice_tail *tail = (void *)&slice->readings[hweight32(slice->active)];
-	unsigned int event, length = 0;
-
-	tail->paces = lane->pending.paces;
-	for_each_set_bit(event, &lane->pending.active, OPROFILE_MAX_EVENTS) {
-		slice->readings[length] = lane->pending.at[event];
-		tail->samples[length++] = lane->pending.samples[event];
-	}
-	if (length % 2)
-		tail->samples[length++] = 0;
-	return (void *)&tail->samples[length] - (void *)slice;
+	if (!lane->asleep && (s64)(now - lane->deadline) > (s64)lane->step.ns)
+		op_stat_inc(lane->cpu, OP_SLICE_OVERRUN);
+	lane->tally.pending.end.step = lane->step.number;
+	op_tally_write(&lane->tally, lane->cpu, now,
+		       next ? OP_URGENCY_SLICE : OP_URGENCY_LAST_SLICE);
 }
 
-static void write_slice(struct lane *lane, u64 end, enum op_urgency urgency)
+/* Idle time past the end of a turn would all go to one set, so the lane's clock leaves it out. */
+static void skip_sleep(struct lane *lane)
 {
-	struct oprofile_slice *slice = (void *)lane->record;
-	u64 losses = op_stat_read(lane->cpu, OP_SAMPLE_LOST_OVERFLOW) +
-		     op_stat_read(lane->cpu, OP_SAMPLE_LOST_NESTED);
+	u64 called_at = READ_ONCE(lane->called_at), from = max(lane->step.end, lane->switched_at);
+	u64 until = called_at > lane->switched_at ? called_at : ktime_get_mono_fast_ns();
 
-	*slice = (struct oprofile_slice) {
-		.head = { .type = OPROFILE_RECORD_SLICE, .cpu = lane->cpu, .time = end },
-		.start = lane->pending_start,
-		.ns = lane->pending_ns,
-		.lost_samples = losses - lane->reported_losses,
-		.active = lane->pending.active,
-		.throttled = lane->pending.throttled,
-		.starved = lane->pending.starved,
-	};
-	slice->head.size = fill_readings(lane, slice);
-
-	if (!op_buffer_write(&slice->head, urgency)) {
-		op_stat_inc(lane->cpu, OP_SLICE_MERGED);
+	if (!lane->asleep || !lane->step.rotates || until < from)
 		return;
-	}
-	memset(&lane->pending, 0, sizeof(lane->pending));
-	lane->pending_start = end;
-	lane->pending_ns = 0;
-	lane->reported_losses = losses;
+	lane->read_at += until - from;
+	lane->switched_at += until - from;
 }
 
-static u64 turn_ns(const struct lane *lane)
-{
-	return op_turns_rotate(&lane->turns) ? op_plan.turn_ns : MAX_SLICE_NS;
-}
-
-/* Ends the open slice, and leaves @next on. */
-static void end_slice(struct lane *lane, unsigned long next)
+static void end_slice_of_cpu(struct lane *lane, unsigned long next)
 {
 	/* At the very end the events stop together with the clock, however late. */
 	unsigned long staying = next ?: ~0UL, switches = op_context_switches();
@@ -173,20 +109,20 @@ static void end_slice(struct lane *lane, unsigned long next)
 	u64 began, now, end;
 	bool stopped, others_ran;
 
+	skip_sleep(lane);
 	op_bank_read_paces(lane->bank, at_began.at);
 	began = ktime_get_mono_fast_ns();
 	op_bank_mute_all_but(lane->bank, next);
 	stopped = op_bank_read(lane->bank, staying, lane->readings);
 	now = ktime_get_mono_fast_ns();
-	if ((s64)(now - lane->deadline) > (s64)min_t(u64, turn_ns(lane), MAX_SLICE_NS))
-		op_stat_inc(lane->cpu, OP_SLICE_OVERRUN);
 	others_ran = next && op_context_switches() != switches;
 	lane->preempted |= others_ran;
 	/* Stopping takes longer for a larger set, which must not pass for time spent counting. */
 	end = stopped && !lane->preempted ? began : now;
 	account_slice(lane, end, staying);
 	account_paces(lane, others_ran ? began : end, &at_began, others_ran);
-	write_slice(lane, now, next ? OP_URGENCY_SLICE : OP_URGENCY_LAST_SLICE);
+	write_slice(lane, now, next);
+	op_bank_adapt(lane->bank, lane->readings, NULL);
 
 	lane->read_at = now;
 	lane->switched_at = now;
@@ -202,28 +138,103 @@ static void end_slice(struct lane *lane, unsigned long next)
 		op_bank_read_paces(lane->bank, lane->when_switched.at);
 }
 
-/* Deadlines keep to a grid, but after a delay other tasks still get half a slice. */
+static void take_share(struct lane *lane, unsigned long watched_next)
+{
+	op_bank_list_meters(lane->bank, watched_next, &lane->meters);
+	op_gate_take(&lane->gate, &lane->meters, &lane->share);
+}
+
+static void end_slice_of_target(struct lane *lane, unsigned long next)
+{
+	unsigned long on = op_bank_selected(lane->bank);
+	u64 now;
+
+	op_bank_mute_all_but(lane->bank, next);
+	take_share(lane, on & next);
+	op_bank_read(lane->bank, next, lane->readings);
+	now = ktime_get_mono_fast_ns();
+	op_tally_add_share(&lane->tally, &lane->share, lane->readings, now - lane->switched_at);
+	write_slice(lane, now, next);
+	op_bank_adapt(lane->bank, lane->readings, &lane->share);
+
+	lane->switched_at = now;
+	if (next == on)
+		return;
+	op_bank_select(lane->bank, next);
+	lane->switched_at = ktime_get_mono_fast_ns();
+	take_share(lane, op_bank_selected(lane->bank));
+	if (next)
+		op_tally_add_share_of_switch(&lane->tally, &lane->share);
+}
+
+/* Ends the open slice, and leaves @next on. */
+static void end_slice(struct lane *lane, unsigned long next)
+{
+	if (op_target_is_system())
+		end_slice_of_cpu(lane, next);
+	else
+		end_slice_of_target(lane, next);
+}
+
+static void take_step(struct lane *lane)
+{
+	struct op_outcome outcome = { op_bank_serving(lane->bank), lane->cost_ns, lane->asleep };
+	struct op_step next = op_schedule_next(lane->schedule, &lane->step, &outcome);
+	bool turns = next.turn != lane->step.turn;
+
+	if (turns && lane->step.events & ~outcome.served)
+		op_stat_inc(lane->cpu, OP_NO_COUNTER);
+	if (turns && next.rotates) {
+		op_stat_inc(lane->cpu, OP_SWITCHES);
+		lane->tally.pending.end.turns++;
+	}
+	end_slice(lane, turns ? next.events : op_bank_selected(lane->bank));
+	lane->step = next;
+}
+
+/* However slow a switch is, other tasks get a quarter of the step. */
 static void arm_timer(void *data)
 {
 	struct lane *lane = data;
-	u64 step = min_t(u64, lane->turn_end - lane->deadline, MAX_SLICE_NS);
-	u64 late = max_t(s64, ktime_get_ns() - (lane->deadline + step / 2), 0);
 
-	lane->deadline += step + late;
-	lane->turn_end += late;
+	lane->deadline = max(lane->step.end, ktime_get_ns() + lane->step.ns / 4);
+	if (lane->asleep) {
+		lane->deadline += MAX_SLEEP_NS;
+		op_gate_sleep(&lane->gate);
+	}
 	hrtimer_start(&lane->timer, ns_to_ktime(lane->deadline), HRTIMER_MODE_ABS_PINNED_HARD);
 }
 
-static void rotate(struct lane *lane)
+/* The way here and back costs twice the least delay: a longer one was another task's time. */
+static void book_cost(struct lane *lane, u64 began, unsigned long switches)
 {
-	unsigned long served = op_bank_serving(lane->bank);
+	u64 work_ns = ktime_get_mono_fast_ns() - began;
 
-	if (op_turns_unserved(&lane->turns, served))
-		op_stat_inc(lane->cpu, OP_NO_COUNTER);
-	end_slice(lane, op_turns_next(&lane->turns, served));
-	if (op_turns_rotate(&lane->turns))
-		op_stat_inc(lane->cpu, OP_SWITCHES);
-	lane->turn_end += turn_ns(lane);
+	lane->least_delay_ns = min(lane->least_delay_ns, began - READ_ONCE(lane->called_at));
+	if (op_context_switches() == switches)
+		lane->cost_ns = work_ns + 2 * min(lane->least_delay_ns, work_ns / 2);
+	lane->tally.pending.end.switching_ns += lane->cost_ns;
+}
+
+static void run_lane(struct lane *lane)
+{
+	bool visited = op_gate_was_visited(&lane->gate), rests = !op_target_is_system();
+	unsigned long switches;
+	u64 began;
+
+	op_bank_await_unthrottle(lane->bank);
+	switches = op_context_switches();
+	began = ktime_get_mono_fast_ns();
+	if (lane->asleep && rests)
+		op_bank_rest_clocks(lane->bank, false);
+	if (ktime_get_ns() >= lane->step.end) {
+		take_step(lane);
+		book_cost(lane, began, switches);
+	}
+	lane->asleep = op_plan.sleeps && !visited;
+	if (lane->asleep && rests)
+		op_bank_rest_clocks(lane->bank, true);
+	smp_call_function_single(lane->cpu, arm_timer, lane, true);
 }
 
 static void run_work(struct work_struct *work)
@@ -231,23 +242,28 @@ static void run_work(struct work_struct *work)
 	struct lane *lane = container_of(work, struct lane, work);
 
 	mutex_lock(&lane->lock);
-	if (lane->running) {
-		if (lane->deadline == lane->turn_end)
-			rotate(lane);
-		else
-			end_slice(lane, op_bank_selected(lane->bank));
-		arm_timer(lane);
-	}
+	if (lane->running)
+		run_lane(lane);
 	mutex_unlock(&lane->lock);
 }
 
 /* Switching perf events may sleep, and delayed work is only as fine as a jiffy. */
-static enum hrtimer_restart queue_rotation(struct hrtimer *timer)
+static void call_work(struct lane *lane)
 {
-	struct lane *lane = container_of(timer, struct lane, timer);
-
+	if (!work_pending(&lane->work))
+		WRITE_ONCE(lane->called_at, ktime_get_mono_fast_ns());
 	queue_work_on(lane->cpu, rotation_queue, &lane->work);
+}
+
+static enum hrtimer_restart on_timer(struct hrtimer *timer)
+{
+	call_work(container_of(timer, struct lane, timer));
 	return HRTIMER_NORESTART;
+}
+
+static void on_bell(struct irq_work *bell)
+{
+	call_work(container_of(bell, struct lane, bell));
 }
 
 static void begin(struct lane *lane, bool came_online)
@@ -259,18 +275,22 @@ static void begin(struct lane *lane, bool came_online)
 	};
 
 	op_buffer_write(&start.head, OP_URGENCY_LAST_SLICE);
-	op_turns_init(&lane->turns, op_bank_nr_registers(lane->bank));
-	op_bank_select(lane->bank, op_turns_next(&lane->turns, 0));
-	if (!lane->pending.active)
-		lane->pending_start = start.head.time;
+	lane->step = op_schedule_join(lane->schedule, op_bank_nr_registers(lane->bank));
+	op_bank_select(lane->bank, lane->step.events);
+	op_gate_install(&lane->gate, lane->cpu, &lane->bell);
+	if (!op_target_is_system())
+		take_share(lane, op_bank_selected(lane->bank));
+	if (!lane->tally.pending.active)
+		lane->tally.start = start.head.time;
 	lane->switched_at = ktime_get_mono_fast_ns();
 	lane->read_at = lane->switched_at;
 	op_bank_read_paces(lane->bank, lane->when_read.at);
 	lane->when_switched = lane->when_read;
 	lane->fresh = 0;
 	lane->preempted = false;
-	lane->deadline = ktime_get_ns();
-	lane->turn_end = lane->deadline + turn_ns(lane);
+	lane->asleep = false;
+	lane->cost_ns = 0;
+	lane->least_delay_ns = U64_MAX;
 	lane->running = true;
 	smp_call_function_single(lane->cpu, arm_timer, lane, true);
 }
@@ -313,19 +333,22 @@ void op_lane_release(unsigned int cpu)
 	lane->bank = NULL;
 }
 
-void op_lane_reset(unsigned int cpu)
+void op_lanes_reset(void)
 {
-	struct lane *lane = per_cpu_ptr(lanes, cpu);
+	unsigned int cpu;
 
-	mutex_lock(&lane->lock);
-	memset(&lane->pending, 0, sizeof(lane->pending));
-	memset(lane->totals, 0, sizeof(lane->totals));
-	lane->pending_ns = 0;
-	lane->reported_losses = 0;
-	lane->total_ns = 0;
-	for (unsigned int stat = 0; stat < OP_NR_STATS; stat++)
-		atomic_long_set(&per_cpu(op_stats, cpu).at[stat], 0);
-	mutex_unlock(&lane->lock);
+	op_schedule_reset(&common_schedule);
+	for_each_possible_cpu(cpu) {
+		struct lane *lane = per_cpu_ptr(lanes, cpu);
+
+		mutex_lock(&lane->lock);
+		memset(&lane->tally, 0, sizeof(lane->tally));
+		op_schedule_reset(&lane->own_schedule);
+		lane->schedule = op_target_is_system() ? &lane->own_schedule : &common_schedule;
+		for (unsigned int stat = 0; stat < OP_NR_STATS; stat++)
+			atomic_long_set(&per_cpu(op_stats, cpu).at[stat], 0);
+		mutex_unlock(&lane->lock);
+	}
 }
 
 void op_lane_halt(unsigned int cpu)
@@ -333,12 +356,16 @@ void op_lane_halt(unsigned int cpu)
 	struct lane *lane = per_cpu_ptr(lanes, cpu);
 
 	mutex_lock(&lane->lock);
-	if (lane->running)
+	if (lane->running) {
+		op_bank_await_unthrottle(lane->bank);
 		end_slice(lane, 0);
+		op_gate_remove(&lane->gate);
+	}
 	lane->running = false;
 	mutex_unlock(&lane->lock);
 
-	/* Only a running lane arms its timer, so neither of these can come back. */
+	/* Only a running lane arms its timer or has a gate, so none of these can come back. */
+	irq_work_sync(&lane->bell);
 	hrtimer_cancel(&lane->timer);
 	cancel_work_sync(&lane->work);
 }
@@ -370,9 +397,9 @@ void op_lane_add_totals(unsigned int cpu, unsigned int event, struct op_totals *
 	struct lane *lane = per_cpu_ptr(lanes, cpu);
 
 	mutex_lock(&lane->lock);
-	totals->counted += lane->totals[event].count;
-	totals->running_ns += lane->totals[event].running_ns;
-	totals->total_ns += lane->total_ns;
+	totals->counted += lane->tally.totals[event].count;
+	totals->running_ns += lane->tally.totals[event].running_ns;
+	totals->total_ns += lane->tally.total_ns;
 	mutex_unlock(&lane->lock);
 }
 
@@ -394,7 +421,8 @@ int op_lanes_init(void)
 		lane->cpu = cpu;
 		mutex_init(&lane->lock);
 		INIT_WORK(&lane->work, run_work);
-		hrtimer_setup(&lane->timer, queue_rotation, CLOCK_MONOTONIC,
+		lane->bell = IRQ_WORK_INIT_HARD(on_bell);
+		hrtimer_setup(&lane->timer, on_timer, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_PINNED_HARD);
 	}
 	return 0;

@@ -40,5 +40,5 @@ static void __exit op_exit(void)
 module_init(op_init);
 module_exit(op_exit);
 
-MODULE_DESCRIPTION("System-wide profiler that multiplexes performance counters");
+MODULE_DESCRIPTION("Profiler that multiplexes performance counters");
 MODULE_LICENSE("GPL");

@@ -57,6 +57,11 @@ struct oprofile_sample {
 	__u64 frames[]; /* the sampled address, then return addresses, innermost first */
 };
 
+/* Follows a sample's frames, if its size leaves room. */
+struct oprofile_sample_tail {
+	__u64 cgroup; /* the task's, by its id in the cgroup2 hierarchy */
+};
+
 struct oprofile_reading {
 	__u64 count;
 	__u64 running_ns; /* the part of the slice's ns in which the event was counting */
@@ -64,12 +69,13 @@ struct oprofile_reading {
 
 /*
  * Ends a slice, at head.time. Slices that found the buffer full are summed into the next one, so
- * counts are never lost.
+ * counts are never lost. With a target, counts and ns are the target's alone, and a slice in which
+ * it did not run on the CPU is left out.
  */
 struct oprofile_slice {
 	struct oprofile_record head;
 	__u64 start; /* the end of the slice before */
-	__u64 ns; /* its length without the switch that began it */
+	__u64 ns; /* its length without the switch that began it, and without sleep */
 	__u64 lost_samples; /* since the last slice record */
 	__u32 active; /* a bit for each event that was on */
 	__u32 throttled; /* of those, the ones that the kernel paused for sampling too fast */
@@ -90,6 +96,15 @@ struct oprofile_paces {
 struct oprofile_slice_tail {
 	struct oprofile_paces paces;
 	__u32 samples[]; /* taken, whether kept or not; one for each reading */
+};
+
+/* Follows the tail's samples at the next multiple of 8 bytes, if the slice's size leaves room. */
+struct oprofile_slice_end {
+	__u64 switching_ns; /* the CPU time that ending slices has taken since the last record */
+	__u32 step; /* counts up; with a target, one step has the same events on every CPU */
+	__u32 turns; /* that ended with it */
+	__u32 slowed; /* events sampled less often than their count asks, to avoid a throttle */
+	__u32 reserved;
 };
 
 #endif

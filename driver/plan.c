@@ -2,13 +2,16 @@
 #include <linux/cpumask.h>
 #include <linux/hw_breakpoint.h>
 
+#include "libop/model/budget.h"
 #include "plan.h"
+#include "target.h"
 
 struct op_settings op_settings = {
 	.buffer_size = 131072,
 	.buffer_watershed = 32768,
 	.cpu_buffer_size = 8192,
 	.time_slice = 1,
+	.auto_time_slice = 1,
 };
 
 struct op_plan op_plan;
@@ -65,6 +68,8 @@ void op_settings_init(void)
 void op_settings_clear_events(void)
 {
 	op_settings.counters = 0;
+	op_settings.budget = OP_DEFAULT_BUDGET;
+	op_settings.max_sample_rate = 0;
 	for (unsigned int i = 0; i < ARRAY_SIZE(op_settings.events); i++)
 		op_settings.events[i] = (struct op_event_settings) {
 			.type = PERF_TYPE_RAW,
@@ -175,6 +180,12 @@ static int add_event(unsigned int index)
 
 	fill_attr(&op_plan.attrs[index], event);
 	op_plan.events |= BIT(index);
+	if (event->count)
+		op_plan.sampled |= BIT(index);
+	if (event->count && event->auto_count)
+		op_plan.automatic |= BIT(index);
+	if (op_is_clock(&op_plan.attrs[index]))
+		op_plan.clocks |= BIT(index);
 	if (is_counted_by_hits(&op_plan.attrs[index]))
 		op_plan.thinned |= BIT(index);
 	if (pool) {
@@ -213,7 +224,9 @@ static void drop_empty_sets(struct op_pool *pool)
 int op_plan_make(void)
 {
 	memset(&op_plan, 0, sizeof(op_plan));
-	op_plan.turn_ns = op_settings.time_slice * NSEC_PER_MSEC;
+	op_plan.turn_ns = op_settings.auto_time_slice ? 0 : op_settings.time_slice * NSEC_PER_MSEC;
+	op_plan.budget = op_settings.budget;
+	op_plan.max_sample_rate = op_settings.max_sample_rate;
 	op_plan.depth = op_settings.backtrace_depth;
 
 	for (unsigned int i = 0; i < OPROFILE_MAX_EVENTS; i++) {
@@ -229,5 +242,8 @@ int op_plan_make(void)
 		pool->width = op_settings.counters ?: OPROFILE_MAX_EVENTS;
 		op_plan.rotates |= pool->nr_sets > 1;
 	}
+	/* An idle CPU is part of the system: it keeps to a given time_slice, and its clocks run. */
+	op_plan.sleeps = !op_target_is_system() ||
+			 (!op_plan.turn_ns && !(op_plan.clocks & ~op_plan.always));
 	return op_plan.events ? 0 : op_refuse(-EINVAL, "no event is enabled");
 }

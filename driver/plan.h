@@ -16,7 +16,7 @@
 #define OP_PACE_INDEX(pace) (OPROFILE_MAX_EVENTS + (pace))
 
 struct op_event_settings {
-	u64 enabled, count, kernel, user;
+	u64 enabled, count, auto_count, kernel, user;
 	u64 event, unit_mask, extra;
 	u64 type, config, config1, config2;
 	u64 set, extra_sets;
@@ -24,7 +24,8 @@ struct op_event_settings {
 
 struct op_settings {
 	u64 buffer_size, buffer_watershed, cpu_buffer_size;
-	u64 backtrace_depth, time_slice;
+	u64 backtrace_depth, time_slice, auto_time_slice;
+	u64 budget, max_sample_rate;
 	u64 counters; /* 0: as many as were probed, for hardware events only */
 	struct op_event_settings events[OPROFILE_MAX_EVENTS + OPROFILE_MAX_PACES];
 };
@@ -43,12 +44,15 @@ struct op_pool {
 };
 
 struct op_plan {
-	unsigned long events, always, watchpoints;
+	unsigned long events, always, watchpoints, clocks;
+	unsigned long sampled, automatic;
 	unsigned long thinned; /* the handler sees their every hit, and picks the samples */
 	unsigned long paces;
 	struct op_pool pools[OP_NR_POOLS];
 	bool rotates;
-	u64 turn_ns;
+	bool sleeps; /* lanes do, while there is nothing to measure */
+	u64 turn_ns; /* 0: as the budget allows */
+	u32 budget, max_sample_rate;
 	unsigned int depth;
 	struct perf_event_attr attrs[OPROFILE_MAX_EVENTS], pace_attrs[OPROFILE_MAX_PACES];
 };

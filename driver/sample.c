@@ -1,17 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include <linux/cgroup.h>
 #include <linux/math64.h>
 #include <linux/random.h>
 #include <linux/timekeeping.h>
 
 #include "buffer.h"
+#include "gate.h"
 #include "libop/model/rotation.h"
 #include "sample.h"
 #include "stats.h"
+#include "target.h"
 
 /* The core's private mark of a throttled event. */
 #define MAX_INTERRUPTS U64_MAX
 
-static bool is_throttled(const struct perf_event *perf)
+bool op_is_throttled(const struct perf_event *perf)
 {
 	return READ_ONCE(perf->hw.interrupts) == MAX_INTERRUPTS;
 }
@@ -30,8 +33,13 @@ static void track_throttle(struct op_counter *counter, u64 now)
 	}
 	counter->last_sample = now;
 
-	if (!is_throttled(counter->perf))
+	if (!op_is_throttled(counter->perf)) {
+		counter->overflows_in_tick = counter->perf->hw.interrupts;
 		return;
+	}
+	/* Without switches a throttle does no harm, and an explicit count stands. */
+	if (op_plan.rotates || op_plan.automatic & BIT(counter->event))
+		op_rates_note_throttle(&counter->sampler->rates, counter->overflows_in_tick + 1);
 	op_stat_inc(counter->sampler->cpu, OP_THROTTLED);
 	atomic64_set(&counter->throttled_since, now);
 }
@@ -45,7 +53,7 @@ u64 op_take_throttled_ns(struct op_counter *counter)
 	if (!since)
 		return ns;
 	now = ktime_get_mono_fast_ns();
-	next = is_throttled(counter->perf) ? now : 0;
+	next = op_is_throttled(counter->perf) ? now : 0;
 	if (since < now && atomic64_cmpxchg(&counter->throttled_since, since, next) == since)
 		ns += now - since;
 	return ns;
@@ -60,11 +68,7 @@ void op_sampler_init(struct op_sampler *sampler, unsigned int cpu)
 {
 	sampler->cpu = cpu;
 	sampler->random = get_random_u32();
-	for (unsigned int event = 0; event < OPROFILE_MAX_EVENTS; event++) {
-		u64 count = op_plan.attrs[event].sample_period;
-
-		sampler->stretches[event].chosen = random_below(sampler, count);
-	}
+	op_rates_init(&sampler->rates);
 }
 
 /*
@@ -76,35 +80,66 @@ void op_sampler_init(struct op_sampler *sampler, unsigned int cpu)
 static u64 thin(struct op_sampler *sampler, unsigned int event, u64 added)
 {
 	struct op_stretch *stretch = &sampler->stretches[event];
-	u64 count = op_plan.attrs[event].sample_period;
-	u64 passed = stretch->passed, chosen = stretch->chosen, ended = 0;
-	bool had_sample = passed > chosen;
+	u64 count = op_rates_period(&sampler->rates, event), passed, chosen, ended = 0;
+	bool had_sample;
 
 	if (!count)
 		return 0;
+	if (stretch->length != count)
+		*stretch = (struct op_stretch) { count, 0, random_below(sampler, count) };
+	passed = stretch->passed;
+	chosen = stretch->chosen;
+	had_sample = passed > chosen;
 	passed += added;
 	if (passed >= count) {
 		ended = div64_u64_rem(passed, count, &passed);
 		chosen = random_below(sampler, count);
 	}
-	*stretch = (struct op_stretch) { passed, chosen };
+	*stretch = (struct op_stretch) { count, passed, chosen };
 	return (ended + (passed > chosen) - had_sample) * count;
 }
 
 /* A clock sets its timer from this field once we return. Returns the period that has just ended. */
-static u64 redraw_clock_period(struct op_sampler *sampler, struct perf_event *perf)
+static u64 redraw_clock_period(struct op_sampler *sampler, struct perf_event *perf, u64 mean)
 {
-	u64 mean = perf->attr.sample_period, ended = perf->hw.sample_period;
+	u64 ended = perf->hw.sample_period;
 	u64 spread = min(mean / 2, mean - OP_MIN_CLOCK_PERIOD);
 
 	perf->hw.sample_period = mean - spread + random_below(sampler, 2 * spread + 1);
 	return ended;
 }
 
+/*
+ * The counter has been reloaded already, and takes a new period at its next overflow. That period
+ * varies, to keep out of step with loops. Returns the period that has just ended.
+ */
+static u64 renew_counter_period(struct op_counter *counter, u64 mean)
+{
+	struct perf_event *perf = counter->perf;
+	u64 ended = counter->running_period;
+
+	counter->running_period = perf->hw.sample_period;
+	if (mean != op_plan.attrs[counter->event].sample_period)
+		mean += random_below(counter->sampler, mean / 8 + 1);
+	perf->hw.sample_period = mean;
+	return ended;
+}
+
+static u64 current_cgroup_id(void)
+{
+	u64 id;
+
+	rcu_read_lock();
+	id = cgroup_id(task_dfl_cgroup(current));
+	rcu_read_unlock();
+	return id;
+}
+
 static void write_sample(struct oprofile_sample *sample, struct pt_regs *regs)
 {
 	struct pid_namespace *namespace = op_buffer_pid_namespace();
 	unsigned int cpu = sample->head.cpu;
+	struct oprofile_sample_tail *tail;
 
 	sample->pid = task_tgid_nr_ns(current, namespace);
 	sample->tid = task_pid_nr_ns(current, namespace);
@@ -112,7 +147,9 @@ static void write_sample(struct oprofile_sample *sample, struct pt_regs *regs)
 		op_stat_inc(cpu, OP_BACKTRACE_ABORTED);
 	if (!sample->frames[0])
 		op_stat_inc(cpu, OP_SAMPLE_INVALID_EIP);
-	sample->head.size = struct_size(sample, frames, sample->depth);
+	tail = (void *)&sample->frames[sample->depth];
+	tail->cgroup = current_cgroup_id();
+	sample->head.size = (void *)(tail + 1) - (void *)sample;
 	if (!op_buffer_write(&sample->head, OP_URGENCY_SAMPLE))
 		op_stat_inc(cpu, OP_SAMPLE_LOST_OVERFLOW);
 }
@@ -146,6 +183,39 @@ static void take_sample(struct op_sampler *sampler, unsigned int event, u64 peri
 		write_sample(sample, regs);
 	}
 	local_dec(&sampler->nesting);
+	op_gate_knock();
+	op_rates_note_cost(&sampler->rates, ktime_get_mono_fast_ns() - now);
+}
+
+/* Each returns the events that a sample would stand for, or 0 if none is to be taken. */
+static u64 handle_hit(struct op_counter *counter, unsigned int event, u64 added)
+{
+	u64 period;
+
+	if (READ_ONCE(counter->muted) || !op_target_has(current))
+		return 0;
+	period = thin(counter->sampler, event, added);
+	if (period && op_plan.automatic & BIT(event))
+		op_rates_note_overflow(&counter->sampler->rates, event, period,
+				       ktime_get_mono_fast_ns());
+	return period;
+}
+
+/* Interrupts count towards a throttle whichever task they hit. */
+static u64 handle_interrupt(struct op_counter *counter, unsigned int event)
+{
+	struct op_sampler *sampler = counter->sampler;
+	u64 now = ktime_get_mono_fast_ns(), mean, period;
+
+	track_throttle(counter, now);
+	if (!(op_plan.clocks & BIT(event)))
+		op_rates_note_overflow(&sampler->rates, event, counter->running_period, now);
+	mean = op_rates_period(&sampler->rates, event);
+	if (op_plan.clocks & BIT(event))
+		period = redraw_clock_period(sampler, counter->perf, mean);
+	else
+		period = renew_counter_period(counter, mean);
+	return !READ_ONCE(counter->muted) && op_target_has(current) ? period : 0;
 }
 
 void op_handle_overflow(struct perf_event *perf, struct perf_sample_data *data,
@@ -153,17 +223,9 @@ void op_handle_overflow(struct perf_event *perf, struct perf_sample_data *data,
 {
 	struct op_counter *counter = perf->overflow_handler_context;
 	unsigned int event = READ_ONCE(counter->event);
-	bool thinned = op_plan.thinned & BIT(event);
-	u64 period = op_plan.attrs[event].sample_period;
+	u64 period = op_plan.thinned & BIT(event) ? handle_hit(counter, event, data->period) :
+						    handle_interrupt(counter, event);
 
-	if (!thinned)
-		track_throttle(counter, ktime_get_mono_fast_ns());
-	if (READ_ONCE(counter->muted))
-		return;
-	if (thinned)
-		period = thin(counter->sampler, event, data->period);
-	else if (op_is_clock(&op_plan.attrs[event]))
-		period = redraw_clock_period(counter->sampler, perf);
 	if (period)
 		take_sample(counter->sampler, event, period, regs);
 }

@@ -6,21 +6,26 @@
 #include <asm/local.h>
 
 #include "backtrace.h"
-#include "plan.h"
+#include "rates.h"
 
 /* Task, softirq, interrupt and NMI. */
 #define OP_MAX_NESTING 4
+
+#define OP_MAX_SAMPLE_SIZE							\
+	(sizeof(struct oprofile_sample) + OP_MAX_FRAMES * sizeof(u64) +		\
+	 sizeof(struct oprofile_sample_tail))
 
 /* One CPU's state, shared by its counters. */
 struct op_sampler {
 	unsigned int cpu;
 	u32 random;
 	local_t nesting;
-	u64 scratch[OP_MAX_NESTING][sizeof(struct oprofile_sample) / sizeof(u64) + OP_MAX_FRAMES];
+	u64 scratch[OP_MAX_NESTING][OP_MAX_SAMPLE_SIZE / sizeof(u64)];
+	struct op_rates rates;
 
 	/* By event and not by counter, because watchpoints share their registers. */
 	struct op_stretch {
-		u64 passed, chosen;
+		u64 length, passed, chosen;
 	} stretches[OPROFILE_MAX_EVENTS];
 	atomic_t taken[OPROFILE_MAX_EVENTS]; /* samples since the event was last read */
 };
@@ -37,7 +42,8 @@ struct op_counter {
 	bool muted; /* while it is off or being switched */
 	struct op_perf_totals totals; /* as last read */
 
-	u64 last_sample, last_distance;
+	u64 running_period; /* that a hardware counter was last loaded with */
+	u64 last_sample, last_distance, overflows_in_tick;
 	atomic64_t throttled_since, throttled_ns;
 };
 
@@ -45,6 +51,8 @@ void op_sampler_init(struct op_sampler *sampler, unsigned int cpu);
 
 void op_handle_overflow(struct perf_event *perf, struct perf_sample_data *data,
 			struct pt_regs *regs);
+
+bool op_is_throttled(const struct perf_event *perf);
 
 /* Takes the time for which @counter has been throttled, up to now. */
 u64 op_take_throttled_ns(struct op_counter *counter);

@@ -14,9 +14,9 @@ VM = ROOT / "tests" / "vm"
 RUNS = 3
 COPIES = 50_000
 MILLIONS = 200
-# The counts are of the whole system, where the shell adds a little, and not always the same.
+# What dd does besides copying, and by how much two starts of one program differ.
 OTHER_CALLS = 100
-OTHER_INSTRUCTIONS = 500_000
+OTHER_INSTRUCTIONS = 1000
 
 
 def run_guest(bench: Bench) -> str:
@@ -39,7 +39,7 @@ def score(bench: Bench, title: str, events: list[Any], truth: int, others: int) 
             for event in events]
     widths = [(event["high"] - event["low"]) / 2 / truth for event in events]
     bench.at_most(f"{title}: mean error", 100 * mean(errors), 3, "%")
-    bench.note(f"{title}: intervals that held", 100 * sum(held) / len(held), "%", f"of {len(held)}")
+    bench.at_least(f"{title}: intervals that held", 100 * sum(held) / len(held), 80, "%")
     bench.note(f"{title}: median half-width", 100 * median(widths), "%")
 
 

@@ -7,11 +7,10 @@
 OFTEN=$(repeat 6 inst_retired:5000000:0:0:1)
 SELDOM=$(repeat 6 inst_retired:50000000:0:0:1)
 
-profile_alone 1 unrotated.1 inst_retired:50000000:0:0:1 instructions "$3"
+profile unrotated.1 --engine=driver --event=inst_retired:50000000:0:0:1 -- instructions "$3"
 for run in $(seq "$1"); do
-	COUNTERS=4
-	profile_alone 1 "tracepoints.$run" "$HOT_AND_QUIET" \
+	profile "tracepoints.$run" --engine=driver --counters=4 --event="$HOT_AND_QUIET" -- \
 		dd if=/dev/zero of=/dev/null bs=1 count="$2"
-	COUNTERS=6
-	profile_alone 1 "counters.$run" "$OFTEN,$SELDOM" instructions "$3"
+	profile "counters.$run" --engine=driver --counters=6 --event="$OFTEN,$SELDOM" -- \
+		instructions "$3"
 done

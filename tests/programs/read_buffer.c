@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * read_buffer [samples | poll MILLISECONDS] </dev/oprofile/buffer
+ * read_buffer [samples | gaps | poll MILLISECONDS] </dev/oprofile/buffer
  *
  * Checks the driver's records up to their end and prints their sums as JSON. "samples" prints each
- * sample instead, and "poll" only whether the buffer becomes readable in that time.
+ * sample instead, and "poll" only whether the buffer becomes readable in that time. "gaps" is for
+ * a target, whose slices need not join up.
  */
 #include "driver/oprofile_abi.h"
 
@@ -18,7 +19,7 @@
 
 #define MAX_CPUS 8
 
-static bool list_samples;
+static bool list_samples, allow_gaps;
 static __u64 starts[MAX_CPUS], cpu_samples[MAX_CPUS], slice_end[MAX_CPUS];
 static __u64 samples[OPROFILE_MAX_EVENTS], counted[OPROFILE_MAX_EVENTS];
 static __u64 running_ns[OPROFILE_MAX_EVENTS];
@@ -88,7 +89,8 @@ static void take_slice(const struct oprofile_slice *slice)
 	if (slice->head.size <
 	    sizeof(*slice) + __builtin_popcount(slice->active) * sizeof(*reading))
 		errx(1, "short slice record");
-	if (slice->start != slice_end[slice->head.cpu])
+	if (allow_gaps ? slice->start < slice_end[slice->head.cpu]
+		       : slice->start != slice_end[slice->head.cpu])
 		errx(1, "a slice starts at %llu, not at %llu", slice->start,
 		     slice_end[slice->head.cpu]);
 	if (slice->head.time < slice->start || slice->ns > length)
@@ -168,8 +170,9 @@ int main(int argc, char **argv)
 	if (argc == 3 && !strcmp(argv[1], "poll"))
 		return report_poll((int)strtol(argv[2], NULL, 10));
 	list_samples = argc == 2 && !strcmp(argv[1], "samples");
-	if (argc > 1 && !list_samples)
-		errx(2, "usage: read_buffer [samples | poll MILLISECONDS]");
+	allow_gaps = argc == 2 && !strcmp(argv[1], "gaps");
+	if (argc > 1 && !list_samples && !allow_gaps)
+		errx(2, "usage: read_buffer [samples | gaps | poll MILLISECONDS]");
 
 	while ((length = read(STDIN_FILENO, words, sizeof(words))) > 0)
 		take_records((char *)words, (char *)words + length);

@@ -61,8 +61,8 @@ def test_driver_records_call_graphs(guest):
     assert rows["right"]["inclusive"][0]["estimate"] == approx(400, rel=0.02)
 
 
-def test_auto_follows_a_command_with_perf(guest):
-    assert guest.json("command")["engine"] == "perf"
+def test_auto_follows_a_command_with_the_driver(guest):
+    assert guest.json("command")["engine"] == "driver"
 
 
 def test_driver_engine_says_why_it_cannot_load(guest):

@@ -9,10 +9,11 @@ guest = boot("files.sh")
 
 DEFAULTS = {
     "abi_version": 1, "backtrace_depth": 0, "buffer_size": 131072, "buffer_watershed": 32768,
-    "cpu_buffer_size": 8192, "enable": 0, "pointer_size": 8, "time_slice": 1}
+    "cpu_buffer_size": 8192, "enable": 0, "pointer_size": 8, "time_slice": 1,
+    "auto_time_slice": 1, "budget": 50000, "max_sample_rate": 0}
 MACHINES = [{"counters": 0, "cpu_type": "timer"}, {"counters": 6, "cpu_type": "arm/armv8"}]
 EVENT_SETTINGS = ("enabled event count unit_mask extra kernel user type config config1 config2 set "
-                  "extra_sets")
+                  "extra_sets auto_count")
 EVENT_TOTALS = "counted time_running time_total"
 STATS = ("multiplex_counter event_lost_overflow sample_lost_no_mm sample_lost_no_mapping "
          "bt_lost_no_mapping")
@@ -62,6 +63,7 @@ def test_files_and_modes(guest):
         **dict.fromkeys(paths(range(32), EVENT_TOTALS), 400),
         **dict.fromkeys(STAT_FILES, 444),
         **dict.fromkeys(["abi_version", "cpu_type", "pointer_size", "last_error"], 444),
+        **dict.fromkeys(["follow_command", "follow_process", "follow_cgroup"], 200),
         "dump": 666, "clear_events": 200}
 
 
@@ -75,6 +77,7 @@ def test_defaults(guest):
 def test_settings_read_back(guest):
     assert guest.files("written").items() >= {
         "time_slice": 16, "backtrace_depth": 8, "cpu_buffer_size": 1048576, "counters": 3,
+        "auto_time_slice": 0,
         "5/config1": 2**64 - 1, "5/set": 1, "7/set": 31, "9/set": 3,
         "9/event": 8, "9/type": 4, "9/config": 0}.items()
 

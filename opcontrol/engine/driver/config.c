@@ -31,10 +31,10 @@ bool driver_config_check(const struct engine_job *job, GError **error)
 {
 	const struct op_event_list *events = &job->plan->events;
 
-	if (job->target->kind != TARGET_SYSTEM)
+	if (job->target->kind == TARGET_THREADS || job->target->kind == TARGET_CPUS ||
+	    job->split != SPLIT_NONE)
 		return op_fail(error, OP_ERROR_UNSUPPORTED,
-			       "the driver cannot follow one command or process; profile with "
-			       "--system-wide");
+			       "the driver cannot single out threads or CPUs");
 	for (unsigned int i = 0; i < events->length; i++)
 		if (obstacle(&events->at[i]))
 			return op_fail(error, OP_ERROR_UNSUPPORTED,
@@ -46,7 +46,8 @@ bool driver_config_check(const struct engine_job *job, GError **error)
 /* The driver's unit is a sample without callers. */
 static uint64_t cpu_buffer_size_for(unsigned int depth)
 {
-	size_t bare = sizeof(struct oprofile_sample) + sizeof(uint64_t);
+	size_t bare = sizeof(struct oprofile_sample) + sizeof(uint64_t) +
+		      sizeof(struct oprofile_sample_tail);
 
 	return DEFAULT_CPU_BUFFER_SIZE * (bare + MIN(depth, USUAL_DEPTH) * sizeof(uint64_t)) / bare;
 }
@@ -60,6 +61,34 @@ bool driver_config_write_sizes(const struct engine_job *job, GError **error)
 	       oprofilefs_write("cpu_buffer_size",
 				job->cpu_buffer_size ?: cpu_buffer_size_for(job->stack_depth),
 				error);
+}
+
+bool driver_config_write_target(const struct target *target, GError **error)
+{
+	const char *file = target->kind == TARGET_COMMAND ? "follow_command" : "follow_process";
+
+	if (target->kind == TARGET_CGROUP)
+		return oprofilefs_write("follow_cgroup", target->cgroup_fd, error);
+	for (unsigned int i = 0; target->kind != TARGET_SYSTEM && i < target_nr_ids(target); i++)
+		if (!oprofilefs_write(file, target_id(target, i), error))
+			return false;
+	return true;
+}
+
+/* 0 if it is unknown: the driver then learns it from a throttle. */
+static uint64_t max_sample_rate(void)
+{
+	g_autofree char *text = op_read_text("/proc/sys/kernel/perf_event_max_sample_rate");
+
+	return text ? g_ascii_strtoull(text, NULL, 10) : 0;
+}
+
+static bool write_budget(const struct engine_job *job, GError **error)
+{
+	return oprofilefs_write("time_slice", job->interval_ns / OP_NS_PER_MS ?: 1, error) &&
+	       oprofilefs_write("auto_time_slice", !job->interval_ns, error) &&
+	       oprofilefs_write("budget", job->budget ?: OP_DEFAULT_BUDGET, error) &&
+	       oprofilefs_write("max_sample_rate", max_sample_rate(), error);
 }
 
 /* The driver samples all other events at random distances itself. */
@@ -112,7 +141,8 @@ static bool write_event(const struct op_plan *plan, unsigned int index, GError *
 	return enable_directory(directory, event, error) &&
 	       write_file(directory, "set", set, error) &&
 	       write_file(directory, "extra_sets", turns & ~OP_BIT(set), error) &&
-	       write_file(directory, "count", period_of(event), error);
+	       write_file(directory, "count", period_of(event), error) &&
+	       write_file(directory, "auto_count", event->automatic_count, error);
 }
 
 bool driver_config_write(const struct engine_job *job, uint32_t events, GError **error)
@@ -121,7 +151,7 @@ bool driver_config_write(const struct engine_job *job, uint32_t events, GError *
 
 	if (!oprofilefs_write("clear_events", 1, error) ||
 	    (job->caps_counters && !oprofilefs_write("counters", plan->pools[0].counters, error)) ||
-	    !oprofilefs_write("time_slice", job->interval_ns / OP_NS_PER_MS ?: 1, error) ||
+	    !write_budget(job, error) ||
 	    !oprofilefs_write("backtrace_depth", MIN(job->stack_depth, OPROFILE_MAX_DEPTH), error))
 		return false;
 	op_for_each_bit(event, events)

@@ -2,6 +2,7 @@
 #include "opcontrol/engine/driver/engine.h"
 
 #include "opcontrol/engine/driver/config.h"
+#include "opcontrol/engine/driver/family.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/engine/driver/records.h"
 #include "opcontrol/engine/tracker.h"
@@ -42,12 +43,16 @@ struct driver_engine {
 	long nr_possible_cpus;
 	unsigned int producer;
 	GThread *reader;
+	uint32_t events_on;
 
 	GMutex lock; /* of the rest, while there is a reader */
 	bool stopping;
 	uint32_t mishaps; /* those noted in this run */
+	uint32_t told_slowed;
 	void *data;
 	struct driver_batch batch;
+	struct slice_sum sum;
+	struct family family;
 	GPtrArray *trackers;
 	GHashTable *awaited; /* tracked CPUs whose first start record is still to come */
 };
@@ -58,6 +63,17 @@ static void note(struct driver_engine *self, enum mishap mishap)
 	if (!(self->mishaps & OP_BIT(mishap)))
 		g_ptr_array_add(self->batch.records, op_record_note(0, 0, mishap_notes[mishap]));
 	self->mishaps |= OP_BIT(mishap);
+}
+
+static void note_slowed(struct driver_engine *self)
+{
+	static const char text[] =
+		"it was sampled less often than its count asks, or the kernel would have throttled it; each sample still has its true weight. Give it a higher count, or raise kernel.perf_event_max_sample_rate";
+	uint32_t events = self->batch.slowed & ~self->told_slowed;
+
+	if (events)
+		g_ptr_array_add(self->batch.records, op_record_note(0, events, text));
+	self->told_slowed |= events;
 }
 
 static bool track(struct driver_engine *self, unsigned int cpu, GError **error)
@@ -94,10 +110,11 @@ static bool handle_start(struct driver_engine *self, const struct oprofile_start
 		return false;
 	}
 	if (tracker) {
-		tracker_drain(&tracker->ring, self->batch.records);
+		tracker_drain(&tracker->ring, self->family.incoming);
 		g_ptr_array_remove_fast(self->trackers, tracker);
 	}
 	note(self, MISHAP_NEW_CPU);
+	self->family.missed_births = true;
 	/* ENODEV: it is offline again already. */
 	if (!track(self, cpu, NULL) && errno != ENODEV)
 		note(self, MISHAP_UNTRACKED_CPU);
@@ -149,10 +166,10 @@ static bool read_until(struct driver_engine *self, uint64_t horizon)
 }
 
 /* Queues everything up to now. Returns whether the driver is running. */
-static bool deliver(struct driver_engine *self)
+static bool deliver(struct driver_engine *self, bool slices_were_cut)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&self->lock);
-	uint64_t now = op_now();
+	uint64_t now = op_now(), horizon = now;
 	bool running = read_until(self, now);
 
 	if (self->batch.starts->len)
@@ -160,9 +177,17 @@ static bool deliver(struct driver_engine *self)
 	for (unsigned int i = 0; i < self->trackers->len; i++) {
 		struct cpu_tracker *tracker = self->trackers->pdata[i];
 
-		tracker_drain(&tracker->ring, self->batch.records);
+		tracker_drain(&tracker->ring, self->family.incoming);
 	}
-	queue_push(self->queue, self->producer, self->batch.records, now);
+	family_sift(&self->family, now, self->batch.records);
+	note_slowed(self);
+	if (self->batch.parts)
+		horizon = slice_sum_add(&self->sum, self->batch.parts, now, self->batch.records);
+	if (self->batch.parts && slices_were_cut) {
+		slice_sum_flush(&self->sum, now, self->batch.records);
+		horizon = now;
+	}
+	queue_push(self->queue, self->producer, self->batch.records, horizon);
 	return running;
 }
 
@@ -179,7 +204,7 @@ static void *run_reader(void *data)
 	struct pollfd buffer = { .fd = self->buffer_fd, .events = POLLIN };
 
 	/* A stopped driver is always readable: then only wait. */
-	for (bool running = true; !is_stopping(self); running = deliver(self))
+	for (bool running = true; !is_stopping(self); running = deliver(self, false))
 		poll(&buffer, running, POLL_MS);
 	return NULL;
 }
@@ -192,25 +217,46 @@ static bool track_online_cpus(struct driver_engine *self, GError **error)
 	for (unsigned int i = 0; i < cpus->len; i++) {
 		unsigned int cpu = g_array_index(cpus, unsigned int, i);
 
-		if (!track(self, cpu, error))
+		if (!tracker_of(self, cpu) && !track(self, cpu, error))
 			return false;
 		g_hash_table_add(self->awaited, GUINT_TO_POINTER(cpu));
 	}
 	return true;
 }
 
-static bool switch_on(struct driver_engine *self, uint32_t events, GError **error)
-{
-	return driver_config_write(self->job, events, error) && track_online_cpus(self, error) &&
-	       oprofilefs_enable(error);
-}
-
-/* Discards whatever has not been delivered. */
-static void switch_off(struct driver_engine *self)
+/* Discards whatever the driver has not delivered. */
+static void stop_counting(struct driver_engine *self)
 {
 	oprofilefs_write("enable", 0, NULL);
-	while (read(self->buffer_fd, self->data, READ_SIZE) > 0)
+	while (self->events_on && read(self->buffer_fd, self->data, READ_SIZE) > 0)
 		;
+	self->events_on = 0;
+}
+
+static bool count(struct driver_engine *self, uint32_t events, GError **error)
+{
+	if (events == self->events_on)
+		return true;
+	stop_counting(self);
+	slice_sum_begin(&self->sum, op_now());
+	if (!driver_config_write(self->job, events, error) || !track_online_cpus(self, error) ||
+	    !oprofilefs_enable(error))
+		return false;
+	self->events_on = events;
+	return true;
+}
+
+/* The trackers come first, so that they see every birth that the driver does. */
+static bool follow_target(struct driver_engine *self, GError **error)
+{
+	family_begin(&self->family, self->job->target);
+	return track_online_cpus(self, error) &&
+	       driver_config_write_target(self->job->target, error);
+}
+
+static void switch_off(struct driver_engine *self)
+{
+	stop_counting(self);
 	g_ptr_array_set_size(self->trackers, 0);
 }
 
@@ -219,9 +265,10 @@ static bool start(struct engine *engine, GError **error)
 	struct driver_engine *self = (struct driver_engine *)engine;
 
 	self->stopping = false;
-	self->mishaps = 0;
+	self->mishaps = self->told_slowed = self->batch.slowed = 0;
 	self->producer = queue_add_producer(self->queue);
-	if (switch_on(self, OP_LOW_BITS(self->job->plan->events.length), error))
+	if ((job_starts_at_exec(self->job) || follow_target(self, error)) &&
+	    count(self, OP_LOW_BITS(self->job->plan->events.length), error))
 		self->reader = thread_new("opmux-read", run_reader, self, error);
 	if (!self->reader)
 		switch_off(self);
@@ -233,31 +280,35 @@ static void stop(struct engine *engine)
 	struct driver_engine *self = (struct driver_engine *)engine;
 
 	/* The last chance to notice that someone else has stopped it. */
-	deliver(self);
+	deliver(self, false);
 	g_mutex_lock(&self->lock);
 	self->stopping = true;
 	g_mutex_unlock(&self->lock);
 
 	oprofilefs_write("enable", 0, NULL);
 	g_thread_join(g_steal_pointer(&self->reader));
-	deliver(self);
-	g_ptr_array_set_size(self->trackers, 0);
+	deliver(self, true);
+	switch_off(self);
 }
 
 static void flush(struct engine *engine)
 {
 	oprofilefs_write("dump", 1, NULL);
-	deliver((struct driver_engine *)engine);
+	deliver((struct driver_engine *)engine, true);
 }
 
 static void close_engine(struct engine *engine)
 {
 	struct driver_engine *self = (struct driver_engine *)engine;
 
+	switch_off(self);
 	oprofilefs_write("clear_events", 1, NULL);
 	op_close(&self->buffer_fd);
 	g_hash_table_unref(self->awaited);
 	g_ptr_array_unref(self->trackers);
+	family_clear(&self->family);
+	slice_sum_clear(&self->sum);
+	g_clear_pointer(&self->batch.parts, g_array_unref);
 	g_array_unref(self->batch.starts);
 	g_ptr_array_unref(self->batch.records);
 	g_free(self->data);
@@ -288,12 +339,18 @@ static struct driver_engine *new_engine(const struct engine_job *job, struct que
 	self->data = g_malloc(READ_SIZE);
 	self->batch.records = g_ptr_array_new_with_free_func(g_free);
 	self->batch.starts = g_array_new(false, false, sizeof(struct oprofile_start));
+	if (job->target->kind != TARGET_SYSTEM)
+		self->batch.parts = g_array_new(false, false, sizeof(struct slice_part));
+	family_init(&self->family);
 	self->trackers = g_ptr_array_new_with_free_func((GDestroyNotify)cpu_tracker_free);
 	self->awaited = g_hash_table_new(NULL, NULL);
 	return self;
 }
 
-/* Brings refusals forward. Watchpoints that have no address yet cannot take part. */
+/*
+ * Brings refusals forward. Watchpoints that have no address yet cannot take part. A command's exec
+ * comes before the start, so for a command the trial is left running.
+ */
 static bool try_out(struct driver_engine *self, GError **error)
 {
 	const struct op_event_list *list = &self->job->plan->events;
@@ -303,7 +360,10 @@ static bool try_out(struct driver_engine *self, GError **error)
 		if (!list->at[i].watch.symbol)
 			events |= OP_BIT(i);
 
-	bool accepted = !events || switch_on(self, events, error);
+	if (job_starts_at_exec(self->job))
+		return follow_target(self, error) && count(self, events, error);
+
+	bool accepted = count(self, events, error);
 
 	switch_off(self);
 	return accepted;

@@ -4,7 +4,8 @@
  *
  * config.c writes the plan into the files of /dev/oprofile. One thread, in engine.c, reads the
  * driver's buffer through records.c, and adds the mappings and tasks that a tracker on each CPU
- * reports, since the driver knows only addresses.
+ * reports, since the driver knows only addresses. For a target other than the whole system,
+ * family.c keeps the target's of those, and sum.c makes one lane of the CPUs' slices.
  */
 #pragma once
 

@@ -10,19 +10,22 @@ static bool find_event(const struct op_plan *plan, unsigned int directory, uint3
 }
 
 static bool convert_sample(const struct op_plan *plan, const struct oprofile_sample *in,
-			   GPtrArray *records)
+			   struct driver_batch *batch)
 {
 	if (in->head.size < sizeof(*in) || !in->depth || in->depth > OP_MAX_STACK_DEPTH ||
 	    in->kernel_depth > in->depth ||
-	    in->head.size < sizeof(*in) + in->depth * sizeof(*in->frames))
+	    in->head.size < sizeof(*in) + in->depth * sizeof(*in->frames) +
+				    sizeof(struct oprofile_sample_tail))
 		return false;
 
+	const struct oprofile_sample_tail *tail = (const void *)&in->frames[in->depth];
 	struct op_raw_sample sample = {
-		.lane = in->head.cpu,
+		.lane = batch->parts ? SUM_LANE : in->head.cpu,
 		.cpu = in->head.cpu,
 		.pid = in->pid,
 		.tid = in->tid,
 		.period = in->period,
+		.cgroup = tail->cgroup,
 		.depth = in->depth,
 		.kernel_depth = in->kernel_depth,
 		.frames = (uint64_t *)in->frames,
@@ -30,7 +33,7 @@ static bool convert_sample(const struct op_plan *plan, const struct oprofile_sam
 
 	if (!find_event(plan, in->event, &sample.event))
 		return false;
-	g_ptr_array_add(records, op_record_sample(in->head.time, &sample));
+	g_ptr_array_add(batch->records, op_record_sample(in->head.time, &sample));
 	return true;
 }
 
@@ -47,18 +50,20 @@ static void convert_paces(const struct op_plan *plan, const struct oprofile_pace
 }
 
 static bool convert_slice(const struct op_plan *plan, const struct oprofile_slice *in,
-			  GPtrArray *records)
+			  struct driver_batch *batch)
 {
 	if (in->head.size < sizeof(*in) || in->start > in->head.time)
 		return false;
 
-	size_t length = __builtin_popcount(in->active);
+	size_t length = __builtin_popcount(in->active), padded = length + length % 2;
 	const struct oprofile_slice_tail *tail;
+	const struct oprofile_slice_end *end;
 
-	if (in->head.size <
-	    sizeof(*in) + sizeof(*tail) + length * (sizeof(*in->readings) + sizeof(*tail->samples)))
+	if (in->head.size < sizeof(*in) + length * sizeof(*in->readings) + sizeof(*tail) +
+				    padded * sizeof(*tail->samples) + sizeof(*end))
 		return false;
 	tail = (const void *)&in->readings[length];
+	end = (const void *)&tail->samples[padded];
 
 	const struct oprofile_reading *reading = in->readings;
 	struct op_slice slice = {
@@ -66,7 +71,8 @@ static bool convert_slice(const struct op_plan *plan, const struct oprofile_slic
 		.start = in->start,
 		.end = in->head.time,
 		.ns = in->ns,
-		.gauges.turns = 1,
+		.gauges.turns = end->turns,
+		.gauges.switching_ns = end->switching_ns,
 	};
 
 	op_for_each_bit(directory, in->active) {
@@ -77,15 +83,22 @@ static bool convert_slice(const struct op_plan *plan, const struct oprofile_slic
 		slice.active |= OP_BIT(event);
 		if (in->throttled & OP_BIT(directory))
 			slice.throttled |= OP_BIT(event);
+		if (end->slowed & OP_BIT(directory))
+			batch->slowed |= OP_BIT(event);
 		slice.readings[event] = (struct op_reading){ reading->count, reading->running_ns };
 		slice.overflows[event] = tail->samples[reading - in->readings];
 		reading++;
 	}
 	convert_paces(plan, &tail->paces, &slice.gauges);
+	if (plan->nr_turns > 1)
+		slice.gauges.between_sets_ns = in->ns - MIN(tail->paces.set_ns, in->ns);
 	if (in->lost_samples)
-		g_ptr_array_add(records,
+		g_ptr_array_add(batch->records,
 				op_record_loss(slice.end, OP_LOSS_BUFFER_FULL, in->lost_samples));
-	g_ptr_array_add(records, op_record_slice(&slice));
+	if (batch->parts)
+		g_array_append_vals(batch->parts, &(struct slice_part){ slice, end->step }, 1);
+	else
+		g_ptr_array_add(batch->records, op_record_slice(&slice));
 	return true;
 }
 
@@ -99,9 +112,9 @@ static bool convert(const struct op_plan *plan, const struct oprofile_record *he
 		g_array_append_vals(batch->starts, head, 1);
 		return true;
 	case OPROFILE_RECORD_SAMPLE:
-		return convert_sample(plan, (const void *)head, batch->records);
+		return convert_sample(plan, (const void *)head, batch);
 	case OPROFILE_RECORD_SLICE:
-		return convert_slice(plan, (const void *)head, batch->records);
+		return convert_slice(plan, (const void *)head, batch);
 	default:
 		return true;
 	}

@@ -4,11 +4,13 @@
 
 #include "driver/oprofile_abi.h"
 #include "libop/events/plan.h"
-#include "libop/model/record.h"
+#include "opcontrol/engine/driver/sum.h"
 
 struct driver_batch {
 	GPtrArray *records; /* struct op_record */
 	GArray *starts;	    /* struct oprofile_start: where and when counting began */
+	GArray *parts;	    /* struct slice_part: takes the slices, unless each CPU is a lane */
+	uint32_t slowed;    /* events sampled less often than their counts ask */
 	uint64_t earliest;  /* of the times in the last conversion */
 };
 

@@ -5,6 +5,7 @@
 /* The directories run against the order of the events. */
 static const struct op_plan plan = {
 	.events.length = 2,
+	.nr_turns = 2,
 	.placements = { { .directory = 31 }, { .directory = 4 } },
 	.paced = OP_BIT(OP_PACE_FAULTS) | OP_BIT(OP_PACE_SYSTEM_CALLS),
 };
@@ -15,6 +16,7 @@ static struct driver_batch batch;
 static void set_up(void)
 {
 	input = g_byte_array_new();
+	batch = (struct driver_batch){ 0 };
 	batch.records = g_ptr_array_new_with_free_func(g_free);
 	batch.starts = g_array_new(false, false, sizeof(struct oprofile_start));
 }
@@ -31,8 +33,10 @@ static void tear_down(void)
 static void put_sample(unsigned int directory, unsigned int depth, unsigned int kernel_depth)
 {
 	const uint64_t frames[] = { 0xf00, 0xba2 };
+	const struct oprofile_sample_tail tail = { .cgroup = 77 };
 	const struct oprofile_sample sample = {
-		.head = { OPROFILE_RECORD_SAMPLE, sizeof(sample) + sizeof(frames), 3, 150 },
+		.head = { OPROFILE_RECORD_SAMPLE, sizeof(sample) + sizeof(frames) + sizeof(tail), 3,
+			  150 },
 		.pid = 7,
 		.tid = 8,
 		.period = 1009,
@@ -43,6 +47,7 @@ static void put_sample(unsigned int directory, unsigned int depth, unsigned int 
 
 	PUT(sample);
 	PUT(frames);
+	PUT(tail);
 }
 
 static void put_slice(uint32_t active)
@@ -50,7 +55,10 @@ static void put_slice(uint32_t active)
 	const struct oprofile_reading readings[] = { { 40, 41 }, { 310, 90 } };
 	const struct oprofile_paces paces = { { 0, 12, 13 }, { 0, 10, 11 }, 80 };
 	const uint32_t samples[] = { 6, 2 };
-	const size_t rest = sizeof(readings) + sizeof(paces) + sizeof(samples);
+	const struct oprofile_slice_end end = { .switching_ns = 9,
+						.turns = 1,
+						.slowed = OP_BIT(4) };
+	const size_t rest = sizeof(readings) + sizeof(paces) + sizeof(samples) + sizeof(end);
 	const struct oprofile_slice slice = {
 		.head = { OPROFILE_RECORD_SLICE, sizeof(slice) + rest, 3, 200 },
 		.start = 100,
@@ -64,6 +72,7 @@ static void put_slice(uint32_t active)
 	PUT(readings);
 	PUT(paces);
 	PUT(samples);
+	PUT(end);
 }
 
 /* From a copy of the exact size, so that a sanitizer sees any overrun. */
@@ -87,7 +96,7 @@ START_TEST(directories_become_events)
 	const struct op_slice *slice = records[2]->slice;
 
 	ck_assert(sample->event == 1 && sample->lane == 3 && sample->period == 1009);
-	ck_assert(sample->pid == 7 && sample->tid == 8);
+	ck_assert(sample->pid == 7 && sample->tid == 8 && sample->cgroup == 77);
 	ck_assert(sample->depth == 2 && sample->kernel_depth == 1 && sample->frames[1] == 0xba2);
 	ck_assert(records[1]->loss.cause == OP_LOSS_BUFFER_FULL && records[1]->loss.count == 5);
 	ck_assert(slice->lane == 3 && slice->start == 100 && slice->end == 200 && slice->ns == 90);
@@ -97,6 +106,8 @@ START_TEST(directories_become_events)
 	ck_assert_uint_eq(slice->gauges.paces[OP_PACE_FAULTS], 12);
 	ck_assert_uint_eq(slice->gauges.set_paces[OP_PACE_SYSTEM_CALLS], 11);
 	ck_assert_uint_eq(slice->gauges.set_ns, 80);
+	ck_assert(slice->gauges.turns == 1 && slice->gauges.switching_ns == 9);
+	ck_assert(slice->gauges.between_sets_ns == 10 && batch.slowed == 2);
 }
 END_TEST
 

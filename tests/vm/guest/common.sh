@@ -115,7 +115,7 @@ profile() {
 }
 
 # profile_alone MILLISECONDS LABEL EVENTS COMMAND...: with $COUNTERS counters, if that is set.
-# The driver counts the whole system, to which opcontrol would add 3% of unknown size. So --reset
+# The daemon counts the whole system, to which opcontrol would add 3% of unknown size. So --reset
 # drops the daemon's start, and the daemon is frozen from then until the counting has stopped.
 profile_alone() {
 	interval=$1 label=$2 list=$3

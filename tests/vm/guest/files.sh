@@ -14,7 +14,8 @@ refuse() {
 
 settings() {
 	contents $FS abi_version backtrace_depth buffer_size buffer_watershed counters \
-		cpu_buffer_size cpu_type enable pointer_size time_slice "$@"
+		cpu_buffer_size cpu_type enable pointer_size time_slice auto_time_slice budget \
+		max_sample_rate "$@"
 }
 
 modes() (
@@ -55,7 +56,7 @@ for pair in time_slice=abc time_slice=5x time_slice= time_slice=-1 time_slice=0 
 	time_slice=4294967297 "time_slice=$(printf %049d 2)" backtrace_depth=256 counters=33 \
 	cpu_buffer_size=255 cpu_buffer_size=1048577 buffer_size=511 buffer_size=16777217 \
 	buffer_watershed=x enable=yes 0/enabled=2 0/kernel=2 0/user=2 0/set=32 0/count=-1 \
-	0/event=x 0/type=4294967296 31/config=18446744073709551616; do
+	budget=99 budget=500001 0/event=x 0/type=4294967296 31/config=18446744073709551616; do
 	refuse invalid "${pair%=*}" "${pair#*=}"
 done
 show offset write_at_offset

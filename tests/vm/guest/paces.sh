@@ -9,6 +9,7 @@ tracepoint() {
 }
 
 load
+put time_slice 1
 
 events 4 "$PAGE_FAULTS"
 put counters 2

@@ -41,6 +41,7 @@ on_driver() {
 }
 
 load
+put time_slice 1
 show machine contents $FS counters cpu_type
 for number in 6 12 32; do
 	events $number "$INSTRUCTIONS"

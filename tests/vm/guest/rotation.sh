@@ -5,6 +5,7 @@
 . ./common.sh
 
 load
+put time_slice 1
 
 events 2 "$PAGE_FAULTS count=100"
 put counters 2

@@ -50,6 +50,7 @@ done
 must perf stat -a -o /dev/null -e "$(repeat 12 r8)" -- sh "$0" kernel perf_mux_hrtimer_handler
 
 load
+put time_slice 1
 events 12 'event=0x08 kernel=1 user=1'
 exec 3<$FS/buffer
 must put enable 1
