@@ -13,6 +13,7 @@
 /* Fitting a weight makes about this many steps look smaller than they are. */
 #define STEPS_PER_WEIGHT 8
 #define SHYNESS_OF_MIXING 3.0
+#define NOTABLE_DIFFERENCE 0.05
 #define MAX_EXCHANGES 32
 
 #define for_each_measure(i) for (int i = 0; i < OP_NR_MEASURES; i++)
@@ -207,12 +208,22 @@ static bool exchange(const struct guesses *guesses, double *weights)
 	return true;
 }
 
+/* To a program that is always busy, wall time is running time, and choosing is no fitting. */
+static bool wall_differs(const struct guesses *guesses)
+{
+	const double *work = guesses->error[OP_AMOUNT_WORK], *wall = guesses->error[OP_AMOUNT_WALL];
+
+	return work[OP_AMOUNT_WORK] + wall[OP_AMOUNT_WALL] - 2 * work[OP_AMOUNT_WALL] >
+	       NOTABLE_DIFFERENCE * work[OP_AMOUNT_WORK];
+}
+
 static void choose_weights(struct guesses *guesses, const struct op_block *block,
 			   const struct op_turn_step *steps, unsigned int nr_earlier,
 			   double *weights)
 {
 	for (unsigned int i = 0; i < block->nr_steps; i++)
 		add_step_errors(guesses, &steps[i]);
+	guesses->by[OP_AMOUNT_WALL].usable &= wall_differs(guesses);
 	/* Otherwise two bad measures, whose errors cancel in these few steps, could beat a good
 	 * one. */
 	for_each_measure(i)

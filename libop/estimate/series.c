@@ -381,11 +381,14 @@ static void close_last_turn(struct op_series *series)
 static double without_drift(const struct op_series *series, double squares)
 {
 	double drift = CLAMP(squares + 2 * series->neighbours, 0, squares);
+	double chance = DRIFT_BY_CHANCE * squares / sqrt((double)series->scaled.turns);
 
-	drift -= DRIFT_BY_CHANCE * squares / sqrt((double)series->scaled.turns);
+	if (drift <= chance)
+		return squares;
+	drift -= chance * chance / drift;
 	if (series->is_excerpt)
 		drift *= fmax(1 - TURNS_TO_TELL_DRIFT / (double)series->scaled.turns, 0);
-	return squares - DRIFT_CANCELLED * fmax(drift, 0);
+	return squares - DRIFT_CANCELLED * drift;
 }
 
 /* One burst that happens to meet an unusual gap is no resonance: many must step alike. */
