@@ -49,7 +49,7 @@ def test_idle_cpus_sleep_unless_a_time_slice_is_given(guest):
 
 
 @pytest.mark.parametrize("label, faults", [("family", 2400), ("attached", 1200),
-                                           ("set_user_id", 1200)])
+                                           ("container", 2400), ("set_user_id", 1200)])
 def test_auto_follows_with_the_driver(guest, label, faults):
     report = guest.json(label)
     assert report["engine"] == "driver" and report["complete"], report["warnings"]

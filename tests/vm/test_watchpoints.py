@@ -26,3 +26,9 @@ def test_totals_through_opcontrol(guest):
 
 def test_samples_in_nmi_context(guest):
     assert guest.json("nmi.records")["samples"][0] >= guest.events("nmi")[0].counted > 10
+
+
+def test_variables_of_a_command_are_watched_by_name(guest):
+    report = guest.json("command")
+    assert report["engine"] == "driver"
+    assert [event["estimate"] for event in report["events"]] == [20 * 32, 20 * 33]

@@ -15,8 +15,9 @@ def test_idle_time_is_no_cpu_time(guest, engine):
     assert 0 < report["events"][0]["estimate"] < 1.5 * report["elapsed_ns"]
 
 
-def test_a_command_is_counted_on_a_cpu_that_comes_online(guest):
-    report = guest.json("command")
+@pytest.mark.parametrize("engine", ["perf", "driver"])
+def test_a_command_is_counted_on_a_cpu_that_comes_online(guest, engine):
+    report = guest.json(f"command.{engine}")
     found = {row["symbol"]: row["events"][0]["estimate"] for row in report["symbols"]}
     assert found["fault_50"] == pytest.approx(1000, rel=0.01)
     assert report["complete"] and report["events"][0]["exact"]

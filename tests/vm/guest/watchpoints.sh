@@ -17,6 +17,7 @@ done
 put time_slice 4
 measure files fixed_writes $BASE $ROUNDS
 profile_alone 4 opcontrol "$list" fixed_writes $BASE $ROUNDS
+profile command --event=watch.v0,watch.v1 -- writes 20 0
 
 events 1 "type=5 config1=$BASE config2=8 user=1"
 measure alone fixed_writes $BASE 25

@@ -12,6 +12,8 @@ for engine in perf driver; do
 done
 
 echo 0 >$CPU1
-profile command $FAULTS -- sh -c "$VISIT"
+for engine in perf driver; do
+	profile "command.$engine" --engine=$engine $FAULTS -- sh -c "$VISIT"
+done
 profile visited --engine=perf --system-wide $FAULTS -- sh -c "$VISIT"
 profile unvisited --engine=perf --system-wide $FAULTS -- faults 400
