@@ -15,6 +15,19 @@ def test_idle_time_is_no_cpu_time(guest, engine):
     assert 0 < report["events"][0]["estimate"] < 1.5 * report["elapsed_ns"]
 
 
+def test_an_idle_cpu_is_left_asleep(guest):
+    before, after = (int(line.split()[2]) for line in guest.text("asleep").splitlines()
+                     if "LOC:" in line)
+    # The clock alone would have interrupted it 2,000 times.
+    assert after - before < 1500
+
+
+def test_leaving_a_cpuset_is_named(guest):
+    assert guest.json("caged")["complete"]
+    assert not guest.json("escaped")["complete"]
+    assert "left the cpuset" in " ".join(guest.json("escaped")["warnings"])
+
+
 @pytest.mark.parametrize("engine", ["perf", "driver"])
 def test_a_command_is_counted_on_a_cpu_that_comes_online(guest, engine):
     report = guest.json(f"command.{engine}")

@@ -29,6 +29,7 @@ static void free_pacer(void *data)
 
 	g_clear_pointer(&pacer->lane, perf_lane_free);
 	g_clear_pointer(&pacer->lookout, lookout_free);
+	g_clear_pointer(&pacer->doze, doze_free);
 	g_ptr_array_unref(pacer->records);
 	g_cond_clear(&pacer->changed);
 	g_mutex_clear(&pacer->lock);
@@ -63,6 +64,14 @@ static void close_lanes(struct perf_engine *self)
 	g_clear_pointer(&self->fence, fence_free);
 }
 
+/* A doze lengthens a turn, which an explicit interval forbids; and ocount needs its clocks whole.
+ */
+static bool may_doze(const struct engine_job *job)
+{
+	return job->plan->nr_turns == 1 ||
+	       !(job->interval_ns || (job->counts_only && op_clock_events(&job->plan->events)));
+}
+
 static bool open_system(struct perf_engine *self, const GArray *cpus, GError **error)
 {
 	for (unsigned int i = 0; i < cpus->len; i++) {
@@ -70,6 +79,11 @@ static bool open_system(struct perf_engine *self, const GArray *cpus, GError **e
 
 		if (!perf_lane_add_site(add_lane(self, cpu, cpu)->lane, -1, cpu, error))
 			return false;
+	}
+	for (unsigned int i = 0; may_doze(self->job) && i < self->pacers->len; i++) {
+		struct pacer *pacer = self->pacers->pdata[i];
+
+		pacer->doze = doze_new(pacer->cpu);
 	}
 	return true;
 }

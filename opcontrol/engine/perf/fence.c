@@ -3,6 +3,7 @@
 
 #include "libop/base/affinity.h"
 
+#include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -13,17 +14,29 @@ struct fence {
 	bool starts_at_exec;
 };
 
-/* Where cgroup v2 and v1 are mounted by convention. Elsewhere, no CPU is left out. */
-static GArray *read_cpuset(pid_t thread)
+/* A cgroup without the controller has its parent's CPUs. */
+static char *read_v2_cpus(pid_t thread)
+{
+	g_autofree char *hierarchies = op_read_text("/proc/%d/cgroup", thread);
+	char *line = hierarchies ? strstr(hierarchies, "0::/") : NULL;
+	char *list = NULL;
+
+	for (char *end; line && !list && (end = strrchr(line, '/')); *end = '\0')
+		list = op_read_text("/sys/fs/cgroup%s/cpuset.cpus.effective", strchr(line, '/'));
+	return list;
+}
+
+static char *read_v1_cpus(pid_t thread)
 {
 	g_autofree char *name = op_read_text("/proc/%d/cpuset", thread);
 
-	if (!name)
-		return NULL;
+	return name ? op_read_text("/sys/fs/cgroup/cpuset%s/cpuset.effective_cpus", name) : NULL;
+}
 
-	g_autofree char *list =
-		op_read_text("/sys/fs/cgroup%s/cpuset.cpus.effective", name)
-			?: op_read_text("/sys/fs/cgroup/cpuset%s/cpuset.effective_cpus", name);
+/* Where cgroups are mounted by convention. Otherwise, no CPU is left out. */
+static GArray *read_cpuset(pid_t thread)
+{
+	g_autofree char *list = read_v2_cpus(thread) ?: read_v1_cpus(thread);
 
 	return list ? op_parse_cpu_list(list) : NULL;
 }

@@ -23,6 +23,9 @@
 #define QUIET_SLICES 8
 #define POLLED_CPUS 2
 
+/* To an interrupt handler and back: that much is chance. */
+#define STRAY_MOVES 2
+
 struct perf_lane {
 	const struct engine_job *job;
 	uint32_t number;
@@ -384,6 +387,20 @@ uint64_t perf_lane_drain(struct perf_lane *lane)
 	op_for_each_bit(event, lane->lineup.active)
 		samples += lane->sampler.overflows[event];
 	return samples;
+}
+
+bool perf_lane_take_stirs(struct perf_lane *lane)
+{
+	bool stirred = lane->sampler.idle_moves > STRAY_MOVES;
+
+	lane->sampler.idle_moves = 0;
+	return stirred;
+}
+
+void perf_lane_switch_clocks(struct perf_lane *lane, bool on)
+{
+	for (unsigned int i = 0; !lane->job->counts_only && i < lane->sites->len; i++)
+		perf_site_switch_clocks(lane->sites->pdata[i], on);
 }
 
 static void note_use(struct cpu_rings *rings, uint64_t ns)

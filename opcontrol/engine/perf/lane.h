@@ -49,6 +49,12 @@ bool perf_lane_leave_rotation_to_kernel(struct perf_lane *lane);
 /* Empties the rings, which needs no system call. Returns how many samples the slice has so far. */
 uint64_t perf_lane_drain(struct perf_lane *lane);
 
+/* Whether clocks have found the idle task at work since the last call: it waits in one place. */
+bool perf_lane_take_stirs(struct perf_lane *lane);
+
+/* A clock that samples wakes its CPU. */
+void perf_lane_switch_clocks(struct perf_lane *lane, bool on);
+
 enum lane_step {
 	LANE_STAY,
 	LANE_FLUSH, /* stays, but reads even the CPUs that seem unused */

@@ -38,15 +38,15 @@ static uint64_t thread_time(void)
 }
 
 /* Where these are refused, slices are only less even: their measured times are what counts. */
-static void ask_for_punctuality(void)
+static bool ask_for_punctuality(void)
 {
 	struct sched_param lowest = { .sched_priority = 1 };
 
 	prctl(PR_SET_TIMERSLACK, 1);
-	sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest);
+	return sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest) == 0;
 }
 
-/* Returns the step that others have asked for, or LANE_STAY. */
+/* Returns the step that others have asked for, or LANE_STAY. A @deadline of 0 only asks. */
 static enum lane_step sleep_until(struct pacer *pacer, uint64_t deadline, uint64_t delivered_until)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pacer->lock);
@@ -54,7 +54,7 @@ static enum lane_step sleep_until(struct pacer *pacer, uint64_t deadline, uint64
 	if (pacer->delivered_until < pacer->flush_until)
 		g_cond_broadcast(&pacer->changed);
 	pacer->delivered_until = delivered_until;
-	while (!pacer->stopping && pacer->delivered_until >= pacer->flush_until &&
+	while (!pacer->stopping && pacer->delivered_until >= pacer->flush_until && deadline &&
 	       g_cond_wait_until(&pacer->changed, &pacer->lock,
 				 (gint64)(op_namespace_time(deadline) / OP_NS_PER_US + 1)))
 		;
@@ -175,6 +175,10 @@ static enum lane_step await_step(struct pacer *pacer, const struct timetable *ti
 
 	for (;;) {
 		uint64_t used = thread_time();
+
+		if (pacer->may_doze)
+			doze_watch(pacer->doze);
+
 		enum lane_step asked =
 			sleep_until(pacer, MIN(due, op_now() + MAX_SLICE_NS), delivered_until);
 
@@ -182,6 +186,8 @@ static enum lane_step await_step(struct pacer *pacer, const struct timetable *ti
 
 		bool full = perf_lane_drain(pacer->lane) > MAX_SLICE_SAMPLES;
 
+		if (pacer->may_doze)
+			doze_learn(pacer->doze, perf_lane_take_stirs(pacer->lane));
 		if (pacer->lookout)
 			lookout_drain(pacer->lookout, pacer->records);
 		if (asked != LANE_STAY)
@@ -193,6 +199,39 @@ static enum lane_step await_step(struct pacer *pacer, const struct timetable *ti
 	}
 }
 
+/* Goes on like await_step(). @idle tells whether the CPU ran no task meanwhile. */
+static enum lane_step doze(struct pacer *pacer, const struct timetable *timetable,
+			   uint64_t delivered_until, bool *idle)
+{
+	enum lane_step asked = sleep_until(pacer, 0, delivered_until);
+
+	if (asked != LANE_STAY)
+		return asked;
+	perf_lane_switch_clocks(pacer->lane, false);
+	*idle = doze_sleep(pacer->doze);
+	perf_lane_switch_clocks(pacer->lane, true);
+	return op_now() >= timetable->turn_end ? LANE_ROTATE : LANE_STAY;
+}
+
+/*
+ * A turn that an idle CPU has slept through is booked with the length that was planned for it, but
+ * with all that it counted. As each set is as likely to have such a turn, scaling stays fair.
+ */
+static void shorten(struct op_slice *slice, uint64_t turn_end)
+{
+	if (turn_end <= slice->start || turn_end >= slice->end)
+		return;
+
+	double part = (double)(turn_end - slice->start) / (double)(slice->end - slice->start);
+
+	slice->start += slice->end - turn_end;
+	slice->ns = (uint64_t)((double)slice->ns * part);
+	slice->gauges.set_ns = (uint64_t)((double)slice->gauges.set_ns * part);
+	op_for_each_bit(event, slice->active)
+		slice->readings[event].running_ns =
+			(uint64_t)((double)slice->readings[event].running_ns * part);
+}
+
 static void *run(void *data)
 {
 	struct pacer *pacer = data;
@@ -200,10 +239,17 @@ static void *run(void *data)
 	enum lane_step step = LANE_STAY;
 	struct timetable timetable;
 
-	ask_for_punctuality();
+	/* A doze must end before the task that ends it gets to run. */
+	pacer->may_doze = ask_for_punctuality() && on_own_cpu && pacer->doze;
 	timetable_init(&timetable, pacer->setup->job);
-	for (uint64_t used = thread_time(), end = timetable.start, cost_ns; step != LANE_STOP;) {
-		step = await_step(pacer, &timetable, end, &cost_ns);
+	for (uint64_t used = thread_time(), end = timetable.start; step != LANE_STOP;) {
+		bool idle = false;
+		uint64_t cost_ns = 0;
+
+		if (pacer->may_doze && doze_is_due(pacer->doze))
+			step = doze(pacer, &timetable, end, &idle);
+		else
+			step = await_step(pacer, &timetable, end, &cost_ns);
 
 		uint64_t own_ns = thread_time() - used;
 		struct op_slice *slice =
@@ -213,6 +259,8 @@ static void *run(void *data)
 		end = slice->end;
 		slice->gauges.turns = step == LANE_ROTATE;
 		slice->gauges.switching_ns = cost_ns + thread_time() - used;
+		if (idle)
+			shorten(slice, timetable.turn_end);
 		if (step != LANE_FLUSH)
 			timetable_follow(&timetable, slice, step == LANE_ROTATE);
 		if (pacer->lookout)
@@ -234,12 +282,19 @@ bool pacer_start(struct pacer *pacer, GError **error)
 	return pacer->thread;
 }
 
+static void rouse(struct pacer *pacer)
+{
+	g_cond_broadcast(&pacer->changed);
+	if (pacer->doze)
+		doze_interrupt(pacer->doze);
+}
+
 void pacer_request_flush(struct pacer *pacer, uint64_t until)
 {
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pacer->lock);
 
 	pacer->flush_until = until;
-	g_cond_broadcast(&pacer->changed);
+	rouse(pacer);
 }
 
 void pacer_await_flush(struct pacer *pacer)
@@ -255,7 +310,7 @@ void pacer_request_stop(struct pacer *pacer)
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pacer->lock);
 
 	pacer->stopping = true;
-	g_cond_broadcast(&pacer->changed);
+	rouse(pacer);
 }
 
 void pacer_await_stop(struct pacer *pacer)

@@ -2,6 +2,7 @@
 /* The thread that ends a lane's slices on time. */
 #pragma once
 
+#include "opcontrol/engine/perf/doze.h"
 #include "opcontrol/engine/perf/lane.h"
 #include "opcontrol/engine/perf/lookout.h"
 #include "opcontrol/engine/queue.h"
@@ -15,10 +16,11 @@ struct pacer {
 	GPtrArray *records; /* where the lane puts them */
 	int cpu;
 	struct lookout *lookout; /* or NULL */
+	struct doze *doze;	 /* or NULL */
 
 	GThread *thread;
 	GThread *undertaker; /* closes a lane that was replaced */
-	bool has_economized;
+	bool may_doze, has_economized;
 	unsigned int producer;
 	uint64_t placed_at;
 	GMutex lock;
@@ -27,7 +29,7 @@ struct pacer {
 	bool stopping;
 };
 
-/* The caller sets the first six fields, and has started the lane. */
+/* The caller sets the first seven fields, and has started the lane. */
 bool pacer_start(struct pacer *pacer, GError **error);
 
 /* Each request is followed by its wait, so that all lanes can be asked at once. */

@@ -262,6 +262,10 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 
 	if (!(sampler->expected & OP_BIT(event)) || (unsifted && !sampler->sieving))
 		return;
+	if (what->clock && !record->tid && record->address != sampler->idle_address) {
+		sampler->idle_address = record->address;
+		sampler->idle_moves++;
+	}
 	sampler->overflows[event] += !unsifted;
 	sampler->harvests[event].fine_taken += sampler->draining_fine;
 	if ((sampler->draining_fine && !unsifted) || always_takes_every_hit(what))

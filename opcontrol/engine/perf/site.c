@@ -515,6 +515,11 @@ static bool switch_registers(struct perf_site *site, uint32_t wanted, struct met
 	return aimed;
 }
 
+void perf_site_switch_clocks(struct perf_site *site, bool on)
+{
+	perf_group_switch(&site->clocks, on);
+}
+
 void perf_site_shift(struct perf_site *site, uint32_t events)
 {
 	for (unsigned int i = 0; i < site->levers->len; i++) {

@@ -39,6 +39,9 @@ struct cpu_rings *perf_site_rings(const struct perf_site *site);
  */
 void perf_site_read_clock(struct perf_site *site, bool stop, struct meter *meter);
 
+/* Of the clocks that are in no set, within a slice. */
+void perf_site_switch_clocks(struct perf_site *site, bool on);
+
 /* Sets the fine gears and periods of @events to what the sampler wants. */
 void perf_site_shift(struct perf_site *site, uint32_t events);
 
