@@ -5,10 +5,12 @@
 #include "libop/events/perf.h"
 #include "libop/model/event.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
+#include "opcontrol/host/snapshot.h"
 
 #define DEFAULT_CPU_BUFFER_SIZE 8192
 /* Few stacks are deeper, whatever depth is allowed. */
 #define USUAL_DEPTH 48
+#define DESCENDANT_ROUNDS 2
 
 #if defined(__x86_64__) || defined(__i386__)
 #define DRIVER_HAS_WATCHPOINTS true
@@ -63,7 +65,23 @@ bool driver_config_write_sizes(const struct engine_job *job, GError **error)
 				error);
 }
 
-bool driver_config_write_target(const struct target *target, GError **error)
+/* Each listing finds the children that were born before the driver knew their parents. */
+static void follow_descendants(const struct target *target, GHashTable *followed)
+{
+	for (int round = 0; round < DESCENDANT_ROUNDS; round++) {
+		g_autoptr(GArray) pids = snapshot_pids(target);
+
+		for (unsigned int i = 0; i < pids->len; i++) {
+			pid_t pid = g_array_index(pids, pid_t, i);
+
+			/* It may have ended since. */
+			if (g_hash_table_add(followed, GINT_TO_POINTER(pid)))
+				oprofilefs_write("follow_process", pid, NULL);
+		}
+	}
+}
+
+bool driver_config_write_target(const struct target *target, GHashTable *followed, GError **error)
 {
 	const char *file = target->kind == TARGET_COMMAND ? "follow_command" : "follow_process";
 
@@ -72,6 +90,8 @@ bool driver_config_write_target(const struct target *target, GError **error)
 	for (unsigned int i = 0; target->kind != TARGET_SYSTEM && i < target_nr_ids(target); i++)
 		if (!oprofilefs_write(file, target_id(target, i), error))
 			return false;
+	if (target->kind == TARGET_PROCESSES)
+		follow_descendants(target, followed);
 	return true;
 }
 

@@ -251,7 +251,7 @@ static bool follow_target(struct driver_engine *self, GError **error)
 {
 	family_begin(&self->family, self->job->target);
 	return track_online_cpus(self, error) &&
-	       driver_config_write_target(self->job->target, error);
+	       driver_config_write_target(self->job->target, self->family.processes, error);
 }
 
 static void switch_off(struct driver_engine *self)

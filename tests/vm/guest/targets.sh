@@ -84,7 +84,10 @@ profile set_user_id $FAULTS -- sh -c './privileged 1200; true'
 touch enough
 wait $neighbour
 
-hold 'exec faults 1200'
+# The faults are those of a child that is there before the recording.
+hold '(echo >ready; read -r _ <go; exec faults 1200); true'
+echo >go
+read -r _ <ready
 (until [ "$(cat $FS/enable)" = 1 ]; do sleep 0.1; done; sleep 1; echo >go) &
 profile attached $FAULTS --pid=$held
 wait
