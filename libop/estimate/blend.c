@@ -16,7 +16,7 @@
 #define NOTABLE_DIFFERENCE 0.05
 #define MAX_EXCHANGES 32
 
-#define for_each_measure(i) for (int i = 0; i < OP_NR_MEASURES; i++)
+#define for_each_measure(i) for (int(i) = 0; (i) < OP_NR_MEASURES; (i)++)
 
 /* One measure's estimate, and what is known of its error. */
 struct guess {

@@ -39,13 +39,13 @@ static struct cgroup *find(const cgroups *self, uint64_t id)
 
 static void remember(cgroups *self, uint64_t id, const char *path)
 {
-	if (!id || find(self, id))
+	if (!id || !path || find(self, id))
 		return;
 
 	struct cgroup *cgroup = g_malloc0(sizeof(*cgroup) + strlen(path) + 1);
 
 	cgroup->id = id;
-	strcpy(cgroup->path, path);
+	g_stpcpy(cgroup->path, path);
 	g_hash_table_add(self->by_id, cgroup);
 }
 

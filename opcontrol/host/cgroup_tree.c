@@ -134,7 +134,7 @@ bool cgroup_tree_parse(struct cgroup_tree *self, const char *mounts, const char 
 		self->home = g_strdup("/");
 		return true;
 	}
-	strcpy(self->top, "/");
+	self->top[1] = '\0';
 	self->home = find_home(self, own_path ?: "/");
 	return self->home ||
 	       op_fail(error, OP_ERROR_UNSUPPORTED,

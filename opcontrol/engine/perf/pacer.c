@@ -13,6 +13,8 @@
 
 /* A long slice ends early rather than hold more in memory. */
 #define MAX_SLICE_SAMPLES 32768
+#define QUIET_SAMPLES 1024
+#define QUIET_DRAIN_NS (50 * OP_NS_PER_MS)
 
 /* Kernels have crashed when throttled events were rescheduled often. */
 #define THROTTLED_TURN_NS (100 * OP_NS_PER_MS)
@@ -27,6 +29,7 @@ struct timetable {
 	struct op_turn_budget turns, reads;
 	uint64_t start, slice_end, turn_end;
 	uint64_t calm_until;
+	bool is_quiet; /* the last slice left the rings nearly empty */
 };
 
 static uint64_t thread_time(void)
@@ -100,6 +103,22 @@ static void plan_slice(struct timetable *self, uint64_t now)
 	self->slice_end = now + MAX(ns, MAX_SLICE_NS);
 }
 
+static uint64_t samples_in(const struct op_slice *slice)
+{
+	uint64_t samples = 0;
+
+	op_for_each_bit(event, slice->active)
+		samples += slice->overflows[event];
+	return samples;
+}
+
+/* On a small budget, waking up for nothing would be a large part of the cost. */
+static uint64_t drain_interval(const struct timetable *self)
+{
+	return self->is_quiet && self->turns.budget < OP_DEFAULT_BUDGET ? QUIET_DRAIN_NS
+									: MAX_SLICE_NS;
+}
+
 static void timetable_follow(struct timetable *self, const struct op_slice *slice, bool rotated)
 {
 	uint64_t busy_cpus = slice->ns / MAX(slice->end - slice->start, 1);
@@ -111,6 +130,7 @@ static void timetable_follow(struct timetable *self, const struct op_slice *slic
 		plan_turn(self, slice->end);
 	}
 	plan_slice(self, slice->end);
+	self->is_quiet = samples_in(slice) < QUIET_SAMPLES;
 	if (slice->throttled)
 		self->calm_until = slice->end + THROTTLE_MEMORY_NS;
 	if (rotated && slice->end < self->calm_until)
@@ -179,8 +199,8 @@ static enum lane_step await_step(struct pacer *pacer, const struct timetable *ti
 		if (pacer->may_doze)
 			doze_watch(pacer->doze);
 
-		enum lane_step asked =
-			sleep_until(pacer, MIN(due, op_now() + MAX_SLICE_NS), delivered_until);
+		enum lane_step asked = sleep_until(
+			pacer, MIN(due, op_now() + drain_interval(timetable)), delivered_until);
 
 		*cost_ns = thread_time() - used;
 
