@@ -4,8 +4,8 @@
 # how they get them.
 
 BUILD_PACKAGES=(
-	autoconf binutils-dev gcc libc6-dev libglib2.0-dev libiberty-dev libjansson-dev libpfm4-dev
-	libpopt-dev libzstd-dev make pkgconf xz-utils zlib1g-dev
+	autoconf binutils-dev gcc libc6-dev libdw-dev libelf-dev libglib2.0-dev libiberty-dev
+	libjansson-dev liblzma-dev libpfm4-dev libpopt-dev libzstd-dev make pkgconf xz-utils zlib1g-dev
 )
 TEST_PACKAGES=(
 	check clang clang-format clang-tidy flake8 g++ git golang-go libclang-rt-dev linux-perf mandoc

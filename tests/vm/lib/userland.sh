@@ -4,11 +4,14 @@
 
 SYSROOT_PACKAGES=(
 	binutils-dev libc6-dev libglib2.0-dev libiberty-dev libjansson-dev libpfm4-dev libpopt-dev
-	libzstd-dev zlib1g-dev busybox dash kmod linux-perf util-linux
+	libdw-dev libelf-dev liblzma-dev libzstd-dev zlib1g-dev busybox dash kmod linux-perf util-linux
 )
 TOOLS=(busybox chrt dash flock kmod perf setpriv taskset)
 # What the checkout's programs may load, beyond what the tools do.
-LIBRARIES=(libgcc_s.so.1 libglib-2.0.so.0 libjansson.so.4 libpfm.so.4 libpopt.so.0 libzstd.so.1)
+LIBRARIES=(
+	libdw.so.1 libelf.so.1 libgcc_s.so.1 libglib-2.0.so.0 libjansson.so.4 liblzma.so.5 libpfm.so.4
+	libpopt.so.0 libzstd.so.1
+)
 
 needed_libraries() {
 	readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'
