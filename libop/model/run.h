@@ -49,7 +49,7 @@ struct op_run_info {
 /* If so, a lane's number is its CPU's. */
 static inline bool op_lanes_are_cpus(const struct op_run_info *info)
 {
-	return info->scope == OP_SCOPE_SYSTEM || info->scope == OP_SCOPE_CGROUP;
+	return info->scope == OP_SCOPE_SYSTEM;
 }
 
 /* Whether it is of unrelated programs, rather than of one and what that started. */

@@ -51,8 +51,9 @@ void counter_free(counter *self)
 	g_free(self);
 }
 
-/* A cgroup's clocks stand still while none of its tasks runs. */
-static bool includes_idle(const struct target *target)
+/* Their lanes are CPUs, idle time included. A cgroup's clock stands while none of its tasks runs.
+ */
+static bool is_whole_cpus(const struct target *target)
 {
 	return target_is_cpus(target) && target->kind != TARGET_CGROUP;
 }
@@ -61,7 +62,7 @@ static void read_idle_time(counter *self)
 {
 	g_clear_pointer(&self->idle_at_start, g_array_unref);
 	self->idle_at_start = self->idle_at_end;
-	self->idle_at_end = includes_idle(self->feed.job->target) ? idle_time_read() : NULL;
+	self->idle_at_end = is_whole_cpus(self->feed.job->target) ? idle_time_read() : NULL;
 }
 
 static void begin_stretch(counter *self, uint64_t start)
@@ -147,7 +148,7 @@ static uint32_t group_of(enum lane_split split, uint32_t lane)
 static void add_lane(const counter *self, struct sum *sum, uint32_t number, GArray *lane)
 {
 	bool is_cpu =
-		target_is_cpus(self->feed.job->target) || self->feed.job->split == SPLIT_BY_CPU;
+		is_whole_cpus(self->feed.job->target) || self->feed.job->split == SPLIT_BY_CPU;
 	struct op_event local;
 
 	if (self->idle_at_start) {

@@ -2,6 +2,7 @@
 """Recording one cgroup, and selecting cgroups in reports, against known numbers of page faults."""
 
 import json
+import os
 import shlex
 import shutil
 import subprocess
@@ -59,6 +60,16 @@ def test_a_cgroup_includes_those_below_it_and_not_its_neighbour(sh, top):
     assert units(sh, "cgroup:worker") == 2
     assert chosen.path in text(sh, "--summary")
     assert f"(cgroup {chosen.path})" in text(sh, "--sessions", "--format=json")
+
+
+def test_a_cgroups_work_is_selected_by_cpu(sh, top):
+    cpus = sorted(os.sched_getaffinity(0))
+    if len(cpus) < 2:
+        pytest.skip("it takes two CPUs")
+    sh.record([EVENT, f"--cgroup={top.path}"],
+              *script(["taskset", "-c", cpus[0], *work(top, 1)],
+                      ["taskset", "-c", cpus[1], *work(top, 2)]))
+    assert [units(sh, f"cpu:{cpu}") for cpu in cpus[:2]] == [1, 2]
 
 
 def test_reports_select_by_path_unit_container_and_glob(sh, top):
