@@ -23,13 +23,26 @@ struct op_record *op_record_slice(const struct op_slice *slice)
 	return record;
 }
 
+static size_t frames_size(const struct op_raw_sample *sample)
+{
+	return sample->depth * sizeof(*sample->frames);
+}
+
 struct op_record *op_record_sample(uint64_t time, const struct op_raw_sample *sample)
 {
-	struct op_record *record = new_record(OP_RECORD_SAMPLE, time, sample->frames,
-					      sample->depth * sizeof(*sample->frames));
+	struct op_record *record =
+		g_malloc(sizeof(*record) + frames_size(sample) + sample->user.size);
+	uint64_t *frames = (uint64_t *)(record + 1);
 
+	record->type = OP_RECORD_SAMPLE;
+	record->time = time;
 	record->sample = *sample;
-	record->sample.frames = (uint64_t *)(record + 1);
+	record->sample.frames = frames;
+	if (sample->depth)
+		memcpy(frames, sample->frames, frames_size(sample));
+	if (sample->user.size)
+		record->sample.user.bytes =
+			memcpy(frames + sample->depth, sample->user.bytes, sample->user.size);
 	return record;
 }
 
@@ -100,7 +113,7 @@ size_t op_record_size(const struct op_record *record)
 	case OP_RECORD_SLICE:
 		return sizeof(*record) + sizeof(*record->slice);
 	case OP_RECORD_SAMPLE:
-		return sizeof(*record) + record->sample.depth * sizeof(*record->sample.frames);
+		return sizeof(*record) + frames_size(&record->sample) + record->sample.user.size;
 	case OP_RECORD_MAPPING:
 		return sizeof(*record) + strlen(record->mapping.path) + 1;
 	case OP_RECORD_CGROUP:

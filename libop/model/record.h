@@ -75,6 +75,18 @@ struct op_slice {
 					    */
 };
 
+struct op_user_registers {
+	uint64_t ip, sp, fp;
+	uint64_t lr; /* arm64's link register; 0 elsewhere */
+};
+
+/* A 64-bit task as it last was in user mode. The copy holds its secrets: never store it. */
+struct op_user_stack {
+	struct op_user_registers registers; /* all 0 if the sample has none */
+	uint32_t size;			    /* may be less than was asked for, even 0 */
+	const uint8_t *bytes;		    /* from the stack pointer upwards */
+};
+
 struct op_raw_sample {
 	uint32_t lane, event, cpu, pid, tid;
 	uint64_t period;
@@ -82,6 +94,8 @@ struct op_raw_sample {
 	uint32_t depth;	       /* at least 1 */
 	uint32_t kernel_depth; /* this many of the frames, the first, are in the kernel */
 	uint64_t *frames;      /* the sampled address, then return addresses, innermost first */
+	/* If it has registers, what is unwound from it replaces the frames in user space. */
+	struct op_user_stack user;
 };
 
 /* Executable memory appeared in a process, replacing whatever was there. */

@@ -70,6 +70,19 @@ enum op_image_kind {
 	OP_IMAGE_KERNEL,  /* offsets count from the start of its text, as do a module's */
 	OP_IMAGE_MODULE,
 	OP_IMAGE_MEMORY, /* the vdso or anonymous memory; offsets count from its start */
+	OP_IMAGE_CUT,	 /* no code: the outermost frame of a stack that lacks its outer callers */
+};
+
+#define OP_CUT_IMAGE_PATH "[cut]"
+
+/* Why a stack ends early: the offset of its frame in the image of kind OP_IMAGE_CUT. */
+enum op_cut_reason {
+	OP_CUT_DEPTH,	   /* it is deeper than --callgraph */
+	OP_CUT_SHORT_COPY, /* it is larger than the part that was copied */
+	OP_CUT_NO_RULE,	   /* code has neither a usable unwind rule nor a frame pointer */
+	OP_CUT_UNREADABLE, /* a binary, or its unwind rules, could not be read */
+	OP_CUT_UNMAPPED,   /* a return address is in no known mapping */
+	OP_NR_CUT_REASONS,
 };
 
 struct op_image {

@@ -72,7 +72,7 @@ static bool decode_image(struct op_names *names, struct op_cursor *in)
 	struct op_image image;
 
 	image.id = op_get_u32(in);
-	image.kind = op_get_at_most(in, OP_IMAGE_MEMORY);
+	image.kind = op_get_at_most(in, OP_IMAGE_CUT);
 	image.path = keep_name(names, in);
 	image.build_id = keep_name(names, in);
 	image.problem = keep_name(names, in);

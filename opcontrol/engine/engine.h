@@ -44,6 +44,8 @@ struct engine_job {
 	uint64_t interval_ns; /* of a turn; 0 to follow the budget */
 	uint32_t budget;      /* see libop/model/budget.h */
 	unsigned int stack_depth;
+	/* Bytes of user stack that a sample copies, a multiple of 8; 0 to follow frame pointers. */
+	unsigned int stack_copy_size;
 	bool counts_only;
 	enum lane_split split; /* only without samples */
 	bool caps_counters;    /* the plan was made for --counters */
