@@ -15,9 +15,15 @@ struct op_binary {
 
 struct op_function {
 	const struct op_binary *binary;
-	char *name; /* not demangled; NULL for all of the binary that no symbol covers */
+	char *name; /* not demangled; NULL if it has none */
 	uint64_t offset, address, size;
 };
+
+/* If not, it stands for all of the binary that no symbol covers. */
+static inline bool op_function_has_bounds(const struct op_function *function)
+{
+	return function->name || function->size;
+}
 
 struct op_place {
 	const struct op_function *function;

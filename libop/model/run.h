@@ -101,8 +101,14 @@ struct op_symbol {
 	uint32_t image;
 	uint64_t offset, size;
 	uint64_t address; /* as linked: what nm and objdump show */
-	const char *name; /* as in the binary, not demangled */
+	const char *name; /* as in the binary, not demangled; or "" */
 };
+
+/* A function of which only the bounds are known, as from a stripped binary's unwind table. */
+static inline bool op_symbol_is_nameless(const struct op_symbol *symbol)
+{
+	return !*symbol->name;
+}
 
 struct op_location {
 	uint32_t image;

@@ -45,7 +45,9 @@ static gboolean equal_functions(const void *left, const void *right)
 {
 	const struct op_function *a = left, *b = right;
 
-	return a->binary == b->binary && a->offset == b->offset && g_strcmp0(a->name, b->name) == 0;
+	return a->binary == b->binary && a->offset == b->offset &&
+	       op_function_has_bounds(a) == op_function_has_bounds(b) &&
+	       g_strcmp0(a->name, b->name) == 0;
 }
 
 op_name_pool *op_name_pool_new(void)
@@ -95,6 +97,8 @@ const struct op_function *op_name_pool_function(op_name_pool *pool, const struct
 	if (symbol)
 		key = (struct op_function){ binary, (char *)symbol->name, symbol->offset,
 					    symbol->address, symbol->size };
+	if (symbol && op_symbol_is_nameless(symbol))
+		key.name = NULL;
 
 	struct op_function *function = g_hash_table_lookup(pool->functions, &key);
 

@@ -71,7 +71,7 @@ char *export_frame_name(const struct op_function *function, enum demangling dema
 {
 	g_autofree char *name = name_of_function(function, demangling);
 
-	if (function->name && *name)
+	if (op_function_has_bounds(function) && *name)
 		return g_steal_pointer(&name);
 
 	g_autofree char *file = g_path_get_basename(function->binary->path);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/model/names.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,10 +38,20 @@ static char *demangle(const char *name)
 	return whole;
 }
 
+static char *name_by_address(const struct op_function *function)
+{
+	g_autofree char *file = g_path_get_basename(function->binary->path);
+	g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, file, function->address);
+
+	return op_printable(name);
+}
+
 char *name_of_function(const struct op_function *function, enum demangling demangling)
 {
-	if (!function->name)
+	if (!op_function_has_bounds(function))
 		return g_strdup(function->binary->problem ? "(no symbols)" : "(unknown)");
+	if (!function->name)
+		return name_by_address(function);
 	if (demangling == DEMANGLE_NONE)
 		return op_printable(function->name);
 
