@@ -26,15 +26,28 @@ race_hotplug() {
 	done
 }
 
-race_cgroups() {
-	while [ ! -e finished ]; do
-		mkdir -p $CGROUPS/soak/busy
-		sleep 3
-		until [ -e finished ] || rmdir $CGROUPS/soak/busy; do
-			echo 1 >$CGROUPS/soak/busy/cgroup.kill
-		done
-		echo >>removed
+# The targets end while they are being recorded, however slow the guest.
+once_recording() {
+	until [ -e oprofile_data/samples/current/run-000001.opmux ] || [ -e ended ]; do
+		sleep 0.2
+	done
+	sleep 1
+}
+
+end_process() {
+	until [ -e ending ]; do faults 20; done >/dev/null &
+	echo $! >target
+	once_recording
+	: >ending
+}
+
+remove_cgroup() {
+	once_recording
+	until rmdir $CGROUPS/soak/busy; do
+		echo 1 >$CGROUPS/soak/busy/cgroup.kill
+		sleep 0.1
 	done 2>/dev/null
+	echo >>removed
 }
 
 # The kernel lowers the rate by itself, so each recording gets it anew.
@@ -45,10 +58,19 @@ throttle() {
 
 # attempt ENGINE KIND EVENTS INTERVAL: the races may make opcontrol refuse, but not die or hang.
 attempt() {
+	rm -f ended ending target
+	mkdir -p $CGROUPS/soak/busy
 	case $2 in
 	command) set -- "$@" -- sh -c 'faults 50 & faults 50; wait' ;;
-	pid) set -- "$@" "--pid=$(sh -c 'sleep 2; faults 50' >/dev/null 2>&1 & echo $!)" ;;
-	cgroup) set -- "$@" --cgroup=soak/busy -- sleep 2 ;;
+	pid)
+		end_process &
+		until [ -s target ]; do sleep 0.1; done
+		set -- "$@" "--pid=$(cat target)"
+		;;
+	cgroup)
+		remove_cgroup &
+		set -- "$@" --cgroup=soak/busy
+		;;
 	system) set -- "$@" --system-wide -- sleep 2 ;;
 	esac
 	label="$1 $2" engine=$1 list=$3 interval=$4
@@ -57,7 +79,9 @@ attempt() {
 	timeout -s KILL 300 opcontrol --engine="$engine" --counters=2 --callgraph=8 --event="$list" \
 		--mux-interval="$interval" "$@" >/dev/null 2>said
 	status=$?
-	[ $status != 0 ] || opreport -l >/dev/null 2>>said || status=unreadable
+	: >ended
+	case $label in *pid | *cgroup) wait $! ;; esac
+	[ $status != 0 ] || opreport --format=json -l >/dev/null 2>>said || status=unreadable
 	echo "$label $status $(grep -c throttl said) $(grep -m 1 '^op.*: ' said)"
 	rm -rf oprofile_data
 }
@@ -67,9 +91,8 @@ must mount -t cgroup2 none $CGROUPS
 : >removed
 fork_load &
 race_hotplug &
-race_cgroups &
 end=$(($(date +%s) + $1))
-while [ "$(date +%s)" -lt $end ]; do
+while :; do
 	for settings in "$FAST 1" "$AUTOMATIC 0"; do
 		for kind in command pid cgroup system; do
 			for engine in driver perf; do
@@ -77,6 +100,7 @@ while [ "$(date +%s)" -lt $end ]; do
 				attempt $engine $kind $settings
 			done
 		done
+		[ "$(date +%s)" -lt $end ] || break 2
 	done
 done >attempts
 : >finished
