@@ -71,12 +71,17 @@ void op_gate_review(void *unused)
 	local_irq_restore(flags);
 }
 
+/* Software events come with interrupts on, and the bell must not ring after the gate's removal. */
 void op_gate_knock(void)
 {
-	struct op_gate *gate = this_cpu_read(gates);
+	struct op_gate *gate;
+	unsigned long flags;
 
+	local_irq_save(flags);
+	gate = this_cpu_read(gates);
 	if (gate)
 		visit(gate);
+	local_irq_restore(flags);
 }
 
 static void install_here(void *gate)
