@@ -57,7 +57,7 @@ static int add_counter(struct op_bank *bank, unsigned int event)
 	bank->nr_counters++;
 	if (!is_software_event(perf))
 		bank->hardware |= BIT(event);
-	return 0;
+	return op_gate_may_read(perf) ? 0 : -EXDEV;
 }
 
 static int aim(struct op_counter *counter, unsigned int event)
@@ -74,6 +74,8 @@ static int refuse_event(int err, unsigned int event, unsigned int cpu)
 		cause = "this machine cannot count or sample it";
 	else if (err == -ENOSPC || err == -EBUSY)
 		cause = "its counters are all taken";
+	else if (err == -EXDEV)
+		cause = "a device cannot count for a target";
 	return op_refuse(err, "event %u on CPU %u: %s (%pe)", event, cpu, cause, ERR_PTR(err));
 }
 

@@ -7,6 +7,12 @@
 
 static DEFINE_PER_CPU(struct op_gate *, gates);
 
+/* Gates read under the runqueue's lock, and a device's driver may take locks of its own. */
+bool op_gate_may_read(const struct perf_event *perf)
+{
+	return op_target_is_system() || perf->pmu->task_ctx_nr != perf_invalid_context;
+}
+
 /* What perf_event_read_local() does, which modules may not call. */
 static u64 count_of(struct perf_event *perf, u64 now)
 {

@@ -34,6 +34,9 @@ struct op_gate {
 	struct op_share share;
 };
 
+/* False for the counter of a device, if there is a target. */
+bool op_gate_may_read(const struct perf_event *perf);
+
 /* From any CPU, with the gate's online. They run there, and wait. */
 void op_gate_install(struct op_gate *gate, unsigned int cpu, struct irq_work *bell);
 void op_gate_remove(struct op_gate *gate);

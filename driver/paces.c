@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
+#include "gate.h"
 #include "paces.h"
 
 void op_paces_create(struct op_paces *paces, unsigned int cpu)
@@ -13,6 +14,10 @@ void op_paces_create(struct op_paces *paces, unsigned int cpu)
 		perf = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
 		if (IS_ERR(perf))
 			continue;
+		if (!op_gate_may_read(perf)) {
+			perf_event_release_kernel(perf);
+			continue;
+		}
 		paces->perf[pace] = perf;
 		if (!is_software_event(perf))
 			paces->hardware |= BIT(pace);
