@@ -51,9 +51,11 @@ static u64 shortest_period(unsigned int event)
 /* The period that keeps the samples of @count events in @ns far enough apart. */
 static u64 period_for(const struct op_rate *rate, u64 count, u64 ns)
 {
-	u64 period = mul_u64_u64_div_u64(count, READ_ONCE(rate->distance_ns), ns ?: 1);
-
-	return min(period, MAX_PERIOD);
+	ns = ns ?: 1;
+	/* On x86 a quotient of over 64 bits traps. */
+	if (div64_u64(count, ns) > U32_MAX)
+		return MAX_PERIOD;
+	return min(mul_u64_u64_div_u64(count, READ_ONCE(rate->distance_ns), ns), MAX_PERIOD);
 }
 
 static void set_period(struct op_rates *rates, unsigned int event, unsigned long on, u64 count,
