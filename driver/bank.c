@@ -16,6 +16,7 @@
  * no counters of their own, but borrow a register for each turn.
  */
 struct op_bank {
+	struct rcu_head rcu;
 	unsigned long on, hardware;
 	u32 random;
 	struct op_counter *counter_of[OPROFILE_MAX_EVENTS]; /* of a watchpoint, only while on */
@@ -134,8 +135,7 @@ void op_bank_destroy(struct op_bank *bank)
 	while (bank->nr_counters)
 		perf_event_release_kernel(bank->counters[--bank->nr_counters].perf);
 	/* The release's interrupt can land inside a software event's handler, which goes on. */
-	synchronize_rcu_expedited();
-	kvfree(bank);
+	kvfree_rcu(bank, rcu);
 }
 
 unsigned int op_bank_nr_registers(const struct op_bank *bank)

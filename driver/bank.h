@@ -26,6 +26,8 @@ static inline unsigned long op_context_switches(void)
 
 /* Never from a CPU hotplug callback: perf takes the hotplug lock in both. */
 struct op_bank *op_bank_create(unsigned int cpu);
+
+/* Its handlers may go on until an RCU grace period has passed. */
 void op_bank_destroy(struct op_bank *bank);
 
 unsigned int op_bank_nr_registers(const struct op_bank *bank);

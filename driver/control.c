@@ -30,6 +30,8 @@ static void stop_lanes(void)
 		op_lane_halt(cpu);
 	for_each_possible_cpu(cpu)
 		op_lane_release(cpu);
+	/* The last handlers still use the plan, the target and the buffer. */
+	synchronize_rcu_expedited();
 }
 
 static int start_lanes(void)
