@@ -13,7 +13,7 @@
 void op_schedule_reset(struct op_schedule *schedule)
 {
 	*schedule = (struct op_schedule) {};
-	spin_lock_init(&schedule->lock);
+	seqlock_init(&schedule->lock);
 	op_turn_budget_init(&schedule->budget, op_plan.budget, get_random_u32());
 }
 
@@ -79,25 +79,39 @@ struct op_step op_schedule_join(struct op_schedule *schedule, unsigned int nr_re
 	u64 now = ktime_get_ns();
 	struct op_step step;
 
-	spin_lock(&schedule->lock);
+	write_seqlock(&schedule->lock);
 	if (!schedule->start) {
 		schedule->start = now;
 		begin_at_random(schedule, nr_registers, now);
 	}
 	catch_up(schedule, now);
 	step = schedule->step;
-	spin_unlock(&schedule->lock);
+	write_sequnlock(&schedule->lock);
 	return step;
 }
 
-/* The first lane to come decides for all. */
+static struct op_step present_step(struct op_schedule *schedule)
+{
+	struct op_step step;
+	unsigned int sequence;
+
+	do {
+		sequence = read_seqbegin(&schedule->lock);
+		step = schedule->step;
+	} while (read_seqretry(&schedule->lock, sequence));
+	return step;
+}
+
+/* All lanes come at about the same time. The first decides, and the others only read. */
 struct op_step op_schedule_next(struct op_schedule *schedule, const struct op_step *last,
 				const struct op_outcome *outcome)
 {
 	u64 now = ktime_get_ns();
-	struct op_step step;
+	struct op_step step = present_step(schedule);
 
-	spin_lock(&schedule->lock);
+	if (step.end > now)
+		return step;
+	write_seqlock(&schedule->lock);
 	if (outcome->cost_ns)
 		op_turn_budget_spend(&schedule->budget, outcome->cost_ns);
 	if (schedule->step.end <= now) {
@@ -111,6 +125,6 @@ struct op_step op_schedule_next(struct op_schedule *schedule, const struct op_st
 			move_on(schedule, served, now);
 	}
 	step = schedule->step;
-	spin_unlock(&schedule->lock);
+	write_sequnlock(&schedule->lock);
 	return step;
 }

@@ -6,7 +6,7 @@
 #ifndef OP_SCHEDULE_H
 #define OP_SCHEDULE_H
 
-#include <linux/spinlock.h>
+#include <linux/seqlock.h>
 
 #include "libop/model/budget.h"
 #include "turns.h"
@@ -19,7 +19,7 @@ struct op_step {
 };
 
 struct op_schedule {
-	spinlock_t lock; /* guards the rest */
+	seqlock_t lock; /* guards the rest */
 	struct op_turns turns;
 	struct op_turn_budget budget;
 	u64 start, turn_end;
