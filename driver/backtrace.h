@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Call chains. Safe in NMI context. */
+/* Call chains, and copies of user stacks. Safe in NMI context. */
 #ifndef OP_BACKTRACE_H
 #define OP_BACKTRACE_H
 
@@ -16,8 +16,11 @@ struct pt_regs *op_user_regs(void);
 
 /*
  * Sets the frames of @sample, which has room for OP_MAX_FRAMES, to the address in @regs and up to
- * @callers more. Returns false if the chain was cut short.
+ * the plan's depth of callers. Returns false if the chain was cut short.
  */
-bool op_backtrace(struct oprofile_sample *sample, struct pt_regs *regs, unsigned int callers);
+bool op_backtrace(struct oprofile_sample *sample, struct pt_regs *regs);
+
+/* Returns the size of @stack with its bytes, or 0 if the plan or the task calls for no copy. */
+size_t op_copy_user_stack(struct oprofile_user_stack *stack, struct pt_regs *regs);
 
 #endif

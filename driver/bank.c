@@ -24,6 +24,7 @@ struct op_bank {
 	struct op_counter counters[OPROFILE_MAX_EVENTS]; /* the registers first */
 	struct op_paces paces;
 	struct op_sampler sampler;
+	u64 scratch[]; /* the sampler's */
 };
 
 /* Perf then calls the handler once for each hit, with what the hit adds, and never throttles. */
@@ -113,13 +114,14 @@ static int add_events(struct op_bank *bank)
 
 struct op_bank *op_bank_create(unsigned int cpu)
 {
-	struct op_bank *bank = kvzalloc_node(sizeof(*bank), GFP_KERNEL, cpu_to_node(cpu));
+	size_t size = sizeof(struct op_bank) + OP_MAX_NESTING * op_max_sample_size();
+	struct op_bank *bank = kvzalloc_node(size, GFP_KERNEL, cpu_to_node(cpu));
 	int err;
 
 	if (!bank)
 		return ERR_PTR(op_refuse(-ENOMEM, "out of memory"));
 	bank->random = get_random_u32();
-	op_sampler_init(&bank->sampler, cpu);
+	op_sampler_init(&bank->sampler, cpu, bank->scratch);
 	err = add_watchpoints(bank) ?: add_events(bank);
 	if (err) {
 		op_bank_destroy(bank);

@@ -31,6 +31,9 @@ static DEFINE_PER_CPU(struct ring *, rings);
 static unsigned long ring_words, room[OP_NR_URGENCIES], wake_level, read_words;
 static struct pid_namespace *pid_namespace;
 
+/* Only grows while the buffer is open, because records of that size may be waiting. */
+static size_t largest_record;
+
 static DECLARE_WAIT_QUEUE_HEAD(reader_wait);
 static bool ready, stopped;
 
@@ -75,8 +78,17 @@ int op_buffer_open(void)
 	room[OP_URGENCY_LAST_SLICE] = ring_words;
 	wake_level = min(sample_words / 2, (read_words - watershed) / num_online_cpus());
 	pid_namespace = get_pid_ns(task_active_pid_ns(current));
+	largest_record = OPROFILE_MAX_RECORD_SIZE;
 	WRITE_ONCE(ready, false);
 	WRITE_ONCE(stopped, false);
+	return 0;
+}
+
+int op_buffer_allow_records(size_t size)
+{
+	if (size / WORD > min(room[OP_URGENCY_SAMPLE], read_words))
+		return op_refuse(-ENOSPC, "a sample may not fit; raise the sizes of the buffers");
+	WRITE_ONCE(largest_record, max(largest_record, size));
 	return 0;
 }
 
@@ -115,6 +127,20 @@ static u64 *word_at(struct ring *ring, unsigned long position)
 	return &ring->words[position & (ring_words - 1)];
 }
 
+/* Of @length words from @position, those that come before the ring wraps. */
+static unsigned long words_before_end(unsigned long position, unsigned long length)
+{
+	return min(length, ring_words - (position & (ring_words - 1)));
+}
+
+static void fill(struct ring *ring, unsigned long position, const u64 *words, unsigned long length)
+{
+	unsigned long before_end = words_before_end(position, length);
+
+	memcpy(word_at(ring, position), words, before_end * WORD);
+	memcpy(ring->words, words + before_end, (length - before_end) * WORD);
+}
+
 static bool write_record(const struct oprofile_record *record, enum op_urgency urgency)
 {
 	struct ring *ring = per_cpu(rings, record->cpu);
@@ -128,8 +154,7 @@ static bool write_record(const struct oprofile_record *record, enum op_urgency u
 			return false;
 	} while (!atomic_long_try_cmpxchg(&ring->head, &head, head + length));
 
-	for (long i = 1; i < length; i++)
-		*word_at(ring, head + i) = words[i];
+	fill(ring, head + 1, words + 1, length - 1);
 	/* The rest of the record is visible before its first word: pairs with whole_records(). */
 	smp_store_release(word_at(ring, head), words[0]);
 
@@ -185,7 +210,7 @@ static long read_ring(unsigned int cpu, u64 __user *to, unsigned long limit)
 	if (!length)
 		return 0;
 	from = word_at(ring, ring->tail);
-	before_end = min_t(unsigned long, length, ring->words + ring_words - from);
+	before_end = words_before_end(ring->tail, length);
 	if (copy_to_user(to, from, before_end * WORD) ||
 	    copy_to_user(to + before_end, ring->words, (length - before_end) * WORD))
 		return -EFAULT;
@@ -227,9 +252,9 @@ ssize_t op_buffer_read(struct file *file, char __user *to, size_t size, loff_t *
 	bool blocks = !(file->f_flags & O_NONBLOCK);
 	ssize_t result;
 
-	if (size < OPROFILE_MAX_RECORD_SIZE)
-		return -EINVAL;
 	do {
+		if (size < READ_ONCE(largest_record))
+			return -EINVAL;
 		if (blocks && wait_event_interruptible(reader_wait, is_readable()))
 			return -ERESTARTSYS;
 		if (mutex_lock_interruptible(&read_lock))

@@ -18,6 +18,7 @@ enum op_urgency {
 /* These need op_lock. Nothing may be writing when the buffer closes. */
 int op_buffer_open(void);
 void op_buffer_close(void);
+int op_buffer_allow_records(size_t size);
 int op_buffer_add_cpu(unsigned int cpu);
 void op_buffer_set_stopped(bool stopped);
 

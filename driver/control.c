@@ -80,6 +80,21 @@ void op_stop(void)
 	enabled = false;
 }
 
+/* Only the present reader can ask for copies, so that they never surprise a later one. */
+int op_set_user_stack_size(size_t size)
+{
+	int err;
+
+	if (op_is_enabled())
+		return -EBUSY;
+	if (!buffer_is_open || !IS_ALIGNED(size, sizeof(u64)))
+		return -EINVAL;
+	err = op_buffer_allow_records(OPROFILE_MAX_RECORD_SIZE + size);
+	if (!err)
+		op_settings.user_stack_size = size;
+	return err;
+}
+
 void op_end_slices(void)
 {
 	unsigned int cpu;
@@ -123,6 +138,7 @@ static int release_buffer(struct inode *inode, struct file *file)
 	op_probes_detach();
 	op_target_close();
 	op_buffer_close();
+	op_settings.user_stack_size = 0;
 	buffer_is_open = false;
 	mutex_unlock(&op_lock);
 	return 0;

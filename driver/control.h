@@ -18,6 +18,7 @@ void op_control_exit(void);
 bool op_is_enabled(void);
 int op_start(void);
 void op_stop(void);
+int op_set_user_stack_size(size_t size);
 
 void op_end_slices(void);
 

@@ -183,6 +183,11 @@ static int set_count(const struct op_file *file, unsigned int index, u64 value)
 	return err;
 }
 
+static int set_user_stack_size(const struct op_file *file, unsigned int index, u64 size)
+{
+	return op_set_user_stack_size(size);
+}
+
 static int follow_process(const struct op_file *file, unsigned int index, u64 pid)
 {
 	return op_is_enabled() ? -EBUSY : op_target_add_process(pid);
@@ -286,6 +291,8 @@ const struct op_file op_root_files[] = {
 	{ "follow_command", 0200, NULL, NULL, follow_command, 0, 1, S32_MAX },
 	{ "follow_cgroup", 0200, NULL, NULL, follow_cgroup, 0, 0, S32_MAX },
 	SETTING(backtrace_depth, 0, OPROFILE_MAX_DEPTH),
+	{ "user_stack_size", 0644, NULL, get_setting, set_user_stack_size, FIELD(user_stack_size),
+	  0, OPROFILE_MAX_USER_STACK_SIZE },
 	SETTING(buffer_size, OPROFILE_MAX_RECORD_SIZE / sizeof(u64), 1 << 24),
 	SETTING(buffer_watershed, 0, 1 << 24),
 	SETTING(cpu_buffer_size, 256, 1 << 20),

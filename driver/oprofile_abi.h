@@ -20,7 +20,8 @@
 #define OPROFILE_MAX_EVENTS 32
 #define OPROFILE_MAX_PACES 3
 #define OPROFILE_MAX_DEPTH 255
-/* A read must offer at least this many bytes. */
+#define OPROFILE_MAX_USER_STACK_SIZE 61440
+/* A read must offer at least this many bytes, plus user_stack_size. */
 #define OPROFILE_MAX_RECORD_SIZE 4096
 
 enum oprofile_record_type {
@@ -60,6 +61,18 @@ struct oprofile_sample {
 /* Follows a sample's frames, if its size leaves room. */
 struct oprofile_sample_tail {
 	__u64 cgroup; /* the task's, by its id in the cgroup2 hierarchy */
+};
+
+/*
+ * Follows a sample's tail, if its size leaves room: only with user_stack_size, and for a 64-bit
+ * task. The sample's only frame in user space is then ip, and its callers are left to the reader.
+ */
+struct oprofile_user_stack {
+	__u64 ip, sp, fp; /* as the task was last in user mode */
+	__u64 lr; /* arm64's link register; 0 elsewhere */
+	__u32 size; /* a multiple of 8; less than user_stack_size if a page was unreadable */
+	__u32 reserved;
+	__u8 bytes[]; /* from sp upwards */
 };
 
 struct oprofile_reading {

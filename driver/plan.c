@@ -228,6 +228,7 @@ int op_plan_make(void)
 	op_plan.budget = op_settings.budget;
 	op_plan.max_sample_rate = op_settings.max_sample_rate;
 	op_plan.depth = op_settings.backtrace_depth;
+	op_plan.user_stack_size = op_settings.user_stack_size;
 
 	for (unsigned int i = 0; i < OPROFILE_MAX_EVENTS; i++) {
 		int err = op_settings.events[i].enabled ? add_event(i) : 0;

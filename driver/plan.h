@@ -25,6 +25,7 @@ struct op_event_settings {
 struct op_settings {
 	u64 buffer_size, buffer_watershed, cpu_buffer_size;
 	u64 backtrace_depth, time_slice, auto_time_slice;
+	u64 user_stack_size; /* 0 while the buffer is closed */
 	u64 budget, max_sample_rate;
 	u64 counters; /* 0: as many as were probed, for hardware events only */
 	struct op_event_settings events[OPROFILE_MAX_EVENTS + OPROFILE_MAX_PACES];
@@ -53,7 +54,7 @@ struct op_plan {
 	bool sleeps; /* lanes do, while there is nothing to measure */
 	u64 turn_ns; /* 0: as the budget allows */
 	u32 budget, max_sample_rate;
-	unsigned int depth;
+	unsigned int depth, user_stack_size;
 	struct perf_event_attr attrs[OPROFILE_MAX_EVENTS], pace_attrs[OPROFILE_MAX_PACES];
 };
 

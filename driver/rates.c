@@ -6,6 +6,7 @@
 
 /* What a sample costs beyond our handler, which cannot time it: the interrupt, and the reader. */
 #define UNSEEN_SAMPLE_NS 5000
+#define UNSEEN_UNWINDING_NS 5000
 
 /* Of the kernel's limit, the part that one event may use. */
 #define AUTOMATIC_PART 4
@@ -29,12 +30,13 @@ static bool is_automatic(unsigned int event)
 static u64 allowed_per_second(const struct op_rates *rates, unsigned int event, unsigned long on)
 {
 	u64 limit = op_plan.thinned & BIT(event) ? U32_MAX : READ_ONCE(rates->kernel_limit);
+	u64 unseen_ns = UNSEEN_SAMPLE_NS + (op_plan.user_stack_size ? UNSEEN_UNWINDING_NS : 0);
 	u64 affordable;
 
 	if (!is_automatic(event))
 		return limit / EXPLICIT_PART ?: 1;
 	affordable = op_sampling_budget(op_plan.budget) * (NSEC_PER_SEC / OP_BUDGET_WHOLE) /
-		     (UNSEEN_SAMPLE_NS + READ_ONCE(rates->handler_ns)) /
+		     (unseen_ns + READ_ONCE(rates->handler_ns)) /
 		     hweight_long((on | BIT(event)) & op_plan.automatic);
 	return min(affordable, limit / AUTOMATIC_PART) ?: 1;
 }

@@ -64,9 +64,10 @@ static u64 random_below(struct op_sampler *sampler, u64 limit)
 	return mul_u64_u32_shr(limit, op_random_below(&sampler->random, U32_MAX), 32);
 }
 
-void op_sampler_init(struct op_sampler *sampler, unsigned int cpu)
+void op_sampler_init(struct op_sampler *sampler, unsigned int cpu, void *scratch)
 {
 	sampler->cpu = cpu;
+	sampler->scratch = scratch;
 	sampler->random = get_random_u32();
 	op_rates_init(&sampler->rates);
 }
@@ -143,13 +144,15 @@ static void write_sample(struct oprofile_sample *sample, struct pt_regs *regs)
 
 	sample->pid = task_tgid_nr_ns(current, namespace);
 	sample->tid = task_pid_nr_ns(current, namespace);
-	if (!op_backtrace(sample, regs, op_plan.depth))
+	if (!op_backtrace(sample, regs))
 		op_stat_inc(cpu, OP_BACKTRACE_ABORTED);
 	if (!sample->frames[0])
 		op_stat_inc(cpu, OP_SAMPLE_INVALID_EIP);
 	tail = (void *)&sample->frames[sample->depth];
 	tail->cgroup = current_cgroup_id();
 	sample->head.size = (void *)(tail + 1) - (void *)sample;
+	if (sample->depth > sample->kernel_depth)
+		sample->head.size += op_copy_user_stack((void *)(tail + 1), regs);
 	if (!op_buffer_write(&sample->head, OP_URGENCY_SAMPLE))
 		op_stat_inc(cpu, OP_SAMPLE_LOST_OVERFLOW);
 }
@@ -171,7 +174,7 @@ static void take_sample(struct op_sampler *sampler, unsigned int event, u64 peri
 	} else if (level >= OP_MAX_NESTING) {
 		op_stat_inc(sampler->cpu, OP_SAMPLE_LOST_NESTED);
 	} else {
-		struct oprofile_sample *sample = (void *)sampler->scratch[level];
+		struct oprofile_sample *sample = sampler->scratch + level * op_max_sample_size();
 
 		*sample = (struct oprofile_sample) {
 			.head.type = OPROFILE_RECORD_SAMPLE,

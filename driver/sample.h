@@ -11,16 +11,19 @@
 /* Task, softirq, interrupt and NMI. */
 #define OP_MAX_NESTING 4
 
-#define OP_MAX_SAMPLE_SIZE							\
-	(sizeof(struct oprofile_sample) + OP_MAX_FRAMES * sizeof(u64) +		\
-	 sizeof(struct oprofile_sample_tail))
+static inline size_t op_max_sample_size(void)
+{
+	return sizeof(struct oprofile_sample) + OP_MAX_FRAMES * sizeof(u64) +
+	       sizeof(struct oprofile_sample_tail) + sizeof(struct oprofile_user_stack) +
+	       op_plan.user_stack_size;
+}
 
 /* One CPU's state, shared by its counters. */
 struct op_sampler {
 	unsigned int cpu;
 	u32 random;
 	local_t nesting;
-	u64 scratch[OP_MAX_NESTING][OP_MAX_SAMPLE_SIZE / sizeof(u64)];
+	void *scratch; /* room for the largest sample at each level of nesting */
 	struct op_rates rates;
 
 	/* By event and not by counter, because watchpoints share their registers. */
@@ -47,7 +50,7 @@ struct op_counter {
 	atomic64_t throttled_since, throttled_ns;
 };
 
-void op_sampler_init(struct op_sampler *sampler, unsigned int cpu);
+void op_sampler_init(struct op_sampler *sampler, unsigned int cpu, void *scratch);
 
 void op_handle_overflow(struct perf_event *perf, struct perf_sample_data *data,
 			struct pt_regs *regs);

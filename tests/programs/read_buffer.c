@@ -44,6 +44,21 @@ static void take_start(const struct oprofile_start *start)
 	slice_end[start->head.cpu] = start->head.time;
 }
 
+static void print_user_stack(const struct oprofile_sample *sample)
+{
+	const struct oprofile_sample_tail *tail = (const void *)&sample->frames[sample->depth];
+	const struct oprofile_user_stack *stack = (const void *)(tail + 1);
+	const char *end = (const char *)sample + sample->head.size;
+
+	if ((const char *)(stack + 1) > end)
+		return;
+	if ((const char *)stack->bytes + stack->size != end)
+		errx(1, "bad size of a user stack");
+	printf("\"ip\": %llu, \"sp\": %llu, \"fp\": %llu, \"lr\": %llu, ", stack->ip, stack->sp,
+	       stack->fp, stack->lr);
+	print_array("stack", (const void *)stack->bytes, (int)(stack->size / sizeof(__u64)));
+}
+
 static void take_sample(const struct oprofile_sample *sample)
 {
 	if (sample->head.size < sizeof(*sample) + sample->depth * sizeof(sample->frames[0]) ||
@@ -59,6 +74,7 @@ static void take_sample(const struct oprofile_sample *sample)
 		return;
 	printf("{");
 	print_array("frames", sample->frames, sample->depth);
+	print_user_stack(sample);
 	printf("\"kernel_depth\": %u, \"pid\": %u}\n", sample->kernel_depth, sample->pid);
 }
 
@@ -164,7 +180,7 @@ static int report_poll(int milliseconds)
 
 int main(int argc, char **argv)
 {
-	static __u64 words[8192];
+	static __u64 words[(OPROFILE_MAX_RECORD_SIZE + OPROFILE_MAX_USER_STACK_SIZE) / 8];
 	ssize_t length;
 
 	if (argc == 3 && !strcmp(argv[1], "poll"))

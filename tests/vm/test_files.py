@@ -10,7 +10,7 @@ guest = boot("files.sh")
 DEFAULTS = {
     "abi_version": 1, "backtrace_depth": 0, "buffer_size": 131072, "buffer_watershed": 32768,
     "cpu_buffer_size": 8192, "enable": 0, "pointer_size": 8, "time_slice": 1,
-    "auto_time_slice": 1, "budget": 50000, "max_sample_rate": 0}
+    "auto_time_slice": 1, "budget": 50000, "max_sample_rate": 0, "user_stack_size": 0}
 MACHINES = [{"counters": 0, "cpu_type": "timer"}, {"counters": 6, "cpu_type": "arm/armv8"}]
 EVENT_SETTINGS = ("enabled event count unit_mask extra kernel user type config config1 config2 set "
                   "extra_sets auto_count")

@@ -10,6 +10,9 @@
 #define DEFAULT_CPU_BUFFER_SIZE 8192
 /* Few stacks are deeper, whatever depth is allowed. */
 #define USUAL_DEPTH 48
+/* That a CPU's buffer holds at their full size, by default and at least. */
+#define USUAL_STACK_COPIES 192
+#define FEWEST_STACK_COPIES 4
 #define DESCENDANT_ROUNDS 2
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -45,24 +48,32 @@ bool driver_config_check(const struct engine_job *job, GError **error)
 	return true;
 }
 
+static size_t user_stack_size(const struct engine_job *job)
+{
+	return MIN(job->stack_copy_size, OPROFILE_MAX_USER_STACK_SIZE);
+}
+
 /* The driver's unit is a sample without callers. */
-static uint64_t cpu_buffer_size_for(unsigned int depth)
+static uint64_t cpu_buffer_size_for(const struct engine_job *job)
 {
 	size_t bare = sizeof(struct oprofile_sample) + sizeof(uint64_t) +
 		      sizeof(struct oprofile_sample_tail);
+	size_t usual = bare + MIN(job->stack_depth, USUAL_DEPTH) * sizeof(uint64_t);
+	size_t copy = user_stack_size(job);
 
-	return DEFAULT_CPU_BUFFER_SIZE * (bare + MIN(depth, USUAL_DEPTH) * sizeof(uint64_t)) / bare;
+	if (job->cpu_buffer_size)
+		return MAX(job->cpu_buffer_size, FEWEST_STACK_COPIES * copy / bare);
+	return MAX(DEFAULT_CPU_BUFFER_SIZE * usual, USUAL_STACK_COPIES * copy) / bare;
 }
 
 bool driver_config_write_sizes(const struct engine_job *job, GError **error)
 {
-	unsigned int size = job->buffer_size ?: DEFAULT_BUFFER_SIZE;
+	size_t largest = (OPROFILE_MAX_RECORD_SIZE + user_stack_size(job)) / sizeof(uint64_t);
+	size_t size = job->buffer_size ?: DEFAULT_BUFFER_SIZE;
 
-	return oprofilefs_write("buffer_size", size, error) &&
+	return oprofilefs_write("buffer_size", MAX(size, largest), error) &&
 	       oprofilefs_write("buffer_watershed", job->buffer_watershed ?: size / 4, error) &&
-	       oprofilefs_write("cpu_buffer_size",
-				job->cpu_buffer_size ?: cpu_buffer_size_for(job->stack_depth),
-				error);
+	       oprofilefs_write("cpu_buffer_size", cpu_buffer_size_for(job), error);
 }
 
 /* Each listing finds the children that were born before the driver knew their parents. */
@@ -172,6 +183,7 @@ bool driver_config_write(const struct engine_job *job, uint32_t events, GError *
 	if (!oprofilefs_write("clear_events", 1, error) ||
 	    (job->caps_counters && !oprofilefs_write("counters", plan->pools[0].counters, error)) ||
 	    !write_budget(job, error) ||
+	    !oprofilefs_write("user_stack_size", user_stack_size(job), error) ||
 	    !oprofilefs_write("backtrace_depth", MIN(job->stack_depth, OPROFILE_MAX_DEPTH), error))
 		return false;
 	op_for_each_bit(event, events)

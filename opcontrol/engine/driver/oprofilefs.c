@@ -78,10 +78,10 @@ static bool check_version(GError **error)
 		       version ?: "0", OPROFILE_ABI_VERSION);
 }
 
-/* Additions keep the ABI version. Targets came with the last that we rely on. */
+/* Additions keep the ABI version. This file is the last that we rely on. */
 static bool check_age(GError **error)
 {
-	return access(OPROFILEFS "/follow_command", F_OK) == 0 ||
+	return access(OPROFILEFS "/user_stack_size", F_OK) == 0 ||
 	       op_fail(error, OP_ERROR_UNSUPPORTED,
 		       "the loaded " MODULE " module is of an earlier release; run opcontrol "
 		       "--deinit and install the module of this release");

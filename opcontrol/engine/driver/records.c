@@ -9,6 +9,20 @@ static bool find_event(const struct op_plan *plan, unsigned int directory, uint3
 	return false;
 }
 
+/* @room is what is left of the sample. */
+static bool convert_user_stack(const struct oprofile_user_stack *in, size_t room,
+			       struct op_user_stack *stack)
+{
+	if (room < sizeof(*in))
+		return true;
+	*stack = (struct op_user_stack){
+		.registers = { .ip = in->ip, .sp = in->sp, .fp = in->fp, .lr = in->lr },
+		.size = in->size,
+		.bytes = in->bytes,
+	};
+	return in->size <= room - sizeof(*in);
+}
+
 static bool convert_sample(const struct op_plan *plan, const struct oprofile_sample *in,
 			   struct driver_batch *batch)
 {
@@ -19,6 +33,7 @@ static bool convert_sample(const struct op_plan *plan, const struct oprofile_sam
 		return false;
 
 	const struct oprofile_sample_tail *tail = (const void *)&in->frames[in->depth];
+	size_t rest = (const char *)in + in->head.size - (const char *)(tail + 1);
 	struct op_raw_sample sample = {
 		.lane = batch->parts ? SUM_LANE : in->head.cpu,
 		.cpu = in->head.cpu,
@@ -31,7 +46,8 @@ static bool convert_sample(const struct op_plan *plan, const struct oprofile_sam
 		.frames = (uint64_t *)in->frames,
 	};
 
-	if (!find_event(plan, in->event, &sample.event))
+	if (!find_event(plan, in->event, &sample.event) ||
+	    !convert_user_stack((const void *)(tail + 1), rest, &sample.user))
 		return false;
 	g_ptr_array_add(batch->records, op_record_sample(in->head.time, &sample));
 	return true;

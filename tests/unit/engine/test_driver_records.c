@@ -50,6 +50,18 @@ static void put_sample(unsigned int directory, unsigned int depth, unsigned int 
 	PUT(tail);
 }
 
+/* The input's only record. */
+static void put_sample_with_stack(uint32_t claimed_size)
+{
+	const struct oprofile_user_stack stack = { 1, 2, 3, 4, .size = claimed_size };
+	const char bytes[16] = "from the stack.";
+
+	put_sample(4, 2, 1);
+	PUT(stack);
+	PUT(bytes);
+	((struct oprofile_record *)input->data)->size = input->len;
+}
+
 static void put_slice(uint32_t active)
 {
 	const struct oprofile_reading readings[] = { { 40, 41 }, { 310, 90 } };
@@ -98,6 +110,7 @@ START_TEST(directories_become_events)
 	ck_assert(sample->event == 1 && sample->lane == 3 && sample->period == 1009);
 	ck_assert(sample->pid == 7 && sample->tid == 8 && sample->cgroup == 77);
 	ck_assert(sample->depth == 2 && sample->kernel_depth == 1 && sample->frames[1] == 0xba2);
+	ck_assert(!sample->user.registers.ip && !sample->user.size);
 	ck_assert(records[1]->loss.cause == OP_LOSS_BUFFER_FULL && records[1]->loss.count == 5);
 	ck_assert(slice->lane == 3 && slice->start == 100 && slice->end == 200 && slice->ns == 90);
 	ck_assert(slice->active == 3 && slice->throttled == 2);
@@ -108,6 +121,29 @@ START_TEST(directories_become_events)
 	ck_assert_uint_eq(slice->gauges.set_ns, 80);
 	ck_assert(slice->gauges.turns == 1 && slice->gauges.switching_ns == 9);
 	ck_assert(slice->gauges.between_sets_ns == 10 && batch.slowed == 2);
+}
+END_TEST
+
+START_TEST(a_sample_keeps_its_user_stack)
+{
+	put_sample_with_stack(16);
+	ck_assert(convert(input->len));
+
+	const struct op_record *record = batch.records->pdata[0];
+	const struct op_user_stack *user = &record->sample.user;
+
+	ck_assert(user->registers.ip == 1 && user->registers.sp == 2);
+	ck_assert(user->registers.fp == 3 && user->registers.lr == 4);
+	ck_assert_uint_eq(user->size, 16);
+	ck_assert_mem_eq(user->bytes, "from the stack.", 16);
+}
+END_TEST
+
+START_TEST(a_stack_longer_than_its_record_is_refused)
+{
+	put_sample_with_stack(24);
+	ck_assert(!convert(input->len));
+	ck_assert_uint_eq(batch.records->len, 0);
 }
 END_TEST
 
@@ -157,6 +193,8 @@ void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up, tear_down);
 	tcase_add_test(tests, directories_become_events);
+	tcase_add_test(tests, a_sample_keeps_its_user_stack);
+	tcase_add_test(tests, a_stack_longer_than_its_record_is_refused);
 	tcase_add_test(tests, starts_are_set_aside_and_unknown_types_skipped);
 	tcase_add_test(tests, a_bad_record_costs_only_itself);
 	tcase_add_test(tests, a_record_of_any_other_size_is_refused);

@@ -15,7 +15,7 @@ refuse() {
 settings() {
 	contents $FS abi_version backtrace_depth buffer_size buffer_watershed counters \
 		cpu_buffer_size cpu_type enable pointer_size time_slice auto_time_slice budget \
-		max_sample_rate "$@"
+		max_sample_rate user_stack_size "$@"
 }
 
 modes() (
