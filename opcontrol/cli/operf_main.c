@@ -25,6 +25,8 @@ static const struct poptOption options[] = {
 			    "NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32"),
 	COMMAND_LINE_OPTION("vmlinux", 'k', "FILE", "take the kernel's names from FILE"),
 	COMMAND_LINE_OPTION("callgraph", 'g', NULL, "record call stacks"),
+	COMMAND_LINE_OPTION("unwind", 'U', "auto|fp", "fp finds callers by frame pointers alone"),
+	COMMAND_LINE_OPTION("stack-bytes", 'B', "BYTES", "how much of its stack a sample copies"),
 	COMMAND_LINE_OPTION("separate-thread", 't', NULL, "report each thread by itself"),
 	COMMAND_LINE_OPTION("separate-cpu", 'c', NULL, "report each CPU by itself"),
 	COMMAND_LINE_OPTION("session-dir", 'd', "DIR", "keep the samples in DIR (./oprofile_data)"),
@@ -53,6 +55,10 @@ static bool take(struct command_line *line, int letter, const char *value, GErro
 		return command_line_set(line, "vmlinux", value, error);
 	case 'g':
 		return command_line_set(line, "callgraph", CALLGRAPH_DEPTH, error);
+	case 'U':
+		return command_line_set(line, "unwind", value, error);
+	case 'B':
+		return command_line_set(line, "stack-bytes", value, error);
 	case 'S':
 		return command_line_set(line, "share", value, error);
 	case 'd':

@@ -7,6 +7,7 @@
 #include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/kernel_images.h"
 #include "opcontrol/collect/processes.h"
+#include "opcontrol/collect/user_stacks.h"
 #include "opcontrol/host/snapshot.h"
 
 #include <stdlib.h>
@@ -28,6 +29,8 @@ struct collector {
 	kernel_images *kernel;
 	processes *processes;
 	struct image *unknown;
+	user_stacks *stacks; /* NULL unless they are unwound, as is @cut */
+	struct image *cut;
 	char *vmlinux_note;
 	bool follows_cgroups;
 	uint64_t time, flushed; /* of the newest record: now, and at the last flush */
@@ -36,6 +39,7 @@ struct collector {
 	op_run_writer *writer;
 	cgroups *cgroups;      /* or NULL */
 	bool admits_newcomers; /* running processes can move into what is recorded */
+	uint32_t max_frames;   /* of an unwound stack */
 	GHashTable *lanes;
 	GHashTable *filter; /* NULL to keep all samples */
 	struct collector_progress progress;
@@ -103,6 +107,7 @@ void collector_free(collector *self)
 	g_hash_table_unref(self->lanes);
 	g_clear_pointer(&self->filter, g_hash_table_unref);
 	g_free(self->vmlinux_note);
+	g_clear_pointer(&self->stacks, user_stacks_free);
 	processes_free(self->processes);
 	kernel_images_free(self->kernel);
 	images_free(self->images);
@@ -122,6 +127,15 @@ void collector_use_vmlinux(collector *self, const char *vmlinux)
 void collector_follow_cgroups(collector *self)
 {
 	self->follows_cgroups = true;
+}
+
+bool collector_unwind_stacks(collector *self, GError **error)
+{
+	self->stacks = user_stacks_new(error);
+	if (self->stacks)
+		self->cut =
+			images_add(self->images, OP_IMAGE_CUT, OP_CUT_IMAGE_PATH, "it is no code");
+	return self->stacks;
 }
 
 /* A module's image bears its name: that of snd-pcm.ko.xz is snd_pcm. */
@@ -176,6 +190,7 @@ bool collector_begin_run(collector *self, int session_fd, const struct op_run_in
 	self->time = self->flushed = info->start;
 	self->progress = (struct collector_progress){ 0 };
 	self->names_in_doubt = self->cut_short = false;
+	self->max_frames = MIN(info->stack_depth, OP_MAX_STACK_DEPTH - 1) + 1;
 	self->writer = op_run_writer_new(session_fd, info, error);
 	if (!self->writer)
 		return false;
@@ -278,6 +293,50 @@ static uint32_t cgroup_of(collector *self, struct process *process, const struct
 			       raw->cgroup ?: process_cgroup(process, self->cgroups, time));
 }
 
+static void append_sample(struct lane *lane, const struct op_resolved_sample *sample)
+{
+	g_array_append_vals(lane->samples, sample, 1);
+	g_array_append_vals(lane->frames, sample->frames, sample->depth);
+}
+
+/*
+ * A return address may lie past the end of the caller. The first frame in user space is none: it is
+ * where the kernel was entered.
+ */
+static uint32_t take_chain(const struct op_raw_sample *raw, uint32_t depth, uint64_t *addresses)
+{
+	for (uint32_t i = 0; i < depth; i++)
+		addresses[i] = raw->frames[i] - (i && i != raw->kernel_depth);
+	return depth;
+}
+
+/* Returns the depth. @frames has room for OP_MAX_STACK_DEPTH. */
+static uint32_t locate_stack(collector *self, struct process *process,
+			     const struct op_raw_sample *raw, uint64_t time,
+			     struct op_location *frames)
+{
+	bool unwinds = self->stacks && raw->user.registers.sp;
+	uint64_t addresses[OP_MAX_STACK_DEPTH];
+	uint32_t depth = take_chain(
+		raw, MIN(unwinds ? raw->kernel_depth : raw->depth, OP_MAX_STACK_DEPTH), addresses);
+	enum op_cut_reason end = OP_STACK_WHOLE;
+
+	if (unwinds)
+		end = user_stacks_unwind(self->stacks, process, raw, addresses, &depth,
+					 self->max_frames);
+	if (end != OP_STACK_WHOLE && depth == OP_MAX_STACK_DEPTH)
+		depth--;
+	for (uint32_t i = 0; i < depth; i++) {
+		if (i < raw->kernel_depth)
+			frames[i] = locate_in_kernel(self, addresses[i], time);
+		else if (!process_locate(process, addresses[i], &frames[i]))
+			frames[i] = images_locate(self->images, self->unknown, 0);
+	}
+	if (end != OP_STACK_WHOLE)
+		frames[depth++] = (struct op_location){ image_mention(self->cut), end };
+	return depth;
+}
+
 static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_t time)
 {
 	struct process *process = find_process(self, raw->pid, time);
@@ -285,7 +344,7 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 	if (!passes_filter(self, process, raw, time))
 		return;
 
-	struct lane *lane = get_lane(self, raw->lane);
+	struct op_location frames[OP_MAX_STACK_DEPTH];
 	struct op_resolved_sample sample = {
 		.time = time,
 		.period = raw->period,
@@ -293,33 +352,11 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 		.cpu = raw->cpu,
 		.task = { raw->pid, raw->tid, image_mention(application_of(self, process, raw)),
 			  cgroup_of(self, process, raw, time) },
-		.depth = raw->depth,
 	};
 
-	g_array_append_val(lane->samples, sample);
-	g_array_set_size(lane->frames, lane->frames->len + raw->depth);
-
-	struct op_location *frames =
-		&g_array_index(lane->frames, struct op_location, lane->frames->len - raw->depth);
-
-	for (uint32_t i = 0; i < raw->depth; i++) {
-		/*
-		 * A return address may lie past the end of the caller. The first frame in user
-		 * space is none: it is where the kernel was entered.
-		 */
-		uint64_t address = raw->frames[i] - (i && i != raw->kernel_depth);
-
-		if (i < raw->kernel_depth)
-			frames[i] = locate_in_kernel(self, address, time);
-		else if (!process_locate(process, address, &frames[i]))
-			frames[i] = images_locate(self->images, self->unknown, 0);
-	}
-}
-
-static void append_sample(struct lane *lane, const struct op_resolved_sample *sample)
-{
-	g_array_append_vals(lane->samples, sample, 1);
-	g_array_append_vals(lane->frames, sample->frames, sample->depth);
+	sample.frames = frames;
+	sample.depth = locate_stack(self, process, raw, time, frames);
+	append_sample(get_lane(self, raw->lane), &sample);
 }
 
 /* The next set comes on a moment before a slice ends, so its samples wait for one more slice. */
@@ -414,6 +451,8 @@ bool collector_flush(collector *self, GError **error)
 	processes_expire(self->processes, self->time);
 	if (self->cgroups)
 		cgroups_expire(self->cgroups, self->time);
+	if (self->stacks)
+		user_stacks_release_idle(self->stacks, self->images);
 	processes_write(self->processes, self->writer);
 	images_write(self->images, self->writer);
 	return !self->writer || op_run_writer_flush(self->writer, error);

@@ -27,6 +27,9 @@ void collector_use_vmlinux(collector *self, const char *vmlinux);
 /* Before the first run: store the cgroups of tasks, which must be those of this machine. */
 void collector_follow_cgroups(collector *self);
 
+/* Before any thread starts: unwind the samples that come with a copy of their stack. */
+bool collector_unwind_stacks(collector *self, GError **error);
+
 /* What is known of processes and binaries carries over from one run to the next. */
 bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
 			 GError **error);

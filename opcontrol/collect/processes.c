@@ -405,6 +405,16 @@ static const struct region *find_nearby_region(struct process *process, uint64_t
 	return region;
 }
 
+struct image *process_code_at(struct process *process, uint64_t address, uint64_t *offset)
+{
+	const struct region *region = process ? find_nearby_region(process, address) : NULL;
+
+	if (!region)
+		return NULL;
+	*offset = region->offset + (address - region->start);
+	return region->image;
+}
+
 bool process_locate(struct process *process, uint64_t address, struct op_location *location)
 {
 	const struct region *region = process ? find_nearby_region(process, address) : NULL;

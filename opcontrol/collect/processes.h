@@ -38,6 +38,9 @@ struct process *processes_find(const processes *self, uint32_t pid);
 struct image *process_application(const struct process *process);
 struct image *process_image_at(const struct process *process, uint64_t address);
 
+/* The same, with the offset in that image. It is quick for one address after another. */
+struct image *process_code_at(struct process *process, uint64_t address, uint64_t *offset);
+
 /* For samples that do not say: the id from /proc or, if it is too late for that, its parent's. */
 uint64_t process_cgroup(struct process *process, cgroups *known, uint64_t time);
 

@@ -2,14 +2,16 @@
 #include "opcontrol/engine/costs.h"
 
 #include "opcontrol/engine/ring.h"
+#include "opcontrol/engine/stack_copy.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <string.h>
 
 #define NR_TRAPS 24
 #define RING_PAGES 16
+#define COPYING_RING_SIZE ((size_t)2 << 20) /* beyond the nearest caches, like the real ones */
 #define TIME_LIMIT_NS (20 * OP_NS_PER_MS)
 
 #define CLUTTER_STEP ((size_t)4 << 10)
@@ -112,8 +114,24 @@ static void probes_clear(struct probes *self)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(probes, probes_clear)
 
+/* A sample that finds its ring full is cheap, so this one never is. */
+static bool attach_ring(struct perf_ring *ring, int fd, bool copies)
+{
+	size_t least = (size_t)RING_PAGES * getpagesize();
+
+	if (ring->control)
+		return perf_ring_attach(ring, fd, NULL);
+	ring->overwrites = true;
+	for (ring->size = MAX(copies ? COPYING_RING_SIZE : 0, least); ring->size >= least;
+	     ring->size /= 2)
+		if (perf_ring_attach(ring, fd, NULL))
+			return true;
+	return false;
+}
+
+/* Samples have the stacks of @job, or none if that is NULL. */
 static bool add_probe(struct probes *self, struct op_event event, uint64_t period,
-		      unsigned int depth)
+		      const struct engine_job *job)
 {
 	struct perf_event_attr attr;
 
@@ -122,15 +140,15 @@ static bool add_probe(struct probes *self, struct op_event event, uint64_t perio
 	attr.disabled = false;
 	attr.sample_period = period;
 	attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME |
-			   (depth ? PERF_SAMPLE_CALLCHAIN : 0);
-	self->ring.size = (size_t)RING_PAGES * getpagesize();
+			   (job && job->stack_depth ? PERF_SAMPLE_CALLCHAIN : 0);
+	stack_copy_request(&attr, job ? job->stack_copy_size : 0);
 
 	int fd = op_perf_open(&attr, 0, -1, -1);
 
 	if (fd < 0)
 		return false;
 	self->fds[self->length++] = fd;
-	return !period || perf_ring_attach(&self->ring, fd, NULL);
+	return !period || attach_ring(&self->ring, fd, attr.sample_stack_user);
 }
 
 static struct cost measure_watch(const struct engine_job *job)
@@ -142,16 +160,15 @@ static struct cost measure_watch(const struct engine_job *job)
 	};
 	g_auto(probes) probe = { 0 };
 
-	return add_probe(&probe, event, !job->counts_only, job->stack_depth) ? time_hits()
-									     : (struct cost){ 0 };
+	return add_probe(&probe, event, !job->counts_only, job) ? time_hits() : (struct cost){ 0 };
 }
 
-static struct cost measure_interrupt(struct op_event event, unsigned int depth)
+static struct cost measure_interrupt(struct op_event event, const struct engine_job *job)
 {
 	g_auto(probes) probe = { 0 };
 
-	return add_probe(&probe, event, INTERRUPT_PERIOD, depth) ? time_interrupts()
-								 : (struct cost){ 0 };
+	return add_probe(&probe, event, INTERRUPT_PERIOD, job) ? time_interrupts()
+							       : (struct cost){ 0 };
 }
 
 static struct op_event software_event(uint64_t config)
@@ -161,13 +178,13 @@ static struct op_event software_event(uint64_t config)
 				  .config = config };
 }
 
-static double measure_software_sample(unsigned int depth)
+static double measure_software_sample(const struct engine_job *job)
 {
 	g_auto(probes) probe = { 0 };
 	double bare_ns = time_faults();
 
 	while (probe.length < NR_FAULT_SAMPLERS)
-		if (!add_probe(&probe, software_event(PERF_COUNT_SW_PAGE_FAULTS), 1, depth))
+		if (!add_probe(&probe, software_event(PERF_COUNT_SW_PAGE_FAULTS), 1, job))
 			return 0;
 	return MAX(time_faults() - bare_ns, 0) / NR_FAULT_SAMPLERS;
 }
@@ -185,16 +202,16 @@ void costs_measure(struct costs *self, const struct engine_job *job)
 	if (op_events_of_kind(events, OP_EVENT_WATCH))
 		self->watch_hit = measure_watch(job);
 	if (software & ~clocks)
-		self->software_hit.typical = measure_software_sample(0) / HITS_PER_SAMPLE;
+		self->software_hit.typical = measure_software_sample(NULL) / HITS_PER_SAMPLE;
 	if (job->counts_only)
 		return;
 	if (software & ~clocks)
-		self->software_sample.typical = measure_software_sample(job->stack_depth);
+		self->software_sample.typical = measure_software_sample(job);
 	if (op_events_of_kind(events, OP_EVENT_HARDWARE))
-		self->counter_sample = measure_interrupt(cycles, job->stack_depth);
+		self->counter_sample = measure_interrupt(cycles, job);
 	if (clocks)
-		self->clock_sample = measure_interrupt(software_event(PERF_COUNT_SW_CPU_CLOCK),
-						       job->stack_depth);
+		self->clock_sample =
+			measure_interrupt(software_event(PERF_COUNT_SW_CPU_CLOCK), job);
 }
 
 static void add_traps(struct op_gauges *gauges, uint64_t number, struct cost cost)

@@ -8,19 +8,23 @@
 #define ROOM ((size_t)16 << 20)
 #define ROOM_PER_PRODUCER ((size_t)2 << 20)
 
+/* Copies of stacks have their own room. Without one, a sample only loses callers. */
+#define COPY_ROOM ((size_t)64 << 20)
+
 #define DIGIT_BITS 10
 #define RADIX (1 << DIGIT_BITS)
 
 struct load {
-	size_t samples, others; /* in bytes */
+	size_t samples, copies, others; /* in bytes */
 };
 
 /* All that is needed to merge a record, which is out of the cache by then. */
 struct entry {
 	uint64_t time;
 	struct op_record *record;
-	uint32_t size;
-	enum op_record_type type;
+	uint32_t size; /* without the copy of a stack */
+	uint16_t copy_size;
+	uint8_t type;
 };
 
 struct queue {
@@ -90,11 +94,34 @@ static size_t *part_for(struct load *load, enum op_record_type type)
 	return type == OP_RECORD_SAMPLE ? &load->samples : &load->others;
 }
 
+static void add_load(struct load *load, const struct entry *entry)
+{
+	*part_for(load, entry->type) += entry->size;
+	load->copies += entry->copy_size;
+}
+
+static uint32_t copy_size_of(const struct op_record *record)
+{
+	return record->type == OP_RECORD_SAMPLE ? record->sample.user.size : 0;
+}
+
+static struct op_record *without_copy(struct op_record *record)
+{
+	g_autofree struct op_record *old = record;
+
+	old->sample.user.size = 0;
+	return op_record_sample(old->time, &old->sample);
+}
+
 static void admit(struct queue *queue, struct op_record *record)
 {
-	struct entry entry = { record->time, record, op_record_size(record), record->type };
+	if (copy_size_of(record) && queue->load.copies >= COPY_ROOM)
+		record = without_copy(record);
 
-	*part_for(&queue->load, entry.type) += entry.size;
+	struct entry entry = { record->time, record, op_record_size(record) - copy_size_of(record),
+			       copy_size_of(record), record->type };
+
+	add_load(&queue->load, &entry);
 	g_array_append_val(queue->incoming, entry);
 }
 
@@ -213,6 +240,7 @@ static void unload(struct queue *queue, struct load gone)
 	g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
 
 	queue->load.samples -= gone.samples;
+	queue->load.copies -= gone.copies;
 	queue->load.others -= gone.others;
 }
 
@@ -229,7 +257,7 @@ GPtrArray *queue_pop(struct queue *queue)
 	for (guint i = 0; i < queue->held->len && entry_at(queue->held, i)->time <= horizon; i++) {
 		const struct entry *entry = entry_at(queue->held, i);
 
-		*part_for(&gone, entry->type) += entry->size;
+		add_load(&gone, entry);
 		g_ptr_array_add(records, entry->record);
 	}
 	if (records->len)

@@ -18,7 +18,8 @@ bool perf_ring_attach(struct perf_ring *ring, int fd, GError **error)
 		return ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->owner) == 0 ||
 		       op_fail_errno(error, "cannot share a sample buffer between events");
 
-	void *memory = mmap(NULL, mapped_size(ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	int access = PROT_READ | (ring->overwrites ? 0 : PROT_WRITE);
+	void *memory = mmap(NULL, mapped_size(ring), access, MAP_SHARED, fd, 0);
 
 	if (memory == MAP_FAILED && (errno == EPERM || errno == ENOMEM))
 		return op_fail(
@@ -44,6 +45,12 @@ bool perf_ring_mark(struct perf_ring *ring)
 	/* Acquire: the kernel's records are visible before the head that announces them. */
 	ring->mark = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	return ring->mark != ring->control->data_tail;
+}
+
+double perf_ring_fill(const struct perf_ring *ring)
+{
+	return ring->control ? (double)(ring->mark - ring->control->data_tail) / (double)ring->size
+			     : 0;
 }
 
 void perf_ring_drain_to_mark(struct perf_ring *ring, perf_ring_reader *read, void *context)

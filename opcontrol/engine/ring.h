@@ -7,6 +7,7 @@
 /* Starts zeroed but for its size, a power of two that is at least a page. */
 struct perf_ring {
 	size_t size;
+	bool overwrites; /* it is never drained, and never full */
 	int owner;
 	uint64_t mark;
 	struct perf_event_mmap_page *control;
@@ -31,3 +32,6 @@ void perf_ring_drain(struct perf_ring *ring, perf_ring_reader *read, void *conte
 /* The same in two steps: the second reads what was there at the first, which tells if any was. */
 bool perf_ring_mark(struct perf_ring *ring);
 void perf_ring_drain_to_mark(struct perf_ring *ring, perf_ring_reader *read, void *context);
+
+/* The part of the ring that was filled at the mark. */
+double perf_ring_fill(const struct perf_ring *ring);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/record/recorder.h"
 
+#include "opcontrol/engine/stack_copy.h"
 #include "opcontrol/host/size_limit.h"
 #include "opcontrol/host/snapshot.h"
 #include "opcontrol/marks/server.h"
@@ -26,6 +27,11 @@ recorder *recorder_new(const struct recording *recording, GError **error)
 	self->collector = collector_new(error);
 	if (!self->collector)
 		return NULL;
+	if (recording->job.stack_copy_size) {
+		stack_copy_prepare_process();
+		if (!collector_unwind_stacks(self->collector, error))
+			return NULL;
+	}
 	if (target_is_cpus(recording->job.target))
 		collector_follow_cgroups(self->collector);
 	if (recording->vmlinux)

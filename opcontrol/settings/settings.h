@@ -16,6 +16,12 @@
 #define DAEMON_OVERHEAD "1"
 #define NO_VMLINUX "none"
 #define MAX_SETTINGS 32
+#define DEFAULT_STACK_BYTES 16384
+
+enum unwind_choice {
+	UNWIND_AUTO,
+	UNWIND_FRAME_POINTERS,
+};
 
 /* Strings are interned, so this is a plain value to copy. Zero or NULL means the default. */
 struct settings {
@@ -33,6 +39,8 @@ struct settings {
 	const char *share;    /* one of OP_READERS_NAMES */
 	const char *overhead; /* as settings_parse_overhead() takes it */
 	unsigned int callgraph;
+	unsigned int unwind; /* enum unwind_choice */
+	unsigned int stack_bytes;
 	unsigned int mux_interval_ms;
 	unsigned int counters;
 	unsigned int engine; /* enum engine_choice */

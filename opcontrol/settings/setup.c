@@ -2,6 +2,7 @@
 #include "opcontrol/settings/setup.h"
 
 #include "libop/events/spec.h"
+#include "opcontrol/engine/stack_copy.h"
 #include "opcontrol/host/size_limit.h"
 
 #include <stdlib.h>
@@ -43,6 +44,13 @@ static const char *resolve_images(const char *images, GPtrArray *notes)
 	return g_intern_string(list->str);
 }
 
+static unsigned int stack_copy_size(const struct settings *settings)
+{
+	if (!CAN_UNWIND || !settings->callgraph || settings->unwind == UNWIND_FRAME_POINTERS)
+		return 0;
+	return (settings->stack_bytes ?: DEFAULT_STACK_BYTES) & ~(sizeof(uint64_t) - 1);
+}
+
 bool setup_init(struct setup *self, const struct settings *settings, const struct target *target,
 		GError **error)
 {
@@ -75,6 +83,7 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 			.engine = settings->engine,
 			.interval_ns = settings->mux_interval_ms * OP_NS_PER_MS,
 			.stack_depth = settings->callgraph,
+			.stack_copy_size = stack_copy_size(settings),
 			.caps_counters = settings->counters,
 			.buffer_size = settings->buffer_size,
 			.buffer_watershed = settings->buffer_watershed,

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define MAX_CALLGRAPH_DEPTH 65535
+#define MAX_STACK_BYTES 61440 /* a perf record holds under 64 KiB */
 #define MAX_BUFFER_SIZE (1 << 24)
 
 #define FIELD(kind, name) .type = SETTING_##kind, .offset = offsetof(struct settings, name)
@@ -218,6 +219,12 @@ const struct setting setting_table[] = {
 	{ "callgraph", 'c', "DEPTH", "record call stacks this deep; 0 for none", "CALLGRAPH",
 	  FIELD(NUMBER, callgraph), .max = MAX_CALLGRAPH_DEPTH, .unset = "0",
 	  .status = { 6, "Call-graph depth", "0" } },
+	{ "unwind", 0, "auto|fp", "find callers by unwind tables, or by frame pointers alone",
+	  "UNWIND", FIELD(CHOICE, unwind), .status = { 21, "Unwinding" } },
+	{ "stack-bytes", 0, "BYTES",
+	  "how much of its stack a sample copies to unwind (" G_STRINGIFY(DEFAULT_STACK_BYTES) ")",
+	  "STACK_BYTES", FIELD(NUMBER, stack_bytes), .min = 512, .max = MAX_STACK_BYTES,
+	  .or_zero = true, .status = { 22, "Stack bytes" } },
 	{ "kernel-range", 0, "START,END", "no effect: the range is read from the kernel",
 	  "KERNEL_RANGE", FIELD(TEXT, kernel_range), .convert = checked_range },
 };

@@ -297,7 +297,9 @@ static bool open_lanes(struct perf_engine *self, GArray *cpus, GError **error)
 
 static bool open_with_rings_that_fit(struct perf_engine *self, GArray *cpus, GError **error)
 {
-	for (self->setup.ring_size = LARGEST_RING;; self->setup.ring_size /= 2) {
+	size_t largest = LARGEST_RING * perf_lane_ring_scale(self->job);
+
+	for (self->setup.ring_size = largest;; self->setup.ring_size /= 2) {
 		g_autoptr(GError) failure = NULL;
 
 		if (open_lanes(self, cpus, &failure))
@@ -452,7 +454,8 @@ struct engine *perf_engine_open(const struct engine_job *job, const struct costs
 	struct perf_engine *self = g_new0(struct perf_engine, 1);
 
 	self->engine.ops = &perf_engine_ops;
-	self->engine.max_callers = MAX(perf_sampler_max_frames(), 1) - 1;
+	self->engine.max_callers =
+		(job->stack_copy_size ? OP_MAX_STACK_DEPTH : MAX(perf_sampler_max_frames(), 1)) - 1;
 	self->job = self->setup.job = job;
 	quota_init(&self->setup.quota, job, costs, quota_kernel_limit());
 	self->queue = queue;

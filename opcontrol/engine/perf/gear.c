@@ -14,6 +14,10 @@
 #define MAX_SAVINGS_NS ((int64_t)(5 * OP_NS_PER_MS))
 #define MAX_DEBT_NS ((int64_t)OP_NS_PER_MS)
 
+/* Samples that copy a stack can take most of a slice, and that must all be paid back. */
+#define DEAR_SAMPLE_NS 1000
+#define MAX_DEAR_DEBT_NS ((int64_t)(10 * OP_NS_PER_MS))
+
 /* From here to twice as much there are 21 primes, and a loop is in step with one or two at most. */
 #define MIN_COARSE_PERIOD 100
 
@@ -73,6 +77,7 @@ void gears_book(struct gears *self, uint64_t ns, uint64_t hits, uint64_t births)
 	uint64_t earned = ns * self->share / OP_BUDGET_WHOLE +
 			  births * self->coarse_period / 2 * TOLERANCE * self->sample_ns;
 	int64_t credit = self->credit_ns + (int64_t)earned - (int64_t)(hits * self->sample_ns);
+	int64_t max_debt = self->sample_ns > DEAR_SAMPLE_NS ? MAX_DEAR_DEBT_NS : MAX_DEBT_NS;
 
-	self->credit_ns = CLAMP(credit, -MAX_DEBT_NS, MAX_SAVINGS_NS);
+	self->credit_ns = CLAMP(credit, -max_debt, MAX_SAVINGS_NS);
 }

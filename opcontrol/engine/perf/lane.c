@@ -23,13 +23,19 @@
 #define QUIET_SLICES 8
 #define POLLED_CPUS 2
 
+/* Samples with copies of stacks need larger rings, as far as all CPUs together can afford. */
+#define COPYING_RING_SCALE 4
+#define BURSTY_RING_SCALE 32
+#define MAX_TOTAL_SCALE 128
+#define BURSTY_COUNT 100
+
 /* To an interrupt handler and back: that much is chance. */
 #define STRAY_MOVES 2
 
 struct perf_lane {
 	const struct engine_job *job;
 	uint32_t number;
-	size_t ring_size, ledger_size;
+	size_t ring_size, sample_ring_size, ledger_size;
 	GPtrArray *records, *sites, *rings;
 	struct perf_sampler sampler;
 
@@ -79,6 +85,30 @@ static void free_rings(void *data)
 	g_free(rings);
 }
 
+bool perf_lane_is_bursty(const struct engine_job *job)
+{
+	const struct op_event_list *events = &job->plan->events;
+
+	for (const struct op_event *event = events->at; event < events->at + events->length;
+	     event++)
+		if (event->kind == OP_EVENT_WATCH || event->weighted ||
+		    (!event->automatic_count && event->count < BURSTY_COUNT))
+			return true;
+	return false;
+}
+
+unsigned int perf_lane_ring_scale(const struct engine_job *job)
+{
+	if (!job->stack_copy_size)
+		return 1;
+
+	unsigned int scale = perf_lane_is_bursty(job) ? BURSTY_RING_SCALE : COPYING_RING_SCALE;
+
+	while (scale > 2 && scale * sysconf(_SC_NPROCESSORS_ONLN) > MAX_TOTAL_SCALE)
+		scale /= 2;
+	return scale;
+}
+
 static struct perf_lane *new_lane(const struct lane_setup *setup, uint32_t number, bool screened,
 				  GPtrArray *records)
 {
@@ -87,7 +117,8 @@ static struct perf_lane *new_lane(const struct lane_setup *setup, uint32_t numbe
 
 	lane->job = job;
 	lane->number = number;
-	lane->ring_size = setup->ring_size;
+	lane->sample_ring_size = setup->ring_size;
+	lane->ring_size = setup->ring_size / perf_lane_ring_scale(job);
 	lane->records = records;
 	lane->sites = g_ptr_array_new_with_free_func((GDestroyNotify)perf_site_close);
 	lane->rings = g_ptr_array_new_with_free_func(free_rings);
@@ -123,7 +154,8 @@ struct perf_lane *perf_lane_new_screened(const struct lane_setup *setup, GPtrArr
 	struct perf_lane *lane = new_lane(setup, 0, true, records);
 
 	/* Context switches can come fast, and few CPUs can afford the room. */
-	lane->ledger_size = setup->ring_size * (setup->cpus->len <= FEW_CPUS ? 4 : 1);
+	lane->ledger_size = MAX(lane->ring_size, (size_t)getpagesize()) *
+			    (setup->cpus->len <= FEW_CPUS ? 4 : 1);
 	for (unsigned int i = 0; lane && i < setup->cpus->len; i++)
 		if (!perf_lane_add_site(lane, -1, g_array_index(setup->cpus, int, i), error))
 			g_clear_pointer(&lane, perf_lane_free);
@@ -138,6 +170,16 @@ void perf_lane_free(struct perf_lane *lane)
 	g_ptr_array_unref(lane->sites);
 	perf_sampler_clear(&lane->sampler);
 	g_free(lane);
+}
+
+/* It holds a few samples, whatever else has to shrink. */
+static size_t least_sample_ring(const struct engine_job *job)
+{
+	size_t size = getpagesize();
+
+	while (size < (size_t)2 * job->stack_copy_size)
+		size *= 2;
+	return job->stack_copy_size ? 2 * size : size;
 }
 
 static struct cpu_rings *rings_of(struct perf_lane *lane, int cpu)
@@ -158,7 +200,7 @@ static struct cpu_rings *rings_of(struct perf_lane *lane, int cpu)
 	g_array_set_clear_func(rings->clocks, close_descriptor);
 	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++)
 		rings->samples[i].size = rings->fine[i].size =
-			MAX(lane->ring_size / (i ? 4 : 1), (size_t)getpagesize());
+			MAX(lane->sample_ring_size / (i ? 4 : 1), least_sample_ring(lane->job));
 	rings->tasks.size = MAX(lane->ring_size / 2, (size_t)getpagesize());
 	g_ptr_array_add(lane->rings, rings);
 	return rings;
@@ -387,6 +429,14 @@ uint64_t perf_lane_drain(struct perf_lane *lane)
 	op_for_each_bit(event, lane->lineup.active)
 		samples += lane->sampler.overflows[event];
 	return samples;
+}
+
+double perf_lane_take_fill(struct perf_lane *lane)
+{
+	double fill = lane->sampler.fullest;
+
+	lane->sampler.fullest = 0;
+	return fill;
 }
 
 bool perf_lane_take_stirs(struct perf_lane *lane)

@@ -46,8 +46,17 @@ bool perf_lane_is_crowded(const struct perf_lane *lane);
 /* From the next turn on, if only the CPU's counters rotate. Returns whether that is so. */
 bool perf_lane_leave_rotation_to_kernel(struct perf_lane *lane);
 
+/* Whether samples can come as fast as the target runs, whatever the budget. */
+bool perf_lane_is_bursty(const struct engine_job *job);
+
+/* How many times larger than the others the rings for samples are. */
+unsigned int perf_lane_ring_scale(const struct engine_job *job);
+
 /* Empties the rings, which needs no system call. Returns how many samples the slice has so far. */
 uint64_t perf_lane_drain(struct perf_lane *lane);
+
+/* The largest part of a ring that was filled, since this was last asked. */
+double perf_lane_take_fill(struct perf_lane *lane);
 
 /* Whether clocks have found the idle task at work since the last call: it waits in one place. */
 bool perf_lane_take_stirs(struct perf_lane *lane);

@@ -13,8 +13,14 @@
 
 /* A long slice ends early rather than hold more in memory. */
 #define MAX_SLICE_SAMPLES 32768
+#define MAX_SLICE_COPIES ((size_t)16 << 20)
 #define QUIET_SAMPLES 1024
 #define QUIET_DRAIN_NS (50 * OP_NS_PER_MS)
+
+/* A ring holds few copies of stacks, so drains come often enough to find it mostly empty. */
+#define USUAL_FILL 0.125
+#define QUICKEST_DRAIN_NS (200 * OP_NS_PER_US)
+#define BURST_DRAIN_NS (500 * OP_NS_PER_US)
 
 /* Kernels have crashed when throttled events were rescheduled often. */
 #define THROTTLED_TURN_NS (100 * OP_NS_PER_MS)
@@ -29,6 +35,7 @@ struct timetable {
 	struct op_turn_budget turns, reads;
 	uint64_t start, slice_end, turn_end;
 	uint64_t calm_until;
+	uint64_t drained_at, drain_ns, longest_drain_ns; /* the latter two suit the rings */
 	bool is_quiet; /* the last slice left the rings nearly empty */
 };
 
@@ -90,6 +97,9 @@ static void timetable_init(struct timetable *self, const struct engine_job *job)
 	*self = (struct timetable){ .job = job, .start = op_now() };
 	op_turn_budget_init(&self->turns, job->budget ?: OP_DEFAULT_BUDGET, g_random_int());
 	self->reads = self->turns;
+	self->drained_at = self->start;
+	self->drain_ns = job->stack_copy_size ? BURST_DRAIN_NS : QUIET_DRAIN_NS;
+	self->longest_drain_ns = perf_lane_is_bursty(job) ? BURST_DRAIN_NS : QUIET_DRAIN_NS;
 	self->slice_end = self->start + MAX_SLICE_NS;
 	plan_turn(self, self->start);
 }
@@ -115,8 +125,26 @@ static uint64_t samples_in(const struct op_slice *slice)
 /* On a small budget, waking up for nothing would be a large part of the cost. */
 static uint64_t drain_interval(const struct timetable *self)
 {
-	return self->is_quiet && self->turns.budget < OP_DEFAULT_BUDGET ? QUIET_DRAIN_NS
-									: MAX_SLICE_NS;
+	bool saves = self->is_quiet && self->turns.budget < OP_DEFAULT_BUDGET;
+
+	return MIN(saves ? QUIET_DRAIN_NS : MAX_SLICE_NS, self->drain_ns);
+}
+
+/* Returns whether the slice holds as much as it may. */
+static bool drain(struct perf_lane *lane, struct timetable *timetable)
+{
+	uint64_t samples = perf_lane_drain(lane), copy_size = timetable->job->stack_copy_size;
+
+	if (!copy_size)
+		return samples > MAX_SLICE_SAMPLES;
+
+	uint64_t now = op_now(), most = MIN(2 * timetable->drain_ns, timetable->longest_drain_ns);
+	double fill = perf_lane_take_fill(lane);
+	double ns = fill ? (double)(now - timetable->drained_at) * USUAL_FILL / fill : (double)most;
+
+	timetable->drain_ns = (uint64_t)CLAMP(ns, QUICKEST_DRAIN_NS, (double)most);
+	timetable->drained_at = now;
+	return samples * copy_size > MAX_SLICE_COPIES;
 }
 
 static void timetable_follow(struct timetable *self, const struct op_slice *slice, bool rotated)
@@ -188,7 +216,7 @@ static void economize(struct pacer *pacer, struct timetable *timetable)
  * Drains the rings until a slice is to end. What draining takes is the samples' cost and not the
  * switch's, or long turns would make themselves longer; so @cost_ns is only that of waking up.
  */
-static enum lane_step await_step(struct pacer *pacer, const struct timetable *timetable,
+static enum lane_step await_step(struct pacer *pacer, struct timetable *timetable,
 				 uint64_t delivered_until, uint64_t *cost_ns)
 {
 	uint64_t due = MIN(timetable->turn_end, timetable->slice_end);
@@ -204,7 +232,7 @@ static enum lane_step await_step(struct pacer *pacer, const struct timetable *ti
 
 		*cost_ns = thread_time() - used;
 
-		bool full = perf_lane_drain(pacer->lane) > MAX_SLICE_SAMPLES;
+		bool full = drain(pacer->lane, timetable);
 
 		if (pacer->may_doze)
 			doze_learn(pacer->doze, perf_lane_take_stirs(pacer->lane));

@@ -11,6 +11,7 @@
 #define MAX_INTERRUPT_NS 50000
 #define MIN_SOFTWARE_NS 50
 #define MAX_SOFTWARE_NS 1000
+#define MAX_COPYING_NS 20000
 
 #define MIN_COUNTER_GAP_NS 250000 /* perf's own rate */
 
@@ -66,10 +67,11 @@ void quota_init(struct quota *self, const struct engine_job *job, const struct c
 	double clock_ns = interrupt_ns(costs->clock_sample);
 	double clock_gap_ns = clock_ns * on_at_once(job->plan, adjustable & clocks) /
 			      (adjustable & ~clocks ? left * 2 / 3 : left);
+	double dearest_ns = job->stack_copy_size ? MAX_COPYING_NS : MAX_SOFTWARE_NS;
 	uint64_t limit_ns = OP_NS_PER_S / kernel_limit;
 
 	*self = (struct quota){ .software_sample_ns = CLAMP(costs->software_sample.typical,
-							    MIN_SOFTWARE_NS, MAX_SOFTWARE_NS) };
+							    MIN_SOFTWARE_NS, dearest_ns) };
 	for (unsigned int i = 0; i < events->length; i++)
 		self->counts[i] = events->at[i].count;
 	op_for_each_bit(i, job->counts_only ? 0 : clocks) {

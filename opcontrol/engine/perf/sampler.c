@@ -3,6 +3,7 @@
 
 #include "libop/model/event.h"
 #include "libop/model/rotation.h"
+#include "opcontrol/engine/stack_copy.h"
 #include "opcontrol/engine/tracker.h"
 
 #include <string.h>
@@ -16,7 +17,8 @@ struct sample_record {
 	uint64_t id, address;
 	uint32_t pid, tid;
 	uint64_t time;
-	/* Each if asked for: a period or weight, the chain's length and the chain, the cgroup. */
+	/* Each if asked for: a period or weight, the chain's length and the chain, a copy of the
+	 * stack, the cgroup. */
 	uint64_t rest[];
 };
 
@@ -157,6 +159,7 @@ void perf_sampler_prepare(struct perf_sampler *sampler, struct perf_event_attr *
 		attr->sample_max_stack = MIN(depth + 1, perf_sampler_max_frames());
 		attr->exclude_callchain_kernel = !event->kernel;
 	}
+	stack_copy_request(attr, sampler->job->stack_copy_size);
 }
 
 struct perf_ring *perf_sampler_ring(const struct perf_sampler *sampler, struct cpu_rings *rings,
@@ -202,7 +205,7 @@ static void read_chain(const uint64_t *chain, uint64_t length, struct op_raw_sam
 }
 
 /* @chain begins with its length, or is NULL. */
-static void read_frames(const struct sample_record *record, const uint64_t *chain,
+static void read_frames(const struct sample_record *record, const uint64_t *chain, bool has_copy,
 			struct op_raw_sample *sample)
 {
 	unsigned int mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -210,6 +213,8 @@ static void read_frames(const struct sample_record *record, const uint64_t *chai
 
 	if (ours && chain)
 		read_chain(chain + 1, chain[0], sample);
+	if (ours && chain && has_copy)
+		stack_copy_read(chain + 1 + chain[0], &sample->user);
 	if (sample->depth)
 		return;
 	/* A guest's address means nothing here. */
@@ -277,7 +282,8 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 	if (source->has_cgroup)
 		sample.cgroup =
 			((const uint64_t *)record)[record->header.size / sizeof(uint64_t) - 1];
-	read_frames(record, source->has_chain ? &record->rest[source->has_period] : NULL, &sample);
+	read_frames(record, source->has_chain ? &record->rest[source->has_period] : NULL,
+		    sampler->job->stack_copy_size, &sample);
 	g_ptr_array_add(destination(sampler, event), op_record_sample(record->time, &sample));
 }
 
@@ -312,8 +318,12 @@ static void read_task_record(void *context, const struct perf_event_header *head
 static void drain_gear(struct perf_sampler *sampler, struct perf_ring *rings, bool fine)
 {
 	sampler->draining_fine = fine;
-	for (sampler->draining = 0; sampler->draining < OP_MAX_EVENTS; sampler->draining++)
-		perf_ring_drain_to_mark(&rings[sampler->draining], read_record, sampler);
+	for (sampler->draining = 0; sampler->draining < OP_MAX_EVENTS; sampler->draining++) {
+		struct perf_ring *ring = &rings[sampler->draining];
+
+		sampler->fullest = MAX(sampler->fullest, perf_ring_fill(ring));
+		perf_ring_drain_to_mark(ring, read_record, sampler);
+	}
 }
 
 static bool mark_samples(struct cpu_rings *rings)

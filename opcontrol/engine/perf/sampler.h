@@ -67,6 +67,7 @@ struct perf_sampler {
 	uint32_t expected;		   /* the events that were on since the last drain */
 	unsigned int draining;		   /* the number of the ring */
 	bool draining_fine;
+	double fullest; /* the largest part of a ring that a drain has found filled, lately */
 	uint64_t idle_address;	 /* of the idle task's last sample of a clock */
 	unsigned int idle_moves; /* how often that has changed */
 	struct loss_tally lost_samples, lost_tasks;
