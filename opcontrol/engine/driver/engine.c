@@ -76,13 +76,18 @@ static void note_slowed(struct driver_engine *self)
 	self->told_slowed |= events;
 }
 
+/* A CPU that has just gone offline needs no tracker: it will announce its return. */
 static bool track(struct driver_engine *self, unsigned int cpu, GError **error)
 {
 	struct cpu_tracker *tracker = cpu_tracker_new(cpu, error);
 
 	if (tracker)
 		g_ptr_array_add(self->trackers, tracker);
-	return tracker;
+	else if (errno == ENODEV)
+		g_clear_error(error);
+	else
+		return false;
+	return true;
 }
 
 static struct cpu_tracker *tracker_of(const struct driver_engine *self, unsigned int cpu)
@@ -115,8 +120,7 @@ static bool handle_start(struct driver_engine *self, const struct oprofile_start
 	}
 	note(self, MISHAP_NEW_CPU);
 	self->family.missed_births = true;
-	/* ENODEV: it is offline again already. */
-	if (!track(self, cpu, NULL) && errno != ENODEV)
+	if (!track(self, cpu, NULL))
 		note(self, MISHAP_UNTRACKED_CPU);
 	return true;
 }

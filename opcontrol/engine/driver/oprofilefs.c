@@ -149,8 +149,12 @@ bool oprofilefs_write(const char *name, uint64_t value, GError **error)
 	g_autofree char *action = g_strdup_printf("write %s to", text);
 	op_autoclose int fd = open(path, O_WRONLY | O_CLOEXEC);
 
-	return (fd >= 0 && op_write_all(fd, text, strlen(text))) ||
-	       fail_to_use(action, path, error);
+	if (fd >= 0 && op_write_all(fd, text, strlen(text)))
+		return true;
+	if (errno == ESRCH)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "process %s has ended; give the id of a running process", text);
+	return fail_to_use(action, path, error);
 }
 
 bool oprofilefs_enable(GError **error)
