@@ -332,7 +332,7 @@ lint-format:
 lint-shell:
 	$(Q)shellcheck -x .ci/run $(filter-out %/layers,$(wildcard scripts/*)) tests/fuzz/run tests/vm/lint
 	$(Q)shellcheck -x $(wildcard tests/install/* debian/*.post* debian/*.prerm)
-	$(Q)shellcheck bench/live/guest.sh opcontrol/cli/opcontrol.sh completion/opmux.bash
+	$(Q)shellcheck -x bench/live/guest.sh opcontrol/cli/opcontrol.sh completion/opmux.bash
 	$(Q)shellcheck -x --check-sourced $(addprefix tests/vm/,run lib/as-user lib/enter lib/init)
 
 lint-python:
