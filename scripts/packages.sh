@@ -8,8 +8,8 @@ BUILD_PACKAGES=(
 	libjansson-dev liblzma-dev libpfm4-dev libpopt-dev libzstd-dev make pkgconf xz-utils zlib1g-dev
 )
 TEST_PACKAGES=(
-	check clang clang-format clang-tidy flake8 g++ git golang-go libclang-rt-dev linux-perf mandoc
-	mypy nodejs python3-pytest python3-pytest-xdist shellcheck sparse time zstd
+	check clang clang-format clang-tidy flake8 g++ git golang-go libclang-rt-dev linux-perf lld
+	mandoc mold mypy nodejs python3-pytest python3-pytest-xdist shellcheck sparse time xz-utils zstd
 )
 # For the HTML report.
 TEST_PACKAGES+=(chromium chromium-driver eslint node-typescript python3-selenium tidy)

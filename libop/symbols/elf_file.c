@@ -7,6 +7,12 @@
 #include <unistd.h>
 #include <zlib.h>
 
+bool op_elf_is_intact(bfd *file)
+{
+	return bfd_check_format(file, bfd_object) &&
+	       bfd_get_flavour(file) == bfd_target_elf_flavour;
+}
+
 bfd *op_elf_open(int fd, GError **error)
 {
 	bfd_init();
@@ -17,8 +23,7 @@ bfd *op_elf_open(int fd, GError **error)
 
 	if (file)
 		file->flags |= BFD_DECOMPRESS;
-	if (file && bfd_check_format(file, bfd_object) &&
-	    bfd_get_flavour(file) == bfd_target_elf_flavour)
+	if (file && op_elf_is_intact(file))
 		return g_steal_pointer(&file);
 	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "it is not an intact ELF file");
 	return NULL;
@@ -76,4 +81,22 @@ struct op_elf_symbols op_elf_read_symbols(bfd *file, bool dynamic)
 		count = dynamic ? bfd_canonicalize_dynamic_symtab(file, all)
 				: bfd_canonicalize_symtab(file, all);
 	return (struct op_elf_symbols){ all, MAX(count, 0) };
+}
+
+/* libbfd keeps the ELF symbol behind the generic one, and installs no header that reaches it. */
+struct elf_symbol_head {
+	asymbol generic;
+	bfd_vma st_value, st_size;
+};
+
+uint64_t op_elf_symbol_size(const asymbol *symbol)
+{
+	return ((const struct elf_symbol_head *)symbol)->st_size;
+}
+
+enum op_binding op_elf_binding(const asymbol *symbol)
+{
+	if (symbol->flags & BSF_LOCAL)
+		return OP_BINDING_LOCAL;
+	return symbol->flags & BSF_WEAK ? OP_BINDING_WEAK : OP_BINDING_GLOBAL;
 }

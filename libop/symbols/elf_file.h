@@ -3,6 +3,7 @@
 #pragma once
 
 #include "libop/base/error.h"
+#include "libop/symbols/table.h"
 
 #define PACKAGE "opmux" /* bfd.h insists on it */
 #include <bfd.h>
@@ -14,8 +15,11 @@ struct op_elf_symbols {
 	long count;
 };
 
+bool op_elf_is_intact(bfd *file);
 bfd *op_elf_open(int fd, GError **error);
 struct op_elf_symbols op_elf_read_symbols(bfd *file, bool dynamic);
+uint64_t op_elf_symbol_size(const asymbol *symbol);
+enum op_binding op_elf_binding(const asymbol *symbol);
 
 /* In hexadecimal; "" if there is none. */
 char *op_elf_build_id(const bfd *file);

@@ -4,9 +4,12 @@
 #include "libop/base/util.h"
 #include "libop/base/varint.h"
 #include "libop/symbols/cache.h"
+#include "libop/symbols/elf_restore.h"
 #include "libop/symbols/elf_symbols.h"
 
+#include <elf.h>
 #include <string.h>
+#include <unistd.h>
 
 #define TIMEOUT_MS 20000
 
@@ -15,6 +18,7 @@ enum request {
 	REQUEST_LOAD,
 	REQUEST_LOAD_KERNEL,
 	REQUEST_FIND,
+	REQUEST_RESTORE,
 	REQUEST_VARIABLE,
 };
 
@@ -59,6 +63,18 @@ static GVariant *answer_find(uint32_t key, GVariant *argument)
 	return g_variant_builder_end(&found);
 }
 
+static GVariant *answer_restore(int fd, GVariant *argument)
+{
+	uint64_t address, file_offset;
+
+	g_variant_get(argument, "(tt)", &address, &file_offset);
+
+	g_autoptr(GString) bytes = op_elf_restore(fd, address, file_offset);
+
+	return bytes ? g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, bytes->str, bytes->len, 1)
+		     : NULL;
+}
+
 static GVariant *answer_variable(int fd, GVariant *name, GError **error)
 {
 	struct op_variable variable;
@@ -83,6 +99,8 @@ static GVariant *answer(GVariant *request, const int *fds, unsigned int nr_fds, 
 		return answer_load(key, op_elf_kernel_functions(fds[0], error));
 	case REQUEST_FIND:
 		return answer_find(key, argument);
+	case REQUEST_RESTORE:
+		return answer_restore(fds[0], argument);
 	default:
 		return answer_variable(fds[0], argument, error);
 	}
@@ -112,6 +130,18 @@ bool op_symbol_helper_identify(op_sandbox *helper, int fd, char **build_id, char
 	*build_id = g_strndup(id, MIN(strspn(id, "0123456789abcdef"), (size_t)2 * OP_MAX_BUILD_ID));
 	*debug_link = g_strdup(strchr(link, '/') || strlen(link) > NAME_MAX ? "" : link);
 	return true;
+}
+
+bool op_symbol_helper_restore(op_sandbox *helper, int fd, uint64_t address, uint64_t file_offset)
+{
+	GVariant *argument = g_variant_new("(tt)", address, file_offset);
+	g_autoptr(GVariant) reply = op_sandbox_call(
+		helper, new_request(REQUEST_RESTORE, 0, argument), &fd, 1, "ay", NULL);
+	size_t size = 0, head = sizeof(Elf64_Ehdr);
+	const char *bytes = reply ? g_variant_get_fixed_array(reply, &size, 1) : NULL;
+
+	return size > head && pwrite(fd, bytes, head, 0) > 0 && lseek(fd, 0, SEEK_END) > 0 &&
+	       op_write_all(fd, bytes + head, size - head);
 }
 
 bool op_symbol_helper_load(op_sandbox *helper, uint32_t key, const int *fds, unsigned int nr_fds,

@@ -20,6 +20,9 @@ op_sandbox *op_symbol_helper_new(GError **error);
 bool op_symbol_helper_identify(op_sandbox *helper, int fd, char **build_id, char **debug_link,
 			       GError **error);
 
+/* Gives section headers to a binary that was copied out of a process; see elf_restore.h. */
+bool op_symbol_helper_restore(op_sandbox *helper, int fd, uint64_t address, uint64_t file_offset);
+
 /* Has the functions of @fds[0] read and kept as @key. The other files may be its debug file. */
 bool op_symbol_helper_load(op_sandbox *helper, uint32_t key, const int *fds, unsigned int nr_fds,
 			   GError **error);

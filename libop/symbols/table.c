@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares it again, differently */
+#include <libiberty/demangle.h>
+
 #define NAME_CHUNK_SIZE 4096
 
 struct entry {
@@ -50,7 +53,7 @@ void op_symbol_table_unref(op_symbol_table *table)
 void op_symbol_table_add(op_symbol_table *table, const struct op_symbol *symbol,
 			 enum op_binding binding)
 {
-	if (!symbol->size || !*symbol->name)
+	if (!symbol->size)
 		return;
 
 	struct entry entry = {
@@ -88,6 +91,56 @@ static int compare_entries(const void *left, const void *right)
 	return compare_aliases(a, b);
 }
 
+/* Libraries give a function further names that are weak, reserved or versioned, or end in a tag. */
+static bool may_be_folded(const struct entry *entry)
+{
+	const char *name = entry->name;
+
+	if (strpbrk(name, "@$") || strstr(name, ".localalias"))
+		return false;
+	return g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R") ||
+	       (name[0] != '_' && entry->binding != OP_BINDING_WEAK);
+}
+
+/* The variants of a constructor differ only while they are mangled. */
+static unsigned int count_functions(const struct entry *aliases, guint count)
+{
+	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+
+	for (const struct entry *entry = aliases; entry < aliases + count; entry++) {
+		if (entry->size == aliases->size && may_be_folded(entry))
+			g_hash_table_add(names, cplus_demangle(entry->name, DMGL_AUTO | DMGL_PARAMS)
+							?: strdup(entry->name));
+	}
+	return g_hash_table_size(names);
+}
+
+void op_symbol_table_mark_folded(op_symbol_table *table)
+{
+	g_array_sort(table->entries, compare_entries);
+	for (guint i = 0, count; i < table->entries->len; i += count) {
+		struct entry *first = &g_array_index(table->entries, struct entry, i);
+
+		for (count = 1; i + count < table->entries->len; count++) {
+			if (first[count].offset != first->offset)
+				break;
+		}
+
+		unsigned int functions = count > 1 ? count_functions(first, count) : 1;
+
+		if (functions < 2)
+			continue;
+
+		g_autofree char *name = g_strdup_printf("%s (or %u other%s)", first->name,
+							functions - 1, functions > 2 ? "s" : "");
+
+		first->name = g_string_chunk_insert(table->names, name);
+		table->bytes += strlen(name) + 1;
+		for (guint other = 1; other < count; other++)
+			first[other] = *first;
+	}
+}
+
 void op_symbol_table_seal(op_symbol_table *table)
 {
 	struct entry *last = NULL;
@@ -105,6 +158,24 @@ void op_symbol_table_seal(op_symbol_table *table)
 		*last = entry;
 	}
 	g_array_set_size(table->entries, kept);
+}
+
+void op_symbol_table_fill_gaps(op_symbol_table *table, const op_symbol_table *filling)
+{
+	g_autoptr(GArray) missing = g_array_new(false, false, sizeof(struct op_symbol));
+	struct op_symbol symbol;
+
+	for (guint i = 0; i < filling->entries->len; i++) {
+		uint64_t offset = g_array_index(filling->entries, struct entry, i).offset;
+
+		if (!op_symbol_table_find(table, offset, &symbol) &&
+		    op_symbol_table_find(filling, offset, &symbol))
+			g_array_append_val(missing, symbol);
+	}
+	for (guint i = 0; i < missing->len; i++)
+		op_symbol_table_add(table, &g_array_index(missing, struct op_symbol, i),
+				    OP_BINDING_LOCAL);
+	op_symbol_table_seal(table);
 }
 
 size_t op_symbol_table_size(const op_symbol_table *table)

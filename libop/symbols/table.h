@@ -17,12 +17,18 @@ op_symbol_table *op_symbol_table_ref(op_symbol_table *table);
 void op_symbol_table_unref(op_symbol_table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_symbol_table, op_symbol_table_unref)
 
-/* Copies the name. A symbol without a size or a name is ignored. */
+/* Copies the name. A symbol without a size is ignored. */
 void op_symbol_table_add(op_symbol_table *table, const struct op_symbol *symbol,
 			 enum op_binding binding);
 
+/* Before sealing: where several functions share their code, the name says so: "f (or 1 other)". */
+void op_symbol_table_mark_folded(op_symbol_table *table);
+
 /* Keeps one name among aliases, and ends each symbol where the next starts at the latest. */
 void op_symbol_table_seal(op_symbol_table *table);
+
+/* Adds the symbols of @filling that start where @table has none. Both are sealed, and stay so. */
+void op_symbol_table_fill_gaps(op_symbol_table *table, const op_symbol_table *filling);
 
 size_t op_symbol_table_size(const op_symbol_table *table);
 

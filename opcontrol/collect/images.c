@@ -177,7 +177,8 @@ static struct image *get_file(images *self, const struct op_mapping *mapping, ui
 	struct mapped_file file = { .fd = -1 };
 	g_autoptr(GError) error = NULL;
 
-	if (known && mapped_file_is_intact(&known->file)) {
+	/* A copy does not keep its file's inode from passing to another. */
+	if (known && mapped_file_is_intact(&known->file) && (*build_id || !known->file.is_copy)) {
 		known->file.pid = mapping->pid;
 		return image_ref(known);
 	}
@@ -191,7 +192,8 @@ static struct image *get_file(images *self, const struct op_mapping *mapping, ui
 		/* The file is gone, but its build id vouches for the names that were read. */
 		if (known && known->loaded && *build_id)
 			return image_ref(known);
-		return get_nameless(self, OP_IMAGE_FILE, path, build_id, error->message);
+		if (file.is_unreadable || !mapped_file_recover(&file, self->helper, mapping, time))
+			return get_nameless(self, OP_IMAGE_FILE, path, build_id, error->message);
 	}
 	/* An equal build id is not enough: renaming a function or stripping leaves it as it was. */
 	if (known && mapped_file_same(&known->file.status, &file.status)) {

@@ -4,6 +4,7 @@
 #include "libop/base/util.h"
 #include "libop/symbols/binary_paths.h"
 #include "libop/symbols/helper.h"
+#include "opcontrol/collect/deleted_file.h"
 #include "opcontrol/host/snapshot.h"
 
 #include <fcntl.h>
@@ -126,7 +127,8 @@ static bool try_path(struct mapped_file *file, op_sandbox *helper, const char *p
 		return op_fail(error, OP_ERROR_INPUT, REPLACED);
 	if (!file->build_id || !mapped_file_same(&file->status, &status)) {
 		file->status = status;
-		if (!identify(file, helper, error))
+		file->is_unreadable = !identify(file, helper, error);
+		if (file->is_unreadable)
 			return false;
 	}
 	if (*build_id && g_strcmp0(build_id, file->build_id))
@@ -165,6 +167,34 @@ bool mapped_file_open(struct mapped_file *file, op_sandbox *helper,
 			break;
 	}
 	g_propagate_error(error, g_steal_pointer(&cause));
+	return false;
+}
+
+static bool try_copy(struct mapped_file *file, op_sandbox *helper, const char *path,
+		     const struct op_mapping *mapping)
+{
+	g_autofree char *build_id = mapping_build_id(mapping);
+
+	file->is_copy = true;
+	file->fd = deleted_file_copy(mapping, path);
+	return file->fd >= 0 &&
+	       op_symbol_helper_restore(helper, file->fd, mapping->start, mapping->file_offset) &&
+	       !fstat(file->fd, &file->status) && identify(file, helper, NULL) &&
+	       (!*build_id || !strcmp(build_id, file->build_id));
+}
+
+bool mapped_file_recover(struct mapped_file *file, op_sandbox *helper,
+			 const struct op_mapping *mapping, uint64_t time)
+{
+	g_autofree char *path = mapping_path(mapping);
+	g_autofree char *descriptor = deleted_file_descriptor(mapping->pid, path);
+
+	if (descriptor && try_path(file, helper, descriptor, mapping, time, NULL))
+		return true;
+	mapped_file_clear(file);
+	if (try_copy(file, helper, path, mapping))
+		return true;
+	mapped_file_clear(file);
 	return false;
 }
 

@@ -13,6 +13,8 @@ struct mapped_file {
 	char *build_id, *debug_link;
 	uint32_t pid; /* a process that sees it, perhaps in a mount namespace of its own */
 	bool is_kernel;
+	bool is_unreadable; /* it was found, but the helper could make nothing of it */
+	bool is_copy;	    /* out of the process's memory */
 };
 
 /* The mapping's path without the kernel's " (deleted)", and its build id in hexadecimal. */
@@ -28,6 +30,11 @@ bool mapping_is_anonymous(const struct op_mapping *mapping);
  */
 bool mapped_file_open(struct mapped_file *file, op_sandbox *helper,
 		      const struct op_mapping *mapping, uint64_t time, GError **error);
+
+/* After that has failed and @file is cleared: a deleted file, from the process that still has it.
+ */
+bool mapped_file_recover(struct mapped_file *file, op_sandbox *helper,
+			 const struct op_mapping *mapping, uint64_t time);
 
 /* A copy of our own vdso, if @mapping shows the same one. */
 bool mapped_file_open_vdso(struct mapped_file *file, op_sandbox *helper,

@@ -26,10 +26,10 @@ static char *shorten_library_types(const char *name)
 	return shorter ? shorter : g_strdup(text->str);
 }
 
-/* The demangler gives up on a suffix such as "@plt", so that is set aside. */
+/* The demangler gives up on a suffix such as "@plt" or " (or 1 other)", so that is set aside. */
 static char *demangle(const char *name)
 {
-	const char *suffix = strchrnul(name, '@');
+	const char *suffix = name + strcspn(name, "@ ");
 	g_autofree char *stem = g_strndup(name, suffix - name);
 	char *plain = cplus_demangle(stem, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI);
 	char *whole = g_strconcat(plain ? plain : stem, suffix, NULL);
@@ -101,7 +101,8 @@ static bool is_listed(const GPtrArray *names, const char *raw, const char *shown
 		size_t length = strlen(name);
 
 		if (g_strcmp0(name, raw) == 0 || (length && !strncmp(name, shown, length) &&
-						  (!shown[length] || shown[length] == '(')))
+						  (!shown[length] || shown[length] == '(' ||
+						   g_str_has_prefix(shown + length, " (or "))))
 			return true;
 	}
 	return false;

@@ -117,7 +117,7 @@ static inline void describe_location(GString *text, const op_run_reader *reader,
 	const struct op_symbol *symbol = op_run_reader_symbol(reader, location);
 	g_autofree char *file = g_path_get_basename(image->path);
 
-	if (symbol)
+	if (symbol && !op_symbol_is_nameless(symbol))
 		g_string_append_printf(text, "%s:%s", file, symbol->name);
 	else
 		g_string_append_printf(text, "%s+%" G_GINT64_MODIFIER "x", file, location->offset);

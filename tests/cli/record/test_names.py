@@ -115,7 +115,7 @@ def test_debug_link_is_believed_only_if_it_matches(sh, build_id):
     assert shares_in(sh, "./a spin")["alpha"] > 0.7
     build(sh, "a.debug", "beta", build_id, "-O2")
     found = shares_in(sh, "./a spin")
-    assert found["(unknown)"] + found["(no symbols)"] > 0.7
+    assert sum(share for name, share in found.items() if name.startswith("a+0x")) > 0.7
 
 
 def test_truncated_binary_costs_only_its_own_names(sh):
