@@ -167,6 +167,30 @@ GArray *op_kallsyms_read(const char *path, const char *modules)
 	return texts;
 }
 
+GHashTable *op_kallsyms_bpf_names(const char *path)
+{
+	GHashTable *names = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, g_free);
+	FILE *file = fopen(path, "re");
+	g_autofree char *text = NULL;
+	size_t size = 0;
+
+	if (!file)
+		return names;
+	while (getline(&text, &size, file) > 0) {
+		const char *name = strstr(text, " bpf_prog_");
+
+		if (!name || !g_str_has_suffix(name, "\t[bpf]\n"))
+			continue;
+
+		uint64_t address = strtoull(text, NULL, 16);
+
+		g_hash_table_insert(names, g_memdup2(&address, sizeof(address)),
+				    g_strndup(name + 1, strcspn(name + 1, "\t")));
+	}
+	fclose(file);
+	return names;
+}
+
 static size_t padded(uint32_t size)
 {
 	return ((size_t)size + 3) & ~(size_t)3;

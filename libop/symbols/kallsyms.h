@@ -16,6 +16,9 @@ struct op_kernel_text {
  */
 GArray *op_kallsyms_read(const char *path, const char *modules);
 
+/* From the same file, the name of each BPF function by a pointer to its 64-bit address. */
+GHashTable *op_kallsyms_bpf_names(const char *path);
+
 /* The build id, in hexadecimal, of the running kernel or, unless NULL, of @module; or "". */
 char *op_kernel_build_id(const char *module);
 

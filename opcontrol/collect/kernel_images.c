@@ -3,6 +3,7 @@
 
 #include "libop/base/util.h"
 #include "libop/symbols/kallsyms.h"
+#include "opcontrol/collect/bpf_code.h"
 #include "opcontrol/collect/image_names.h"
 
 #include <malloc.h>
@@ -23,6 +24,7 @@ struct kernel_images {
 	struct image *vmlinux, *elsewhere;
 	struct text core; /* empty if addresses are hidden */
 	GArray *modules;  /* of struct text, by address */
+	bpf_code *bpf;
 	char *module_list;
 	uint64_t checked; /* when that list was last read */
 	bool nameless, named_by_file;
@@ -53,7 +55,8 @@ kernel_images *kernel_images_new(images *all, const char *proc)
 	self->vmlinux = add_image(all, NULL);
 	self->elsewhere =
 		images_add(all, OP_IMAGE_UNKNOWN, "[unknown kernel code]",
-			   "it is in neither the kernel nor a module, as BPF programs are");
+			   "it is in neither the kernel, a module nor a known BPF program");
+	self->bpf = bpf_code_new(all, self->kallsyms_path);
 	self->modules = g_array_new(false, false, sizeof(struct text));
 	g_array_set_clear_func(self->modules, clear_text);
 	return self;
@@ -61,6 +64,7 @@ kernel_images *kernel_images_new(images *all, const char *proc)
 
 void kernel_images_free(kernel_images *self)
 {
+	bpf_code_free(self->bpf);
 	g_array_unref(self->modules);
 	image_unref(self->vmlinux);
 	image_unref(self->elsewhere);
@@ -163,7 +167,7 @@ struct image *kernel_images_resolve(kernel_images *self, uint64_t address, uint6
 		text = find_module(self, address);
 	}
 	if (!text)
-		return self->elsewhere;
+		return bpf_code_resolve(self->bpf, address, time, offset) ?: self->elsewhere;
 	*offset = address - text->start;
 	return text->image;
 }

@@ -212,6 +212,20 @@ def test_vmlinux(sh):
     assert "come from /proc/kallsyms" in warnings(sh)
 
 
+@pytest.mark.skipif(os.geteuid(), reason="the kernel needs root")
+def test_bpf_programs_that_follow_one_another(sh):
+    listed = sh.run("sh", "-c", "cat /proc/sys/net/core/bpf_jit_enable "
+                    "/proc/sys/net/core/bpf_jit_kallsyms", status=None).stdout
+    status = sh.run("opcontrol", "--event=cpu-clock:1000000", "--", program("bpf_spin"), "one",
+                    "two", status=None).returncode
+    if status == 77 or listed.split() != ["1", "1"]:
+        pytest.skip("the kernel does not compile and list BPF programs for us")
+    found = {re.sub("^bpf_prog_[0-9a-f]{16}_", "", name): share
+             for name, share in shares(sh).items()}
+    assert 0.2 < found["one"] < 0.6 and 0.2 < found["two"] < 0.6
+    assert shares(sh, "image")["[bpf]"] > 0.5
+
+
 def test_a_copied_session_needs_no_binaries(sh):
     build(sh, "a", "alpha")
     shares_in(sh, "./a spin")
