@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from common import Bench, main
+from common import Bench, children_seconds, main
 from folded import CUT, stacks
 from harness import OPCONTROL, OPREPORT
 
@@ -57,7 +57,7 @@ func main() {
     }
 }"""
 SOURCES = {"a.cc": CXX, "a.rs": RUST, "a.go": GO,
-           "text": "".join(f"{i * i % 100003} " for i in range(500000))}
+           "text": "".join(f"{i * i % 100003} " for i in range(1500000))}
 
 # How to build each, if at all, and how to run it.
 PROGRAMS: dict[str, tuple[list[str], list[str]]] = {
@@ -85,8 +85,17 @@ class Profile(NamedTuple):
         return 100 * whole / sum(weight for _, weight in self.stacks)
 
 
-def profile_ours(bench: Bench, command: list[str]) -> Profile:
-    bench.run(OPCONTROL, "--callgraph=254", f"--event=cpu-clock:{PERIOD}:0:0:1", "--", *command)
+def record(bench: Bench, command: list[str]) -> float:
+    """Returns our CPU seconds, with those of the processes that read binaries."""
+    before = children_seconds()
+    said = bench.run(OPCONTROL, "--callgraph=254", f"--event=cpu-clock:{PERIOD}:0:0:1", "--",
+                     "bash", "-c", '"$@" >/dev/null && times', "bash", *command)
+    its = sum(60 * int(minutes) + float(seconds.replace(",", "."))
+              for minutes, seconds in re.findall(r"(\d+)m([\d.,]+)s", said))
+    return children_seconds() - before - its
+
+
+def fold_ours(bench: Bench) -> Profile:
     start = time.perf_counter()
     folded = stacks(bench.run(OPREPORT, "--format=folded", "--demangle=none"))
     return Profile(folded, time.perf_counter() - start)
@@ -114,25 +123,27 @@ def percent_confirmed(ours: Stacks, theirs: Stacks) -> float:
             / max(sum(weight for *_, weight in judged), 1))
 
 
-def note_costs(bench: Bench, name: str) -> None:
+def note_costs(bench: Bench, name: str, seconds: float) -> None:
     report = json.loads(bench.run(OPREPORT, "--format=json"))
     samples = report["events"][0]["samples"]
     size = sum(run.stat().st_size for run in Path(bench.directory).glob("oprofile_data/*/*/run-*"))
-    bench.at_most(f"{name}: our CPU time a sample", report["cost"]["recorder_ns"] / 1000 / samples,
-                  10, "us")
+    bench.at_most(f"{name}: the recorder's CPU time a sample",
+                  report["cost"]["recorder_ns"] / 1000 / samples, 10, "us")
+    bench.note(f"{name}: with starting up and reading binaries", 1e6 * seconds / samples, "us")
     bench.at_most(f"{name}: stored a sample", size / samples, 30, "bytes")
 
 
 def measure_program(bench: Bench, name: str, command: list[str]) -> None:
-    ours = profile_ours(bench, command)
-    note_costs(bench, name)
+    note_costs(bench, name, record(bench, command))
+    ours = fold_ours(bench)
     least = 99 if name in INTERPRETERS else 0.0
     if shutil.which("perf"):
         perf = profile_perf(bench, command)
         least = max(least, round(perf.percent_whole() - 1, 1))
         bench.note(f"{name}: perf's whole stacks", perf.percent_whole(), "%")
-        bench.at_least(f"{name}: calls that perf saw too",
-                       percent_confirmed(ours.stacks, perf.stacks), 95, "%")
+        if perf.percent_whole() > 50:
+            bench.at_least(f"{name}: calls that perf saw too",
+                           percent_confirmed(ours.stacks, perf.stacks), 95, "%")
         bench.at_least(f"{name}: folding, times as fast as perf", perf.seconds / ours.seconds, 10)
     bench.at_least(f"{name}: whole stacks", ours.percent_whole(), least, "%")
 

@@ -19,7 +19,7 @@ struct op_cfi {
 	Elf *elf;
 	const unsigned int *registers;
 	Dwarf_CFI *eh_frame;
-	bool tried_dwarf;
+	bool tried_dwarf, is_go;
 	Dwarf *dwarf; /* opened only when .eh_frame has a gap, as that may inflate all of it */
 	struct op_stubs stubs;
 };
@@ -58,7 +58,7 @@ void op_cfi_free(op_cfi *self)
 	g_free(self);
 }
 
-static bool has_debug_frame(Elf *elf)
+static bool has_section(Elf *elf, const char *suffix)
 {
 	GElf_Shdr section;
 	size_t names;
@@ -66,23 +66,26 @@ static bool has_debug_frame(Elf *elf)
 	if (elf_getshdrstrndx(elf, &names))
 		return false;
 	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &section);)
-		if (g_str_has_suffix(elf_strptr(elf, names, section.sh_name) ?: "", "debug_frame"))
+		if (g_str_has_suffix(elf_strptr(elf, names, section.sh_name) ?: "", suffix))
 			return true;
 	return false;
 }
 
-static Dwarf_Frame *find_frame(op_cfi *self, uint64_t address)
+static Dwarf_Frame *find_frame(Dwarf_CFI *cfi, uint64_t address)
 {
 	Dwarf_Frame *frame;
 
-	if (self->eh_frame && !dwarf_cfi_addrframe(self->eh_frame, address, &frame))
-		return frame;
-	if (!self->tried_dwarf && has_debug_frame(self->elf))
+	return cfi && !dwarf_cfi_addrframe(cfi, address, &frame) ? frame : NULL;
+}
+
+static Dwarf_CFI *debug_frame(op_cfi *self)
+{
+	if (!self->tried_dwarf && has_section(self->elf, "debug_frame")) {
 		self->dwarf = dwarf_begin_elf(self->elf, DWARF_C_READ, NULL);
+		self->is_go = has_section(self->elf, ".go.buildinfo");
+	}
 	self->tried_dwarf = true;
-	if (self->dwarf && !dwarf_cfi_addrframe(dwarf_getcfi(self->dwarf), address, &frame))
-		return frame;
-	return NULL;
+	return self->dwarf ? dwarf_getcfi(self->dwarf) : NULL;
 }
 
 static struct op_rule_place place_at(enum op_rule_base base, Dwarf_Word offset)
@@ -197,15 +200,29 @@ static struct op_unwind_rule read_rule(const op_cfi *self, Dwarf_Frame *frame, u
 	return rule;
 }
 
+/* Go's rules leave out the frame pointer, which on x86-64 every frame begins with. */
+static void complete_go_rule(const op_cfi *self, struct op_unwind_rule *rule)
+{
+	const int record_size = 2 * sizeof(uint64_t);
+
+	if (self->is_go && !self->stubs.is_arm64 && rule->cfa.offset >= record_size)
+		rule->fp = (struct op_rule_place){ -record_size, OP_BASE_CFA };
+}
+
 /* Returns for how many bytes @rule holds. */
 static uint64_t rule_at(op_cfi *self, uint64_t offset, uint64_t address,
 			struct op_unwind_rule *rule)
 {
-	g_autofree Dwarf_Frame *frame = find_frame(self, address);
+	g_autofree Dwarf_Frame *frame = find_frame(self->eh_frame, address);
+	bool is_debug = !frame;
 	uint64_t end = 0;
 
+	if (is_debug)
+		frame = find_frame(debug_frame(self), address);
 	*rule = frame ? read_rule(self, frame, address, &end)
 		      : op_stubs_rule(&self->stubs, offset, address);
+	if (frame && is_debug)
+		complete_go_rule(self, rule);
 	if (end > address)
 		return MIN(end - address, OP_RULE_PAGE_SIZE);
 	return self->stubs.is_arm64 ? sizeof(uint32_t) : 1;

@@ -129,8 +129,11 @@ static enum step follow_rule(const struct op_unwinding *self, const struct op_un
 	restore(self->stack, frame, rule->fp, OP_BASE_FP, caller);
 	restore(self->stack, frame, rule->spare, OP_BASE_SPARE, caller);
 	caller->was_interrupted = rule->kind == OP_RULE_SIGNAL;
-	/* Some runtimes begin a thread with a return address of 0. */
-	return caller->ip ? STEP_TAKEN : STEP_OUTERMOST;
+	if (caller->ip)
+		return STEP_TAKEN;
+	/* Some threads begin so. With a frame pointer, code has only switched to a fresh stack. */
+	return knows(caller, OP_BASE_FP) && !caller->values[OP_BASE_FP] ? STEP_OUTERMOST
+									: STEP_STUCK;
 }
 
 static enum step follow_record(const struct op_unwinding *self, const struct frame *frame,

@@ -127,6 +127,27 @@ def test_interpreters(sh, command):
     assert share(folded, lambda frames: "__libc_start_main" in "".join(frames[1:2])) > 0.95
 
 
+GO = """package main
+var sum int
+//go:noinline
+func leaf(i int) int { return i * i % 7 }
+//go:noinline
+func middle() { for i := 0; i < 100000000; i++ { sum += leaf(i) } }
+func main() { middle() }
+"""
+
+
+@pytest.mark.skipif(not shutil.which("go"), reason="Go is not installed")
+def test_a_go_leaf_without_a_frame_keeps_its_caller(sh):
+    (sh.directory / "a.go").write_text(GO)
+    sh.env["GOCACHE"] = str(sh.directory / "cache")
+    sh.run("go", "build", "a.go")
+    folded = record(sh, ["--event=cpu-clock:250000:0:0:1"], "./a")[1]
+    (frames,) = (frames for frames, _ in stacks(folded) if frames[-1] == "main.leaf")
+    assert frames[0].startswith("runtime.goexit")
+    assert frames[1:] == ["runtime.main", "main.main", "main.middle", "main.leaf"]
+
+
 def test_damaged_rules_cost_only_their_binary(sh):
     sh.run("objcopy", "--dump-section", ".eh_frame=rules", BACKTRACES, "copy")
     rules = (sh.directory / "rules").read_bytes()

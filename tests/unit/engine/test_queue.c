@@ -134,8 +134,36 @@ START_TEST(records_come_by_time_then_slices_last_then_as_pushed)
 }
 END_TEST
 
+START_TEST(a_stall_costs_copies_of_stacks_before_samples)
+{
+	static const uint8_t bytes[32768];
+	const unsigned int count = 4000;
+	struct op_raw_sample sample = { .depth = 1,
+					.frames = &(uint64_t){ 0 },
+					.user = { .size = sizeof(bytes), .bytes = bytes } };
+	struct queue *queue = queue_new();
+	unsigned int producer = queue_add_producer(queue);
+
+	for (int stall = 0; stall < 2; stall++) {
+		size_t held = 0;
+
+		for (unsigned int i = 0; i < count; i++)
+			push(queue, producer, op_record_sample(i, &sample), count);
+
+		g_autoptr(GPtrArray) records = queue_pop(queue);
+
+		ck_assert_uint_eq(records->len, count);
+		for (unsigned int i = 0; i < count; i++)
+			held += ((struct op_record *)records->pdata[i])->sample.user.size;
+		ck_assert_uint_eq(held, 64 << 20);
+	}
+	queue_free(queue);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, a_stall_costs_copies_of_stacks_before_samples);
 	tcase_add_test(tests, records_wait_for_the_slowest_producer);
 	tcase_add_test(tests, records_come_by_time_then_slices_last_then_as_pushed);
 	tcase_add_test(tests, a_stalled_collector_loses_samples_and_counts_them);
