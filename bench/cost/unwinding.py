@@ -19,6 +19,7 @@ from folded import CUT, stacks
 from harness import OPCONTROL, OPREPORT
 
 PERIOD = 250000
+RUNS = "oprofile_data/samples/current/run-*"
 ROOTS = re.compile(r"__libc_start_main|start_thread|clone3?$|_dl_start|_dl_init|runtime\.goexit"
                    r"|runtime\.mstart")
 
@@ -126,7 +127,7 @@ def percent_confirmed(ours: Stacks, theirs: Stacks) -> float:
 def note_costs(bench: Bench, name: str, seconds: float) -> None:
     report = json.loads(bench.run(OPREPORT, "--format=json"))
     samples = report["events"][0]["samples"]
-    size = sum(run.stat().st_size for run in Path(bench.directory).glob("oprofile_data/*/*/run-*"))
+    size = sum(run.stat().st_size for run in Path(bench.directory).glob(RUNS))
     bench.at_most(f"{name}: the recorder's CPU time a sample",
                   report["cost"]["recorder_ns"] / 1000 / samples, 10, "us")
     bench.note(f"{name}: with starting up and reading binaries", 1e6 * seconds / samples, "us")
