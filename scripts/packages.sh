@@ -11,6 +11,8 @@ TEST_PACKAGES=(
 	check clang clang-format clang-tidy flake8 g++ git golang-go libclang-rt-dev linux-perf lld
 	mandoc mold mypy nodejs python3-pytest python3-pytest-xdist shellcheck sparse time xz-utils zstd
 )
+# For debug files.
+TEST_PACKAGES+=(debuginfod dwz)
 # For the HTML report.
 TEST_PACKAGES+=(chromium chromium-driver eslint node-typescript python3-selenium tidy)
 # Node.js from elsewhere brings its own, and conflicts with Debian's.

@@ -4,7 +4,8 @@
 #include <string.h>
 
 struct op_name_pool {
-	GHashTable *binaries, *functions;
+	GHashTable *binaries, *functions, *sources;
+	GHashTable *solved; /* a set of binaries */
 	GStringChunk *strings;
 };
 
@@ -38,16 +39,32 @@ static guint hash_function(const void *key)
 {
 	const struct op_function *function = key;
 
-	return g_direct_hash(function->binary) * 31 + (guint)function->offset;
+	return g_direct_hash(function->binary) * 31 +
+	       (function->inlined ? g_str_hash(function->name) : (guint)function->offset);
 }
 
 static gboolean equal_functions(const void *left, const void *right)
 {
 	const struct op_function *a = left, *b = right;
 
-	return a->binary == b->binary && a->offset == b->offset &&
+	return a->binary == b->binary && a->offset == b->offset && a->inlined == b->inlined &&
+	       a->declared.line == b->declared.line &&
 	       op_function_has_bounds(a) == op_function_has_bounds(b) &&
 	       g_strcmp0(a->name, b->name) == 0;
+}
+
+static guint hash_source(const void *key)
+{
+	const struct op_source *source = key;
+
+	return g_direct_hash(source->file) * 31 + source->line;
+}
+
+static gboolean equal_sources(const void *left, const void *right)
+{
+	const struct op_source *a = left, *b = right;
+
+	return a->file == b->file && a->line == b->line;
 }
 
 op_name_pool *op_name_pool_new(void)
@@ -56,6 +73,8 @@ op_name_pool *op_name_pool_new(void)
 
 	pool->binaries = g_hash_table_new_full(hash_binary, equal_binaries, g_free, NULL);
 	pool->functions = g_hash_table_new_full(hash_function, equal_functions, g_free, NULL);
+	pool->sources = g_hash_table_new_full(hash_source, equal_sources, g_free, NULL);
+	pool->solved = g_hash_table_new(NULL, NULL);
 	pool->strings = g_string_chunk_new(16384);
 	return pool;
 }
@@ -64,6 +83,8 @@ void op_name_pool_free(op_name_pool *pool)
 {
 	g_hash_table_unref(pool->binaries);
 	g_hash_table_unref(pool->functions);
+	g_hash_table_unref(pool->sources);
+	g_hash_table_unref(pool->solved);
 	g_string_chunk_free(pool->strings);
 	g_free(pool);
 }
@@ -84,9 +105,27 @@ const struct op_binary *op_name_pool_binary(op_name_pool *pool, const struct op_
 		binary = g_memdup2(&key, sizeof(key));
 		g_hash_table_add(pool->binaries, binary);
 	}
-	if (!binary->problem)
+	if (!binary->problem && !g_hash_table_contains(pool->solved, binary))
 		binary->problem = keep(pool, image->problem);
 	return binary;
+}
+
+void op_name_pool_solve(op_name_pool *pool, const struct op_binary *binary)
+{
+	if (g_hash_table_add(pool->solved, (void *)binary))
+		((struct op_binary *)binary)->problem = NULL;
+}
+
+static const struct op_function *keep_function(op_name_pool *pool, struct op_function key)
+{
+	struct op_function *function = g_hash_table_lookup(pool->functions, &key);
+
+	if (!function) {
+		key.name = keep(pool, key.name);
+		function = g_memdup2(&key, sizeof(key));
+		g_hash_table_add(pool->functions, function);
+	}
+	return function;
 }
 
 const struct op_function *op_name_pool_function(op_name_pool *pool, const struct op_binary *binary,
@@ -96,18 +135,45 @@ const struct op_function *op_name_pool_function(op_name_pool *pool, const struct
 
 	if (symbol)
 		key = (struct op_function){ binary, (char *)symbol->name, symbol->offset,
-					    symbol->address, symbol->size };
+					    symbol->address, .size = symbol->size };
 	if (symbol && op_symbol_is_nameless(symbol))
 		key.name = NULL;
+	return keep_function(pool, key);
+}
 
-	struct op_function *function = g_hash_table_lookup(pool->functions, &key);
+const struct op_function *op_name_pool_inlined(op_name_pool *pool, const struct op_binary *binary,
+					       const char *name, struct op_source declared)
+{
+	return keep_function(pool, (struct op_function){ binary, (char *)name, .inlined = true,
+							 .declared = declared });
+}
 
-	if (!function) {
-		key.name = keep(pool, key.name);
-		function = g_memdup2(&key, sizeof(key));
-		g_hash_table_add(pool->functions, function);
+const struct op_function *op_name_pool_cut(op_name_pool *pool, const struct op_binary *binary,
+					   uint64_t reason)
+{
+	static const char *const names[OP_NR_CUT_REASONS + 1] = {
+		[OP_CUT_DEPTH] = "[cut: too deep]",
+		[OP_CUT_SHORT_COPY] = "[cut: too large]",
+		[OP_CUT_NO_RULE] = "[cut: no unwind rule]",
+		[OP_CUT_UNREADABLE] = "[cut: unreadable binary]",
+		[OP_CUT_UNMAPPED] = "[cut: unmapped address]",
+		[OP_NR_CUT_REASONS] = "[cut: unknown reason]",
+	};
+
+	reason = MIN(reason, OP_NR_CUT_REASONS);
+	return keep_function(
+		pool, (struct op_function){ binary, (char *)names[reason], .offset = reason });
+}
+
+const struct op_source *op_name_pool_source(op_name_pool *pool, struct op_source source)
+{
+	struct op_source *kept = g_hash_table_lookup(pool->sources, &source);
+
+	if (!kept) {
+		kept = g_memdup2(&source, sizeof(source));
+		g_hash_table_add(pool->sources, kept);
 	}
-	return function;
+	return kept;
 }
 
 static int compare_file_names(const void *left, const void *right)

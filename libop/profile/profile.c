@@ -22,6 +22,8 @@ struct op_profile_state {
 	GArray *window;		/* as asked for, which may be beyond the recording; or NULL */
 	op_binner *binner;	/* or NULL */
 	op_name_pool *names;
+	op_late_names *late_names; /* NULL unless the visitor has a finder */
+	op_inlines *inlines;	   /* NULL unless it has a use for them too */
 	GHashTable *parts;
 	op_phase_set *phases;
 	bool in_capture;	      /* some run is */
@@ -43,6 +45,9 @@ static op_profile *profile_new(op_profile_spec *selection, const struct op_visit
 	profile->state->visitor = visitor;
 	profile->state->columns.ignores_masks = selection->merge & OP_MERGE_UNIT_MASK;
 	profile->state->names = op_name_pool_new();
+	if (visitor->finder)
+		profile->state->late_names = op_late_names_new(
+			visitor->finder, profile->state->names, profile->warnings);
 	profile->state->parts = op_parts_new();
 	profile->parts = g_ptr_array_new();
 	profile->state->phases = op_phase_set_new();
@@ -66,6 +71,8 @@ void op_profile_free(op_profile *profile)
 	g_clear_pointer(&profile->window, g_array_unref);
 	op_timeline_clear(&profile->timeline);
 	op_phase_set_free(profile->state->phases);
+	g_clear_pointer(&profile->state->inlines, op_inlines_free);
+	g_clear_pointer(&profile->state->late_names, op_late_names_free);
 	op_name_pool_free(profile->state->names);
 	g_free(profile->state);
 	g_free(profile);
@@ -171,6 +178,8 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 		.activities = activities,
 		.reader = reader,
 		.names = state->names,
+		.late_names = state->late_names,
+		.inlines = state->inlines,
 		.visitor = state->visitor->hit ? state->visitor : NULL,
 		.selection = state->selection,
 		.parts = state->visitor->wants_parts ? state->parts : NULL,
@@ -197,13 +206,42 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 	add_status(profile, &scan);
 }
 
+static bool meets_window(const struct op_profile_state *state, const op_run_reader *reader)
+{
+	return !state->window ||
+	       op_time_survey_run_meets(state->survey, op_run_reader_info(reader), state->window);
+}
+
+static void survey_run(void *context, op_run_reader *reader)
+{
+	struct op_profile_state *state = context;
+
+	if (meets_window(state, reader))
+		op_inlines_survey(state->inlines, reader);
+}
+
+static bool find_inlines(op_profile *profile, GError **error)
+{
+	struct op_profile_state *state = profile->state;
+	const struct op_visitor *visitor = state->visitor;
+	g_autoptr(GPtrArray) unheeded = g_ptr_array_new_with_free_func(g_free);
+	struct op_run_walk walk = { survey_run, state, .warnings = unheeded };
+
+	if (!visitor->finder || !visitor->hit ||
+	    !(visitor->wants_stacks || visitor->credits_inlined))
+		return true;
+	state->inlines = op_inlines_new(visitor->finder, state->names, visitor->wants_lines);
+	if (!op_walk_sessions(&walk, state->sessions, error))
+		return false;
+	op_inlines_look_up(state->inlines, profile->warnings);
+	return true;
+}
+
 static void visit_run(void *context, op_run_reader *reader)
 {
 	op_profile *profile = context;
-	const struct op_profile_state *state = profile->state;
 
-	if (!state->window ||
-	    op_time_survey_run_meets(state->survey, op_run_reader_info(reader), state->window))
+	if (meets_window(profile->state, reader))
 		add_run(profile, reader);
 	else if (!op_run_reader_status(reader)->complete)
 		op_warn(profile->warnings,
@@ -244,7 +282,10 @@ static void warn_of_lost_marks(op_profile *profile)
 static void finish(op_profile *profile)
 {
 	struct op_profile_state *state = profile->state;
+	const op_binary_finder *finder = state->visitor->finder;
 
+	if (finder && op_binary_finder_failure(finder))
+		op_warn(profile->warnings, "%s", op_binary_finder_failure(finder));
 	add_loss_warnings(profile);
 	if (state->misses_marks)
 		warn_of_lost_marks(profile);
@@ -386,8 +427,8 @@ op_profile *op_profile_load(const char *const *dirs, op_profile_spec *selection,
 
 	profile->state->sessions = op_list_sessions(dirs, selection, error);
 	if (!profile->state->sessions || !plan_time(profile, error) ||
-	    (dirs[1] && !plan_merger(profile, error)) || !add_runs(profile, error) ||
-	    !check_capture(profile, error))
+	    (dirs[1] && !plan_merger(profile, error)) || !find_inlines(profile, error) ||
+	    !add_runs(profile, error) || !check_capture(profile, error))
 		return NULL;
 	if (!profile->state->has_marks && selects_nothing(profile)) {
 		op_profile_spec_fail_empty(selection, error);

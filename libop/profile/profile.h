@@ -2,8 +2,8 @@
 /*
  * libop/profile reads sessions into totals, and hands each sample, scaled and named, to a visitor.
  * The sessions that spec.h picks are listed once (run_walk.h), and surveyed if times must be
- * resolved or machines merged. Each run is then scanned (scan.h) into columns, parts, phases and
- * bins. Samples are never kept, so memory does not grow with them.
+ * resolved, machines merged or inlined functions found. Each run is then scanned (scan.h) into
+ * columns, parts, phases and bins. Samples are never kept, so memory does not grow with them.
  *
  * Start at op_profile_load().
  */

@@ -4,6 +4,8 @@
 #include "libop/profile/idle.h"
 #include "libop/profile/run_marks.h"
 
+#include <string.h>
+
 struct op_part *op_pass_part_at(struct op_pass *pass, uint32_t cpu, uint32_t pid, uint32_t tid)
 {
 	uint32_t at[OP_NR_AXES] = { cpu, pid, tid };
@@ -44,23 +46,77 @@ static const struct op_function *function_of(struct op_pass *pass, uint32_t imag
 	return function;
 }
 
-void op_pass_name_tables(struct op_pass *pass, const struct op_chunk *chunk)
+/* Whether what has no name in the run's @image may be given one now. */
+static bool has_late_names(struct op_pass *pass, uint32_t image)
 {
+	const struct op_scan *scan = pass->scan;
+
+	return scan->late_names &&
+	       op_late_names_load(
+		       scan->late_names,
+		       function_of(pass, image, op_run_reader_any_symbol(scan->reader, image)));
+}
+
+static void name_places(struct op_pass *pass, const struct op_chunk *chunk)
+{
+	const struct op_scan *scan = pass->scan;
 	const struct op_symbol *symbol = NULL;
 	const struct op_function *function = NULL;
+	bool named_late = false;
 
 	g_array_set_size(pass->places, chunk->nr_locations);
 	for (uint32_t i = 0; i < chunk->nr_locations; i++) {
 		const struct op_location *location = &chunk->locations[i];
+		struct op_place *place = &g_array_index(pass->places, struct op_place, i);
 
 		/* Locations are sorted, so most lie in the symbol of the one before. */
 		if (!symbol || !op_symbol_covers(symbol, location)) {
-			symbol = op_run_reader_symbol(pass->scan->reader, location);
+			symbol = op_run_reader_symbol(scan->reader, location);
 			function = function_of(pass, location->image, symbol);
+			named_late = !function->name && has_late_names(pass, location->image);
 		}
-		g_array_index(pass->places, struct op_place, i) =
-			(struct op_place){ function, location->offset };
+		*place = (struct op_place){ function, location->offset, NULL };
+		if (function->binary->kind == OP_IMAGE_CUT)
+			place->function =
+				op_name_pool_cut(scan->names, function->binary, location->offset);
+		else if (named_late)
+			place->function = op_late_names_find(scan->late_names, *place);
 	}
+}
+
+static void find_expansions(struct op_pass *pass)
+{
+	g_array_set_size(pass->expansions, pass->places->len);
+	for (guint i = 0; i < pass->places->len; i++) {
+		struct op_place *place = &g_array_index(pass->places, struct op_place, i);
+		const struct op_expansion *expansion = op_inlines_at(pass->scan->inlines, *place);
+
+		g_array_index(pass->expansions, const struct op_expansion *, i) = expansion;
+		place->source = expansion ? expansion->source : NULL;
+	}
+}
+
+static const struct op_expansion *expansion_at(const struct op_pass *pass, uint32_t location)
+{
+	return pass->scan->inlines
+		       ? g_array_index(pass->expansions, const struct op_expansion *, location)
+		       : NULL;
+}
+
+static const struct op_function *credited_function(const struct op_pass *pass, uint32_t location)
+{
+	const struct op_expansion *expansion = expansion_at(pass, location);
+
+	if (expansion && expansion->nr_inlined && pass->scan->visitor->credits_inlined)
+		return expansion->inlined[0].function;
+	return g_array_index(pass->places, struct op_place, location).function;
+}
+
+void op_pass_name_tables(struct op_pass *pass, const struct op_chunk *chunk)
+{
+	name_places(pass, chunk);
+	if (pass->scan->inlines)
+		find_expansions(pass);
 	g_array_set_size(pass->applications, chunk->nr_tasks);
 	g_array_set_size(pass->cgroups, chunk->nr_tasks);
 	for (uint32_t i = 0; i < chunk->nr_tasks; i++) {
@@ -109,7 +165,7 @@ static bool keeps_sample(struct op_pass *pass, const struct op_chunk *chunk,
 		.cpu = sample->cpu,
 		.pid = task->pid,
 		.tid = task->tid,
-		.function = g_array_index(pass->places, struct op_place, location).function,
+		.function = credited_function(pass, location),
 		.cgroup = g_array_index(pass->cgroups, const char *, sample->task),
 	};
 	bool dependent = is_dependent(
@@ -139,11 +195,30 @@ static const struct op_part *add_to_part(struct op_pass *pass, const struct op_h
 	return part;
 }
 
+/* Of the first @depth frames of @sample. Returns how many places they come to. */
+static uint32_t fill_stack(const struct op_pass *pass, const struct op_sample *sample,
+			   uint32_t depth, struct op_place stack[OP_MAX_FRAMES])
+{
+	uint32_t length = 0;
+
+	for (uint32_t i = 0; i < depth; i++) {
+		const struct op_expansion *expansion = expansion_at(pass, sample->frames[i]);
+
+		if (expansion && length + expansion->nr_inlined + (depth - i) <= OP_MAX_FRAMES) {
+			memcpy(&stack[length], expansion->inlined,
+			       expansion->nr_inlined * sizeof(*stack));
+			length += expansion->nr_inlined;
+		}
+		stack[length++] = g_array_index(pass->places, struct op_place, sample->frames[i]);
+	}
+	return length;
+}
+
 static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
 			 const struct op_sample *sample, const struct op_weight *weight)
 {
 	const struct op_visitor *visitor = pass->scan->visitor;
-	struct op_place stack[OP_MAX_STACK_DEPTH];
+	struct op_place stack[OP_MAX_FRAMES];
 	/* Naming every field spares a slow clearing of the whole. */
 	struct op_hit hit = {
 		.column = pass->scan->columns[sample->event],
@@ -157,14 +232,12 @@ static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
 		.owner = NULL,
 		.separate = pass->merge & OP_MERGE_LIBRARY ? 0 : pass->info->separate,
 		.part = NULL,
-		.depth = visitor->wants_stacks ? sample->depth : 1,
+		.function = credited_function(pass, sample->frames[0]),
+		.depth = fill_stack(pass, sample, visitor->wants_stacks ? sample->depth : 1, stack),
 		.stack = stack,
 	};
 
-	stack[0] = g_array_index(pass->places, struct op_place, sample->frames[0]);
-	for (uint32_t i = 1; i < hit.depth; i++)
-		stack[i] = g_array_index(pass->places, struct op_place, sample->frames[i]);
-	hit.owner = op_hit_owner(&hit, stack[0].function->binary);
+	hit.owner = op_hit_owner(&hit, hit.function->binary);
 	if (pass->axes)
 		hit.part = add_to_part(pass, &hit, sample->period);
 	visitor->hit(visitor->context, &hit);

@@ -4,7 +4,8 @@
 
 #include "libop/profile/activities.h"
 #include "libop/profile/binner.h"
-#include "libop/profile/name_pool.h"
+#include "libop/profile/inlines.h"
+#include "libop/profile/late_names.h"
 #include "libop/profile/part.h"
 #include "libop/profile/spec.h"
 #include "libop/profile/visitor.h"
@@ -13,6 +14,8 @@
 struct op_scan {
 	op_run_reader *reader;
 	op_name_pool *names;
+	op_late_names *late_names;	  /* or NULL */
+	const op_inlines *inlines;	  /* or NULL */
 	const struct op_visitor *visitor; /* NULL if it wants no hits */
 	op_profile_spec *selection;
 	uint32_t events;		 /* those selected */
@@ -36,8 +39,8 @@ struct op_pass {
 	GHashTable *lanes;
 	GArray *chunks_kept;		  /* a bool for each: whether any of its slices is */
 	GHashTable *binaries, *functions; /* by the addresses of the reader's images and symbols */
-	GArray *places, *applications, *cgroups,
-		*task_ages; /* for the tables of the present chunk */
+	/* For the tables of the present chunk: */
+	GArray *places, *expansions, *applications, *cgroups, *task_ages;
 	GHashTable *paths;  /* interned, by the ids of images */
 	unsigned int merge; /* of enum op_merge */
 	uint32_t axes;	    /* those along which the run is separated */

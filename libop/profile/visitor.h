@@ -5,6 +5,11 @@
 #include "libop/model/mark.h"
 #include "libop/model/place.h"
 #include "libop/profile/phase.h"
+#include "libop/symbols/binary_files.h"
+
+/* Of a stack with its inlined functions. Those of the outer frames are left out if they do not fit.
+ */
+#define OP_MAX_FRAMES (8 * OP_MAX_STACK_DEPTH)
 
 struct op_hit {
 	unsigned int column;
@@ -15,6 +20,7 @@ struct op_hit {
 	const struct op_binary *owner; /* the same if --separate files it there, else its image */
 	unsigned int separate;	       /* of enum op_separation: what decides the owner */
 	const struct op_part *part; /* NULL unless the visitor wants parts and the run has some */
+	const struct op_function *function; /* whose own sample it is */
 	uint32_t depth;
 	const struct op_place *stack; /* stack[0] is where the sample fell */
 };
@@ -28,7 +34,11 @@ struct op_visitor {
 	void (*mark)(void *context, const struct op_mark *mark);
 	void (*activity)(void *context, const struct op_activity *activity);
 	void *context;
-	bool wants_stacks; /* otherwise depth is 1 */
+	/* Without it there are only the recorded names: no inlined functions, and no lines. */
+	op_binary_finder *finder;
+	bool wants_stacks;    /* otherwise a hit has only the frames at its own address */
+	bool wants_lines;     /* in the places of stacks */
+	bool credits_inlined; /* a sample is its innermost function's, even if that is inlined */
 	bool wants_parts, wants_phases;
 	unsigned int timeline_bins; /* at most so many, at a round step; 0 for no timeline */
 	uint64_t timeline_step_ns;  /* overrides that number, unless 0 */

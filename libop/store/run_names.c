@@ -155,8 +155,8 @@ const struct op_image *op_names_image(const struct op_names *names, uint32_t id)
 	return image ?: keep_image(names->images, &lost);
 }
 
-const struct op_symbol *op_names_symbol(const struct op_names *names,
-					const struct op_location *location)
+/* How many symbols start at or before @location. */
+static size_t count_up_to(const struct op_names *names, const struct op_location *location)
 {
 	const struct op_symbol key = { .image = location->image, .offset = location->offset };
 	const struct op_symbol *symbols = (const struct op_symbol *)names->symbols->data;
@@ -170,5 +170,41 @@ const struct op_symbol *op_names_symbol(const struct op_names *names,
 		else
 			high = middle;
 	}
-	return low && op_symbol_covers(&symbols[low - 1], location) ? &symbols[low - 1] : NULL;
+	return low;
+}
+
+static const struct op_symbol *last_up_to(const struct op_names *names,
+					  const struct op_location *location)
+{
+	size_t count = count_up_to(names, location);
+
+	return count ? &g_array_index(names->symbols, struct op_symbol, count - 1) : NULL;
+}
+
+const struct op_symbol *op_names_symbol(const struct op_names *names,
+					const struct op_location *location)
+{
+	const struct op_symbol *symbol = last_up_to(names, location);
+
+	return symbol && op_symbol_covers(symbol, location) ? symbol : NULL;
+}
+
+const struct op_symbol *op_names_any_symbol(const struct op_names *names, uint32_t image)
+{
+	const struct op_symbol *symbol =
+		last_up_to(names, &(struct op_location){ image, UINT64_MAX });
+
+	return symbol && symbol->image == image ? symbol : NULL;
+}
+
+static int compare_images(const void *left, const void *right)
+{
+	const struct op_image *a = left, *b = right;
+
+	return OP_COMPARE(a->id, b->id);
+}
+
+GList *op_names_images(const struct op_names *names)
+{
+	return g_list_sort(g_hash_table_get_values(names->images), compare_images);
 }

@@ -35,3 +35,5 @@ void op_names_sort(struct op_names *names);
 const struct op_image *op_names_image(const struct op_names *names, uint32_t id);
 const struct op_symbol *op_names_symbol(const struct op_names *names,
 					const struct op_location *location);
+const struct op_symbol *op_names_any_symbol(const struct op_names *names, uint32_t image);
+GList *op_names_images(const struct op_names *names);

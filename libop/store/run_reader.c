@@ -315,6 +315,16 @@ const struct op_symbol *op_run_reader_symbol(const op_run_reader *reader,
 	return op_names_symbol(&reader->names, location);
 }
 
+const struct op_symbol *op_run_reader_any_symbol(const op_run_reader *reader, uint32_t image)
+{
+	return op_names_any_symbol(&reader->names, image);
+}
+
+GList *op_run_reader_images(const op_run_reader *reader)
+{
+	return op_names_images(&reader->names);
+}
+
 const char *op_run_reader_cgroup(const op_run_reader *reader, uint32_t number)
 {
 	return g_hash_table_lookup(reader->names.cgroups, GUINT_TO_POINTER(number));

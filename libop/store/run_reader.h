@@ -38,6 +38,12 @@ const struct op_image *op_run_reader_image(const op_run_reader *reader, uint32_t
 const struct op_symbol *op_run_reader_symbol(const op_run_reader *reader,
 					     const struct op_location *location);
 
+/* NULL if the run has no symbol of @image. */
+const struct op_symbol *op_run_reader_any_symbol(const op_run_reader *reader, uint32_t image);
+
+/* A new list of the run's images, in order of their ids. */
+GList *op_run_reader_images(const op_run_reader *reader);
+
 /* The path of a task's cgroup, or NULL if that is unknown. */
 const char *op_run_reader_cgroup(const op_run_reader *reader, uint32_t number);
 bool op_run_reader_has_cgroups(const op_run_reader *reader);

@@ -4,26 +4,13 @@
 
 #include "libop/base/util.h"
 
-enum {
-	DW_LNS_extended_op,
-	DW_LNS_copy,
-	DW_LNS_advance_pc,
-	DW_LNS_advance_line,
-	DW_LNS_set_file,
-	DW_LNS_const_add_pc = 8,
-	DW_LNS_fixed_advance_pc,
+#include <dwarf.h>
 
-	DW_LNE_end_sequence = 1,
-	DW_LNE_set_address,
-
-	DW_LNCT_path = 1,
-	DW_LNCT_directory_index,
-};
+#define DW_LNS_extended_op 0
 
 struct search {
 	uint64_t code_start, code_end;
-	GPtrArray *queries;	 /* in order of address */
-	GHashTable *directories; /* from op_dwarf_directories(), once they are needed */
+	GPtrArray *queries; /* in order of address */
 };
 
 /* A directory or a file. */
@@ -130,13 +117,10 @@ static struct entry entry_at(const GArray *entries, uint64_t index)
 /* Where the compiler ran, or NULL. */
 static const char *first_directory(const struct table *table)
 {
-	struct search *search = table->search;
+	const struct op_dwarf *dwarf = table->unit.dwarf;
 
-	if (table->unit.version >= 5)
-		return entry_at(table->directories, 0).name;
-	if (!search->directories)
-		search->directories = op_dwarf_directories(table->unit.dwarf);
-	return g_hash_table_lookup(search->directories, GSIZE_TO_POINTER(table->offset));
+	return table->unit.version >= 5 ? entry_at(table->directories, 0).name
+					: dwarf->directory(dwarf->context, table->offset);
 }
 
 static char *path_below(const char *directory, const char *path)
@@ -297,11 +281,25 @@ void op_dwarf_find_lines(const struct op_dwarf *dwarf, uint64_t code_start, uint
 			 struct op_line_query *queries, size_t count)
 {
 	g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-	struct search search = { code_start, code_end, sorted, NULL };
+	struct search search = { code_start, code_end, sorted };
 
 	for (size_t i = 0; i < count; i++)
 		g_ptr_array_add(sorted, &queries[i]);
 	g_ptr_array_sort(sorted, compare_queries);
 	search_tables(&search, dwarf);
-	g_clear_pointer(&search.directories, g_hash_table_unref);
+}
+
+char *op_dwarf_source_file(const struct op_dwarf *dwarf, uint64_t offset, uint64_t index)
+{
+	g_autoptr(GArray) directories = g_array_new(false, false, sizeof(struct entry));
+	g_autoptr(GArray) files = g_array_new(false, false, sizeof(struct entry));
+	struct op_cursor section = dwarf->section(dwarf->context, OP_DWARF_LINE);
+	struct table table = {
+		.unit.dwarf = dwarf, .offset = offset, .directories = directories, .files = files
+	};
+
+	op_dwarf_take(&section, offset);
+	if (!op_dwarf_next_unit(&table.unit, &section) || !read_header(&table))
+		return NULL;
+	return path_of(&table, index);
 }

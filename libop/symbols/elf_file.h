@@ -28,3 +28,7 @@ char *op_elf_build_id(const bfd *file);
 char *op_elf_debug_link(bfd *file, uint32_t *crc);
 
 bool op_elf_is_debug_file_of(bfd *file, const bfd *candidate, int candidate_fd);
+
+/* op_elf_functions(), with @fds[0] open as @file, whose sections give the offsets. */
+op_symbol_table *op_elf_functions_of(bfd *file, const int *fds, unsigned int nr_fds,
+				     GError **error);

@@ -198,16 +198,13 @@ static void add_names(struct gathering *all, const int *fds, unsigned int nr_fds
 	op_symbol_table_seal(all->named);
 }
 
-op_symbol_table *op_elf_functions(const int *fds, unsigned int nr_fds, GError **error)
+op_symbol_table *op_elf_functions_of(bfd *file, const int *fds, unsigned int nr_fds, GError **error)
 {
 	g_autoptr(op_symbol_table) named = op_symbol_table_new();
 	g_autoptr(op_symbol_table) bounds = op_symbol_table_new();
 	g_autoptr(op_symbol_table) resolvers = op_symbol_table_new();
-	g_autoptr(bfd) file = op_elf_open(fds[0], error);
 	struct gathering all = { file, named, bounds, resolvers };
 
-	if (!file)
-		return NULL;
 	add_bounds(&all);
 	add_names(&all, fds, nr_fds);
 	if (!op_symbol_table_size(named)) {
@@ -217,4 +214,11 @@ op_symbol_table *op_elf_functions(const int *fds, unsigned int nr_fds, GError **
 	}
 	op_symbol_table_fill_gaps(named, bounds);
 	return g_steal_pointer(&named);
+}
+
+op_symbol_table *op_elf_functions(const int *fds, unsigned int nr_fds, GError **error)
+{
+	g_autoptr(bfd) file = op_elf_open(fds[0], error);
+
+	return file ? op_elf_functions_of(file, fds, nr_fds, error) : NULL;
 }

@@ -1,16 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-#include "libop/symbols/elf_lines.h"
-
+/* Answers the questions of elf_question.h, in the sandbox. */
+#include "libop/symbols/dwarf_inlines.h"
 #include "libop/symbols/dwarf_lines.h"
-#include "libop/symbols/elf_file.h"
+#include "libop/symbols/elf_layout.h"
 #include "libop/symbols/elf_symbols.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* All of a module's sections start at 0, so its text is moved clear of the others' lines. */
 #define MODULE_TEXT_SHIFT (UINT64_C(1) << 30)
 #define NOWHERE UINT64_MAX
+
+struct files {
+	enum op_image_kind kind;
+	struct op_anchor anchor;
+	const int *fds;
+	unsigned int nr_fds;
+};
 
 /* What it takes to turn recorded offsets into places in a file. */
 struct layout {
@@ -23,9 +29,10 @@ struct layout {
 
 static struct layout read_layout(enum op_image_kind kind, bfd *file)
 {
-	struct layout layout = { kind, file, op_elf_read_symbols(file, false),
-				 bfd_get_section_by_name(file, ".text"), 0 };
+	struct layout layout = { kind, file, { 0 }, bfd_get_section_by_name(file, ".text"), 0 };
 
+	if (kind != OP_IMAGE_FILE)
+		layout.symbols = op_elf_read_symbols(file, false);
 	for (long i = 0; kind == OP_IMAGE_KERNEL && i < layout.symbols.count; i++) {
 		if (!strcmp(layout.symbols.all[i]->name, "_stext"))
 			layout.text_start = bfd_asymbol_value(layout.symbols.all[i]);
@@ -56,7 +63,7 @@ static char *symbol_key(const asection *section, uint64_t within, const char *na
 }
 
 /* The running kernel chose among aliases, so any symbol at the place may bear the name. */
-static bool has_kernel_functions(const struct op_elf_files *files, GVariantIter *functions)
+static bool has_kernel_functions(const struct files *files, GVariantIter *functions)
 {
 	g_autoptr(GHashTable) present =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -86,7 +93,7 @@ static bool has_kernel_functions(const struct op_elf_files *files, GVariantIter 
 	return matched;
 }
 
-static bool has_user_functions(const struct op_elf_files *files, GVariantIter *functions)
+static bool has_user_functions(const struct files *files, GVariantIter *functions)
 {
 	g_autoptr(op_symbol_table) table = op_elf_functions(files->fds, files->nr_fds, NULL);
 	struct op_symbol symbol;
@@ -101,117 +108,218 @@ static bool has_user_functions(const struct op_elf_files *files, GVariantIter *f
 	return table;
 }
 
-bool op_elf_has_functions(const struct op_elf_files *files, GVariant *functions)
+static GVariant *has_functions(const struct files *files, GVariant *functions)
 {
 	GVariantIter iter;
 
 	g_variant_iter_init(&iter, functions);
-	return files->kind == OP_IMAGE_FILE ? has_user_functions(files, &iter)
-					    : has_kernel_functions(files, &iter);
+	return g_variant_new_boolean(files->kind == OP_IMAGE_FILE
+					     ? has_user_functions(files, &iter)
+					     : has_kernel_functions(files, &iter));
 }
 
-/* Old toolchains mark a compressed section by a "z" in its name. */
-static asection *dwarf_section(bfd *file, enum op_dwarf_section which)
+/* Its sections have the offsets that were recorded, even if it is only a debug file. */
+static bfd *open_binary(const struct files *files, GError **error)
 {
-	static const char *const names[OP_NR_DWARF_SECTIONS] = {
-		[OP_DWARF_LINE] = "line", [OP_DWARF_LINE_STR] = "line_str", [OP_DWARF_STR] = "str",
-		[OP_DWARF_INFO] = "info", [OP_DWARF_ABBREV] = "abbrev",
-	};
-	g_autofree char *plain = g_strconcat(".debug_", names[which], NULL);
-	g_autofree char *compressed = g_strconcat(".zdebug_", names[which], NULL);
+	g_autoptr(bfd) file = op_elf_open(files->fds[0], error);
 
-	return bfd_get_section_by_name(file, plain) ?: bfd_get_section_by_name(file, compressed);
-}
-
-static bfd *open_debug_file(const struct op_elf_files *files, bfd *file)
-{
-	if (dwarf_section(file, OP_DWARF_LINE))
+	if (file && files->kind == OP_IMAGE_FILE && !op_elf_has_code(file) &&
+	    !op_elf_restore_offsets(file, files->fds[0], files->anchor, error))
 		return NULL;
-	for (unsigned int i = 1; i < files->nr_fds; i++) {
-		g_autoptr(bfd) debug = op_elf_open(files->fds[i], NULL);
+	return g_steal_pointer(&file);
+}
 
-		if (debug && dwarf_section(debug, OP_DWARF_LINE) &&
-		    op_elf_is_debug_file_of(file, debug, files->fds[i]))
-			return g_steal_pointer(&debug);
+/* Opens the first of @binary and its debug files that @suits, and gives its @index. */
+static bfd *open_first(const struct files *files, bfd *binary, bool (*suits)(bfd *file),
+		       unsigned int *index)
+{
+	for (*index = 0; *index < files->nr_fds; ++*index) {
+		int fd = files->fds[*index];
+		g_autoptr(bfd) file = op_elf_open(fd, NULL);
+
+		if (file && suits(file) && (!*index || op_elf_is_debug_file_of(binary, file, fd)))
+			return g_steal_pointer(&file);
 	}
 	return NULL;
 }
 
-/* The sections that have been read, which are decompressed and, of a module, relocated. */
-struct sections {
-	bfd *file;
-	bfd_byte *bytes[OP_NR_DWARF_SECTIONS];
-	struct op_cursor cursors[OP_NR_DWARF_SECTIONS];
-};
-
-static struct op_cursor read_section(void *context, enum op_dwarf_section which)
+static bool has_symbols(bfd *file)
 {
-	static const uint8_t nothing;
-	struct sections *sections = context;
-	struct op_cursor *cursor = &sections->cursors[which];
-
-	if (cursor->next)
-		return *cursor;
-
-	asection *section = dwarf_section(sections->file, which);
-	bfd_byte *bytes = section ? bfd_simple_get_relocated_section_contents(sections->file,
-									      section, NULL, NULL)
-				  : NULL;
-
-	sections->bytes[which] = bytes;
-	*cursor = bytes ? (struct op_cursor){ .next = bytes, .end = bytes + section->size }
-			: (struct op_cursor){ .next = &nothing, .end = &nothing };
-	return *cursor;
+	return file->flags & HAS_SYMS && bfd_get_symtab_upper_bound(file) > (long)sizeof(asymbol *);
 }
 
-/* With .text taken to lie @shift above its address. */
-static void find_lines(bfd *file, uint64_t shift, struct op_line_query *queries, size_t count)
+static bool has_supplement(const struct files *files, const char *id)
 {
-	asection *text = bfd_get_section_by_name(file, ".text");
-	struct sections sections = { .file = file };
-	uint64_t start = UINT64_MAX, end = 0;
+	for (unsigned int i = 1; i < files->nr_fds; i++) {
+		g_autoptr(bfd) file = op_elf_open(files->fds[i], NULL);
 
-	if (text)
-		text->vma += shift;
-	for (const asection *section = file->sections; section; section = section->next) {
-		if ((section->flags & SEC_CODE) && section->size) {
-			start = MIN(start, section->vma);
-			end = MAX(end, section->vma + section->size);
-		}
+		if (file && op_dwarf_is_supplement(file, id))
+			return true;
 	}
-	op_dwarf_find_lines(&(struct op_dwarf){ read_section, &sections }, start, end, queries,
-			    count);
-	for (int i = 0; i < OP_NR_DWARF_SECTIONS; i++)
-		free(sections.bytes[i]);
+	return false;
 }
 
-GVariant *op_elf_lines(const struct op_elf_files *files, GVariant *offsets, GError **error)
+static GVariant *list_contents(const struct files *files, GError **error)
 {
-	g_autoptr(bfd) file = op_elf_open(files->fds[0], error);
+	g_autoptr(bfd) binary = op_elf_open(files->fds[0], error);
+	g_autofree char *path = NULL;
+	g_autofree char *id = NULL;
+	unsigned int index;
 
-	if (!file)
+	if (!binary)
 		return NULL;
 
-	g_autoptr(bfd) debug_file = open_debug_file(files, file);
-	struct layout layout = read_layout(files->kind, file);
-	size_t count;
-	const uint64_t *at = g_variant_get_fixed_array(offsets, &count, sizeof(*at));
-	g_autofree struct op_line_query *queries = g_new0(struct op_line_query, count);
-	uint64_t shift = files->kind == OP_IMAGE_MODULE ? MODULE_TEXT_SHIFT : 0, within;
-	GVariantBuilder found;
+	g_autoptr(bfd) named = open_first(files, binary, has_symbols, &index);
+	g_autoptr(bfd) debug = open_first(files, binary, op_dwarf_is_in, &index);
 
-	for (size_t i = 0; i < count; i++) {
+	if (debug)
+		op_dwarf_supplement_of(debug, &path, &id);
+
+	bool lacks_supplement = id && *id && !has_supplement(files, id);
+
+	return g_variant_new("(bbu^ay^ay)", op_elf_has_code(binary), named != NULL,
+			     debug ? index + 1 : 0, lacks_supplement ? path : "",
+			     lacks_supplement ? id : "");
+}
+
+static GVariant *list_functions(const struct files *files, GError **error)
+{
+	g_autoptr(bfd) binary = open_binary(files, error);
+	GVariantBuilder list;
+	g_autoptr(op_symbol_table) table =
+		binary ? op_elf_functions_of(binary, files->fds, files->nr_fds, error) : NULL;
+
+	if (!table)
+		return NULL;
+	g_variant_builder_init(&list, G_VARIANT_TYPE("a(tttay)"));
+	for (size_t i = 0; i < op_symbol_table_size(table); i++) {
+		struct op_symbol symbol = op_symbol_table_at(table, i);
+
+		if (!op_symbol_is_nameless(&symbol))
+			g_variant_builder_add(&list, "(ttt^ay)", symbol.offset, symbol.size,
+					      symbol.address, symbol.name);
+	}
+	return g_variant_builder_end(&list);
+}
+
+/* Addresses to look up, and the DWARF to look in. */
+struct lookup {
+	bfd *debug;
+	op_dwarf_file *dwarf;
+	uint64_t shift; /* .text is taken to lie so far above its address */
+	uint64_t code_start, code_end;
+	uint64_t *addresses; /* or NOWHERE */
+	size_t count;
+};
+
+static void lookup_free(struct lookup *lookup)
+{
+	op_dwarf_file_free(lookup->dwarf);
+	bfd_close(lookup->debug);
+	g_free(lookup->addresses);
+	g_free(lookup);
+}
+
+typedef struct lookup lookup;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(lookup, lookup_free)
+
+static void place_code(lookup *l)
+{
+	asection *text = bfd_get_section_by_name(l->debug, ".text");
+
+	if (text)
+		text->vma += l->shift;
+	l->code_start = UINT64_MAX;
+	for (const asection *section = l->debug->sections; section; section = section->next) {
+		if ((section->flags & SEC_CODE) && section->size) {
+			l->code_start = MIN(l->code_start, section->vma);
+			l->code_end = MAX(l->code_end, section->vma + section->size);
+		}
+	}
+}
+
+static lookup *lookup_new(const struct files *files, GVariant *offsets, GError **error)
+{
+	g_autoptr(bfd) binary = open_binary(files, error);
+	unsigned int index;
+	uint64_t within;
+
+	if (!binary)
+		return NULL;
+
+	struct layout layout = read_layout(files->kind, binary);
+	lookup *l = g_new0(lookup, 1);
+	const uint64_t *at = g_variant_get_fixed_array(offsets, &l->count, sizeof(*at));
+
+	l->shift = files->kind == OP_IMAGE_MODULE ? MODULE_TEXT_SHIFT : 0;
+	l->addresses = g_new(uint64_t, l->count);
+	for (size_t i = 0; i < l->count; i++) {
 		const asection *section = locate(&layout, at[i], &within);
 
-		queries[i].address = section ? section->vma + within + shift : NOWHERE;
+		l->addresses[i] = section ? section->vma + within + l->shift : NOWHERE;
 	}
-	find_lines(debug_file ?: file, shift, queries, count);
+	l->debug = open_first(files, binary, op_dwarf_is_in, &index);
+	if (!l->debug) {
+		l->debug = g_steal_pointer(&binary);
+		index = 0;
+	}
+	place_code(l);
+	l->dwarf = op_dwarf_file_new(l->debug, files->fds[index], files->fds, files->nr_fds);
+	return l;
+}
+
+static GVariant *find_lines(const struct files *files, GVariant *offsets, GError **error)
+{
+	g_autoptr(lookup) l = lookup_new(files, offsets, error);
+	GVariantBuilder found;
+
+	if (!l)
+		return NULL;
+
+	g_autofree struct op_line_query *queries = g_new0(struct op_line_query, l->count);
+
+	for (size_t i = 0; i < l->count; i++)
+		queries[i].address = l->addresses[i];
+	op_dwarf_find_lines(op_dwarf_file_tables(l->dwarf), l->code_start, l->code_end, queries,
+			    l->count);
 	g_variant_builder_init(&found, G_VARIANT_TYPE("a(tuay)"));
-	for (const struct op_line_query *query = queries; query < queries + count; query++) {
+	for (const struct op_line_query *query = queries; query < queries + l->count; query++) {
 		g_variant_builder_add(&found, "(tu^ay)",
-				      query->address == NOWHERE ? 0 : query->address - shift,
+				      query->address == NOWHERE ? 0 : query->address - l->shift,
 				      query->line, query->file ?: "");
 		g_free(query->file);
 	}
 	return g_variant_builder_end(&found);
+}
+
+static GVariant *find_inlines(const struct files *files, GVariant *offsets, GError **error)
+{
+	g_autoptr(lookup) l = lookup_new(files, offsets, error);
+
+	return l ? op_dwarf_find_inlines(l->dwarf, l->code_start, l->code_end, l->addresses,
+					 l->count)
+		 : NULL;
+}
+
+GVariant *op_elf_answer(GVariant *request, const int *fds, unsigned int nr_fds, GError **error)
+{
+	struct files files = { .fds = fds, .nr_fds = nr_fds };
+	g_autoptr(GVariant) argument = NULL;
+	uint32_t question, kind;
+
+	g_variant_get(request, OP_QUESTION_TYPE, &question, &kind, &files.anchor.offset,
+		      &files.anchor.address, &argument);
+	files.kind = kind;
+	switch (question) {
+	case OP_ASK_CONTENTS:
+		return list_contents(&files, error);
+	case OP_ASK_HAS_FUNCTIONS:
+		return has_functions(&files, argument);
+	case OP_ASK_FUNCTIONS:
+		return list_functions(&files, error);
+	case OP_ASK_LINES:
+		return find_lines(&files, argument, error);
+	default:
+		return find_inlines(&files, argument, error);
+	}
 }

@@ -183,6 +183,16 @@ size_t op_symbol_table_size(const op_symbol_table *table)
 	return table->entries->len;
 }
 
+struct op_symbol op_symbol_table_at(const op_symbol_table *table, size_t index)
+{
+	const struct entry *entry = &g_array_index(table->entries, struct entry, index);
+
+	return (struct op_symbol){ .offset = entry->offset,
+				   .size = entry->size,
+				   .address = entry->address,
+				   .name = entry->name };
+}
+
 size_t op_symbol_table_bytes(const op_symbol_table *table)
 {
 	return table->bytes;
@@ -206,9 +216,6 @@ bool op_symbol_table_find(const op_symbol_table *table, uint64_t offset, struct 
 
 	if (!entry)
 		return false;
-	*symbol = (struct op_symbol){ .offset = entry->offset,
-				      .size = entry->size,
-				      .address = entry->address,
-				      .name = entry->name };
+	*symbol = op_symbol_table_at(table, entry - (const struct entry *)table->entries->data);
 	return true;
 }

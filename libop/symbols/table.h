@@ -32,6 +32,9 @@ void op_symbol_table_fill_gaps(op_symbol_table *table, const op_symbol_table *fi
 
 size_t op_symbol_table_size(const op_symbol_table *table);
 
+/* In order of offset, once it is sealed. */
+struct op_symbol op_symbol_table_at(const op_symbol_table *table, size_t index);
+
 /* About how much memory it takes. */
 size_t op_symbol_table_bytes(const op_symbol_table *table);
 

@@ -89,11 +89,12 @@ static struct op_source_line *find_lines(struct lister *lister, const struct hot
 		const struct disassembly_line *line =
 			&g_array_index(code, struct disassembly_line, i);
 
-		places[i] = (struct op_place){ hot->function, line->is_instruction
-								      ? offset_of(hot, line)
-								      : hot->function->offset };
+		places[i] =
+			(struct op_place){ hot->function,
+					   .offset = line->is_instruction ? offset_of(hot, line)
+									  : hot->function->offset };
 	}
-	if (op_source_lines_find(lister->annotation->lines, hot->file, places, code->len, found,
+	if (op_source_lines_find(lister->annotation->finder, hot->file, places, code->len, found,
 				 &error))
 		return g_steal_pointer(&found);
 	op_warn(lister->annotation->omissions, "%s: %s", hot->file->path, error->message);
@@ -206,7 +207,10 @@ static bool disassemble(struct lister *lister, const struct hot_function *hot,
 	if (!hot->function->name)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "samples outside its known functions cannot be disassembled; "
-			       "install its debug file and record again");
+			       "install its debug file");
+	if (!hot->file->has_code)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "only its debug file is here; name its directory with --image-path");
 	if (hot->function->offset && !hot->start.address)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "some functions lie outside its known sections");

@@ -44,7 +44,7 @@ static void hot_function_free(void *data)
 	g_free(hot);
 }
 
-annotation *annotation_new(op_source_lines *lines)
+annotation *annotation_new(op_binary_finder *finder)
 {
 	annotation *a = g_new0(annotation, 1);
 
@@ -52,7 +52,7 @@ annotation *annotation_new(op_source_lines *lines)
 	a->functions = g_ptr_array_new();
 	a->files = g_ptr_array_new_with_free_func((GDestroyNotify)op_binary_file_free);
 	a->omissions = g_ptr_array_new_with_free_func(g_free);
-	a->lines = lines;
+	a->finder = finder;
 	return a;
 }
 
@@ -94,7 +94,7 @@ void annotation_add_hit(void *context, const struct op_hit *hit)
 
 static void add_place(GArray *places, const struct op_function *function, uint64_t offset)
 {
-	struct op_place place = { function, offset };
+	struct op_place place = { function, .offset = offset };
 
 	g_array_append_val(places, place);
 }
@@ -110,7 +110,8 @@ static op_binary_file *open_binary(annotation *a, const struct op_binary *binary
 	while (g_hash_table_iter_next(&iter, (void **)&function, NULL))
 		if (function->binary == binary)
 			add_place(places, function, function->offset);
-	return op_source_lines_open(a->lines, (struct op_place *)places->data, places->len, error);
+	return op_binary_file_open(a->finder, (struct op_place *)places->data, places->len,
+				   OP_NEED_DWARF, error);
 }
 
 static bool find_lines(annotation *a, const op_binary_file *file, const GPtrArray *functions,
@@ -137,7 +138,7 @@ static bool find_lines(annotation *a, const op_binary_file *file, const GPtrArra
 
 	g_autofree struct op_source_line *found = g_new(struct op_source_line, places->len);
 
-	if (!op_source_lines_find(a->lines, file, (struct op_place *)places->data, places->len,
+	if (!op_source_lines_find(a->finder, file, (struct op_place *)places->data, places->len,
 				  found, error))
 		return false;
 	for (unsigned int i = 0; i < answers->len; i++)

@@ -32,12 +32,12 @@ typedef struct annotation {
 	GPtrArray *functions; /* those to annotate, hottest first */
 	GPtrArray *files;
 	GPtrArray *omissions; /* why things were left out: warnings, unless nothing else is left */
-	op_source_lines *lines;
+	op_binary_finder *finder;
 	const view *view;
 } annotation;
 
 /* @lines must outlive the result. */
-annotation *annotation_new(op_source_lines *lines);
+annotation *annotation_new(op_binary_finder *finder);
 void annotation_free(annotation *a);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(annotation, annotation_free)
 

@@ -26,7 +26,7 @@ struct poptOption input_option_table[] = {
 	{ "demangle", 'D', POPT_ARG_STRING, NULL, INPUT_OPTION | 'D',
 	  "none, normal (default) or smart", "STYLE" },
 	{ "image-path", 'p', POPT_ARG_STRING, NULL, INPUT_OPTION | 'p',
-	  "look for binaries and modules here too", "DIRS" },
+	  "look for binaries, modules and debug files here too", "DIRS" },
 	{ "root", 'R', POPT_ARG_STRING, NULL, INPUT_OPTION | 'R',
 	  "look for binaries under another root", "DIR" },
 	{ "capture", 0, POPT_ARG_STRING, NULL, INPUT_OPTION | OPTION_CAPTURE,
@@ -124,12 +124,12 @@ bool input_options_attach(struct input_options *options, op_profile_spec *select
 	return true;
 }
 
-op_source_lines *input_options_open_lines(const struct input_options *options, GError **error)
+op_binary_finder *input_options_new_finder(const struct input_options *options, GError **error)
 {
 	const GPtrArray *paths = options->image_paths;
 
-	return op_source_lines_new(options->root, paths ? (const char *const *)paths->pdata : NULL,
-				   error);
+	return op_binary_finder_new(options->root, paths ? (const char *const *)paths->pdata : NULL,
+				    error);
 }
 
 void input_options_clear(struct input_options *options)

@@ -38,7 +38,7 @@ bool input_options_attach(struct input_options *options, op_profile_spec *select
 			  GError **error);
 
 /* Looks for binaries where --image-path and --root say. */
-op_source_lines *input_options_open_lines(const struct input_options *options, GError **error);
+op_binary_finder *input_options_new_finder(const struct input_options *options, GError **error);
 
 void input_options_clear(struct input_options *options);
 

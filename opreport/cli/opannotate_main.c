@@ -62,17 +62,18 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 
 static bool annotate(const struct annotate_options *options, GError **error)
 {
-	g_autoptr(op_source_lines) lines = input_options_open_lines(&options->input, error);
+	g_autoptr(op_binary_finder) finder = input_options_new_finder(&options->input, error);
 	g_auto(GStrv) dirs = report_dirs(options->input.dirs);
-	g_autoptr(annotation) a = annotation_new(lines);
+	g_autoptr(annotation) a = annotation_new(finder);
 	struct table_query query = {
 		.dirs = (const char *const *)dirs,
 		.selection = options->selection,
+		.finder = finder,
 		.needs = NEEDS_SYMBOLS,
 		.demangling = options->input.demangling,
 		.observer = &(struct op_visitor){ .hit = annotation_add_hit, .context = a },
 	};
-	g_autoptr(table) t = lines ? table_load(&query, error) : NULL;
+	g_autoptr(table) t = finder ? table_load(&query, error) : NULL;
 
 	if (!t || !report_check_has_samples(t, dirs, error))
 		return false;

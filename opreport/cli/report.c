@@ -13,35 +13,31 @@
 struct prepared_report {
 	struct report report; /* whose parts it owns */
 	const struct report_request *request;
+	op_binary_finder *finder; /* NULL unless functions are shown */
 	table *before;
 	pairing *pairing;
 	bool regressed;
 };
 
-static bool find_locations(const struct report *r, const struct input_options *input,
-			   GError **error)
+static void find_locations(const struct report *r, op_binary_finder *finder)
 {
 	const table *t = r->table;
 	bool needs_lines = r->style->debug_info;
 
 	if (!needs_lines && r->style->breakdown_kind != BREAKDOWN_ADDRESSES)
-		return true;
-
-	g_autoptr(op_source_lines) lines = input_options_open_lines(input, error);
-
-	if (!lines)
-		return false;
+		return;
 	if (r->breakdown)
 		breakdown_want_locations(r->breakdown, r->locations, needs_lines);
 	for (guint i = 0; !r->breakdown && i < t->symbols->len; i++)
 		locations_want_function(r->locations,
 					((struct table_row *)t->symbols->pdata[i])->function);
-	locations_find(r->locations, lines, needs_lines, t->profile->warnings);
-	return true;
+	locations_find(r->locations, finder, needs_lines, t->profile->warnings);
+	if (op_binary_finder_failure(finder))
+		op_warn(t->profile->warnings, "%s", op_binary_finder_failure(finder));
 }
 
-static bool load(struct report *r, const struct report_request *request, char *const *dirs,
-		 GError **error)
+static bool load(struct report *r, const struct report_request *request, op_binary_finder *finder,
+		 char *const *dirs, GError **error)
 {
 	bool oprofile_layout = request->writer->traits & OPROFILE_LAYOUT;
 
@@ -52,6 +48,8 @@ static bool load(struct report *r, const struct report_request *request, char *c
 	struct table_query query = {
 		.dirs = (const char *const *)dirs,
 		.selection = request->selection,
+		.finder = finder,
+		.inlined_rows = request->style.inlined_rows,
 		.metrics = request->metrics,
 		.needs = request->writer->needs,
 		.parts = !r->breakdown,
@@ -66,8 +64,8 @@ static bool load(struct report *r, const struct report_request *request, char *c
 		return false;
 	if (r->breakdown && !breakdown_finish(r->breakdown, r->table, query.demangling, error))
 		return op_profile_blame_damage(r->table->profile, error);
-	return find_locations(r, &request->input, error) &&
-	       (!oprofile_layout || table_choose_axis(r->table, error));
+	find_locations(r, finder);
+	return !oprofile_layout || table_choose_axis(r->table, error);
 }
 
 static void put_notes(FILE *notes, const table *t, const struct report_request *request)
@@ -90,7 +88,7 @@ static bool prepare_one(prepared_report *r, FILE *notes, GError **error)
 	const struct report_request *request = r->request;
 	g_auto(GStrv) dirs = report_dirs(request->input.dirs);
 
-	if (!load(&r->report, request, dirs, error))
+	if (!load(&r->report, request, r->finder, dirs, error))
 		return false;
 	if (request->format->prepare && !request->format->prepare(&r->report, error))
 		return op_profile_blame_damage(r->report.table->profile, error);
@@ -100,13 +98,16 @@ static bool prepare_one(prepared_report *r, FILE *notes, GError **error)
 	return true;
 }
 
-static table *load_side(const struct report_request *request, int which, GError **error)
+static table *load_side(const prepared_report *r, int which, GError **error)
 {
+	const struct report_request *request = r->request;
 	const struct side *side = &request->sides[which];
 	g_auto(GStrv) dirs = report_dirs(side->dirs ?: request->input.dirs);
 	struct table_query query = {
 		.dirs = (const char *const *)dirs,
 		.selection = side->selection,
+		.finder = r->finder,
+		.inlined_rows = request->style.inlined_rows,
 		.needs = request->writer->needs,
 		.demangling = request->input.demangling,
 	};
@@ -139,8 +140,8 @@ static bool prepare_two(prepared_report *r, FILE *notes, GError **error)
 
 	if (!sides_check_distinct(request->sides, dirs, error))
 		return false;
-	r->before = load_side(request, BEFORE, error);
-	r->report.table = r->before ? load_side(request, AFTER, error) : NULL;
+	r->before = load_side(r, BEFORE, error);
+	r->report.table = r->before ? load_side(r, AFTER, error) : NULL;
 	if (r->report.table)
 		r->pairing = pairing_new((table *[]){ r->before, r->report.table }, request->sides,
 					 error);
@@ -173,6 +174,12 @@ prepared_report *report_prepare(const struct report_request *request, FILE *note
 				     .order = request->style.order };
 	if (request->style.debug_info)
 		r->report.order.locations = r->report.locations;
+	if (request->style.kind & REPORT_SYMBOLS ||
+	    request->writer->needs & (NEEDS_SYMBOLS | NEEDS_STACKS)) {
+		r->finder = input_options_new_finder(&request->input, error);
+		if (!r->finder)
+			return NULL;
+	}
 	if (!(request->compares ? prepare_two : prepare_one)(r, notes, error))
 		return NULL;
 	return g_steal_pointer(&r);
@@ -200,6 +207,7 @@ void report_free(prepared_report *r)
 	g_clear_pointer(&r->report.table, table_free);
 	g_clear_pointer(&r->before, table_free);
 	g_clear_pointer(&r->report.breakdown, breakdown_free);
+	g_clear_pointer(&r->finder, op_binary_finder_free);
 	locations_free(r->report.locations);
 	g_free(r);
 }

@@ -8,6 +8,7 @@
 /* An option with a short form is known by its letter. */
 enum {
 	OPTION_INTERVALS = 256,
+	OPTION_INLINE,
 	OPTION_METRIC,
 	OPTION_METRICS,
 	OPTION_FORMAT,
@@ -30,6 +31,8 @@ static const struct poptOption option_table[] = {
 	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each function's sampled addresses",
 	  NULL },
 	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "show source files and lines", NULL },
+	{ "inline", 0, POPT_ARG_NONE, NULL, OPTION_INLINE,
+	  "give inlined functions rows of their own", NULL },
 	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SUMMARY,
 	  "list each event's total and 95% interval", NULL },
 	{ "phases", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_PHASES,
@@ -101,7 +104,7 @@ static bool *flag_of(struct report_style *style, int option)
 		{ 'f', &style->long_filenames }, { OPTION_METRICS, &style->metrics },
 		{ 'n', &style->no_header },	 { 'r', &style->order.reversed },
 		{ 'a', &style->accumulated },	 { 'w', &style->addresses },
-		{ '%', &style->global_percent },
+		{ '%', &style->global_percent }, { OPTION_INLINE, &style->inlined_rows },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)

@@ -191,9 +191,9 @@ static void put_addresses(FILE *out, const struct report *report, struct topic t
 	for (guint i = 0; i < addresses->len; i++) {
 		const struct subrow *address = &g_array_index(addresses, struct subrow, i);
 
-		topic.line =
-			locations_get(report->locations,
-				      (struct op_place){ topic.row->function, address->offset });
+		topic.line = locations_get(
+			report->locations,
+			(struct op_place){ topic.row->function, .offset = address->offset });
 		put_records(out, report, &topic, address->figures);
 	}
 }

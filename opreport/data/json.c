@@ -159,7 +159,7 @@ static json_t *from_addresses(const struct entry *entry, const struct report *re
 
 	for (guint i = 0; i < addresses->len; i++) {
 		const struct subrow *address = &g_array_index(addresses, struct subrow, i);
-		struct op_place place = { entry->row.function, address->offset };
+		struct op_place place = { entry->row.function, .offset = address->offset };
 		json_t *object = json_object();
 
 		add_location(object, locations_get(report->locations, place), report->style);

@@ -69,7 +69,7 @@ uint64_t export_total(const struct op_total *total)
 
 char *export_frame_name(const struct op_function *function, enum demangling demangling)
 {
-	g_autofree char *name = name_of_function(function, demangling);
+	g_autofree char *name = name_without_mark(function, demangling);
 
 	if (op_function_has_bounds(function) && *name)
 		return g_steal_pointer(&name);

@@ -27,7 +27,10 @@ uint64_t export_start(const op_profile *profile);
 /* The event's total, as JSON gives it. */
 uint64_t export_total(const struct op_total *total);
 
-/* The function's name. Code without one is named after its image, to tell it from the rest. */
+/*
+ * The function's name, not marked if it is inlined. Code without one is named after its image, to
+ * tell it from the rest.
+ */
 char *export_frame_name(const struct op_function *function, enum demangling demangling);
 
 /* @events has a figure for each column, and not all are 0. The stack ends before the root. */

@@ -43,8 +43,10 @@ static const char *frame_of(struct folder *folder, const struct op_function *fun
 
 	if (!frame) {
 		g_autofree char *name = export_frame_name(function, folder->demangling);
+		/* flamegraph.pl knows this mark. */
+		g_autofree char *marked = g_strconcat(name, function->inlined ? "_[i]" : "", NULL);
 
-		frame = escape(name);
+		frame = escape(marked);
 		g_hash_table_insert(folder->frames, (void *)function, frame);
 	}
 	return frame;

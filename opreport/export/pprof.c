@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* pprof's profile.proto, gzipped. Fields may come in any order, so each is put when first used. */
+#include "libop/base/pair_index.h"
 #include "opreport/export/export.h"
 #include "opreport/export/protobuf.h"
 #include "opreport/format/figures.h"
@@ -44,12 +45,14 @@ enum {
 	LOCATION_LINE = 4
 };
 enum {
-	LINE_FUNCTION = 1
+	LINE_FUNCTION = 1,
+	LINE_NUMBER = 2
 };
 enum {
 	FUNCTION_ID = 1,
 	FUNCTION_NAME = 2,
-	FUNCTION_SYSTEM_NAME = 3
+	FUNCTION_SYSTEM_NAME = 3,
+	FUNCTION_FILE = 4
 };
 
 struct encoder {
@@ -57,6 +60,8 @@ struct encoder {
 	enum demangling demangling;
 	GString *profile;
 	GHashTable *strings, *mappings, *locations; /* the numbers of those that were put */
+	struct op_pair_index functions;		    /* likewise, by function and source file */
+	struct op_pair_index chains; /* of lines: by the chain before, and the last */
 };
 
 /* Numbers keys from 1 as they come, as Parca demands. Returns whether @key is new. */
@@ -99,8 +104,17 @@ static unsigned int mapping_of(struct encoder *e, const struct op_binary *binary
 	return id;
 }
 
-static void put_function(struct encoder *e, const struct op_function *function, unsigned int id)
+/* pprof has a file for each function, so one whose lines lie in several is put for each. */
+static uint32_t function_of(struct encoder *e, const struct stack_node *node)
 {
+	const struct op_function *function = node->function;
+	const char *file = node->source ? node->source->file : NULL;
+	uint32_t known = e->functions.length;
+	uint32_t id = op_pair_number(&e->functions, (uintptr_t)function, (uintptr_t)file) + 1;
+
+	if (id <= known)
+		return id;
+
 	g_autofree char *text = export_frame_name(function, e->demangling);
 	g_autoptr(GString) message = g_string_new(NULL);
 	unsigned int name = string_of(e, text), system_name = string_of(e, function->name ?: "");
@@ -110,25 +124,52 @@ static void put_function(struct encoder *e, const struct op_function *function, 
 	/* If the two are equal, pprof demangles the name itself and cuts out what is in <>. */
 	if (system_name != name)
 		protobuf_put_number(message, FUNCTION_SYSTEM_NAME, system_name);
+	if (file)
+		protobuf_put_number(message, FUNCTION_FILE, string_of(e, file));
 	protobuf_move(e->profile, PROFILE_FUNCTION, message);
+	return id;
 }
 
-/* A location is a whole function. An address would put all its events on one instruction. */
-static unsigned int location_of(struct encoder *e, const struct op_function *function)
+static unsigned int line_of(const struct stack_node *node)
 {
+	return node->source ? node->source->line : 0;
+}
+
+/* The node after the function that @node is, or is inlined in. */
+static const struct stack_node *caller_of(const struct stack_node *node)
+{
+	while (node->function->inlined)
+		node = node->parent;
+	return node->parent;
+}
+
+/*
+ * A location is a line, with those of the calls that inlined it; or else a whole function. It has
+ * no address, which would put all its events on one instruction.
+ */
+static unsigned int location_of(struct encoder *e, const struct stack_node *innermost)
+{
+	const struct stack_node *end = caller_of(innermost);
+	uint32_t chain = 0;
 	unsigned int id;
 
-	if (!number(e->locations, function, &id))
+	for (const struct stack_node *at = innermost; at != end; at = at->parent)
+		chain = 1 + op_pair_number(&e->chains, chain,
+					   (uint64_t)function_of(e, at) << 32 | line_of(at));
+	if (!number(e->locations, GUINT_TO_POINTER(chain), &id))
 		return id;
 
 	g_autoptr(GString) location = g_string_new(NULL);
 	g_autoptr(GString) line = g_string_new(NULL);
 
-	put_function(e, function, id);
-	protobuf_put_number(line, LINE_FUNCTION, id);
 	protobuf_put_number(location, LOCATION_ID, id);
-	protobuf_put_number(location, LOCATION_MAPPING, mapping_of(e, function->binary));
-	protobuf_move(location, LOCATION_LINE, line);
+	protobuf_put_number(location, LOCATION_MAPPING, mapping_of(e, innermost->function->binary));
+	for (const struct stack_node *at = innermost; at != end; at = at->parent) {
+		protobuf_put_number(line, LINE_FUNCTION, function_of(e, at));
+		if (at->source)
+			protobuf_put_number(line, LINE_NUMBER, line_of(at));
+		protobuf_move(location, LOCATION_LINE, line);
+	}
 	protobuf_move(e->profile, PROFILE_LOCATION, location);
 	return id;
 }
@@ -154,8 +195,8 @@ static void put_sample(void *context, const struct stack_node *leaf, const uint6
 	g_autoptr(GString) sample = g_string_new(NULL);
 	g_autoptr(GString) numbers = g_string_new(NULL);
 
-	for (const struct stack_node *at = leaf; at->function; at = at->parent)
-		op_put_varint(numbers, location_of(e, at->function));
+	for (const struct stack_node *at = leaf; at->function; at = caller_of(at))
+		op_put_varint(numbers, location_of(e, at));
 	protobuf_move(sample, SAMPLE_LOCATIONS, numbers);
 	for (unsigned int i = 0; i < e->table->nr_columns; i++)
 		if (is_measured(e->table, i))
@@ -286,8 +327,11 @@ static void pprof_write(FILE *out, const struct report *report)
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 	g_autoptr(GHashTable) mappings = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-	struct encoder e = { t, report->style->demangling, profile, strings, mappings, places };
+	struct encoder e = { t,	       report->style->demangling, profile, strings,
+			     mappings, .locations = places };
 
+	op_pair_index_init(&e.functions);
+	op_pair_index_init(&e.chains);
 	string_of(&e, ""); /* must be the first */
 	protobuf_put_number(profile, PROFILE_TIME, export_start(t->profile));
 	protobuf_put_number(profile, PROFILE_DURATION, t->profile->elapsed_ns);
@@ -295,6 +339,8 @@ static void pprof_write(FILE *out, const struct report *report)
 	put_events(&e);
 	put_files(&e);
 	export_stacks(t, put_sample, &e);
+	op_pair_index_clear(&e.chains);
+	op_pair_index_clear(&e.functions);
 	write_gzipped(out, profile);
 }
 
@@ -302,6 +348,6 @@ const struct format pprof_format = {
 	.name = "pprof",
 	.output = OUTPUT_ATOMIC | OUTPUT_BINARY,
 	.prepare = pprof_prepare,
-	.writers = { { REPORT_IMAGES, pprof_write, NEEDS_STACKS, 0 },
-		     { REPORT_SYMBOLS, pprof_write, NEEDS_STACKS, 0 } },
+	.writers = { { REPORT_IMAGES, pprof_write, NEEDS_STACKS | NEEDS_LINES, 0 },
+		     { REPORT_SYMBOLS, pprof_write, NEEDS_STACKS | NEEDS_LINES, 0 } },
 };

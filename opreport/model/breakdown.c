@@ -71,7 +71,7 @@ static struct entry *sampled_entry(breakdown *b, const struct op_hit *hit)
 static void add_stack(void *context, const struct op_hit *hit)
 {
 	breakdown *b = context;
-	uint32_t nodes[OP_MAX_STACK_DEPTH], depth = stack_audit_add(&b->audit, hit);
+	uint32_t nodes[OP_MAX_FRAMES], depth = stack_audit_add(&b->audit, hit);
 
 	tallies_add(&sampled_entry(b, hit)->tallies, hit);
 	for (uint32_t i = 0; i < depth; i++)
@@ -166,12 +166,13 @@ void breakdown_want_locations(const breakdown *b, locations *all, bool lines)
 
 		if (lines)
 			locations_want_function(all, function);
-		if (!entry->addresses ||
-		    (!lines && (function->name || function->binary->kind != OP_IMAGE_FILE)))
+		if (!entry->addresses || (!lines && (op_function_has_bounds(function) ||
+						     function->binary->kind != OP_IMAGE_FILE)))
 			continue;
 		g_hash_table_iter_init(&iter, entry->addresses);
 		while (g_hash_table_iter_next(&iter, &offset, NULL))
-			locations_want(all, (struct op_place){ function, *(uint64_t *)offset });
+			locations_want(
+				all, (struct op_place){ function, .offset = *(uint64_t *)offset });
 	}
 }
 

@@ -99,7 +99,7 @@ static void add_hit(struct buckets *buckets, const struct bucket_key *key, const
 static void file_under(struct buckets *buckets, const struct op_binary *application,
 		       const struct op_hit *hit)
 {
-	const struct op_function *function = hit->stack[0].function;
+	const struct op_function *function = hit->function;
 
 	add_hit(buckets, &(struct bucket_key){ application, function->binary, NULL }, hit);
 	if (buckets->functions)
@@ -109,7 +109,7 @@ static void file_under(struct buckets *buckets, const struct op_binary *applicat
 
 void buckets_add(struct buckets *buckets, const struct op_hit *hit)
 {
-	const struct op_binary *binary = hit->stack[0].function->binary;
+	const struct op_binary *binary = hit->function->binary;
 
 	buckets->has_dependent_images |= binary != hit->application;
 	if (binary != hit->owner && !buckets->by_application)

@@ -53,19 +53,20 @@ void locations_want(locations *all, struct op_place place)
 
 void locations_want_function(locations *all, const struct op_function *function)
 {
-	if (function->name)
-		locations_want(all, (struct op_place){ function, function->offset });
+	if (op_function_has_bounds(function) && !function->inlined)
+		locations_want(all, (struct op_place){ function, .offset = function->offset });
 }
 
-static bool find_in_binary(locations *all, op_source_lines *lines, const GArray *wanted,
+static bool find_in_binary(locations *all, op_binary_finder *finder, const GArray *wanted,
 			   bool needs_lines, GError **error)
 {
 	const struct op_place *places = &g_array_index(wanted, struct op_place, 0);
 	g_autofree struct op_source_line *found = g_new(struct op_source_line, wanted->len);
-	g_autoptr(op_binary_file) file = op_source_lines_open(lines, places, wanted->len, error);
+	g_autoptr(op_binary_file) file = op_binary_file_open(
+		finder, places, wanted->len, needs_lines ? OP_NEED_DWARF : OP_NEED_NOTHING, error);
 	bool has_lines = false;
 
-	if (!file || !op_source_lines_find(lines, file, places, wanted->len, found, error))
+	if (!file || !op_source_lines_find(finder, file, places, wanted->len, found, error))
 		return false;
 	for (guint i = 0; i < wanted->len; i++) {
 		has_lines |= found[i].file != NULL;
@@ -84,7 +85,7 @@ static int compare_binaries(const void *left, const void *right)
 	return strcmp(a->path, b->path) ?: strcmp(a->build_id, b->build_id);
 }
 
-void locations_find(locations *all, op_source_lines *lines, bool needs_lines, GPtrArray *warnings)
+void locations_find(locations *all, op_binary_finder *finder, bool needs_lines, GPtrArray *warnings)
 {
 	g_autoptr(GList) binaries =
 		g_list_sort(g_hash_table_get_keys(all->wanted), compare_binaries);
@@ -93,8 +94,8 @@ void locations_find(locations *all, op_source_lines *lines, bool needs_lines, GP
 		const struct op_binary *binary = at->data;
 		g_autoptr(GError) error = NULL;
 
-		if (binary->kind != OP_IMAGE_UNKNOWN &&
-		    !find_in_binary(all, lines, g_hash_table_lookup(all->wanted, binary),
+		if (binary->kind != OP_IMAGE_UNKNOWN && binary->kind != OP_IMAGE_CUT &&
+		    !find_in_binary(all, finder, g_hash_table_lookup(all->wanted, binary),
 				    needs_lines, &error))
 			op_warn(warnings, "%s: %s: %s", binary->path,
 				needs_lines ? "no source lines"
@@ -116,9 +117,13 @@ struct op_source_line locations_get(const locations *all, struct op_place place)
 struct op_source_line locations_of_function(const locations *all,
 					    const struct op_function *function)
 {
-	if (!function || !function->name)
+	if (!function || !op_function_has_bounds(function) ||
+	    function->binary->kind == OP_IMAGE_CUT)
 		return (struct op_source_line){ 0 };
-	return locations_get(all, (struct op_place){ function, function->offset });
+	if (function->inlined)
+		return (struct op_source_line){ function->declared.file, function->declared.line,
+						0 };
+	return locations_get(all, (struct op_place){ function, .offset = function->offset });
 }
 
 char *format_location(struct op_source_line line, bool long_filenames)

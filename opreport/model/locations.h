@@ -16,7 +16,8 @@ void locations_want(locations *all, struct op_place place);
 void locations_want_function(locations *all, const struct op_function *function);
 
 /* Looks up all that is wanted. A binary that is of no use adds to @warnings. */
-void locations_find(locations *all, op_source_lines *lines, bool needs_lines, GPtrArray *warnings);
+void locations_find(locations *all, op_binary_finder *finder, bool needs_lines,
+		    GPtrArray *warnings);
 
 /* Without a line, and with the address that its symbol implies, if @place was not found. */
 struct op_source_line locations_get(const locations *all, struct op_place place);

@@ -46,7 +46,7 @@ static char *name_by_address(const struct op_function *function)
 	return op_printable(name);
 }
 
-char *name_of_function(const struct op_function *function, enum demangling demangling)
+char *name_without_mark(const struct op_function *function, enum demangling demangling)
 {
 	if (!op_function_has_bounds(function))
 		return g_strdup(function->binary->problem ? "(no symbols)" : "(unknown)");
@@ -63,6 +63,13 @@ char *name_of_function(const struct op_function *function, enum demangling deman
 	g_autofree char *shorter = shorten_library_types(plain);
 
 	return op_printable(shorter);
+}
+
+char *name_of_function(const struct op_function *function, enum demangling demangling)
+{
+	g_autofree char *name = name_without_mark(function, demangling);
+
+	return g_strconcat(name, function->inlined ? " [inlined]" : "", NULL);
 }
 
 char *name_of_column(const op_profile *profile, unsigned int column)
@@ -116,7 +123,7 @@ static bool keeps_function(void *context, const struct op_function *function)
 	if (g_hash_table_lookup_extended(filter->verdicts, function, NULL, &verdict))
 		return verdict;
 
-	g_autofree char *shown = name_of_function(function, filter->demangling);
+	g_autofree char *shown = name_without_mark(function, filter->demangling);
 	bool kept = (!filter->included || is_listed(filter->included, function->name, shown)) &&
 		    !is_listed(filter->excluded, function->name, shown);
 

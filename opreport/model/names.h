@@ -10,7 +10,9 @@ enum demangling {
 	DEMANGLE_SMART, /* also shortens the C++ library's types */
 };
 
+/* The first marks an inlined function as such. */
 char *name_of_function(const struct op_function *function, enum demangling demangling);
+char *name_without_mark(const struct op_function *function, enum demangling demangling);
 
 /* The event's name, or its whole specification if another column has the same name. */
 char *name_of_column(const op_profile *profile, unsigned int column);

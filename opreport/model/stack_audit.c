@@ -29,12 +29,21 @@ static bool reaches_entry_point(const struct op_hit *hit, uint32_t depth)
 	return false;
 }
 
-uint32_t stack_audit_add(struct stack_audit *audit, const struct op_hit *hit)
+static uint32_t count_recorded(const struct op_hit *hit, uint32_t from, uint32_t to)
+{
+	uint32_t count = 0;
+
+	for (uint32_t i = from; i < to; i++)
+		count += !hit->stack[i].function->inlined;
+	return count;
+}
+
+/* A stack from frame pointers does not say whether it is whole. */
+static uint32_t judge_by_looks(struct stack_audit *audit, const struct op_hit *hit)
 {
 	uint32_t kernel_depth = 0;
 
-	audit->stacks++;
-	audit->by_depth[hit->depth]++;
+	audit->by_depth[count_recorded(hit, 0, hit->depth)]++;
 	while (kernel_depth < hit->depth && is_in_kernel(hit, kernel_depth))
 		kernel_depth++;
 
@@ -43,12 +52,23 @@ uint32_t stack_audit_add(struct stack_audit *audit, const struct op_hit *hit)
 	while (mapped < hit->depth && kind_at(hit, mapped) != OP_IMAGE_UNKNOWN)
 		mapped++;
 	if (mapped > kernel_depth) {
-		bool suspect = mapped < hit->depth || mapped - kernel_depth <= MAX_STUB_DEPTH;
+		bool suspect = mapped < hit->depth ||
+			       count_recorded(hit, kernel_depth, mapped) <= MAX_STUB_DEPTH;
 
 		audit->user_stacks++;
-		audit->broken[mapped] += suspect && !reaches_entry_point(hit, mapped);
+		if (suspect && !reaches_entry_point(hit, mapped))
+			audit->broken[count_recorded(hit, 0, mapped)]++;
 	}
 	return MIN(mapped + 1, hit->depth);
+}
+
+uint32_t stack_audit_add(struct stack_audit *audit, const struct op_hit *hit)
+{
+	audit->stacks++;
+	if (kind_at(hit, hit->depth - 1) != OP_IMAGE_CUT)
+		return judge_by_looks(audit, hit);
+	audit->cut[hit->stack[hit->depth - 1].function->offset]++;
+	return hit->depth;
 }
 
 static double percent_of(uint64_t part, uint64_t whole)
@@ -92,12 +112,42 @@ static void warn_if_mixed(const struct stack_audit *audit, op_profile *profile)
 			percent);
 }
 
+/* Returns whether any stack was cut. */
+static bool warn_of_cuts(const struct stack_audit *audit, op_profile *profile)
+{
+	static const char *const causes[OP_NR_CUT_REASONS + 1] = {
+		[OP_CUT_DEPTH] = "fill the recorded depth, and are cut short; raise --callgraph",
+		[OP_CUT_SHORT_COPY] =
+			"are cut short, as they are larger than the part that is copied; raise --stack-bytes",
+		[OP_CUT_NO_RULE] =
+			"are cut short in code without unwind rules or frame pointers; build it with -fasynchronous-unwind-tables",
+		[OP_CUT_UNREADABLE] =
+			"are cut short in a binary that could not be read; keep it readable while recording",
+		[OP_CUT_UNMAPPED] = "are cut short at a return address in no known mapping",
+		[OP_NR_CUT_REASONS] = "are cut short, for a reason that a later opmux can tell",
+	};
+	bool any = false;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(causes); i++) {
+		double percent = percent_of(audit->cut[i], audit->stacks);
+
+		if (audit->cut[i])
+			op_warn(profile->warnings, "%s%.*f%% of the stacks %s",
+				percent < 0.1 ? "under " : "", percent < 10, MAX(percent, 0.1),
+				causes[i]);
+		any |= audit->cut[i] > 0;
+	}
+	return any;
+}
+
 bool stack_audit_warn(const struct stack_audit *audit, op_profile *profile)
 {
 	if (!profile->info.stack_depth && audit->by_depth[1] == audit->stacks)
 		return false;
-	warn_if_broken(audit, profile);
-	warn_if_full(audit, profile);
+	if (!warn_of_cuts(audit, profile)) {
+		warn_if_broken(audit, profile);
+		warn_if_full(audit, profile);
+	}
 	warn_if_mixed(audit, profile);
 	return true;
 }

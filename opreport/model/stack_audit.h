@@ -7,6 +7,8 @@
 /* Starts zeroed. */
 struct stack_audit {
 	uint64_t stacks, user_stacks;
+	uint64_t cut[OP_NR_CUT_REASONS + 1]; /* by the stored reason; the last is any other */
+	/* Of the stacks without such a reason, in recorded frames: */
 	uint64_t by_depth[OP_MAX_STACK_DEPTH + 1];
 	uint64_t broken[OP_MAX_STACK_DEPTH + 1]; /* by the number of their good frames */
 };

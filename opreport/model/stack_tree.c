@@ -8,7 +8,8 @@
 struct stack_tree {
 	struct stack_node root;
 	GPtrArray *nodes;
-	struct op_pair_index index; /* of their parents and functions */
+	struct op_pair_index index; /* of their parents and sites */
+	struct op_pair_index sites; /* of functions and sources */
 };
 
 static void free_node(void *node)
@@ -23,23 +24,36 @@ stack_tree *stack_tree_new(void)
 
 	tree->nodes = g_ptr_array_new_with_free_func(free_node);
 	op_pair_index_init(&tree->index);
+	op_pair_index_init(&tree->sites);
 	return tree;
 }
 
 void stack_tree_free(stack_tree *tree)
 {
+	op_pair_index_clear(&tree->sites);
 	op_pair_index_clear(&tree->index);
 	g_ptr_array_unref(tree->nodes);
 	g_free(tree);
 }
 
-static struct stack_node *child_of(stack_tree *tree, struct stack_node *parent,
-				   const struct op_function *function)
+/* Odd for a line of a function, which its address never is. */
+static uint64_t site_of(stack_tree *tree, const struct op_place *place)
 {
-	uint32_t number = op_pair_number(&tree->index, (uintptr_t)parent, (uintptr_t)function);
+	uintptr_t function = (uintptr_t)place->function;
+
+	if (!place->source)
+		return function;
+	return 2 * (uint64_t)op_pair_number(&tree->sites, function, (uintptr_t)place->source) + 1;
+}
+
+static struct stack_node *child_of(stack_tree *tree, struct stack_node *parent,
+				   const struct op_place *place)
+{
+	uint32_t number = op_pair_number(&tree->index, (uintptr_t)parent, site_of(tree, place));
 
 	if (number == tree->nodes->len) {
-		struct stack_node child = { function, parent, .next_sibling = parent->first_child };
+		struct stack_node child = { place->function, place->source, parent,
+					    .next_sibling = parent->first_child };
 
 		parent->first_child = g_memdup2(&child, sizeof(child));
 		g_ptr_array_add(tree->nodes, parent->first_child);
@@ -66,7 +80,7 @@ void stack_tree_add(stack_tree *tree, const struct op_hit *hit)
 	struct stack_node *node = &tree->root;
 
 	for (uint32_t i = hit->depth; i--;)
-		node = child_of(tree, node, hit->stack[i].function);
+		node = child_of(tree, node, &hit->stack[i]);
 
 	struct stack_sum *sum = sum_of(node, hit->column);
 

@@ -6,6 +6,7 @@
 
 struct stack_node {
 	const struct op_function *function; /* NULL at the root */
+	const struct op_source *source;	    /* or NULL */
 	struct stack_node *parent, *first_child, *next_sibling;
 	unsigned int nr_sums;
 	struct stack_sum *sums; /* for the columns with samples that ended here, in order */

@@ -244,6 +244,9 @@ static struct op_visitor visitor_for(const struct table_query *query, struct sin
 		.context = sinks,
 		.wants_stacks = (query->needs & NEEDS_STACKS) ||
 				(query->observer && query->observer->wants_stacks),
+		.finder = query->finder,
+		.wants_lines = query->needs & NEEDS_LINES,
+		.credits_inlined = query->inlined_rows,
 		.wants_parts = query->parts,
 		.wants_phases = query->needs & (NEEDS_PHASES | NEEDS_ACTIVITIES),
 		.timeline_bins =

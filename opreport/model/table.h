@@ -26,12 +26,15 @@ enum table_needs {
 	NEEDS_MARKS = 1 << 3,
 	NEEDS_ACTIVITIES = 1 << 4, /* with their phases and the programs of processes */
 	NEEDS_TIMELINE = 1 << 5,
+	NEEDS_LINES = 1 << 6, /* in the tree, which then has a node for each line */
 };
 
 /* What to put in a table. */
 struct table_query {
 	const char *const *dirs; /* NULL-terminated */
 	op_profile_spec *selection;
+	op_binary_finder *finder;   /* NULL to show only what was recorded */
+	bool inlined_rows;	    /* inlined functions have rows of their own */
 	const char *metrics;	    /* definitions to add, or NULL */
 	unsigned int needs;	    /* of enum table_needs */
 	bool parts;		    /* as --separate=cpu and --separate=thread ask */

@@ -148,9 +148,9 @@ static void put_calls(const struct page *page, const struct table_row *row)
 
 static void put_address(const struct page *page, const struct subrow *address)
 {
-	struct op_source_line line =
-		locations_get(page->report->locations,
-			      (struct op_place){ address->entry->row.function, address->offset });
+	struct op_source_line line = locations_get(
+		page->report->locations,
+		(struct op_place){ address->entry->row.function, .offset = address->offset });
 
 	fprintf(page->out, INDENT "%0*" PRIx64 " ", ADDRESS_DIGITS, line.address);
 	put_figures(page, address->figures);

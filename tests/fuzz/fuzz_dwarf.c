@@ -14,6 +14,11 @@ static struct op_cursor section_of(void *context, enum op_dwarf_section which)
 	return (struct op_cursor){ .next = start, .end = start + text->len };
 }
 
+static const char *directory_of(void *context, uint64_t table)
+{
+	return table ? NULL : "/src";
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct op_line_query queries[NR_QUERIES];
@@ -23,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		sections[i] = fuzz_take(&data, &size, "\n=\n");
 	for (int i = 0; i < NR_QUERIES; i++)
 		queries[i] = (struct op_line_query){ .address = CODE_START + i };
-	op_dwarf_find_lines(&(struct op_dwarf){ section_of, sections }, CODE_START,
+	op_dwarf_find_lines(&(struct op_dwarf){ section_of, directory_of, sections }, CODE_START,
 			    CODE_START + NR_QUERIES, queries, NR_QUERIES);
 	for (int i = 0; i < NR_QUERIES; i++) {
 		g_assert(!queries[i].file == !queries[i].line);

@@ -9,6 +9,7 @@
  *                           each event; the name "-" is no symbol, and "?" leaves no samples
  *   stack NAMES EVENTS...   the same for a comma list of earlier symbols, the innermost first; any
  *                           other name is an address in no mapping
+ *   cut NAME REASON         for stacks: the frame that ends one cut short for this reason
  *   task PID TID CPU        runs the functions that follow; the next image is its application
  *   mark KIND NS PID TID [NAME | VALUE [STREAM]]   an event, begin, end, sync, loss, name or reset,
  *                           NS after the start; a slice takes 1 ms, with its samples in the middle
@@ -146,6 +147,16 @@ static void add_function(op_run_writer *writer, char **words)
 	g_array_append_val(functions, function);
 }
 
+static void add_cut(op_run_writer *writer, char **words)
+{
+	struct function function = { .location = { ++last_image, number(words[2]) } };
+
+	op_run_writer_add_image(writer, &(struct op_image){ last_image, OP_IMAGE_CUT,
+							    OP_CUT_IMAGE_PATH, "", NULL });
+	g_hash_table_insert(indexes, words[1], GUINT_TO_POINTER(functions->len));
+	g_array_append_val(functions, function);
+}
+
 static void add_stack(char **words)
 {
 	g_auto(GStrv) names = g_strsplit(words[1], ",", 0);
@@ -212,6 +223,8 @@ static void add_content(op_run_writer *writer, char **words)
 		build_id = g_intern_string(words[1]);
 	else if (g_str_equal(words[0], "symbol"))
 		add_function(writer, words);
+	else if (g_str_equal(words[0], "cut"))
+		add_cut(writer, words);
 	else if (g_str_equal(words[0], "stack"))
 		add_stack(words);
 	else if (g_str_equal(words[0], "task"))

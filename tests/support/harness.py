@@ -37,6 +37,7 @@ class Shell:
             PATH=f"{PRODUCT / 'bin'}:{BUILD / 'bin'}:{os.environ['PATH']}",
             OPROFILE_STATE_DIR=str(directory / "state"),
             OPROFILE_NO_DRIVER="1",
+            DEBUGINFOD_URLS="",
             OPMARK_SOCKET=f"@opmark-test-{uuid.uuid4()}",
         )
 

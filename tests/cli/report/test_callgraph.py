@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """opreport --callgraph, on sessions with known stacks and on a live program."""
 
+import re
+
 import pytest
 from pytest import approx
 
@@ -146,3 +148,23 @@ def test_stacks_that_the_kernel_cut_are_pointed_out(sh):
     sh.run("opcontrol", "--callgraph=255", "--event=page-faults:1:0:0:1", "--",
            program("call_tree"), "300")
     assert "of the stacks fill the recorded depth" in sh.run("opreport", "-c").stderr
+
+
+@pytest.mark.parametrize("reason, frame, cause", [
+    (0, "[cut: too deep]", "raise --callgraph"),
+    (1, "[cut: too large]", "part that is copied"),
+    (2, "[cut: no unwind rule]", "without unwind rules"),
+    (3, "[cut: unreadable binary]", "could not be read"),
+    (4, "[cut: unmapped address]", "no known mapping"),
+    (99, "[cut: unknown reason]", "a later opmux")])
+def test_a_cut_stack_hangs_under_its_reason(sh, reason, frame, cause):
+    make_session(sh, [*ONE_EVENT, ("depth", 1), ("cut", "end", reason),
+                      ("stack", "exp,work,end", 10), ("stack", "work,main", 30)])
+    result = sh.run("opreport", "--format=folded")
+    assert result.stdout == f"{frame};work;exp 1000\nmain;work 3000\n"
+    warning, = re.findall("warning: .*", result.stderr)
+    assert "25% of the stacks" in warning and cause in warning
+    assert calls(entries(sh)["work"], "callers") == {frame: 1000, "main": 3000}
+    assert frame in text(sh, "-c")
+    assert frame in [row["other_symbol"] for row in records(sh, "-c")]
+    assert "[cut]" not in text(sh, "-l") + sh.run("opreport", "-cg").stderr

@@ -40,23 +40,24 @@ START_TEST(kernel_code_has_lines_only_if_its_symbols_agree)
 	g_autofree char *directory = build(kernels[_i].file, kernels[_i].flags);
 	g_autofree char *path = g_build_filename(directory, kernels[_i].file, NULL);
 	g_autoptr(GError) error = NULL;
-	g_autoptr(op_source_lines) lines =
-		op_source_lines_new(directory, (const char *[]){ directory, NULL }, &error);
+	g_autoptr(op_binary_finder) finder =
+		op_binary_finder_new(directory, (const char *[]){ directory, NULL }, &error);
 	struct op_binary binary = { .kind = kernels[_i].kind,
 				    .path = (char *)kernels[_i].image,
 				    .build_id = "" };
 	struct op_function function = { .binary = &binary, .name = "second", .offset = 16 };
-	struct op_place place = { &function, 16 };
-	g_autoptr(op_binary_file) file = op_source_lines_open(lines, &place, 1, &error);
+	struct op_place place = { &function, .offset = 16 };
+	g_autoptr(op_binary_file) file =
+		op_binary_file_open(finder, &place, 1, OP_NEED_DWARF, &error);
 	struct op_source_line found;
 
-	assert_ok(file && op_source_lines_find(lines, file, &place, 1, &found, &error), error);
+	assert_ok(file && op_source_lines_find(finder, file, &place, 1, &found, &error), error);
 	ck_assert_uint_eq(found.line, 42);
 	ck_assert_uint_eq(found.address, kernels[_i].address);
 	assert_contains(found.file, "code.c");
 
 	function.name = "first";
-	ck_assert_ptr_null(op_source_lines_open(lines, &place, 1, &error));
+	ck_assert_ptr_null(op_binary_file_open(finder, &place, 1, OP_NEED_DWARF, &error));
 	assert_contains(error->message, "not the build");
 	g_unlink(path);
 	g_rmdir(directory);
