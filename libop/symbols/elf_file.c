@@ -94,9 +94,20 @@ uint64_t op_elf_symbol_size(const asymbol *symbol)
 	return ((const struct elf_symbol_head *)symbol)->st_size;
 }
 
+/* It is there only for programs that were linked long ago, as cfree() is beside free(). */
+static bool is_old_version(const asymbol *symbol)
+{
+	bool hidden = false;
+
+	if (symbol->flags & BSF_DYNAMIC)
+		bfd_get_symbol_version_string(symbol->the_bfd, (asymbol *)symbol, false, &hidden);
+	return hidden;
+}
+
 enum op_binding op_elf_binding(const asymbol *symbol)
 {
 	if (symbol->flags & BSF_LOCAL)
 		return OP_BINDING_LOCAL;
-	return symbol->flags & BSF_WEAK ? OP_BINDING_WEAK : OP_BINDING_GLOBAL;
+	return (symbol->flags & BSF_WEAK) || is_old_version(symbol) ? OP_BINDING_WEAK
+								    : OP_BINDING_GLOBAL;
 }

@@ -92,11 +92,13 @@ static int compare_entries(const void *left, const void *right)
 }
 
 /* Libraries give a function further names that are weak, reserved or versioned, or end in a tag. */
-static bool may_be_folded(const struct entry *entry)
+static bool may_be_folded(const struct entry *entry, const char *preferred)
 {
 	const char *name = entry->name;
 
 	if (strpbrk(name, "@$") || strstr(name, ".localalias"))
+		return false;
+	if (g_str_has_prefix(name, preferred) && !strcmp(name + strlen(preferred), "64"))
 		return false;
 	return g_str_has_prefix(name, "_Z") || g_str_has_prefix(name, "_R") ||
 	       (name[0] != '_' && entry->binding != OP_BINDING_WEAK);
@@ -108,7 +110,7 @@ static unsigned int count_functions(const struct entry *aliases, guint count)
 	g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
 
 	for (const struct entry *entry = aliases; entry < aliases + count; entry++) {
-		if (entry->size == aliases->size && may_be_folded(entry))
+		if (entry->size == aliases->size && may_be_folded(entry, aliases->name))
 			g_hash_table_add(names, cplus_demangle(entry->name, DMGL_AUTO | DMGL_PARAMS)
 							?: strdup(entry->name));
 	}

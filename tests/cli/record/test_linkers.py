@@ -152,7 +152,8 @@ def test_aliases_versions_pieces_and_resolvers(sh):
         #include <stdlib.h>
         #define ALIAS(name, of, ...) int name(void) __attribute__((alias(#of), __VA_ARGS__));
         int plain(void) { return 1; }
-        ALIAS(__plain, plain) ALIAS(other, plain, weak)
+        ALIAS(__plain, plain) ALIAS(other, plain, weak) ALIAS(plain64, plain)
+        ALIAS(retired, plain) asm(".symver retired, former@V1, remove");
         int _ZN1AC1Ev(void) { return 2; }
         ALIAS(_ZN1AC2Ev, _ZN1AC1Ev)
         int old(void) { return 3; }
@@ -166,7 +167,7 @@ def test_aliases_versions_pieces_and_resolvers(sh):
     assert names(sh, "a") >= {
         "plain", "plain.cold", "_ZN1AC1Ev", "call@V1", "call@@V2", "choose", "bare"}
     sh.run("strip", "a")
-    assert "indirect@resolver" in names(sh, "a") and "indirect" not in names(sh, "a")
+    assert {"plain", "indirect@resolver"} <= names(sh, "a") and "indirect" not in names(sh, "a")
 
 
 @pytest.mark.parametrize("layout", [
