@@ -7,7 +7,7 @@ import pytest
 
 from guests import boot
 
-guest = boot("stacks.sh")
+guest = boot("user_stacks.sh")
 
 
 def samples_of_workload(guest, size):
