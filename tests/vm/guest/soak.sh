@@ -75,6 +75,7 @@ attempt() {
 	esac
 	label="$1 $2" engine=$1 list=$3 interval=$4
 	shift 4
+	echo "soak: $label at interval $interval" >/dev/console
 	throttle
 	timeout -s KILL 300 opcontrol --engine="$engine" --counters=2 --callgraph=8 --event="$list" \
 		--mux-interval="$interval" "$@" >/dev/null 2>said
