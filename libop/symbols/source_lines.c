@@ -14,11 +14,16 @@ static GVariant *list_offsets(const struct op_place *places, size_t count)
 	return g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, offsets, count, sizeof(*offsets));
 }
 
+static char *bounded(const char *text)
+{
+	return g_strndup(text, strnlen(text, OP_MAX_NAME_LENGTH));
+}
+
 static const char *intern(const char *text)
 {
-	g_autofree char *bounded = g_strndup(text, strnlen(text, OP_MAX_NAME_LENGTH));
+	g_autofree char *kept = bounded(text);
 
-	return *text ? g_intern_string(bounded) : NULL;
+	return *kept ? g_intern_string(kept) : NULL;
 }
 
 bool op_source_lines_find(op_binary_finder *finder, const op_binary_file *file,
@@ -108,6 +113,7 @@ op_symbol_table *op_functions_find(op_binary_finder *finder, const op_binary_fil
 		op_binary_file_ask(finder, file, OP_ASK_FUNCTIONS, NULL, "a(tttay)", error);
 	struct op_symbol symbol = { 0 };
 	GVariantIter iter;
+	const char *name;
 
 	if (!reply)
 		return NULL;
@@ -116,9 +122,13 @@ op_symbol_table *op_functions_find(op_binary_finder *finder, const op_binary_fil
 
 	g_variant_iter_init(&iter, reply);
 	while (g_variant_iter_next(&iter, "(ttt^&ay)", &symbol.offset, &symbol.size,
-				   &symbol.address, &symbol.name))
-		if (*symbol.name && symbol.size <= UINT64_MAX - symbol.offset)
+				   &symbol.address, &name)) {
+		g_autofree char *kept = bounded(name);
+
+		symbol.name = kept;
+		if (*kept && symbol.size <= UINT64_MAX - symbol.offset)
 			op_symbol_table_add(table, &symbol, OP_BINDING_GLOBAL);
+	}
 	op_symbol_table_seal(table);
 	return table;
 }

@@ -204,6 +204,39 @@ def test_a_debug_file_names_what_was_recorded_without_names(sh, flags, keeps_bin
     assert "no symbols" not in result.stderr
 
 
+@pytest.mark.parametrize("linker", [
+    pytest.param(name, marks=needs(f"ld.{name}")) for name in ["bfd", "gold", "lld", "mold"]])
+@pytest.mark.parametrize("kind", ["-pie", "-no-pie"])
+def test_a_debug_file_is_enough_where_no_function_was_recorded(sh, linker, kind):
+    build(sh, f"-fuse-ld={linker}", "-fPIE", kind)
+    split(sh)
+    sh.run("objcopy", "-R", ".eh_frame", "-R", ".eh_frame_hdr", "app")
+    sh.run("opcontrol", "--event=page-faults:1:0:0:1", "--", "./app")
+    (sh.directory / "app").unlink()
+    assert own_samples(sh) in ({"(unknown)": 600}, {"(no symbols)": 600})
+    assert own_samples(sh, "--inline", "-p", "elsewhere") == {"poke [inlined]": 500, "work": 100}
+
+
+def test_an_unusual_layout_is_not_guessed_at(sh):
+    build(sh, "-no-pie", "-Wl,--section-start=.text=0x10000000")
+    split(sh)
+    record(sh)
+    assert own_samples(sh, "-p", "elsewhere") == {"work": 600}
+    (sh.directory / "app").unlink()
+    result = sh.run("opreport", "-l", "-p", "elsewhere")
+    assert "does not tell where its code lay" in result.stderr
+    assert not re.search(r" work$", result.stdout, re.M)
+
+
+def test_assembly_needs_more_than_the_debug_file(sh):
+    build(sh)
+    split(sh)
+    record(sh)
+    (sh.directory / "app").unlink()
+    assert "poke(page)" in sh.run("opannotate", "-s", "-p", "elsewhere", "-i", "work").stdout
+    assert "only its debug file" in sh.refused("opannotate", "-a", "-p", "elsewhere", "-i", "work")
+
+
 def test_the_usual_directory_is_searched_by_build_id(sh):
     build(sh, "-Wl,--build-id=0x0123456789abcdef")
     split(sh, "root/usr/lib/debug/.build-id/01/23456789abcdef.debug")
