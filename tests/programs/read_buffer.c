@@ -75,7 +75,8 @@ static void take_sample(const struct oprofile_sample *sample)
 	printf("{");
 	print_array("frames", sample->frames, sample->depth);
 	print_user_stack(sample);
-	printf("\"kernel_depth\": %u, \"pid\": %u}\n", sample->kernel_depth, sample->pid);
+	printf("\"kernel_depth\": %u, \"pid\": %u, \"time\": %llu}\n", sample->kernel_depth,
+	       sample->pid, sample->head.time);
 }
 
 static void take_tail(const struct oprofile_slice *slice, const struct oprofile_slice_tail *tail)

@@ -2,9 +2,11 @@
 """The driver's copies of user stacks."""
 
 import json
+from operator import itemgetter
 
 import pytest
 
+from folded import faults_in_touch
 from guests import boot
 
 guest = boot("user_stacks.sh")
@@ -13,7 +15,7 @@ guest = boot("user_stacks.sh")
 def samples_of_workload(guest, size):
     pid = guest.json(f"truth.{size}")["pid"]
     samples = map(json.loads, guest.text(f"samples.{size}").splitlines())
-    return [sample for sample in samples if sample["pid"] == pid]
+    return sorted((sample for sample in samples if sample["pid"] == pid), key=itemgetter("time"))
 
 
 def copies(guest, size):
@@ -66,3 +68,9 @@ def test_copies_wrap_around_the_buffer(guest):
 
 def test_the_next_reader_gets_no_copies(guest):
     assert samples_of_workload(guest, "") and not copies(guest, "")
+
+
+def test_stacks_without_frame_pointers_are_those_that_libgcc_finds(guest):
+    truth = set(guest.text("frameless.truth").split())
+    assert len(truth) == 5
+    assert faults_in_touch(guest.text("frameless")) == truth

@@ -50,4 +50,8 @@ put backtrace_depth 32
 copy 512
 copy 61440
 copy ''
+
+show frameless.truth sh -c \
+	'opcontrol --engine=driver --callgraph=64 --event=page-faults:1:0:0:1 -- backtraces 2>said'
+show frameless sh -c 'opreport --format=folded 2>said'
 unload
