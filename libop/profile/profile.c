@@ -227,7 +227,7 @@ static bool find_inlines(op_profile *profile, GError **error)
 	g_autoptr(GPtrArray) unheeded = g_ptr_array_new_with_free_func(g_free);
 	struct op_run_walk walk = { survey_run, state, .warnings = unheeded };
 
-	if (!visitor->finder || !visitor->hit ||
+	if (!visitor->finder || !visitor->hit || visitor->skips_dwarf ||
 	    !(visitor->wants_stacks || visitor->credits_inlined))
 		return true;
 	state->inlines = op_inlines_new(visitor->finder, state->names, visitor->wants_lines);

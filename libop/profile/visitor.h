@@ -38,6 +38,7 @@ struct op_visitor {
 	op_binary_finder *finder;
 	bool wants_stacks;    /* otherwise a hit has only the frames at its own address */
 	bool wants_lines;     /* in the places of stacks */
+	bool skips_dwarf;     /* so stacks have neither those nor inlined functions */
 	bool credits_inlined; /* a sample is its innermost function's, even if that is inlined */
 	bool wants_parts, wants_phases;
 	unsigned int timeline_bins; /* at most so many, at a round step; 0 for no timeline */

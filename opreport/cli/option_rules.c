@@ -56,6 +56,8 @@ bool report_check_request(const struct report_request *request, GError **error)
 		{ judges && (sorts || extra_fields),
 		  "--diff has its own order and columns; leave out -s, -r, -a and -w" },
 		{ s->debug_info && !symbols, "--debug-info is about functions; add --symbols" },
+		{ s->inlined_rows && s->no_inline,
+		  "--inline and --no-inline are opposites; choose one" },
 		{ s->inlined_rows && !symbols, "--inline is about functions; add --symbols" },
 		{ s->inlined_rows && (s->breakdown_kind == BREAKDOWN_ADDRESSES || s->addresses),
 		  "an inlined function has no address of its own; leave out -d and -w, or --inline" },

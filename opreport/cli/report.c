@@ -50,6 +50,7 @@ static bool load(struct report *r, const struct report_request *request, op_bina
 		.selection = request->selection,
 		.finder = finder,
 		.inlined_rows = request->style.inlined_rows,
+		.skips_dwarf = request->style.no_inline,
 		.metrics = request->metrics,
 		.needs = request->writer->needs,
 		.parts = !r->breakdown,

@@ -9,6 +9,7 @@
 enum {
 	OPTION_INTERVALS = 256,
 	OPTION_INLINE,
+	OPTION_NO_INLINE,
 	OPTION_METRIC,
 	OPTION_METRICS,
 	OPTION_FORMAT,
@@ -33,6 +34,8 @@ static const struct poptOption option_table[] = {
 	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "show source files and lines", NULL },
 	{ "inline", 0, POPT_ARG_NONE, NULL, OPTION_INLINE,
 	  "give inlined functions rows of their own", NULL },
+	{ "no-inline", 0, POPT_ARG_NONE, NULL, OPTION_NO_INLINE,
+	  "leave inlined functions out of stacks, which is faster", NULL },
 	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SUMMARY,
 	  "list each event's total and 95% interval", NULL },
 	{ "phases", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_PHASES,
@@ -100,11 +103,17 @@ static bool *flag_of(struct report_style *style, int option)
 		int option;
 		bool *flag;
 	} flags[] = {
-		{ 'g', &style->debug_info },	 { OPTION_INTERVALS, &style->intervals },
-		{ 'f', &style->long_filenames }, { OPTION_METRICS, &style->metrics },
-		{ 'n', &style->no_header },	 { 'r', &style->order.reversed },
-		{ 'a', &style->accumulated },	 { 'w', &style->addresses },
-		{ '%', &style->global_percent }, { OPTION_INLINE, &style->inlined_rows },
+		{ 'g', &style->debug_info },
+		{ OPTION_INTERVALS, &style->intervals },
+		{ 'f', &style->long_filenames },
+		{ OPTION_METRICS, &style->metrics },
+		{ 'n', &style->no_header },
+		{ 'r', &style->order.reversed },
+		{ 'a', &style->accumulated },
+		{ 'w', &style->addresses },
+		{ '%', &style->global_percent },
+		{ OPTION_INLINE, &style->inlined_rows },
+		{ OPTION_NO_INLINE, &style->no_inline },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)

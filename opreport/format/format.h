@@ -42,7 +42,7 @@ struct report_style {
 	enum demangling demangling;
 	unsigned int max_series; /* 0 for DEFAULT_MAX_SERIES */
 	enum breakdown_kind breakdown_kind;
-	bool debug_info, inlined_rows;
+	bool debug_info, inlined_rows, no_inline;
 };
 
 /* What was found. */

@@ -246,6 +246,7 @@ static struct op_visitor visitor_for(const struct table_query *query, struct sin
 				(query->observer && query->observer->wants_stacks),
 		.finder = query->finder,
 		.wants_lines = query->needs & NEEDS_LINES,
+		.skips_dwarf = query->skips_dwarf,
 		.credits_inlined = query->inlined_rows,
 		.wants_parts = query->parts,
 		.wants_phases = query->needs & (NEEDS_PHASES | NEEDS_ACTIVITIES),

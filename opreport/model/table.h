@@ -35,6 +35,7 @@ struct table_query {
 	op_profile_spec *selection;
 	op_binary_finder *finder;   /* NULL to show only what was recorded */
 	bool inlined_rows;	    /* inlined functions have rows of their own */
+	bool skips_dwarf;	    /* stacks have neither inlined functions nor lines */
 	const char *metrics;	    /* definitions to add, or NULL */
 	unsigned int needs;	    /* of enum table_needs */
 	bool parts;		    /* as --separate=cpu and --separate=thread ask */

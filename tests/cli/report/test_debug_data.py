@@ -88,6 +88,7 @@ def test_inlined_functions_are_frames_and_on_request_rows(sh, compiler, flags):
     build(sh, *flags, compiler=compiler)
     record(sh)
     assert stacks(sh) == STACKS
+    assert stacks(sh, "--no-inline") == PLAIN_STACKS
     assert own_samples(sh) == {"work": 600}
     assert own_samples(sh, "--inline") == {"poke [inlined]": 500, "work": 100}
     assert own_samples(sh, "--inline", "-i", "poke") == {"poke [inlined]": 500}
@@ -100,7 +101,8 @@ def test_inlined_functions_have_callers_and_places(sh):
     assert {call["symbol"]: call["events"][0]["samples"] for call in poke["callers"]} == {
         "sweep [inlined]": 300, "work": 200}
     assert (poke["file"], poke["line"]) == (f"{sh.directory}/pages.h", 2)
-    for argv in [["--inline"], ["--inline", "-d"], ["--inline", "-lw"]]:
+    for argv in [["--inline"], ["--inline", "-d"], ["--inline", "-lw"],
+                 ["--inline", "-l", "--no-inline"]]:
         assert "--inline" in sh.refused("opreport", *argv)
 
 
