@@ -155,12 +155,40 @@ static enum step follow_record(const struct op_unwinding *self, const struct fra
 	return STEP_TAKEN;
 }
 
+/*
+ * The vdso of arm64 has no rules, and its leaves have no records. After a call, the link register
+ * points into the function that made it. So if it points to code with rules, that is the caller.
+ */
+static bool follow_link(const struct op_unwinding *self, const struct frame *frame,
+			struct frame *caller)
+{
+	uint64_t lr = without_signature(frame->values[OP_BASE_SPARE]), saved;
+	enum op_cut_reason why;
+
+	if (!self->is_arm64 || !knows(frame, OP_BASE_SPARE) || !knows(frame, OP_BASE_FP))
+		return false;
+
+	const struct op_unwind_rule *rule = self->find_rule(self->context, lr - 1, &why);
+
+	if (!rule || rule->kind != OP_RULE_CALL)
+		return false;
+	/* It has a record after all. */
+	if (!read_word(self->stack, frame->values[OP_BASE_FP] + WORD, &saved) ||
+	    without_signature(saved) == lr)
+		return false;
+	caller->ip = lr;
+	caller->values[OP_BASE_SP] = frame->values[OP_BASE_SP]; /* a lower bound */
+	learn(caller, OP_BASE_FP, frame->values[OP_BASE_FP]);
+	return true;
+}
+
 static enum step step_out(const struct op_unwinding *self, const struct op_unwind_rule *rule,
 			  struct frame *frame, struct frame *caller)
 {
 	switch (rule->kind) {
 	case OP_RULE_NONE:
-		return follow_record(self, frame, caller);
+		return follow_link(self, frame, caller) ? STEP_TAKEN
+							: follow_record(self, frame, caller);
 	case OP_RULE_OUTERMOST:
 		return STEP_OUTERMOST;
 	case OP_RULE_UNUSABLE:
@@ -232,12 +260,13 @@ enum op_cut_reason op_unwind(struct op_unwinding *self)
 	learn(&frame, OP_BASE_FP, registers->fp);
 	if (self->is_arm64)
 		learn(&frame, OP_BASE_SPARE, registers->lr);
-	for (const struct op_unwind_rule *rule; (rule = add_frame(self, &frame, &why));) {
+	for (const struct op_unwind_rule *found; (found = add_frame(self, &frame, &why));) {
+		struct op_unwind_rule rule = *found; /* a step may look up another */
 		struct frame caller = { 0 };
-		enum step step = step_out(self, rule, &frame, &caller);
+		enum step step = step_out(self, &rule, &frame, &caller);
 
 		if (step == STEP_BEYOND_COPY)
-			return follow_chain(self, rule, &frame);
+			return follow_chain(self, &rule, &frame);
 		if (step != STEP_TAKEN)
 			return step == STEP_OUTERMOST ? OP_STACK_WHOLE : OP_CUT_NO_RULE;
 		frame = caller;

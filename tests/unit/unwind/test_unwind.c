@@ -72,6 +72,10 @@ static const struct example {
 	  "410 60f 50f ",
 	  OP_STACK_WHOLE },
 	{ true, { JIT, SP, SP, 0 }, { AT(4), PLAIN, 0, START }, "410 20f ", OP_CUT_NO_RULE },
+	/* Code without rules has been called from the link register, with a record or without. */
+	{ true, { JIT, SP, AT(2), ARM }, { 0, 0, 0, START }, "410 60f 50f ", OP_STACK_WHOLE },
+	{ true, { JIT, SP, SP, ARM }, { AT(2), ARM, 0, START }, "410 60f 50f ", OP_STACK_WHOLE },
+	{ true, { JIT, SP, SP, JIT }, { AT(2), ARM, 0, START }, "410 60f 50f ", OP_STACK_WHOLE },
 	/* A frame pointer of 0 ends a chain, but does not make one. */
 	{ false, { JIT, SP, SP, 0 }, { 0, JIT }, "410 40f ", OP_STACK_WHOLE },
 	{ false, { JIT, SP, 0, 0 }, { START, START }, "410 ", OP_CUT_NO_RULE },
