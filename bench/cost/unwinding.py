@@ -3,7 +3,7 @@
 
 A stack is whole if it reaches the start of its thread. To check the frames themselves, both
 profiles are reduced to their calls between named functions: those of ours should be in perf's too.
-Arguments name the programs to run; the default is all.
+Both are folded without inlined functions. Arguments name the programs to run; the default is all.
 """
 
 import json
@@ -98,7 +98,7 @@ def record(bench: Bench, command: list[str]) -> float:
 
 def fold_ours(bench: Bench) -> Profile:
     start = time.perf_counter()
-    folded = stacks(bench.run(OPREPORT, "--format=folded", "--demangle=none"))
+    folded = stacks(bench.run(OPREPORT, "--format=folded", "--demangle=none", "--no-inline"))
     return Profile(folded, time.perf_counter() - start)
 
 
