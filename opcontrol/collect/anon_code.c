@@ -4,6 +4,7 @@
 #include "libop/base/util.h"
 #include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/jit_map.h"
+#include "opcontrol/collect/timed_code.h"
 
 #include <inttypes.h>
 
@@ -24,7 +25,9 @@ struct area {
 struct anon_code {
 	images *all;
 	uint32_t pid;
+	uint64_t born;
 	jit_map *map;
+	timed_code *timed; /* if it has a jitdump file, which is preferred to the map */
 	uint64_t updated;
 	GPtrArray *areas;
 	uint64_t size; /* of all areas */
@@ -46,6 +49,7 @@ anon_code *anon_code_new(images *all, uint32_t pid, uint64_t born)
 
 	self->all = all;
 	self->pid = pid;
+	self->born = born;
 	self->map = jit_map_new(pid, born);
 	self->areas = g_ptr_array_new_with_free_func(free_area);
 	return self;
@@ -55,7 +59,23 @@ void anon_code_free(anon_code *self)
 {
 	g_ptr_array_unref(self->areas);
 	jit_map_free(self->map);
+	g_clear_pointer(&self->timed, timed_code_free);
 	g_free(self);
+}
+
+void anon_code_add_dump(anon_code *self, const struct op_mapping *mapping)
+{
+	int fd = self->timed ? -1 : mapping_open(mapping);
+
+	if (fd >= 0)
+		self->timed = timed_code_new(self->all, fd, self->born);
+}
+
+static const char *problem_of(const anon_code *self)
+{
+	const char *problem = jit_map_problem(self->map);
+
+	return problem && self->timed ? timed_code_problem(self->timed) ?: problem : problem;
 }
 
 /* The range in the name is not the address: it lays the process's areas end to end. */
@@ -69,7 +89,7 @@ static struct area *add_area(anon_code *self, const char *label, uint64_t start,
 	*area = (struct area){
 		.start = start,
 		.end = end,
-		.image = images_add(self->all, OP_IMAGE_MEMORY, name, jit_map_problem(self->map)),
+		.image = images_add(self->all, OP_IMAGE_MEMORY, name, problem_of(self)),
 		.unnamed = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
 		.named = g_hash_table_new(NULL, NULL),
 	};
@@ -90,10 +110,14 @@ static struct area *find_area(const anon_code *self, uint64_t address)
 }
 
 struct op_location anon_code_locate(anon_code *self, const char *label, uint64_t start,
-				    uint64_t end, uint64_t address)
+				    uint64_t end, uint64_t address, uint64_t time)
 {
 	struct area *area = find_area(self, address) ?: add_area(self, label, start, end);
+	struct op_location location;
 
+	if (self->timed && timed_code_locate(self->timed, area->image->path, area->start, area->end,
+					     address, time, &location))
+		return location;
 	if (op_now() - self->updated >= UPDATE_INTERVAL_NS) {
 		jit_map_update(self->map);
 		self->updated = op_now();
@@ -106,6 +130,8 @@ struct op_location anon_code_locate(anon_code *self, const char *label, uint64_t
 void anon_code_finish(anon_code *self)
 {
 	jit_map_finish(self->map);
+	if (self->timed)
+		timed_code_finish(self->timed);
 }
 
 static void find_functions(const anon_code *self, struct area *area)
@@ -149,12 +175,14 @@ static void write_functions(const anon_code *self, struct area *area, op_run_wri
 
 void anon_code_write(anon_code *self, op_run_writer *writer)
 {
+	if (self->timed)
+		timed_code_write(self->timed, writer);
 	jit_map_update(self->map);
 	for (guint i = 0; i < self->areas->len; i++) {
 		struct area *area = self->areas->pdata[i];
 
-		if (g_strcmp0(area->image->problem, jit_map_problem(self->map))) {
-			image_set_problem(area->image, jit_map_problem(self->map));
+		if (g_strcmp0(area->image->problem, problem_of(self))) {
+			image_set_problem(area->image, problem_of(self));
 			image_mention(area->image);
 		}
 		find_functions(self, area);
@@ -164,6 +192,8 @@ void anon_code_write(anon_code *self, op_run_writer *writer)
 
 void anon_code_begin_run(anon_code *self)
 {
+	if (self->timed)
+		timed_code_begin_run(self->timed);
 	for (guint i = 0; i < self->areas->len; i++) {
 		struct area *area = self->areas->pdata[i];
 

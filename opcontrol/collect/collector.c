@@ -329,7 +329,7 @@ static uint32_t locate_stack(collector *self, struct process *process,
 	for (uint32_t i = 0; i < depth; i++) {
 		if (i < raw->kernel_depth)
 			frames[i] = locate_in_kernel(self, addresses[i], time);
-		else if (!process_locate(process, addresses[i], &frames[i]))
+		else if (!process_locate(process, addresses[i], time, &frames[i]))
 			frames[i] = images_locate(self->images, self->unknown, 0);
 	}
 	if (end != OP_STACK_WHOLE)

@@ -106,6 +106,39 @@ static bool has_inode(int fd, const struct stat *status, const struct op_mapping
 	return maps_alike(fd, mapping);
 }
 
+/* Where the file of @mapping may be, the surest first. */
+static GStrv list_candidates(const struct op_mapping *mapping)
+{
+	g_autofree char *path = mapping_path(mapping);
+	char *candidates[] = {
+		g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
+				mapping->start, mapping->start + mapping->length),
+		g_strdup_printf("/proc/%u/root%s", mapping->pid, path),
+		g_strdup(path),
+		/* Only root may use map_files; this gives everyone a program that has been deleted.
+		 */
+		g_strdup_printf("/proc/%u/exe", mapping->pid),
+		NULL,
+	};
+
+	return g_memdup2(candidates, sizeof(candidates));
+}
+
+int mapping_open(const struct op_mapping *mapping)
+{
+	g_auto(GStrv) candidates = list_candidates(mapping);
+	struct stat status;
+
+	for (char **path = candidates; *path; path++) {
+		int fd = op_open_regular(*path, &status);
+
+		if (fd >= 0 && has_inode(fd, &status, mapping))
+			return fd;
+		op_close(&fd);
+	}
+	return -1;
+}
+
 static bool identify(struct mapped_file *file, op_sandbox *helper, GError **error)
 {
 	g_clear_pointer(&file->build_id, g_free);
@@ -140,18 +173,12 @@ bool mapped_file_open(struct mapped_file *file, op_sandbox *helper,
 		      const struct op_mapping *mapping, uint64_t time, GError **error)
 {
 	g_autofree char *path = mapping_path(mapping);
-	g_autofree char *by_address =
-		g_strdup_printf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, mapping->pid,
-				mapping->start, mapping->start + mapping->length);
-	g_autofree char *by_root = g_strdup_printf("/proc/%u/root%s", mapping->pid, path);
-	/* Only root may use map_files; "exe" gives everyone a program that has been deleted. */
-	g_autofree char *program = g_strdup_printf("/proc/%u/exe", mapping->pid);
-	const char *candidates[] = { by_address, by_root, path, program };
+	g_auto(GStrv) candidates = list_candidates(mapping);
 	g_autoptr(GError) cause = NULL;
 
 	op_close(&file->fd);
 	file->pid = mapping->pid;
-	for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+	for (size_t i = 0; candidates[i]; i++) {
 		g_autoptr(GError) failure = NULL;
 
 		if (try_path(file, helper, candidates[i], mapping, time, &failure))
@@ -160,7 +187,7 @@ bool mapped_file_open(struct mapped_file *file, op_sandbox *helper,
 		bool opened = file->fd >= 0;
 
 		op_close(&file->fd);
-		if (!cause && (opened || candidates[i] == path))
+		if (!cause && (opened || !strcmp(candidates[i], path)))
 			cause = g_steal_pointer(&failure);
 		/* A file that has killed the helper gets no second go. */
 		if (opened && g_error_matches(cause, OP_ERROR, OP_ERROR_SYSTEM))

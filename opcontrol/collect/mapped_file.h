@@ -24,6 +24,9 @@ char *mapping_build_id(const struct op_mapping *mapping);
 /* Whether it is plain memory, even if the kernel gives it a path. */
 bool mapping_is_anonymous(const struct op_mapping *mapping);
 
+/* The file with the mapping's inode, whatever has been written to it since; or -1. */
+int mapping_open(const struct op_mapping *mapping);
+
 /*
  * Opens the file that @mapping showed at @time. If @file has been open before and the file is as it
  * was then, it is not read again. On failure @file is left closed.

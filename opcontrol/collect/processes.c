@@ -4,6 +4,7 @@
 #include "libop/base/util.h"
 #include "opcontrol/collect/anon_code.h"
 #include "opcontrol/collect/image_names.h"
+#include "opcontrol/collect/jit_dump.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -51,6 +52,13 @@ static void set_application(struct process *process, struct image *image)
 	if (process->application)
 		image_unref(process->application);
 	process->application = image ? image_ref(image) : NULL;
+}
+
+static anon_code *get_anon(struct process *process)
+{
+	if (!process->anon)
+		process->anon = anon_code_new(process->owner->all, process->pid, process->born);
+	return process->anon;
 }
 
 static void retire_anon(struct process *process)
@@ -256,6 +264,8 @@ void processes_map(processes *self, const struct op_mapping *mapping, struct ima
 	if (after > first)
 		g_array_remove_range(process->regions, first, after - first);
 	g_array_insert_val(process->regions, first, region);
+	if (jit_dump_is_announced_by(mapping))
+		anon_code_add_dump(get_anon(process), mapping);
 	if (is_file && process->awaits_executable) {
 		/* The exec of a set-user-ID program is reported as an exit too. */
 		if (process->born)
@@ -415,7 +425,8 @@ struct image *process_code_at(struct process *process, uint64_t address, uint64_
 	return region->image;
 }
 
-bool process_locate(struct process *process, uint64_t address, struct op_location *location)
+bool process_locate(struct process *process, uint64_t address, uint64_t time,
+		    struct op_location *location)
 {
 	const struct region *region = process ? find_nearby_region(process, address) : NULL;
 
@@ -426,9 +437,7 @@ bool process_locate(struct process *process, uint64_t address, struct op_locatio
 					  region->offset + (address - region->start));
 		return true;
 	}
-	if (!process->anon)
-		process->anon = anon_code_new(process->owner->all, process->pid, process->born);
-	*location = anon_code_locate(process->anon, region->image->path, region->start, region->end,
-				     address);
+	*location = anon_code_locate(get_anon(process), region->image->path, region->start,
+				     region->end, address, time);
 	return true;
 }

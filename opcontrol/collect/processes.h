@@ -45,4 +45,5 @@ struct image *process_code_at(struct process *process, uint64_t address, uint64_
 uint64_t process_cgroup(struct process *process, cgroups *known, uint64_t time);
 
 /* As images_locate() does. False if no mapping is known at @address. */
-bool process_locate(struct process *process, uint64_t address, struct op_location *location);
+bool process_locate(struct process *process, uint64_t address, uint64_t time,
+		    struct op_location *location);

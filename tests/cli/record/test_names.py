@@ -152,6 +152,22 @@ def test_jit_address_listed_twice_gets_neither_name(sh):
     assert "first one" not in found and "second" not in found
 
 
+@pytest.mark.parametrize("how", ["flushed", "late"])
+def test_jitdump_names_code_by_when_it_ran(sh, how):
+    found = shares_in(sh, f"{program('jit_dump')} {how}")
+    assert 0.15 < found["first"] < 0.4 and 0.45 < found["second"] < 0.75
+
+
+def test_jitdump_that_is_cut_short_leaves_a_doubt(sh):
+    found = shares_in(sh, f"{program('jit_dump')} cut")
+    assert found["first (or later code)"] > 0.3 and found["first"] < 0.6
+
+
+def test_jitdump_on_another_clock_gives_no_names(sh):
+    assert shares_in(sh, f"{program('jit_dump')} foreign")["(no symbols)"] > 0.7
+    assert "CLOCK_MONOTONIC" in warnings(sh)
+
+
 def test_linked_jit_map_is_ignored(sh):
     build(sh, "a", "alpha")
     assert shares_in(sh, "./a jit linked")["(no symbols)"] > 0.7
