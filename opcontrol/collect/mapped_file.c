@@ -16,6 +16,9 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#define COMPARED_SIZE 4096
+#define MAX_COMPARISONS 64
+
 #define DELETED " (deleted)"
 #define REPLACED "the file was replaced or changed before its symbols could be read"
 
@@ -65,6 +68,26 @@ bool mapped_file_is_intact(const struct mapped_file *file)
 	struct stat now;
 
 	return file->fd >= 0 && !fstat(file->fd, &now) && mapped_file_same(&file->status, &now);
+}
+
+bool mapped_file_is_copied_to(const struct mapped_file *file, uint64_t offset,
+			      const struct op_mapping *mapping)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/mem", mapping->pid);
+	op_autoclose int memory = open(path, O_RDONLY | O_CLOEXEC);
+	uint64_t nr_blocks = mapping->length / COMPARED_SIZE;
+	char ours[COMPARED_SIZE], theirs[COMPARED_SIZE];
+
+	for (uint64_t block = 0; block < nr_blocks; block += nr_blocks / MAX_COMPARISONS + 1) {
+		uint64_t at = block * COMPARED_SIZE;
+
+		if (pread(file->fd, ours, sizeof(ours), (off_t)(offset + at)) != sizeof(ours) ||
+		    pread(memory, theirs, sizeof(theirs), (off_t)(mapping->start + at)) !=
+			    sizeof(theirs) ||
+		    memcmp(ours, theirs, sizeof(ours)) != 0)
+			return false;
+	}
+	return nr_blocks;
 }
 
 static bool changed_since(const struct stat *status, uint64_t time)

@@ -52,6 +52,10 @@ void mapped_file_clear(struct mapped_file *file);
 /* Whether it is open, and has not been written to since it was opened. */
 bool mapped_file_is_intact(const struct mapped_file *file);
 
+/* Whether @mapping holds the file's bytes from @offset on, going by blocks from all over it. */
+bool mapped_file_is_copied_to(const struct mapped_file *file, uint64_t offset,
+			      const struct op_mapping *mapping);
+
 bool mapped_file_same(const struct stat *a, const struct stat *b);
 
 /* Has @helper read the symbols as @key. Debug files are looked for beside @path, among others. */

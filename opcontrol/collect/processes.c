@@ -245,6 +245,22 @@ static guint split_at(GArray *regions, uint64_t address)
 	return index + 1;
 }
 
+/* Programs put their code on huge pages by replacing it with a copy in anonymous memory. */
+static bool is_remapped_text(const GArray *regions, const struct op_mapping *mapping)
+{
+	guint index = first_above(regions, mapping->start);
+
+	if (index == regions->len)
+		return false;
+
+	const struct region *old = &g_array_index(regions, struct region, index);
+
+	return old->image->kind == OP_IMAGE_FILE && old->start <= mapping->start &&
+	       mapping->length <= old->end - mapping->start &&
+	       mapped_file_is_copied_to(&old->image->file,
+					old->offset + (mapping->start - old->start), mapping);
+}
+
 void processes_map(processes *self, const struct op_mapping *mapping, struct image *image)
 {
 	struct process *process = get_process(self, mapping->pid, mapping->tid);
@@ -253,7 +269,8 @@ void processes_map(processes *self, const struct op_mapping *mapping, struct ima
 	struct region region = { mapping->start, mapping->start + mapping->length,
 				 is_file ? mapping->file_offset : 0, image };
 
-	if (region.end <= region.start) {
+	if (region.end <= region.start ||
+	    (image->anonymous && is_remapped_text(process->regions, mapping))) {
 		image_unref(image);
 		return;
 	}

@@ -202,3 +202,26 @@ def test_library_that_is_unlinked_once_loaded(sh, layout, place):
     weaken = [] if os.geteuid() else ["setpriv", "--bounding-set=-sys_admin,-checkpoint_restore"]
     sh.run(*weaken, "opcontrol", "--event=cpu-clock:1000000:0:0:1", "--", "./a", place)
     assert sh.report("-l")["symbols"][0]["symbol"] == "hot"
+
+
+@pytest.mark.parametrize("copied, name", [("one", "one"), ("two", "(no symbols)")])
+def test_text_replaced_by_anonymous_memory_keeps_only_true_names(sh, copied, name):
+    compile_text(sh, """
+        #include <string.h>
+        #include <sys/mman.h>
+        #define SIZE 65536
+        #define SPIN(name, turns) __attribute__((aligned(SIZE), noipa)) void name(void) \\
+            { for (volatile int i = 0; i < turns; i++); }
+        SPIN(one, 400000000) SPIN(two, 400000001) SPIN(end, 0)
+        int main(void)
+        {
+            static char saved[SIZE];
+            memcpy(saved, COPIED, SIZE);
+            mmap(one, SIZE, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+            memcpy(one, saved, SIZE);
+            mprotect(one, SIZE, PROT_READ | PROT_EXEC);
+            __builtin___clear_cache((char *)one, (char *)one + SIZE);
+            one();
+        }
+    """, "-fno-toplevel-reorder", f"-DCOPIED={copied}")
+    assert hottest(sh, "./a") == name
