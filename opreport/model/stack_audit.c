@@ -120,7 +120,7 @@ static bool warn_of_cuts(const struct stack_audit *audit, op_profile *profile)
 		[OP_CUT_SHORT_COPY] =
 			"are cut short, as they are larger than the part that is copied; raise --stack-bytes",
 		[OP_CUT_NO_RULE] =
-			"are cut short in code without unwind rules or frame pointers; build it with -fasynchronous-unwind-tables",
+			"are cut short in code that switches stacks, as Go does, or has neither unwind rules nor frame pointers; build C with -fasynchronous-unwind-tables",
 		[OP_CUT_UNREADABLE] =
 			"are cut short in a binary that could not be read; keep it readable while recording",
 		[OP_CUT_UNMAPPED] = "are cut short at a return address in no known mapping",

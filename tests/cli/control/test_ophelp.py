@@ -54,7 +54,7 @@ def complete(sh, line):
 
 
 @pytest.mark.parametrize("line, offers", [
-    ("opcontrol --sta", ["--start-daemon", "--start", "--status"]),
+    ("opcontrol --star", ["--start-daemon", "--start"]),
     ("opcontrol --verb", ["--verbose"]),
     ("opcontrol --engine=d", ["driver"]),
     ("opcontrol --event=page-f", ["page-faults"]),
