@@ -7,6 +7,8 @@
 #include <string.h>
 #include <sys/resource.h>
 
+#define OPEN_ATTEMPTS 3
+
 /* Every event takes a descriptor on every CPU, and with --pid in every thread. */
 static void raise_descriptor_limit(void)
 {
@@ -43,6 +45,24 @@ static struct engine *open_engine(const struct engine_job *job, const struct cos
 	return perf_engine_open(job, costs, queue, error);
 }
 
+/* The kernel refuses an event on a CPU that has just gone offline, as if it had no such counter. */
+static struct engine *open_on_settled_cpus(struct feed *self, GError **error)
+{
+	for (int attempt = 1;; attempt++) {
+		g_autoptr(GError) failure = NULL;
+		g_autoptr(GArray) before = op_online_cpus();
+		struct engine *engine = open_engine(self->job, &self->costs, self->queue, &failure);
+		g_autoptr(GArray) after = op_online_cpus();
+
+		if (engine)
+			return engine;
+		if (after->len == before->len || attempt == OPEN_ATTEMPTS) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return NULL;
+		}
+	}
+}
+
 bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
 {
 	raise_descriptor_limit();
@@ -51,7 +71,7 @@ bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
 	self->start = op_now();
 	watch_guard_init(&self->guard, &job->plan->events, job_starts_at_exec(job));
 	self->queue = queue_new();
-	self->engine = open_engine(job, &self->costs, self->queue, error);
+	self->engine = open_on_settled_cpus(self, error);
 	return self->engine;
 }
 
