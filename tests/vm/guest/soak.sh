@@ -15,7 +15,7 @@ fi
 
 fork_load() {
 	while [ ! -e finished ]; do
-		sh -c 'echo $$ >"$1/soak/busy/cgroup.procs"; faults 20' _ $CGROUPS
+		sh -c 'echo $$ >"$1/soak/busy/cgroup.procs"; faults 400' _ $CGROUPS
 	done >/dev/null 2>&1
 }
 
@@ -35,7 +35,7 @@ once_recording() {
 }
 
 end_process() {
-	until [ -e ending ]; do faults 20; done >/dev/null &
+	until [ -e ending ]; do faults 400; done >/dev/null &
 	echo $! >target
 	once_recording
 	: >ending
@@ -61,7 +61,7 @@ attempt() {
 	rm -f ended ending target
 	mkdir -p $CGROUPS/soak/busy
 	case $2 in
-	command) set -- "$@" -- sh -c 'faults 50 & faults 50; wait' ;;
+	command) set -- "$@" -- sh -c 'faults 400 & faults 400; wait' ;;
 	pid)
 		end_process &
 		until [ -s target ]; do sleep 0.1; done
