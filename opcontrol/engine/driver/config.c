@@ -7,12 +7,18 @@
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/host/snapshot.h"
 
+#include <unistd.h>
+
 #define DEFAULT_CPU_BUFFER_SIZE 8192
 /* Few stacks are deeper, whatever depth is allowed. */
 #define USUAL_DEPTH 48
 /* That a CPU's buffer holds at their full size, by default and at least. */
 #define USUAL_STACK_COPIES 192
 #define FEWEST_STACK_COPIES 4
+/* Bounds of the room for a burst of copies: on one CPU, on all, and as a part of memory. */
+#define BURST_ROOM ((size_t)24 << 20)
+#define ALL_BURST_ROOM ((size_t)256 << 20)
+#define BURST_MEMORY_FRACTION 24
 #define DESCENDANT_ROUNDS 2
 
 #if defined(__x86_64__) || defined(__i386__)
@@ -53,6 +59,25 @@ static size_t user_stack_size(const struct engine_job *job)
 	return MIN(job->stack_copy_size, OPROFILE_MAX_USER_STACK_SIZE);
 }
 
+static bool has_explicit_count(const struct op_event_list *events)
+{
+	for (unsigned int i = 0; i < events->length; i++)
+		if (events->at[i].count && !events->at[i].automatic_count)
+			return true;
+	return false;
+}
+
+/* The budget slows an automatic count, but an explicit one can outrun the reader. */
+static size_t room_for_copies(const struct engine_job *job)
+{
+	size_t usual = USUAL_STACK_COPIES * user_stack_size(job);
+	size_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+	size_t all = MIN(memory / BURST_MEMORY_FRACTION, ALL_BURST_ROOM);
+	size_t burst = MIN(all / sysconf(_SC_NPROCESSORS_CONF), BURST_ROOM);
+
+	return usual && has_explicit_count(&job->plan->events) ? MAX(usual, burst) : usual;
+}
+
 /* The driver's unit is a sample without callers. */
 static uint64_t cpu_buffer_size_for(const struct engine_job *job)
 {
@@ -63,7 +88,7 @@ static uint64_t cpu_buffer_size_for(const struct engine_job *job)
 
 	if (job->cpu_buffer_size)
 		return MAX(job->cpu_buffer_size, FEWEST_STACK_COPIES * copy / bare);
-	return MAX(DEFAULT_CPU_BUFFER_SIZE * usual, USUAL_STACK_COPIES * copy) / bare;
+	return MAX(DEFAULT_CPU_BUFFER_SIZE * usual, room_for_copies(job)) / bare;
 }
 
 bool driver_config_write_sizes(const struct engine_job *job, GError **error)
