@@ -34,6 +34,7 @@ static int open_all_cpus(void)
 	return pwrite(fd, all_cpus, strlen(all_cpus), 0) < 0 ? -1 : fd;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved
 int open64(const char *path, int flags, ...)
 {
 	va_list rest;
@@ -61,3 +62,4 @@ long syscall(long number, ...)
 		at[2] = 1;
 	return real(number, at[0], at[1], at[2], at[3], at[4], at[5]);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
