@@ -23,8 +23,8 @@ void op_dwarf_supplement_of(bfd *file, char **path, char **id);
 /* Whether @file is the supplement with this @id. */
 bool op_dwarf_is_supplement(bfd *file, const char *id);
 
-/* @file is open as @fd, and must outlive the result. Its supplement may be among @others. */
-op_dwarf_file *op_dwarf_file_new(bfd *file, int fd, const int *others, unsigned int nr_others);
+/* @elf is open as @fd, and must outlive the result. Its supplement may be among @others. */
+op_dwarf_file *op_dwarf_file_new(bfd *elf, int fd, const int *others, unsigned int nr_others);
 void op_dwarf_file_free(op_dwarf_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_dwarf_file, op_dwarf_file_free)
 

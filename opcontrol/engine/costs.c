@@ -40,8 +40,10 @@ static struct cost summarize(uint64_t *times, size_t length)
 	if (!length)
 		return (struct cost){ 0 };
 	qsort(times, length, sizeof(*times), compare_times);
-	return (struct cost){ (double)times[length / 2],
-			      (double)(times[length * 7 / 8] - times[0]) };
+
+	uint64_t median = times[length / 2], high = times[length * 7 / 8];
+
+	return (struct cost){ (double)median, (double)(high - times[0]) };
 }
 
 /* From caches that still hold the trap's code, to those that a program has filled with its own. */

@@ -162,7 +162,7 @@ int main(int argc, char **argv)
 		recurse(20);
 		qsort((int[]){ 1, 2 }, 2, sizeof(int), compare);
 		realign((size_t)100 * argc);
-		signal(SIGUSR1, handle);
+		sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = handle }, NULL);
 		raise(SIGUSR1);
 		pthread_create(&thread, NULL, work, NULL);
 		pthread_join(thread, NULL);

@@ -93,7 +93,7 @@ static void count_event(struct player *self, const struct span *span, unsigned i
 	uint64_t first = count_until(span, count, span->from),
 		 last = count_until(span, count, span->to);
 
-	for (uint64_t n = first + counter->period - counter->pending; n <= last;
+	for (uint64_t n = first + counter->period - counter->pending; count && n <= last;
 	     n += counter->period)
 		take_sample(self, span, event, n, count);
 	counter->pending = (counter->pending + last - first) % counter->period;

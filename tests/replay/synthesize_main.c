@@ -163,7 +163,7 @@ static bool play(struct machine *self, GError **error)
 	self->queue = queue_new();
 	for (uint32_t cpu = 0; cpu < self->cpus; cpu++)
 		queue_add_producer(self->queue);
-	for (uint32_t i = 0; ok && i < self->samples / SAMPLES_PER_SLICE; i++) {
+	for (uint32_t i = 0; ok && self->cpus && i < self->samples / SAMPLES_PER_SLICE; i++) {
 		play_slice(self, i % self->cpus, i / self->cpus);
 		if (i % SLICES_PER_POP == SLICES_PER_POP - 1)
 			ok = collect(self, error);

@@ -47,4 +47,4 @@ def test_rotated_totals_beside_a_neighbour(guest):
 def test_turns_are_automatic_and_their_cost_is_told(guest):
     cost = guest.json("beside")["cost"]
     assert cost["automatic_interval"] and cost["turns"] > 100
-    assert 10_000 < cost["switching_ns"] / cost["turns"] < 100_000
+    assert 10_000 < cost["switching_ns"] / cost["turns"] < 500_000

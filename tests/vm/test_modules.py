@@ -7,6 +7,6 @@ guest = boot("modules.sh", "--icount")
 
 
 def test_a_modules_function_has_its_name_and_image(guest):
-    row, = (row for row in guest.json("graph")["symbols"] if row["symbol"] == "queue_rotation")
+    row, = (row for row in guest.json("graph")["symbols"] if row["symbol"] == "on_timer")
     assert row["image"] == "oprofile"
     assert row["inclusive"][0]["samples"] >= 29

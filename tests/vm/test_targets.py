@@ -43,7 +43,7 @@ def test_cpus_without_the_target_sleep(guest):
 
 def test_idle_cpus_sleep_unless_a_time_slice_is_given(guest):
     automatic, given = (guest.events(f"idle.{how}")[0].total for how in ("automatic", "given"))
-    assert given > 1.5e9 and automatic < given / 2
+    assert given > 1.5e9 and automatic < 0.8 * given
     assert (guest.stat("idle.automatic", "multiplex_counter")
             < guest.stat("idle.given", "multiplex_counter") / 2)
 

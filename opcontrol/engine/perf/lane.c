@@ -550,9 +550,11 @@ void perf_lane_hand_over(struct perf_lane *lane, struct perf_lane *heir)
 		if (!is_about_tasks(records->pdata[i]) ||
 		    ((struct op_record *)records->pdata[i])->time <= cut)
 			g_ptr_array_remove_index(records, i);
+
 	/* The old sites stopped one by one. */
-	gap.ns = (uint64_t)((double)last.ns * (double)(gap.end - (cut + last.end) / 2) /
-			    (double)(last.end - last.start));
+	uint64_t missed_ns = gap.end - (cut + last.end) / 2;
+
+	gap.ns = (uint64_t)((double)last.ns * (double)missed_ns / (double)(last.end - last.start));
 	g_ptr_array_add(records, op_record_slice(&gap));
 	heir->total_ns = lane->total_ns + gap.ns;
 }

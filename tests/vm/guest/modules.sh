@@ -1,6 +1,6 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-or-later
-# The driver is a module too: its timer queues work once a slice, from queue_rotation().
+# The driver is a module too: its timer queues work once a slice, from on_timer().
 # shellcheck source=tests/vm/guest/common.sh
 . ./common.sh
 
