@@ -113,7 +113,7 @@ struct sample_source *perf_sampler_add(struct perf_sampler *sampler, int fd, boo
  * Drains the lane's struct cpu_rings, and marks those in use. Drops the samples of all but the
  * @expected events: a task that missed a switch took them.
  */
-void perf_sampler_drain(struct perf_sampler *sampler, GPtrArray *rings, uint32_t expected);
+void perf_sampler_drain(struct perf_sampler *sampler, GPtrArray *all, uint32_t expected);
 
 /*
  * Delivers what was drained, given @slice's counts, and sets its overflows. Returns the events
