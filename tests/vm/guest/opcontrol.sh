@@ -33,7 +33,7 @@ show daemon.ended report -l --session-dir=daemon
 
 profile hotplug --system-wide $FAULTS -- sh -c \
 	"taskset -c 1 faults 2000 && echo 0 >$CPU1 && echo 1 >$CPU1 && taskset -c 1 faults 2000"
-show callgraph.opcontrol opcontrol --system-wide --callgraph=200 $FAULTS -- call_tree
+show callgraph.opcontrol opcontrol --system-wide --callgraph=200 --unwind=fp $FAULTS -- call_tree
 show callgraph report -c
 rm -rf oprofile_data
 profile command $FAULTS -- faults 400
