@@ -116,7 +116,7 @@ int tracker_open_cgroup(struct perf_event_attr *attr, int cgroup_fd, int cpu, GE
 
 	if (fd < 0 && (errno == ENOENT || errno == EBADF))
 		op_fail(error, OP_ERROR_UNSUPPORTED,
-			"the cgroup is gone, or the perf_event controller is not on cgroup v2; check /proc/cgroups");
+			"the cgroup is gone, or lacks the perf_event controller; check that /proc/cgroups has it in hierarchy 0, and enable any controller in the root's cgroup.subtree_control");
 	else if (fd < 0)
 		op_perf_fail(error, "the cgroup", attr, -1);
 	return fd;

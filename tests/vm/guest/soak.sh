@@ -87,6 +87,10 @@ attempt() {
 	rm -rf oprofile_data
 }
 
+# Cgroups get the perf_event controller only once some controller has changed hands, as under systemd.
+must mount -t cgroup -o perf_event none $CGROUPS
+must umount $CGROUPS
+until grep -q '^perf_event.0' /proc/cgroups; do sleep 0.1; done
 must mount -t cgroup2 none $CGROUPS
 : >unplugged
 : >removed
