@@ -13,6 +13,7 @@
 
 /* One burst may make all the variance, but the other turns still show that bursts are rare. */
 #define LEAST_FREEDOM 5
+#define TURNS_PER_FREEDOM 6
 
 /* Throttles strike when an event is busiest, and their length is known only roughly. */
 #define THROTTLE_DOUBT 0.5
@@ -40,7 +41,9 @@ static void set_interval(struct op_total *total, const struct op_scaled *scaled)
 	struct op_figure *figure = &total->figure;
 	double unseen = scaled->estimate - (double)scaled->counted;
 	double scale = (scaled->ns - scaled->blind_ns) / scaled->running_ns;
-	double freedom = fmin((double)scaled->turns - 1, LEAST_FREEDOM + freedom_of(scaled));
+	double turns = (double)scaled->turns;
+	double freedom =
+		fmin(turns - 1, LEAST_FREEDOM + turns / TURNS_PER_FREEDOM + freedom_of(scaled));
 	double chance = op_student95(freedom) * sqrt(scaled->variance);
 	double doubt = hypot(scaled->switch_doubt, hypot(scaled->cost_doubt, scaled->bridged));
 

@@ -17,7 +17,7 @@ def test_idle_time_is_no_cpu_time(guest, engine):
 
 def test_an_idle_cpu_is_left_asleep(guest):
     before, after = (int(line.split()[2]) for line in guest.text("asleep").splitlines()
-                     if "LOC:" in line)
+                     if "LOC:" in line or "arch_timer" in line)
     # The clock alone would have interrupted it 2,000 times.
     assert after - before < 1500
 

@@ -2,9 +2,9 @@
 """Choosing an engine where the driver is out of reach; the harness forbids it."""
 
 
-def test_the_driver_follows_no_single_command(sh):
+def test_a_command_does_not_run_if_the_driver_is_insisted_on(sh):
     message = sh.refused("opcontrol", "--engine=driver", "-e", "cpu-clock", "--", "touch", "ran")
-    assert "--system-wide, or use --engine=perf" in message
+    assert "unset it, or use --engine=perf" in message
     assert not (sh.directory / "ran").exists()
 
 

@@ -153,7 +153,7 @@ def test_stacks_that_the_kernel_cut_are_pointed_out(sh):
 @pytest.mark.parametrize("reason, frame, cause", [
     (0, "[cut: too deep]", "raise --callgraph"),
     (1, "[cut: too large]", "part that is copied"),
-    (2, "[cut: no unwind rule]", "without unwind rules"),
+    (2, "[cut: no unwind rule]", "neither unwind rules"),
     (3, "[cut: unreadable binary]", "could not be read"),
     (4, "[cut: unmapped address]", "no known mapping"),
     (99, "[cut: unknown reason]", "a later opmux")])

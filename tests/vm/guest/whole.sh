@@ -11,7 +11,7 @@ for engine in perf driver; do
 	profile "idle.$engine" --engine=$engine --system-wide --event=cpu-clock:10000000 -- sleep 3
 done
 
-TIMERS='grep LOC /proc/interrupts'
+TIMERS='grep -e LOC -e arch_timer /proc/interrupts'
 show asleep taskset -c 0 opcontrol --engine=perf --system-wide --event=cpu-clock:2000000 -- \
 	sh -c "sleep 1; $TIMERS; sleep 4; $TIMERS"
 
