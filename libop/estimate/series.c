@@ -385,7 +385,7 @@ static double without_drift(const struct op_series *series, double squares)
 
 	if (drift <= chance)
 		return squares;
-	drift -= chance * chance / drift;
+	drift = fmin(drift, 2 * (drift - chance));
 	if (series->is_excerpt)
 		drift *= fmax(1 - TURNS_TO_TELL_DRIFT / (double)series->scaled.turns, 0);
 	return squares - DRIFT_CANCELLED * drift;
