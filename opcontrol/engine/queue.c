@@ -3,9 +3,11 @@
 
 /*
  * While the collector or a producer stalls, memory stays bounded, and what is dropped is reported.
- * Samples may take this much. The other records, on which totals and names rest, get as much again.
+ * Samples must outlast the reading of a large binary's names on a busy machine. The other records,
+ * on which totals and names rest, have a room of their own.
  */
-#define ROOM ((size_t)16 << 20)
+#define SAMPLE_ROOM ((size_t)64 << 20)
+#define OTHER_ROOM ((size_t)16 << 20)
 #define ROOM_PER_PRODUCER ((size_t)2 << 20)
 
 /* Copies of stacks have their own room. Without one, a sample only loses callers. */
@@ -128,9 +130,11 @@ static void admit(struct queue *queue, struct op_record *record)
 /* Notes are few, and always kept. */
 static bool has_room_for(struct queue *queue, const struct op_record *record)
 {
+	size_t room = record->type == OP_RECORD_SAMPLE ? SAMPLE_ROOM : OTHER_ROOM;
+
 	return record->type == OP_RECORD_NOTE ||
 	       *part_for(&queue->load, record->type) <
-		       ROOM + ROOM_PER_PRODUCER * queue->horizons->len;
+		       room + ROOM_PER_PRODUCER * queue->horizons->len;
 }
 
 static void drop(struct queue *queue, struct op_record *record)

@@ -53,7 +53,7 @@ END_TEST
 START_TEST(a_stalled_collector_loses_samples_and_counts_them)
 {
 	struct queue *queue = queue_new();
-	unsigned int producer = queue_add_producer(queue), taken = 300000;
+	unsigned int producer = queue_add_producer(queue), taken = 1000000;
 
 	for (unsigned int i = 0; i < taken; i++)
 		push(queue, producer, sample_at(i), UINT64_MAX);
@@ -63,6 +63,8 @@ START_TEST(a_stalled_collector_loses_samples_and_counts_them)
 
 	ck_assert_int_eq(last->type, OP_RECORD_LOSS);
 	ck_assert_uint_eq(records->len - 1 + last->loss.count, taken);
+	/* As many as come, at a count of 1, while a compiler's names are read. */
+	ck_assert_uint_gt(records->len, 400000);
 	queue_free(queue);
 }
 END_TEST
