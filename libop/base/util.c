@@ -51,12 +51,17 @@ uint64_t op_namespace_time(uint64_t time)
 	return time + namespace_offset_ns;
 }
 
+uint64_t op_clock_ns(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * OP_NS_PER_S + time.tv_nsec;
+}
+
 uint64_t op_now(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * OP_NS_PER_S + now.tv_nsec - namespace_offset_ns;
+	return op_clock_ns(CLOCK_MONOTONIC) - namespace_offset_ns;
 }
 
 bool op_parse_u64(const char *text, uint64_t *value)

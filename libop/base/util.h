@@ -10,6 +10,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #define OP_NS_PER_US UINT64_C(1000)
 #define OP_NS_PER_MS UINT64_C(1000000)
@@ -38,6 +39,8 @@ void op_close(int *fd);
 
 /* A new open file for the same inode as @fd, which neither blocks nor survives an exec; or -1. */
 int op_reopen(int fd, int access_mode);
+
+uint64_t op_clock_ns(clockid_t clock);
 
 /* The clock of every record: CLOCK_MONOTONIC as the kernel has it, outside any time namespace. */
 uint64_t op_now(void);

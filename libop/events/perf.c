@@ -33,6 +33,17 @@ void op_perf_attr_init(struct perf_event_attr *attr, const struct op_event *even
 	}
 }
 
+struct perf_event_attr op_perf_dummy_attr(void)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.disabled = true,
+		.exclude_kernel = true,
+	};
+}
+
 int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd)
 {
 	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC);
@@ -207,4 +218,12 @@ bool op_perf_check_access(GError **error)
 	const struct perf_event_attr user_only = { .exclude_kernel = 1 };
 
 	return may_count_self(false) || op_perf_fail(error, "any event", &user_only, 0);
+}
+
+uint64_t op_perf_max_sample_rate(void)
+{
+	g_autofree char *text = op_read_text("/proc/sys/kernel/perf_event_max_sample_rate");
+	uint64_t rate;
+
+	return text && op_parse_u64(text, &rate) ? rate : 0;
 }

@@ -10,6 +10,9 @@
 /* Says what to count and in which modes, disabled. Sampling is the caller's to add. */
 void op_perf_attr_init(struct perf_event_attr *attr, const struct op_event *event);
 
+/* An event that is off and counts nothing, and that anyone may open. */
+struct perf_event_attr op_perf_dummy_attr(void);
+
 /* Returns a close-on-exec descriptor, or -1 with errno set. */
 int op_perf_open(struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd);
 
@@ -30,3 +33,6 @@ bool op_perf_may_count_kernel(void);
 
 /* The value of perf_event_paranoid, as text for a message. */
 char *op_perf_paranoid(void);
+
+/* The most samples a second that the kernel allows an event; 0 if that is unknown. */
+uint64_t op_perf_max_sample_rate(void);

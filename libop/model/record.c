@@ -107,6 +107,18 @@ struct op_record *op_record_lack(const char *format, ...)
 	return op_record_flaw(0, (struct op_flaw){ .lacks = true }, text);
 }
 
+static int compare_times(const void *left, const void *right)
+{
+	const struct op_record *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return OP_COMPARE(a->time, b->time);
+}
+
+void op_records_sort(GPtrArray *records)
+{
+	g_ptr_array_sort(records, compare_times);
+}
+
 size_t op_record_size(const struct op_record *record)
 {
 	switch (record->type) {

@@ -185,6 +185,9 @@ struct op_record *op_record_flaw(uint32_t events, struct op_flaw flaw, const cha
 /* A note that all figures lack an unknown amount. */
 G_GNUC_PRINTF(1, 2) struct op_record *op_record_lack(const char *format, ...);
 
+/* By time; those of one time keep their order. */
+void op_records_sort(GPtrArray *records);
+
 /* The bytes of its allocation. */
 size_t op_record_size(const struct op_record *record);
 

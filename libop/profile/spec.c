@@ -11,14 +11,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How the patterns of a profile specification match names. */
-static bool op_matches_glob(const char *pattern, const char *text)
+static bool matches_glob(const char *pattern, const char *text)
 {
 	return g_str_equal(pattern, text) || !fnmatch(pattern, text, 0);
 }
 
-/* How the patterns of a profile specification match names. */
-static bool op_matches_event(const char *pattern, const char *name)
+static bool matches_event(const char *pattern, const char *name)
 {
 	return !fnmatch(pattern, name, FNM_CASEFOLD);
 }
@@ -35,17 +33,19 @@ static bool matches_kernel_file(const char *file, const char *name)
 	return g_str_equal(g_strdelimit(stem, "-", '_'), name);
 }
 
-/* Sessions hold paths with their links resolved, and the files need not exist any more. */
-/* By its whole path, its base name, or any way of naming the same file. */
-static bool op_matches_path(const char *pattern, const char *path)
+/*
+ * By its whole path, its base name, or any way of naming the same file. Sessions hold paths with
+ * their links resolved, and the files need not exist any more.
+ */
+static bool matches_path(const char *pattern, const char *path)
 {
 	const char *slash = strrchr(path, '/');
 	g_autofree char *absolute = g_canonicalize_filename(pattern, NULL);
 	g_autofree char *resolved = realpath(pattern, NULL);
 
-	return op_matches_glob(pattern, path) ||
-	       (slash ? op_matches_glob(pattern, slash + 1) : matches_kernel_file(pattern, path)) ||
-	       op_matches_glob(absolute, path) || (resolved && g_str_equal(resolved, path));
+	return matches_glob(pattern, path) ||
+	       (slash ? matches_glob(pattern, slash + 1) : matches_kernel_file(pattern, path)) ||
+	       matches_glob(absolute, path) || (resolved && g_str_equal(resolved, path));
 }
 
 #define MAX_VALUES_IN_ERROR 12
@@ -76,20 +76,20 @@ static const struct tag {
 	bool (*matches)(const char *value, const char *subject); /* NULL if values are numbers */
 	bool excludes;
 } tags[NR_TAGS] = {
-	[TAG_SESSION] = { "session:", "sessions", op_matches_glob },
-	[TAG_SESSION_EXCLUDE] = { "session-exclude:", "sessions", op_matches_glob, true },
-	[TAG_EVENT] = { "event:", "events", op_matches_event },
+	[TAG_SESSION] = { "session:", "sessions", matches_glob },
+	[TAG_SESSION_EXCLUDE] = { "session-exclude:", "sessions", matches_glob, true },
+	[TAG_EVENT] = { "event:", "events", matches_event },
 	[TAG_COUNT] = { "count:", "counts" },
 	[TAG_UNIT_MASK] = { "unit-mask:", "unit masks" },
 	[TAG_CPU] = { "cpu:", "CPUs" },
-	[TAG_PHASE] = { "phase:", "marked phases", op_matches_glob },
+	[TAG_PHASE] = { "phase:", "marked phases", matches_glob },
 	[TAG_CGROUP] = { "cgroup:", "sampled cgroups", op_cgroup_matches },
 	[TAG_TGID] = { "tgid:", "sampled processes" },
 	[TAG_TID] = { "tid:", "sampled threads" },
-	[TAG_IMAGE] = { "image:", "sampled applications", op_matches_path },
-	[TAG_LIB_IMAGE] = { "lib-image:", "sampled images", op_matches_path },
-	[TAG_NONE] = { "", "sampled images", op_matches_path },
-	[TAG_IMAGE_EXCLUDE] = { "image-exclude:", "sampled images", op_matches_path, true },
+	[TAG_IMAGE] = { "image:", "sampled applications", matches_path },
+	[TAG_LIB_IMAGE] = { "lib-image:", "sampled images", matches_path },
+	[TAG_NONE] = { "", "sampled images", matches_path },
+	[TAG_IMAGE_EXCLUDE] = { "image-exclude:", "sampled images", matches_path, true },
 };
 
 static const struct {

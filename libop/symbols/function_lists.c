@@ -2,6 +2,7 @@
 #include "libop/symbols/function_lists.h"
 
 #include "libop/base/varint.h"
+#include "libop/symbols/dwarf.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -13,28 +14,18 @@
 #define GO_1_20 0xfffffff1
 #define GO_MAX_PADDING 32
 
-/* Little-endian, as is all code that can run here. */
-static uint64_t get_number(struct op_cursor *in, size_t size)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < size; i++)
-		value |= (uint64_t)op_get_byte(in) << 8 * i;
-	return value;
-}
-
 static uint64_t get_encoded(struct op_cursor *in, uint8_t encoding, unsigned int word_size)
 {
 	switch (encoding & EH_FORMAT_MASK) {
 	case DW_EH_PE_absptr:
-		return get_number(in, word_size);
+		return op_dwarf_get_fixed(in, word_size);
 	case DW_EH_PE_udata4:
-		return get_number(in, 4);
+		return op_dwarf_get_fixed(in, 4);
 	case DW_EH_PE_sdata4:
-		return (int32_t)get_number(in, 4);
+		return (int32_t)op_dwarf_get_fixed(in, 4);
 	case DW_EH_PE_udata8:
 	case DW_EH_PE_sdata8:
-		return get_number(in, 8);
+		return op_dwarf_get_fixed(in, 8);
 	default:
 		return op_cursor_fail(in);
 	}
@@ -103,10 +94,7 @@ struct go_table {
 
 static struct op_cursor skip(struct op_cursor in, uint64_t size)
 {
-	if (size > op_cursor_left(&in))
-		op_cursor_fail(&in);
-	else
-		in.next += size;
+	op_dwarf_take(&in, size);
 	return in;
 }
 
@@ -114,26 +102,26 @@ static uint64_t go_field(const struct go_table *table, uint64_t index)
 {
 	struct op_cursor in = skip(table->functions, index * table->field_size);
 
-	return get_number(&in, table->field_size);
+	return op_dwarf_get_fixed(&in, table->field_size);
 }
 
 static bool read_go_header(struct go_table *table, struct op_cursor whole,
 			   const struct op_section *text)
 {
 	struct op_cursor in = whole;
-	uint64_t version = get_number(&in, 6); /* with two zeros */
+	uint64_t version = op_dwarf_get_fixed(&in, 6); /* with two zeros */
 	bool has_offsets = version == GO_1_18 || version == GO_1_20;
-	size_t word = get_number(&in, 2) >> 8; /* after the size of an instruction */
+	size_t word = op_dwarf_get_fixed(&in, 2) >> 8; /* after the size of an instruction */
 
 	if ((!has_offsets && version != GO_1_16) || (word != 4 && word != 8))
 		return false;
 	table->field_size = has_offsets ? 4 : word;
-	table->count = get_number(&in, word);
+	table->count = op_dwarf_get_fixed(&in, word);
 	in = skip(in, word);
-	table->text_start = has_offsets ? get_number(&in, word) : 0;
-	table->names = skip(whole, get_number(&in, word));
+	table->text_start = has_offsets ? op_dwarf_get_fixed(&in, word) : 0;
+	table->names = skip(whole, op_dwarf_get_fixed(&in, word));
 	in = skip(in, 3 * word);
-	table->functions = skip(whole, get_number(&in, word));
+	table->functions = skip(whole, op_dwarf_get_fixed(&in, word));
 	if (in.failed || table->count >= op_cursor_left(&table->functions) / table->field_size / 2)
 		return false;
 	if (table->text_start || !has_offsets)
@@ -148,8 +136,8 @@ static void visit_go_function(const struct go_table *table, uint64_t index,
 {
 	uint64_t start = go_field(table, 2 * index), end = go_field(table, 2 * index + 2);
 	struct op_cursor record = skip(table->functions, go_field(table, 2 * index + 1));
-	uint64_t own_start = get_number(&record, table->field_size);
-	struct op_cursor names = skip(table->names, get_number(&record, 4));
+	uint64_t own_start = op_dwarf_get_fixed(&record, table->field_size);
+	struct op_cursor names = skip(table->names, op_dwarf_get_fixed(&record, 4));
 	const char *name = op_get_name(&names);
 
 	if (!record.failed && *name && own_start == start && start < end)

@@ -88,11 +88,7 @@ static bool describe_program(uint32_t id, struct bpf_prog_info *info)
 /* The boot clock runs on while the machine is suspended, and the records' clock does not. */
 static uint64_t from_boot_time(uint64_t time)
 {
-	struct timespec boot;
-
-	clock_gettime(CLOCK_BOOTTIME, &boot);
-
-	uint64_t age = boot.tv_sec * OP_NS_PER_S + boot.tv_nsec - time, now = op_now();
+	uint64_t age = op_clock_ns(CLOCK_BOOTTIME) - time, now = op_now();
 
 	return now - MIN(age, now);
 }

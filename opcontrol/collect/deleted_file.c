@@ -2,13 +2,13 @@
 #include "opcontrol/collect/deleted_file.h"
 
 #include "libop/base/util.h"
+#include "opcontrol/host/process_status.h"
 
 #include <elf.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define DELETED " (deleted)"
 #define MAX_COPY_SIZE (256 << 20)
 #define MAX_DESCRIPTORS 1024
 
@@ -36,22 +36,17 @@ char *deleted_file_descriptor(uint32_t pid, const char *path)
 /* The readable mappings of deleted files that were at @path. */
 static GArray *list_parts(uint32_t pid, const char *path)
 {
-	g_autofree char *text = op_read_text("/proc/%u/maps", pid);
+	g_auto(process_maps) maps = process_maps_open((pid_t)pid, (pid_t)pid);
 	g_autofree char *wanted = g_strconcat(path, DELETED, NULL);
 	GArray *parts = g_array_new(false, false, sizeof(struct part));
+	const struct op_mapping *line = &maps.mapping;
 
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		struct part part;
+	while (process_maps_next(&maps)) {
+		struct part part = { line->start, line->start + line->length, line->file_offset,
+				     line->inode };
 
-		if (g_strcmp0(strchr(line, '/'), wanted))
-			continue;
-		part.start = strtoull(line, &line, 16);
-		part.end = strtoull(line + strlen("-"), &line, 16);
-		if (line[1] != 'r')
-			continue;
-		part.offset = strtoull(line + strlen(" r-xp "), &line, 16);
-		part.inode = strtoull(strchrnul(line + 1, ' '), NULL, 10);
-		g_array_append_val(parts, part);
+		if (maps.readable && g_str_equal(line->path, wanted))
+			g_array_append_val(parts, part);
 	}
 	return parts;
 }

@@ -5,6 +5,9 @@
 
 #include "libop/model/record.h"
 
+/* What the kernel appends to the path of such a file. */
+#define DELETED " (deleted)"
+
 /* The path of a descriptor that the process has for a deleted file that was at @path, or NULL. */
 char *deleted_file_descriptor(uint32_t pid, const char *path);
 

@@ -61,15 +61,12 @@ static uint32_t last_number(pid_t pid, const char *key, uint32_t fallback)
 static int64_t age_us(pid_t pid, uint64_t born)
 {
 	struct task_stat stat;
-	struct timespec uptime;
 
 	if (born)
 		return (int64_t)(op_now() - born) / (int64_t)OP_NS_PER_US;
 	if (!process_read_stat(pid, pid, &stat))
 		return 0;
-	clock_gettime(CLOCK_BOOTTIME, &uptime);
-	return uptime.tv_sec * G_USEC_PER_SEC + uptime.tv_nsec / (int64_t)OP_NS_PER_US -
-	       stat.started_us;
+	return (int64_t)(op_clock_ns(CLOCK_BOOTTIME) / OP_NS_PER_US) - stat.started_us;
 }
 
 jit_map *jit_map_new(uint32_t pid, uint64_t born)

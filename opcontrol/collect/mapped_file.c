@@ -19,7 +19,6 @@
 #define COMPARED_SIZE 4096
 #define MAX_COMPARISONS 64
 
-#define DELETED " (deleted)"
 #define REPLACED "the file was replaced or changed before its symbols could be read"
 
 char *mapping_path(const struct op_mapping *mapping)
@@ -92,11 +91,9 @@ bool mapped_file_is_copied_to(const struct mapped_file *file, uint64_t offset,
 
 static bool changed_since(const struct stat *status, uint64_t time)
 {
-	struct timespec wall;
 	int64_t age = (int64_t)(op_now() - time);
 
-	clock_gettime(CLOCK_REALTIME, &wall);
-	return changed_at(status) > to_ns(wall) - age;
+	return changed_at(status) > (int64_t)op_clock_ns(CLOCK_REALTIME) - age;
 }
 
 /* Maps the file, to see it numbered as the kernel numbers it in a mapping. */

@@ -50,14 +50,10 @@ struct cgroup_record {
 static bool probe_cgroups(void)
 {
 	g_autofree char *hierarchies = op_read_text("/proc/self/cgroup");
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_CGROUP,
-		.disabled = true,
-		.exclude_kernel = true,
-	};
+	struct perf_event_attr attr = op_perf_dummy_attr();
+
+	attr.sample_type = PERF_SAMPLE_CGROUP;
+
 	op_autoclose int fd = op_perf_open(&attr, 0, -1, -1);
 
 	return fd >= 0 && hierarchies &&

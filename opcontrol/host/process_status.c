@@ -57,11 +57,16 @@ long process_status_number(pid_t tid, const char *key)
 	return values ? strtol(values[0], NULL, 10) : -1;
 }
 
-bool process_is_killed(pid_t pid)
+uint64_t process_pending_signals(pid_t pid)
 {
 	g_auto(GStrv) pending = process_status_line(pid, "ShdPnd");
 
-	return pending && strtoull(pending[0], NULL, 16) & OP_BIT(SIGKILL - 1);
+	return pending ? strtoull(pending[0], NULL, 16) : 0;
+}
+
+bool process_is_killed(pid_t pid)
+{
+	return process_pending_signals(pid) & OP_BIT(SIGKILL - 1);
 }
 
 bool process_peer(int fd, struct ucred *peer)
@@ -132,6 +137,7 @@ bool process_maps_next(struct process_maps *self)
 	mapping->length = end - mapping->start;
 	mapping->device = makedev(major, minor);
 	mapping->path = self->line[path_at] ? self->line + path_at : "//anon";
+	self->readable = strchr(permissions, 'r');
 	self->executable = strchr(permissions, 'x');
 	return true;
 }

@@ -23,6 +23,9 @@ char **process_status_line(pid_t tid, const char *key);
 /* The first of them, or -1. */
 long process_status_number(pid_t tid, const char *key);
 
+/* A bit for each signal, from 1, that waits for the whole process; 0 if it is gone. */
+uint64_t process_pending_signals(pid_t pid);
+
 /* Whether it has been sent SIGKILL, and is not yet reaped. */
 bool process_is_killed(pid_t pid);
 
@@ -40,7 +43,7 @@ typedef struct process_maps {
 	char *line;
 	size_t size;
 	struct op_mapping mapping; /* its path lasts until the next line */
-	bool executable;
+	bool readable, executable;
 } process_maps;
 
 /* As thread @tid sees them: a leader that has exited shows no memory. */

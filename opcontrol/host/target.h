@@ -50,6 +50,12 @@ static inline bool target_is_cpus(const struct target *self)
 	       self->kind == TARGET_CGROUP;
 }
 
+/* Its lanes are CPUs, idle time included. A cgroup's clock stands while its tasks do. */
+static inline bool target_is_whole_cpus(const struct target *self)
+{
+	return self->kind == TARGET_CPUS || self->kind == TARGET_SYSTEM;
+}
+
 static inline bool target_is_removed(const struct target *self)
 {
 	return self->cgroup && cgroup_is_removed(self->cgroup_fd);

@@ -40,22 +40,15 @@ void witness_clear(struct witness *self)
 	self->pid = 0;
 }
 
-static uint64_t pending_signals(pid_t pid)
-{
-	g_auto(GStrv) mask = process_status_line(pid, "ShdPnd");
-
-	return mask && *mask ? g_ascii_strtoull(*mask, NULL, 16) : 0;
-}
-
 /* A pending signal cannot be taken back, so a fresh witness relieves the old. */
 bool witness_saw(struct witness *self, int number)
 {
 	uint64_t bit = UINT64_C(1) << (number - 1);
 	struct witness old = *self;
 
-	if (old.pid && pending_signals(old.pid)) {
+	if (old.pid && process_pending_signals(old.pid)) {
 		witness_start(self);
-		self->seen |= pending_signals(old.pid);
+		self->seen |= process_pending_signals(old.pid);
 		witness_clear(&old);
 	}
 

@@ -51,18 +51,11 @@ void counter_free(counter *self)
 	g_free(self);
 }
 
-/* Their lanes are CPUs, idle time included. A cgroup's clock stands while none of its tasks runs.
- */
-static bool is_whole_cpus(const struct target *target)
-{
-	return target_is_cpus(target) && target->kind != TARGET_CGROUP;
-}
-
 static void read_idle_time(counter *self)
 {
 	g_clear_pointer(&self->idle_at_start, g_array_unref);
 	self->idle_at_start = self->idle_at_end;
-	self->idle_at_end = is_whole_cpus(self->feed.job->target) ? idle_time_read() : NULL;
+	self->idle_at_end = target_is_whole_cpus(self->feed.job->target) ? idle_time_read() : NULL;
 }
 
 static void begin_stretch(counter *self, uint64_t start)
@@ -147,8 +140,8 @@ static uint32_t group_of(enum lane_split split, uint32_t lane)
 
 static void add_lane(const counter *self, struct sum *sum, uint32_t number, GArray *lane)
 {
-	bool is_cpu =
-		is_whole_cpus(self->feed.job->target) || self->feed.job->split == SPLIT_BY_CPU;
+	bool is_cpu = target_is_whole_cpus(self->feed.job->target) ||
+		      self->feed.job->split == SPLIT_BY_CPU;
 	struct op_event local;
 
 	if (self->idle_at_start) {

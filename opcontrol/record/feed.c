@@ -20,14 +20,6 @@ static void raise_descriptor_limit(void)
 	}
 }
 
-static uint64_t process_time(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
-	return time.tv_sec * OP_NS_PER_S + time.tv_nsec;
-}
-
 static struct engine *open_engine(const struct engine_job *job, const struct costs *costs,
 				  struct queue *queue, GError **error)
 {
@@ -105,7 +97,7 @@ bool feed_start(struct feed *self, GError **error)
 {
 	if (!job_starts_at_exec(self->job))
 		self->start = op_now();
-	self->charged_ns = process_time();
+	self->charged_ns = op_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	feed_forget_slices(self);
 	census_begin(&self->census, self->job->target);
 	if (self->job->target->kind == TARGET_SYSTEM)
@@ -154,7 +146,7 @@ GPtrArray *feed_take(struct feed *self)
 {
 	GPtrArray *records = queue_pop(self->queue);
 
-	self->cpu_ns = process_time();
+	self->cpu_ns = op_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	for (unsigned int i = 0, length = records->len; i < length; i++)
 		examine(self, records->pdata[i], records);
 	/* A session may be read at any time. */

@@ -57,8 +57,7 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 	bool daemon = !target;
 	struct op_plan_options options = {
 		.counters = settings->counters,
-		.system_wide =
-			daemon ? !settings->cgroup : target_is_cpus(target) && !target->cgroup,
+		.system_wide = daemon ? !settings->cgroup : target_is_whole_cpus(target),
 	};
 	const char *overhead = daemon ? DAEMON_OVERHEAD : COMMAND_OVERHEAD;
 	const char *max_size = daemon ? DAEMON_MAX_SIZE : NO_MAX_SIZE;

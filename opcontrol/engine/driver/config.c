@@ -131,20 +131,13 @@ bool driver_config_write_target(const struct target *target, GHashTable *followe
 	return true;
 }
 
-/* 0 if it is unknown: the driver then learns it from a throttle. */
-static uint64_t max_sample_rate(void)
-{
-	g_autofree char *text = op_read_text("/proc/sys/kernel/perf_event_max_sample_rate");
-
-	return text ? g_ascii_strtoull(text, NULL, 10) : 0;
-}
-
+/* Given a max_sample_rate of 0, the driver learns it from a throttle. */
 static bool write_budget(const struct engine_job *job, GError **error)
 {
 	return oprofilefs_write("time_slice", job->interval_ns / OP_NS_PER_MS ?: 1, error) &&
 	       oprofilefs_write("auto_time_slice", !job->interval_ns, error) &&
 	       oprofilefs_write("budget", job->budget ?: OP_DEFAULT_BUDGET, error) &&
-	       oprofilefs_write("max_sample_rate", max_sample_rate(), error);
+	       oprofilefs_write("max_sample_rate", op_perf_max_sample_rate(), error);
 }
 
 /* The driver samples all other events at random distances itself. */

@@ -76,20 +76,12 @@ static bool keeps(struct family *self, const struct op_record *record)
 	}
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	const struct op_record *a = *(struct op_record *const *)left;
-	const struct op_record *b = *(struct op_record *const *)right;
-
-	return (a->time > b->time) - (a->time < b->time);
-}
-
 void family_sift(struct family *self, uint64_t now, GPtrArray *records)
 {
 	struct op_record **incoming = (struct op_record **)self->incoming->pdata;
 	unsigned int done = 0;
 
-	g_ptr_array_sort(self->incoming, compare_times);
+	op_records_sort(self->incoming);
 	for (; done < self->incoming->len && incoming[done]->time <= now; done++)
 		if (keeps(self, incoming[done]))
 			g_ptr_array_add(records, g_steal_pointer(&incoming[done]));

@@ -82,7 +82,7 @@ static int compare_ends(const void *left, const void *right)
 {
 	const struct slice_part *a = left, *b = right;
 
-	return (a->slice.end > b->slice.end) - (a->slice.end < b->slice.end);
+	return OP_COMPARE(a->slice.end, b->slice.end);
 }
 
 uint64_t slice_sum_add(struct slice_sum *self, GArray *parts, uint64_t now, GPtrArray *records)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/perf/doze.h"
 
+#include "libop/events/perf.h"
 #include "opcontrol/engine/perf/group.h"
 #include "opcontrol/engine/ring.h"
 
@@ -35,7 +36,7 @@ struct bell_record {
 struct doze *doze_new(int cpu)
 {
 	struct doze *self = g_new0(struct doze, 1);
-	struct perf_event_attr attr = perf_dummy_attr();
+	struct perf_event_attr attr = op_perf_dummy_attr();
 
 	attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
 	attr.exclude_kernel = false;

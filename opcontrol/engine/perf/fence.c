@@ -2,6 +2,7 @@
 #include "opcontrol/engine/perf/fence.h"
 
 #include "libop/base/affinity.h"
+#include "libop/events/perf.h"
 
 #include <string.h>
 #include <sys/ioctl.h>
@@ -74,7 +75,7 @@ struct fence *fence_new(const struct engine_job *job, const GArray *threads, boo
 			GError **error)
 {
 	struct fence *self = g_new0(struct fence, 1);
-	struct perf_event_attr attr = perf_dummy_attr();
+	struct perf_event_attr attr = op_perf_dummy_attr();
 
 	self->fds = g_array_new(false, false, sizeof(int));
 	g_array_set_clear_func(self->fds, (GDestroyNotify)op_close);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/perf/group.h"
 
+#include "libop/events/perf.h"
+
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -15,20 +17,9 @@ struct group_record {
 	uint64_t words[2 * MAX_GROUP_LENGTH]; /* each member's count, and perhaps its losses */
 };
 
-struct perf_event_attr perf_dummy_attr(void)
-{
-	return (struct perf_event_attr){
-		.size = sizeof(struct perf_event_attr),
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_DUMMY,
-		.disabled = true,
-		.exclude_kernel = true,
-	};
-}
-
 static void *probe_read_format(void *unused)
 {
-	struct perf_event_attr attr = perf_dummy_attr();
+	struct perf_event_attr attr = op_perf_dummy_attr();
 
 	attr.read_format = FORMAT_LOST;
 

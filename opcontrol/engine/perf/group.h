@@ -23,9 +23,6 @@ struct perf_group {
 	struct group_values last;
 };
 
-/* An event that is off and counts nothing, and that anyone may open. */
-struct perf_event_attr perf_dummy_attr(void);
-
 /* What every member must be opened with. */
 uint64_t perf_group_read_format(void);
 

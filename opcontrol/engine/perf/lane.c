@@ -66,11 +66,6 @@ static struct lineup next_turns(struct perf_lane *lane)
 	return lineup;
 }
 
-static void close_descriptor(void *fd)
-{
-	op_close(fd);
-}
-
 static void free_rings(void *data)
 {
 	struct cpu_rings *rings = data;
@@ -197,7 +192,7 @@ static struct cpu_rings *rings_of(struct perf_lane *lane, int cpu)
 	if (lane->sampler.screened)
 		rings->ledger = ledger_new(lane->ledger_size, perf_throttle_read, &lane->sampler);
 	rings->clocks = g_array_new(false, false, sizeof(int));
-	g_array_set_clear_func(rings->clocks, close_descriptor);
+	g_array_set_clear_func(rings->clocks, (GDestroyNotify)op_close);
 	for (unsigned int i = 0; i < OP_MAX_EVENTS; i++)
 		rings->samples[i].size = rings->fine[i].size =
 			MAX(lane->sample_ring_size / (i ? 4 : 1), least_sample_ring(lane->job));
@@ -339,7 +334,7 @@ static uint64_t running_ns_of(struct perf_lane *lane, unsigned int event, struct
 	/* Only real counters can be taken from an event that stays on. */
 	if (steady && kind != OP_EVENT_HARDWARE && kind != OP_EVENT_DEVICE)
 		return ns;
-	if (target_is_cpus(lane->job->target) && lane->job->target->kind != TARGET_CGROUP)
+	if (target_is_whole_cpus(lane->job->target))
 		running_ns = running_on_cpu(ns, meter->events[event].enabled_ns, running_ns);
 	else
 		running_ns = running_in_tasks(ns, running_ns, &lane->ahead_ns[event]);

@@ -41,10 +41,7 @@ struct timetable {
 
 static uint64_t thread_time(void)
 {
-	struct timespec time;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
-	return time.tv_sec * OP_NS_PER_S + time.tv_nsec;
+	return op_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 /* Where these are refused, slices are only less even: their measured times are what counts. */

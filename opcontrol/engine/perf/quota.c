@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/perf/quota.h"
 
+#include "libop/events/perf.h"
+
 #define DEFAULT_KERNEL_LIMIT 100000
 /* How far explicit and automatic counts stay below the limit, which the kernel may lower. */
 #define EXPLICIT_MARGIN 2
@@ -22,10 +24,7 @@
 
 uint64_t quota_kernel_limit(void)
 {
-	g_autofree char *text = op_read_text("/proc/sys/kernel/perf_event_max_sample_rate");
-	uint64_t limit;
-
-	return text && op_parse_u64(text, &limit) && limit ? limit : DEFAULT_KERNEL_LIMIT;
+	return op_perf_max_sample_rate() ?: DEFAULT_KERNEL_LIMIT;
 }
 
 /* How many of @events are on at a time, on average. */

@@ -88,17 +88,11 @@ static bool concerns_target(const struct sieve *self, const struct op_record *re
 	return sieve_knows(self, record->task.tid);
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return OP_COMPARE((*(struct op_record *const *)a)->time,
-			  (*(struct op_record *const *)b)->time);
-}
-
 void sieve_screen(struct sieve *self, GPtrArray *news, uint64_t horizon, GPtrArray *records)
 {
 	unsigned int done = 0;
 
-	g_ptr_array_sort(news, compare_times);
+	op_records_sort(news);
 	for (; done < news->len; done++) {
 		const struct op_record *record = news->pdata[done];
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/perf/site.h"
 
+#include "libop/events/perf.h"
 #include "libop/model/core_types.h"
 #include "opcontrol/engine/tracker.h"
 
@@ -164,7 +165,7 @@ static bool needs_shield(const struct perf_site *site, uint32_t events)
 static bool open_shield(struct perf_site *site, struct perf_group *group, bool on_at_exec,
 			GError **error)
 {
-	struct perf_event_attr attr = perf_dummy_attr();
+	struct perf_event_attr attr = op_perf_dummy_attr();
 
 	set_common_fields(site, &attr);
 	attr.enable_on_exec = on_at_exec;
@@ -185,7 +186,7 @@ static bool open_shield(struct perf_site *site, struct perf_group *group, bool o
 static bool open_teller(struct perf_site *site, struct perf_group *group, GError **error)
 {
 	struct ledger *ledger = site->rings->ledger;
-	struct perf_event_attr attr = perf_dummy_attr();
+	struct perf_event_attr attr = op_perf_dummy_attr();
 
 	if (!ledger || !group->length)
 		return true;
