@@ -12,7 +12,7 @@
 
 static const struct poptOption rotation_options[] = {
 	{ "mux-interval", 0, POPT_ARG_STRING, NULL, ROTATION,
-	  "rotate the sets every MS milliseconds (1)", "MS" },
+	  "rotate the sets every MS milliseconds (automatic)", "MS" },
 	{ "counters", 0, POPT_ARG_STRING, NULL, ROTATION + 1,
 	  "use only N counters, and one for every event", "N" },
 	{ "pin", 0, POPT_ARG_STRING, NULL, ROTATION + 2, "keep the event NAME on a counter",
