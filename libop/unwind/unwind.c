@@ -112,6 +112,17 @@ static enum step find_cfa(const struct op_unwinding *self, const struct op_unwin
 										: STEP_STUCK;
 }
 
+/*
+ * A return address belongs to the callee's frame. The rules of glibc's lazy binding on arm64 leave
+ * out the 16 bytes in which the PLT has saved it.
+ */
+static uint64_t end_of_frame(const struct op_unwind_rule *rule, const struct frame *frame)
+{
+	if (rule->kind == OP_RULE_CALL && rule->ra.base == OP_BASE_CFA && rule->ra.offset >= 0)
+		return address_of(frame, rule->ra) + WORD;
+	return frame->values[OP_BASE_CFA];
+}
+
 static enum step follow_rule(const struct op_unwinding *self, const struct op_unwind_rule *rule,
 			     struct frame *frame, struct frame *caller)
 {
@@ -125,7 +136,7 @@ static enum step follow_rule(const struct op_unwinding *self, const struct op_un
 		return STEP_STUCK;
 	else if (!read_word(self->stack, address_of(frame, rule->ra), &caller->ip))
 		return STEP_BEYOND_COPY;
-	learn(caller, OP_BASE_SP, frame->values[OP_BASE_CFA]);
+	learn(caller, OP_BASE_SP, end_of_frame(rule, frame));
 	restore(self->stack, frame, rule->fp, OP_BASE_FP, caller);
 	restore(self->stack, frame, rule->spare, OP_BASE_SPARE, caller);
 	caller->was_interrupted = rule->kind == OP_RULE_SIGNAL;

@@ -17,7 +17,8 @@ enum {
 	POPPED = 0x310,
 	JIT = 0x410,
 	START = 0x510,
-	ARM = 0x610
+	ARM = 0x610,
+	BINDER = 0x710
 };
 
 static const struct op_unwind_rule rules[] = {
@@ -51,6 +52,13 @@ static const struct op_unwind_rule rules[] = {
 		       { -24, OP_BASE_CFA },
 		       { -32, OP_BASE_CFA },
 		       { 0, OP_BASE_LOST } },
+	[BINDER >> 8] = { 0,
+			  OP_RULE_CALL,
+			  0,
+			  { 16, OP_BASE_SP },
+			  { 8, OP_BASE_CFA },
+			  { 0, OP_BASE_KEPT },
+			  { 0, OP_BASE_LOST } },
 };
 
 static const struct example {
@@ -63,6 +71,12 @@ static const struct example {
 	/* A leaf returns through the link register, which only the innermost frame has. */
 	{ true, { LEAF, SP, 0, PLAIN }, { 0, START }, "110 20f 50f ", OP_STACK_WHOLE },
 	{ true, { PLAIN, SP, 0, START }, { 0, LEAF }, "210 10f ", OP_CUT_NO_RULE },
+	/* The caller's frame begins above the return address, wherever the rules put its start. */
+	{ true,
+	  { BINDER, SP, 0, 0 },
+	  { 0, 0, 0, PLAIN, 0, START },
+	  "710 20f 50f ",
+	  OP_STACK_WHOLE },
 	/* An epilogue has restored the frame pointer that the caller needs. */
 	{ false, { POPPED, SP, AT(2), 0 }, { JIT, 0, 0, START }, "310 40f 50f ", OP_STACK_WHOLE },
 	/* A record on arm64 does not tell where its frame ends; the caller's own record does. */
