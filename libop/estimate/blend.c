@@ -66,7 +66,7 @@ void op_block_add_gap(struct op_block *block, const struct op_amounts *had,
 
 void op_block_merge(struct op_block *block, const struct op_block *next)
 {
-	block->last_turn = MAX(block->last_turn, next->last_turn);
+	block->nr_strata += next->nr_strata;
 	block->nr_steps += next->nr_steps;
 	op_amounts_add(&block->seen, 1, &next->seen);
 	op_amounts_add(&block->filled, 1, &next->filled);

@@ -59,8 +59,7 @@ enum op_cost_error {
 
 /* Successive turns, and the gaps that they stand for. */
 struct op_block {
-	uint64_t last_turn;
-	unsigned int nr_steps;
+	unsigned int nr_steps, nr_strata;
 	struct op_amounts seen;	  /* in the turns */
 	struct op_amounts filled; /* that, and the gaps filled at their turns' rate per wall time */
 	struct op_amounts all;	  /* what turns and gaps really had */

@@ -5,6 +5,8 @@
 
 /* Enough to choose the weights of a blend, and few enough to follow a program's phases. */
 #define STEPS_PER_BLOCK 24
+/* A stratum has at most this part of the turns before it, so an edge inside it matters little. */
+#define STRATUM_PART 64
 /* Of a slice. The cost of hits is only roughly known, and too much does more harm than too little.
  */
 #define MAX_COST 0.95
@@ -49,12 +51,14 @@ void op_series_init(struct op_series *series, uint64_t interval_ns, unsigned int
 									    : STEADY_TURN_NS,
 				      .nr_sets = nr_sets };
 	series->steps = g_array_new(false, false, sizeof(struct op_turn_step));
+	series->filled_strata = g_array_new(false, false, sizeof(struct op_stratum));
 	op_strata_init(&series->strata);
 }
 
 void op_series_clear(struct op_series *series)
 {
 	g_array_unref(series->steps);
+	g_array_unref(series->filled_strata);
 	op_strata_clear(&series->strata);
 }
 
@@ -191,6 +195,24 @@ static void add_residual(struct op_series *series, enum op_turn_step_kind kind, 
 	series->last_residual = residual;
 }
 
+/* The blend corrects all of the held block's filling alike. */
+static void correct_strata(struct op_series *series, double estimate)
+{
+	const struct op_block *block = &series->held;
+	double counted = block->seen.of[OP_AMOUNT_COUNT];
+	double filling = block->filled.of[OP_AMOUNT_COUNT] - counted;
+
+	for (unsigned int i = 0; i < block->nr_strata; i++) {
+		struct op_stratum one = g_array_index(series->filled_strata, struct op_stratum, i);
+		double part = filling > 0 ? (one.estimate - one.counted) / filling
+					  : one.counted / fmax(counted, 1);
+
+		one.estimate = one.counted + part * (estimate - counted);
+		op_strata_add(&series->strata, &one);
+	}
+	g_array_remove_range(series->filled_strata, 0, block->nr_strata);
+}
+
 static void close_held_block(struct op_series *series)
 {
 	const struct op_block *block = &series->held;
@@ -204,17 +226,34 @@ static void close_held_block(struct op_series *series)
 	series->scaled.cost_doubt += blend.cost_doubt;
 	series->timed += blend.timed;
 	series->paced += blend.estimate - block->seen.of[OP_AMOUNT_COUNT] - blend.timed;
-	op_strata_add(&series->strata,
-		      &(struct op_stratum){ block->last_turn, block->seen.of[OP_AMOUNT_COUNT],
-					    blend.estimate });
+	correct_strata(series, blend.estimate);
 	g_array_remove_range(series->steps, 0, block->nr_steps);
+}
+
+/* Turns of one length weigh alike. Among turns of random lengths, a short one stands for more. */
+static void add_to_stratum(struct op_series *series, const struct op_turn *turn)
+{
+	GArray *list = series->filled_strata;
+
+	if (!series->open.nr_strata ||
+	    (!series->interval_ns && turn->number > series->stratum_end)) {
+		g_array_append_vals(list, &(struct op_stratum){ 0 }, 1);
+		series->open.nr_strata++;
+		series->stratum_end = turn->number + turn->number / STRATUM_PART;
+	}
+
+	struct op_stratum *last = &g_array_index(list, struct op_stratum, list->len - 1);
+
+	last->last_turn = turn->number;
+	last->counted += turn->seen.of[OP_AMOUNT_COUNT];
+	last->estimate += turn->weight * turn->seen.of[OP_AMOUNT_COUNT];
 }
 
 static void settle(struct op_series *series, const struct op_turn *turn)
 {
 	struct op_block *block = &series->open;
 
-	block->last_turn = turn->number;
+	add_to_stratum(series, turn);
 	op_amounts_add(&block->seen, 1, &turn->seen);
 	op_amounts_add(&block->filled, turn->weight, &turn->seen);
 	op_amounts_add(&block->all, 1, &turn->seen);

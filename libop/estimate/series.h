@@ -51,7 +51,8 @@ struct op_series {
 
 	/* A full block is held until the next is full too, so that the last is never small. */
 	struct op_block held, open;
-	GArray *steps; /* of both */
+	GArray *steps, *filled_strata; /* of both */
+	uint64_t stratum_end;
 	unsigned int nr_blocks;
 
 	/* What the blends leave of the steps, by their kind. */

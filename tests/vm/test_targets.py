@@ -61,7 +61,7 @@ def test_auto_follows_with_the_driver(guest, label, faults):
 def test_rotated_counts_of_two_cpus_add_up(guest):
     report = guest.json("rotated")
     assert (report["engine"], report["sets"]) == ("driver", 3)
-    assert_reports_estimate(guest.margin(15), report, [40000] * 3)
+    assert_reports_estimate(guest.margin(15), report, [120000] * 3)
 
 
 def test_auto_falls_back_quietly_when_the_driver_is_taken(guest):

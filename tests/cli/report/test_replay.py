@@ -5,7 +5,7 @@ from statistics import mean
 
 import pytest
 
-from replays import REAL, TRACES, Trace, perf_error, score
+from replays import REAL, TRACES, Trace, perf_error, score, write_rows
 
 SEEDS = range(12)
 # The model is cheap, and its error varies much from seed to seed.
@@ -65,6 +65,21 @@ def test_automatic_turns_cannot_lock_on_to_a_loop(name, stretch):
     scores = score(Trace(name, stretch), range(24), ["--shuffle", "--mux-interval=0"])
     assert scores.totals.error <= 4.5
     assert scores.totals.coverage >= 88
+
+
+def test_turns_of_random_lengths_keep_the_shares_of_successive_functions(sh):
+    shares = {"first": 50, "second": 30, "third": 20}
+    names = [name for name, share in shares.items() for _ in range(24 * share)]
+    write_rows(sh.directory / "trace", [
+        ["step", "function", "ns", *(f"e{number}" for number in range(12))],
+        *([str(step), name, *["1000000"] * 13] for step, name in enumerate(names))])
+    errors = []
+    for seed in SEEDS:
+        sh.run("replay", "trace", "--counters=2", "--mux-interval=0", f"--seed={seed}")
+        errors += [abs(figure["estimate"] / 24e6 - shares[row["symbol"]])
+                   for row in sh.report("-l")["symbols"] for figure in row["events"]]
+    assert mean(errors) < 0.5
+    assert max(errors) < 2
 
 
 def replay_steps(sh, steps, *options):

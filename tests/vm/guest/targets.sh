@@ -76,7 +76,7 @@ profile family $FAULTS -- sh -c "$FAMILY"
 profile container $FAULTS --cgroup=outer -- \
 	sh -c "faults 4000; echo 0 >$GROUPS_AT/outer/inner/cgroup.procs; $FAMILY"
 profile rotated --counters=1 --event="$(repeat 3 page-faults)" -- \
-	sh -c 'taskset -c 0 faults 20000 & taskset -c 1 faults 20000; wait'
+	sh -c 'taskset -c 0 faults 60000 & taskset -c 1 faults 60000; wait'
 cp "$(command -v faults)" privileged
 chown 1 privileged
 chmod 4755 privileged
