@@ -77,7 +77,7 @@ class Results:
                    if re.fullmatch(rf"cpu\d+/{name}", path))
 
 
-def boot(script, *options, arch="", arguments=""):
+def boot(script, *options, arch="", arguments="", timeout=TIMEOUT):
     """A fixture with the results of @script, on every target or on those of one @arch.
 
     In @options, {directory} stands for a new directory of the host.
@@ -87,7 +87,7 @@ def boot(script, *options, arch="", arguments=""):
         directory = tmp_path_factory.mktemp("guest")
         filled = [str(option).replace("{directory}", str(directory)) for option in options]
         run = subprocess.run(
-            [VM / "run", *filled, "--timeout", str(TIMEOUT), "--copy", VM / "guest" / "common.sh",
+            [VM / "run", *filled, "--timeout", str(timeout), "--copy", VM / "guest" / "common.sh",
              "--copy", VM / "guest" / script, *request.param.split(":"),
              f"sh {script} {arguments}"],
             stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace")

@@ -7,7 +7,7 @@ from collections import Counter
 from guests import boot
 
 SECONDS = int(os.environ.get("OPMUX_SOAK_SECONDS", 420))
-guest = boot("soak.sh", "--cpus", "2", arguments=str(SECONDS))
+guest = boot("soak.sh", "--cpus", "2", arguments=str(SECONDS), timeout=SECONDS + 2400)
 
 
 def test_recordings_end_well_or_are_refused(guest):

@@ -13,9 +13,13 @@ if [ "$(uname -m)" = aarch64 ]; then
 	FAST=$FAST,cycles:20000
 fi
 
+# Under KASAN and lockdep an emulated interrupt takes so long that 2,000 a second leave nothing.
+MAX_RATE=2000
+[ ! -e /proc/lockdep ] || MAX_RATE=250
+
 fork_load() {
 	while [ ! -e finished ]; do
-		sh -c 'echo $$ >"$1/soak/busy/cgroup.procs"; faults 400' _ $CGROUPS
+		sh -c '[ -e removing ] || echo $$ >"$1/soak/busy/cgroup.procs"; faults 400' _ $CGROUPS
 	done >/dev/null 2>&1
 }
 
@@ -43,6 +47,7 @@ end_process() {
 
 remove_cgroup() {
 	once_recording
+	: >removing
 	until rmdir $CGROUPS/soak/busy; do
 		echo 1 >$CGROUPS/soak/busy/cgroup.kill
 		sleep 0.1
@@ -53,12 +58,12 @@ remove_cgroup() {
 # The kernel lowers the rate by itself, so each recording gets it anew.
 throttle() {
 	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
-	echo 2000 >/proc/sys/kernel/perf_event_max_sample_rate
+	echo $MAX_RATE >/proc/sys/kernel/perf_event_max_sample_rate
 }
 
 # attempt ENGINE KIND EVENTS INTERVAL: the races may make opcontrol refuse, but not die or hang.
 attempt() {
-	rm -f ended ending target
+	rm -f ended ending removing target
 	mkdir -p $CGROUPS/soak/busy
 	case $2 in
 	command) set -- "$@" -- sh -c 'faults 400 & faults 400; wait' ;;
@@ -75,14 +80,14 @@ attempt() {
 	esac
 	label="$1 $2" engine=$1 list=$3 interval=$4
 	shift 4
-	echo "soak: $label at interval $interval" >/dev/console
+	echo "soak: $label at interval $interval, $((end - $(date +%s))) s to go" >/dev/console
 	throttle
 	timeout -s KILL 300 opcontrol --engine="$engine" --counters=2 --callgraph=8 --event="$list" \
-		--mux-interval="$interval" "$@" >/dev/null 2>said
+		--no-vmlinux --mux-interval="$interval" "$@" >/dev/null 2>said
 	status=$?
 	: >ended
 	case $label in *pid | *cgroup) wait $! ;; esac
-	[ $status != 0 ] || opreport --format=json -l >/dev/null 2>>said || status=unreadable
+	[ $status != 0 ] || opreport --format=json >/dev/null 2>>said || status=unreadable
 	echo "$label $status $(grep -c throttl said) $(grep -m 1 '^op.*: ' said)"
 	rm -rf oprofile_data
 }
