@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/perf/engine.h"
 
+#include "libop/events/perf.h"
 #include "libop/model/core_types.h"
 #include "opcontrol/engine/perf/fence.h"
 #include "opcontrol/engine/perf/pacer.h"
@@ -131,9 +132,28 @@ static bool open_threads(struct perf_engine *self, const GArray *cpus, const GAr
 	return true;
 }
 
+/*
+ * A task trades its events for a child's like copies when one runs after the other, and a group
+ * that was traded takes no more members. An event that is not inherited keeps the two unlike.
+ */
+static GArray *anchor_events(const GArray *threads)
+{
+	GArray *anchors = g_array_new(false, false, sizeof(int));
+
+	g_array_set_clear_func(anchors, (GDestroyNotify)op_close);
+	for (unsigned int i = 0; i < threads->len; i++) {
+		struct perf_event_attr attr = op_perf_dummy_attr();
+		int fd = op_perf_open(&attr, g_array_index(threads, pid_t, i), ANY_CPU, -1);
+
+		g_array_append_val(anchors, fd);
+	}
+	return anchors;
+}
+
 static bool open_inherited(struct perf_engine *self, GArray *cpus, const GArray *threads,
 			   GError **error)
 {
+	G_GNUC_UNUSED g_autoptr(GArray) anchors = anchor_events(threads);
 	g_autoptr(GArray) usable =
 		g_array_index(cpus, int, 0) == ANY_CPU ? NULL : fence_cpus(threads, cpus);
 

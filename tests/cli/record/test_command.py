@@ -90,6 +90,20 @@ def test_pid_is_followed_until_it_ends(sh):
     assert sh.report()["events"][0]["estimate"] >= 8000
 
 
+@pytest.mark.parametrize("attempt", range(4))
+def test_pid_attaches_to_a_process_that_keeps_forking(sh, attempt):
+    script = "echo $$ >pid; echo ready; " \
+             "until [ -e oprofile_data/samples/current ]; do env true; done; sleep 0.2"
+    with running(sh, "taskset", "-c", str(min(os.sched_getaffinity(0))), "sh", "-c",
+                 script) as process:
+        try:
+            sh.run(*PROFILE, "--counters=2", "--event=cpu-clock,task-clock,faults,major-faults",
+                   "--pid", (sh.directory / "pid").read_text().strip())
+        finally:
+            process.kill()
+    assert len(sh.report()["events"]) == 5
+
+
 def test_the_command_finishes_when_recording_fails(sh):
     def small_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
