@@ -161,6 +161,7 @@ static int set_classic_event(const struct op_file *file, unsigned int index, u64
 	event->config = 0;
 	event->config1 = 0;
 	event->config2 = 0;
+	event->precise = 0;
 	return 0;
 }
 
@@ -306,6 +307,7 @@ const struct op_file op_event_files[] = {
 	EVENT_SETTING(enabled, 0644, 1),
 	{ "count", 0644, NULL, get_setting, set_count, FIELD(events[0].count), 0, S64_MAX },
 	EVENT_SETTING(auto_count, 0644, 1),
+	EVENT_SETTING(precise, 0644, 1),
 	EVENT_SETTING(kernel, 0644, 1),
 	EVENT_SETTING(user, 0644, 1),
 	{ "event", 0644, NULL, get_setting, set_classic_event, FIELD(events[0].event), 0,

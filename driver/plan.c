@@ -127,6 +127,11 @@ static void fill_attr(struct perf_event_attr *attr, const struct op_event_settin
 	attr->exclude_kernel = !event->kernel;
 	attr->exclude_hv = !event->kernel;
 
+	if (event->precise && event->count) {
+		attr->precise_ip = 2; /* no skid */
+		/* Or the CPU would reload the period itself, and batch samples past our handler. */
+		attr->wakeup_events = 1;
+	}
 	if (event->type == PERF_TYPE_RAW && !event->config)
 		attr->config = classic_config(event);
 	if (op_is_clock(attr) && event->count)

@@ -16,7 +16,7 @@
 #define OP_PACE_INDEX(pace) (OPROFILE_MAX_EVENTS + (pace))
 
 struct op_event_settings {
-	u64 enabled, count, auto_count, kernel, user;
+	u64 enabled, count, auto_count, precise, kernel, user;
 	u64 event, unit_mask, extra;
 	u64 type, config, config1, config2;
 	u64 set, extra_sets;

@@ -198,23 +198,3 @@ GArray *op_online_cpus(void)
 		list = g_strdup_printf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
 	return op_parse_cpu_list(list);
 }
-
-size_t op_edit_distance(const char *a, const char *b)
-{
-	size_t length = strlen(b);
-	g_autofree size_t *row = g_new(size_t, length + 1);
-
-	for (size_t j = 0; j <= length; j++)
-		row[j] = j;
-	for (; *a; a++) {
-		size_t diagonal = row[0]++;
-
-		for (size_t j = 0; j < length; j++) {
-			size_t replace = diagonal + (g_ascii_tolower(*a) != g_ascii_tolower(b[j]));
-
-			diagonal = row[j + 1];
-			row[j + 1] = MIN(replace, MIN(row[j], diagonal) + 1);
-		}
-	}
-	return row[length];
-}

@@ -63,9 +63,6 @@ bool op_write_all(int fd, const void *data, size_t size);
 /* A copy that is safe on a terminal: control characters and invalid UTF-8 become \xNN. */
 char *op_printable(const char *text);
 
-/* Levenshtein's distance, blind to letter case. */
-size_t op_edit_distance(const char *a, const char *b);
-
 /* Parses a kernel CPU list such as "0-3,8" into an array of unsigned int; NULL if malformed. */
 GArray *op_parse_cpu_list(const char *text);
 

@@ -47,6 +47,7 @@ enum op_turn_step_kind {
 struct op_turn_step {
 	float of[OP_AMOUNT_COUNT + 1];
 	enum op_turn_step_kind kind;
+	uint32_t key; /* of the turn that it leads to; see trail.h */
 };
 
 /* All traps cost alike, so their errors cancel between like sets. Each event's hits differ. */

@@ -59,6 +59,27 @@ static double drift_of(const struct op_tally *tally, double differences)
 	return DRIFT_CANCELLED * CLAMP(differences + 2 * neighbours, 0, differences);
 }
 
+/* Of the variance, what comes from the turns that went unseen. */
+static double variance_of_turns(const struct op_tally *tally, const struct op_total *total)
+{
+	return (1 - total->share) * (tally->differences + closing_differences(tally, true)) / 2;
+}
+
+static double variance_of(const struct op_tally *tally, const struct op_total *total)
+{
+	return tally->sampling_variance + variance_of_turns(tally, total) +
+	       square(tally->sum * total->shared_doubt / OP_Z95);
+}
+
+struct op_error_shape op_tally_shape(const struct op_tally *tally, const struct op_trail *trail,
+				     const struct op_total *total)
+{
+	total = total->whole ?: total;
+	return op_trail_shape(trail, total->spread.schedule,
+			      variance_of_turns(tally, total) / variance_of(tally, total),
+			      (double)tally->turns);
+}
+
 /*
  * The interval is a gamma distribution's, which suits 0 or 5 samples as well as thousands. Its top
  * allows for one more sample, and for a fair part of what no sample accounts for.
@@ -73,8 +94,7 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 		return figure;
 
 	double differences = tally->differences + closing_differences(tally, true);
-	double variance = tally->sampling_variance + (1 - total->share) * differences / 2 +
-			  square(tally->sum * total->shared_doubt / OP_Z95);
+	double variance = variance_of(tally, total);
 	double drift = total->spread.may_miss_bursts ? 0 : drift_of(tally, differences);
 	double missed = total->sample_weight - 1;
 	double in_step = total->early_doubt * fmax(tally->early - total->sample_weight, 0);

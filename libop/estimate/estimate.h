@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include "libop/estimate/trail.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,6 +23,7 @@ struct op_figure {
 	uint64_t samples;
 	double estimate, low, high;
 	double variance; /* if samples estimate it: without the drift that widens its interval */
+	struct op_error_shape shape;
 };
 
 /* Sums the samples of one event that have something in common. Starts zeroed. */
@@ -39,6 +42,7 @@ struct op_tally {
 struct op_weight {
 	double events;
 	double sampling_variance;
+	bool is_scaled;
 	bool is_early; /* one of the first of a task whose counter began a period of its own */
 	uint64_t turn; /* numbers the event's turns on a counter; consecutive within a lane */
 };
@@ -49,6 +53,7 @@ struct op_spread {
 	double doubt;		  /* the 95% margin for all else */
 	double blind;		  /* events that lanes without a turn may have had */
 	uint64_t turns;
+	uint32_t schedule;    /* as in struct op_error_shape */
 	bool may_miss_bursts; /* it has a warning to that effect */
 };
 
@@ -70,6 +75,17 @@ struct op_total {
 };
 
 void op_tally_add(struct op_tally *tally, const struct op_weight *weight);
+
+/* Beside a tally whose figure may go into a metric. A sample raises its turn above both neighbours.
+ */
+static inline void op_trail_add_sample(struct op_trail *trail, const struct op_weight *weight)
+{
+	op_trail_add(trail, op_trail_key(weight->turn), weight->events);
+	op_trail_add(trail, op_trail_key(weight->turn + 1), -weight->events);
+}
+
+struct op_error_shape op_tally_shape(const struct op_tally *tally, const struct op_trail *trail,
+				     const struct op_total *total);
 
 /* Works for an empty tally too: no samples is an estimate of 0, with an upper bound. */
 struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_total *total);

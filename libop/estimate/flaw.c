@@ -19,7 +19,8 @@ void op_total_allow_for_flaw(struct op_total *total, struct op_flaw flaw)
 	if (figure->exact)
 		total->spread.freedom = 1; /* any will do where nothing is left to chance */
 	figure->exact = total->unattributed.exact = false;
-	figure->open_ended = flaw.lacks;
+	figure->open_ended |= flaw.lacks;
+	figure->shape.schedule = 0;
 	figure->low = fmax(figure->low - excess, 0);
 	total->spread.doubt = hypot(total->spread.doubt, excess);
 }

@@ -109,10 +109,10 @@ static enum op_turn_step_kind classify_gap(struct op_series *series, const struc
 	return usual ? OP_STEP_USUAL : OP_STEP_UNUSUAL;
 }
 
-static void keep_step(struct op_series *series, enum op_turn_step_kind kind,
+static void keep_step(struct op_series *series, enum op_turn_step_kind kind, uint32_t key,
 		      const struct op_amounts *size)
 {
-	struct op_turn_step step = { .kind = kind };
+	struct op_turn_step step = { .kind = kind, .key = key };
 	bool is_flat = true;
 
 	for (int i = 0; i <= OP_AMOUNT_COUNT; i++) {
@@ -138,7 +138,7 @@ static void add_step(struct op_series *series, const struct op_turn *a, const st
 
 	op_amounts_add(&size, factor * wall_of(&b->seen), &a->seen);
 	op_amounts_add(&size, -factor * wall_of(&a->seen), &b->seen);
-	keep_step(series, kind, &size);
+	keep_step(series, kind, b->key, &size);
 	series->residuals[kind].leverage += leverage;
 }
 
@@ -175,7 +175,7 @@ static void fill_edge(struct op_series *series, struct op_turn *turn, const stru
 	fill(turn, 1, gap, &filled);
 	op_block_add_gap(&series->open, gap, &filled);
 	if (may_burst)
-		keep_step(series, OP_STEP_EDGE, &filled);
+		keep_step(series, OP_STEP_EDGE, ~turn->key, &filled);
 }
 
 /* If not, the edge joins the nearest gap. */
@@ -185,8 +185,11 @@ static bool can_fill_edge(const struct op_series *series, const struct op_turn *
 	return turns_of(&turn->seen) >= 0.5 && !is_long(series, gap);
 }
 
-static void add_residual(struct op_series *series, enum op_turn_step_kind kind, double residual)
+static void add_residual(struct op_series *series, const struct op_turn_step *step, double residual)
 {
+	enum op_turn_step_kind kind = step->kind;
+
+	op_trail_add(&series->scaled.trail, step->key, residual);
 	series->residuals[kind].squares += residual * residual;
 	series->residuals[kind].fourth_powers += pow(residual, 4);
 	if (kind == OP_STEP_EDGE)
@@ -220,8 +223,8 @@ static void close_held_block(struct op_series *series)
 	struct op_blend blend = op_blend_block(block, steps, series->nr_blocks++);
 
 	for (unsigned int i = 0; i < block->nr_steps; i++)
-		add_residual(series, steps[i].kind, op_blend_residual(&blend, &steps[i]));
-	series->hidden_variance += blend.hidden_variance;
+		add_residual(series, &steps[i], op_blend_residual(&blend, &steps[i]));
+	series->scaled.hidden_variance += blend.hidden_variance;
 	series->scaled.estimate += blend.estimate;
 	series->scaled.cost_doubt += blend.cost_doubt;
 	series->timed += blend.timed;
@@ -258,6 +261,7 @@ static void settle(struct op_series *series, const struct op_turn *turn)
 	op_amounts_add(&block->filled, turn->weight, &turn->seen);
 	op_amounts_add(&block->all, 1, &turn->seen);
 	op_amounts_add(&block->all, 1, &turn->gaps);
+	series->scaled.schedule += turn->key;
 	series->scaled.turns += turn->seen.of[OP_AMOUNT_WORK] > 0;
 
 	if (block->nr_steps < STEPS_PER_BLOCK)
@@ -291,6 +295,7 @@ static void add_to_turn(struct op_series *series, const struct op_amounts *seen)
 		if (turn->number)
 			close_turn(series);
 		*turn = (struct op_turn){ .number = series->turn_number,
+					  .key = op_trail_key(series->turn_start),
 					  .gap_before = series->gap,
 					  .weight = 1 };
 		series->gap = (struct op_amounts){ 0 };
@@ -452,7 +457,7 @@ static void find_variance(struct op_series *series)
 	} else {
 		scaled->variance = without_drift(series, squares);
 	}
-	scaled->variance += series->residuals[OP_STEP_EDGE].squares + series->hidden_variance;
+	scaled->variance += series->residuals[OP_STEP_EDGE].squares + scaled->hidden_variance;
 	if (squares)
 		scaled->variance_squares = (usual->fourth_powers + unusual->fourth_powers) *
 					   pow(scaled->variance / squares, 2);
@@ -484,6 +489,9 @@ void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part)
 	sum->blind_ns += part->blind_ns;
 	sum->cut_in += part->cut_in;
 	sum->cut_out += part->cut_out;
+	sum->hidden_variance += part->hidden_variance;
+	sum->schedule += part->schedule;
+	op_trail_merge(&sum->trail, &part->trail);
 	sum->top_rate = fmax(sum->top_rate, part->top_rate);
 }
 

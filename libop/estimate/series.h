@@ -10,6 +10,7 @@
 
 #include "libop/estimate/blend.h"
 #include "libop/estimate/strata.h"
+#include "libop/estimate/trail.h"
 #include "libop/model/sample.h"
 
 /* What series add up to; it sums over lanes and runs. */
@@ -26,12 +27,16 @@ struct op_scaled {
 	double blind_ns;	/* time of lanes in which the event never had a turn */
 	double top_rate;	/* events per nanosecond in the busiest lane */
 	double cut_in, cut_out; /* events of slices that were cut: those taken, and those left */
+	double hidden_variance; /* the part of the variance that no step shows */
+	uint32_t schedule;	/* the sum of its turns' keys */
+	struct op_trail trail;
 };
 
 void op_scaled_add(struct op_scaled *sum, const struct op_scaled *part);
 
 struct op_turn {
 	uint64_t number;
+	uint32_t key;
 	struct op_amounts seen, gap_before;
 	struct op_amounts gaps; /* its part of those around it */
 	double weight;
@@ -60,8 +65,7 @@ struct op_series {
 		double squares, fourth_powers, leverage;
 	} residuals[OP_STEP_EDGE + 1];
 	double neighbours, last_residual; /* the products of each and the one before */
-	double hidden_variance;
-	double timed, paced; /* the events filled in by time, and by paces */
+	double timed, paced;		  /* the events filled in by time, and by paces */
 	double between_sets_ns, paces, paces_in_switches; /* in the event's turns */
 
 	double unscaled; /* events of slices too short for a turn */

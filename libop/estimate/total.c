@@ -59,7 +59,12 @@ static void set_interval(struct op_total *total, const struct op_scaled *scaled)
 		.doubt = doubt,
 		.blind = scaled->blind_ns * scaled->top_rate,
 		.turns = scaled->turns,
+		.schedule = scaled->schedule,
 	};
+	figure->shape = op_trail_shape(&scaled->trail, scaled->schedule,
+				       pow(chance / margin, 2) *
+					       (1 - scaled->hidden_variance / scaled->variance),
+				       freedom_of(scaled));
 	figure->low = fmax(figure->estimate - margin, (double)scaled->counted);
 	figure->high = figure->estimate + fmax(margin, POISSON_BOUND_OF_NONE * (scale - 1)) +
 		       total->spread.blind;
@@ -144,6 +149,16 @@ static void warn_of_samples(struct op_total *total, const struct op_event *event
 			100 * unattributed / total->figure.estimate);
 }
 
+/* A hypervisor that filters an event lets its counter run, and count nothing. */
+static void doubt_silence(struct op_total *total)
+{
+	total->figure.exact = false;
+	total->figure.open_ended = true;
+	total->spread.freedom = 1;
+	op_warn(total->warnings,
+		"its counter ran but counted nothing: either it never happened, or a hypervisor hides it; see opcontrol --self-test");
+}
+
 void op_total_compute(struct op_total *total, const struct op_event *event,
 		      const struct op_scaled *scaled, const struct op_tally *sampled)
 {
@@ -167,6 +182,8 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 		warn_of_time(total, scaled);
 		total->spread.may_miss_bursts = warn_of_chance(total, scaled);
 	}
+	if (event->kind == OP_EVENT_HARDWARE && !scaled->counted && scaled->running_ns)
+		doubt_silence(total);
 	if (!sampled)
 		return;
 	total->sample_weight = sampled->samples ? sampled->sum / (double)sampled->samples
@@ -179,6 +196,7 @@ void op_total_compute(struct op_total *total, const struct op_event *event,
 static void widen(struct op_figure *figure, const struct op_scaled *scaled)
 {
 	figure->exact = false;
+	figure->shape.schedule = 0;
 	figure->low = fmax(figure->low - scaled->cut_in, 0);
 	figure->high += scaled->cut_out;
 }

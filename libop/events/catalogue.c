@@ -3,17 +3,19 @@
 #include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 
+#include "libop/base/nearest.h"
 #include "libop/model/core_types.h"
 
 #include <string.h>
 
 /*
- * Sysfs comes before OProfile's names, so that Arm's inst_retired is Arm's own. libpfm4 comes late
- * because it is slow to start.
+ * Sysfs and the tables come before OProfile's names, so that Arm's inst_retired is Arm's own.
+ * libpfm4 comes late: it is slow to start, and some of its codes are wrong.
  */
 static const struct op_event_source *const sources[] = {
-	&op_generic_events,  &op_cache_events, &op_watch_events,  &op_sysfs_events,
-	&op_oprofile_events, &op_raw_events,   &op_vendor_events, &op_tracepoint_events,
+	&op_generic_events, &op_cache_events,  &op_watch_events,
+	&op_sysfs_events,   &op_table_events,  &op_oprofile_events,
+	&op_raw_events,	    &op_vendor_events, &op_tracepoint_events,
 };
 
 static const struct op_event blank_event = {
@@ -37,6 +39,8 @@ void op_catalogue_free(struct op_catalogue *catalogue)
 	if (!catalogue)
 		return;
 	g_clear_pointer(&catalogue->pmus, g_array_unref);
+	g_clear_pointer(&catalogue->table, op_table_free);
+	g_clear_error(&catalogue->no_table);
 	op_close(&catalogue->tracefs);
 	g_free(catalogue->root);
 	g_free(catalogue);
@@ -97,23 +101,15 @@ static GPtrArray *names_in(const struct op_event_source *source, struct op_catal
 	return names;
 }
 
-/* NULL if every name differs in over half of its letters. */
-static const char *nearest_name(struct op_catalogue *catalogue, const char *name)
+static struct op_nearest nearest_name(struct op_catalogue *catalogue, const char *name)
 {
-	size_t least = strlen(name) / 2 + 1;
-	const char *nearest = NULL;
+	struct op_nearest nearest = op_nearest_to(name);
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
 		g_autoptr(GPtrArray) names = names_in(sources[i], catalogue);
 
-		for (unsigned int j = 0; j < names->len; j++) {
-			size_t distance = op_edit_distance(name, names->pdata[j]);
-
-			if (distance < least) {
-				least = distance;
-				nearest = g_intern_string(names->pdata[j]);
-			}
-		}
+		for (unsigned int j = 0; j < names->len; j++)
+			op_nearest_offer(&nearest, names->pdata[j]);
 	}
 	return nearest;
 }
@@ -121,9 +117,8 @@ static const char *nearest_name(struct op_catalogue *catalogue, const char *name
 bool op_catalogue_find(struct op_catalogue *catalogue, const char *name, const char *unit_mask,
 		       struct op_event *event, GError **error)
 {
-	g_autofree char *guess = NULL;
 	GError *refusal = NULL;
-	const char *nearest;
+	struct op_nearest nearest;
 
 	if (search(catalogue, name, unit_mask, event, &refusal))
 		return true;
@@ -132,11 +127,13 @@ bool op_catalogue_find(struct op_catalogue *catalogue, const char *name, const c
 		return false;
 	}
 	nearest = nearest_name(catalogue, name);
-	guess = nearest ? g_strdup_printf("did you mean '%s'? ", nearest) : g_strdup("");
+	if (catalogue->no_table && op_catalogue_has_pmu(catalogue) && !nearest.best)
+		return op_fail(error, OP_ERROR_INPUT, "unknown event '%s', and %s", name,
+			       catalogue->no_table->message);
 	return op_fail(error, OP_ERROR_INPUT,
 		       "unknown event '%s'%s; %s'opcontrol --list-events' shows every event", name,
 		       op_catalogue_has_pmu(catalogue) ? "" : " on this machine, which has no PMU",
-		       guess);
+		       op_nearest_question(&nearest));
 }
 
 bool op_catalogue_knows(struct op_catalogue *catalogue, const char *name)
@@ -158,7 +155,10 @@ static void visit_name(const struct op_event_source *source, struct op_catalogue
 	    !(any_mask && find_in(source, catalogue, name, any_mask, &event, NULL)))
 		return;
 	/* An earlier source hides a name, but not the further masks of that name. */
-	if (g_hash_table_add(seen, g_strdup(event.name)) || masks)
+	if (g_hash_table_add(seen, source == &op_oprofile_events
+					   ? g_strdup(event.name)
+					   : g_ascii_strdown(event.name, -1)) ||
+	    masks)
 		visit(&event, masks, data);
 }
 

@@ -2,16 +2,29 @@
 /* The events that a machine has. Each source is read when it is first needed. */
 #pragma once
 
-#include "libop/model/event.h"
+#include "libop/events/machine.h"
+#include "libop/events/tables.h"
 
 typedef struct op_catalogue op_catalogue;
 
 /* @root is "" for this machine; tests name a directory that holds a fake sys/ and proc/. */
 struct op_catalogue *op_catalogue_new(const char *root);
+/* With the counters of a CPU that need not be here, by its table; or this machine's if NULL. */
+struct op_catalogue *op_catalogue_for_cpu(const char *cpu_id, GError **error);
 void op_catalogue_free(struct op_catalogue *catalogue);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_catalogue, op_catalogue_free)
 
 bool op_catalogue_has_pmu(struct op_catalogue *catalogue);
+const char *op_catalogue_cpu_id(struct op_catalogue *catalogue);
+
+/* The vendor's table of that CPU, which stays the catalogue's. */
+const op_table *op_catalogue_table(struct op_catalogue *catalogue, GError **error);
+
+/* What counts its events: this machine, or a model of the other CPU. */
+struct op_machine op_catalogue_machine(struct op_catalogue *catalogue);
+
+/* What a constant of the tables' formulas, such as SMT_on, is for that machine; or NAN. */
+double op_catalogue_constant(struct op_catalogue *catalogue, const char *name);
 
 /*
  * Fills @event with the event called @name, its automatic count and its default modes. @unit_mask

@@ -2,6 +2,7 @@
 /* The events that the kernel defines for every architecture, by perf's names. */
 #include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
+#include "libop/events/cpu_id.h"
 
 struct generic_event {
 	const char *name, *alias;
@@ -12,6 +13,10 @@ struct generic_event {
 
 #define HARDWARE(id) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##id
 #define SOFTWARE(id) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##id
+
+#define PRECISE_EVENTS                                                                             \
+	(OP_BIT(PERF_COUNT_HW_CPU_CYCLES) | OP_BIT(PERF_COUNT_HW_INSTRUCTIONS) |                   \
+	 OP_BIT(PERF_COUNT_HW_BRANCH_INSTRUCTIONS) | OP_BIT(PERF_COUNT_HW_BRANCH_MISSES))
 
 static const struct generic_event generic_events[] = {
 	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "Clock cycles when not halted" },
@@ -85,6 +90,10 @@ static bool bind_hardware_event(struct op_catalogue *catalogue, const struct gen
 		if (core && !pmu_lacks(core, generic))
 			types |= OP_BIT(n);
 	}
+	/* AMD's kernel would hand a precise event to another PMU, which joins no group. */
+	if (OP_BIT(generic->config) & PRECISE_EVENTS &&
+	    op_cpu_id_is_intel(op_catalogue_cpu_id(catalogue)))
+		event->precision = OP_PRECISION_OFFERED;
 	if (types)
 		return op_catalogue_bind_generic(catalogue, types, event, error);
 	if (!op_catalogue_has_pmu(catalogue))

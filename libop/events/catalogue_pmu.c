@@ -3,6 +3,7 @@
 #include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 
+#include "libop/events/cpu_id.h"
 #include "libop/model/core_types.h"
 
 #include <string.h>
@@ -137,25 +138,9 @@ bool op_catalogue_bind_generic(struct op_catalogue *catalogue, uint32_t types,
 	return true;
 }
 
-/* The value of the first line of /proc/cpuinfo that starts with @key, or "". */
-static const char *cpuinfo_value(char **lines, const char *key)
-{
-	for (; *lines; lines++) {
-		const char *value = strstr(*lines, ": ");
-
-		if (value && g_str_has_prefix(*lines, key))
-			return value + 2;
-	}
-	return "";
-}
-
 const char *op_catalogue_cpu_type(struct op_catalogue *catalogue)
 {
 	const struct op_pmu *core = op_catalogue_core(catalogue);
-	g_autofree char *cpuinfo = NULL;
-	g_auto(GStrv) lines = NULL;
-	const char *vendor;
-	uint64_t family;
 
 	if (!core)
 		return "timer";
@@ -164,13 +149,12 @@ const char *op_catalogue_cpu_type(struct op_catalogue *catalogue)
 	if (g_str_has_prefix(core->name, "arm") || g_str_has_prefix(core->name, "apple"))
 		return "arm/armv8";
 
-	cpuinfo = op_read_text("%s/proc/cpuinfo", catalogue->root);
-	lines = g_strsplit(cpuinfo ? cpuinfo : "", "\n", -1);
-	vendor = cpuinfo_value(lines, "vendor_id");
-	if (!strcmp(vendor, "GenuineIntel"))
+	const char *id = op_catalogue_cpu_id(catalogue);
+
+	if (op_cpu_id_is_intel(id))
 		return "i386/arch_perfmon";
-	if ((!strcmp(vendor, "AuthenticAMD") || !strcmp(vendor, "HygonGenuine")) &&
-	    op_parse_u64(cpuinfo_value(lines, "cpu family"), &family))
-		return op_intern_printf("x86-64/family%xh", (unsigned int)family);
+	if (g_str_has_prefix(id, "AuthenticAMD-") || g_str_has_prefix(id, "HygonGenuine-"))
+		return op_intern_printf("x86-64/family%xh", (unsigned int)g_ascii_strtoull(
+								    strchr(id, '-') + 1, NULL, 10));
 	return op_intern_printf("generic/%s", core->name);
 }

@@ -21,11 +21,12 @@ uint64_t op_hardware_count(const char *name)
 		uint64_t count;
 	} classes[] = {
 		/* Cycles come first: "cycles_l1d_miss" can be as frequent as any cycle. */
-		{ "cycle", OP_COUNT_CYCLES },	 { "clk", OP_COUNT_CYCLES },
-		{ "stall", OP_COUNT_CYCLES },	 { "slots", OP_COUNT_CYCLES },
+		{ "cyc", OP_COUNT_CYCLES },	 { "clk", OP_COUNT_CYCLES },
+		{ "stall", OP_COUNT_CYCLES },	 { "slot", OP_COUNT_CYCLES },
 		{ "mis", OP_COUNT_MISSES },	 { "refill", OP_COUNT_MISSES },
 		{ "branch", OP_COUNT_HARDWARE }, { "br_", OP_COUNT_HARDWARE },
-		{ "inst", OP_COUNT_CYCLES },	 { "uops", OP_COUNT_CYCLES },
+		{ "inst", OP_COUNT_CYCLES },	 { "ops", OP_COUNT_CYCLES },
+		{ "op_", OP_COUNT_CYCLES },	 { "no_retire", OP_COUNT_CYCLES },
 	};
 
 	for (size_t i = 0; i < G_N_ELEMENTS(classes); i++)

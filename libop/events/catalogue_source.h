@@ -2,7 +2,7 @@
 /* What the catalogue shares with its sources of events. Nothing else includes this. */
 #pragma once
 
-#include "libop/model/event.h"
+#include "libop/events/tables.h"
 
 #include <linux/perf_event.h>
 
@@ -25,8 +25,12 @@ struct op_pmu {
 
 struct op_catalogue {
 	char *root;
-	GArray *pmus; /* read through op_catalogue_pmus() */
-	int tracefs;  /* a mount of our own, or -1 */
+	GArray *pmus;	    /* read through op_catalogue_pmus() */
+	const char *cpu_id; /* NULL until it is needed */
+	bool is_elsewhere;  /* the CPU is not this machine's */
+	op_table *table;    /* once it is needed, either this or why there is none */
+	GError *no_table;
+	int tracefs; /* a mount of our own, or -1 */
 };
 
 struct op_event_source {
@@ -43,7 +47,8 @@ struct op_event_source {
 };
 
 extern const struct op_event_source op_generic_events, op_cache_events, op_oprofile_events,
-	op_watch_events, op_tracepoint_events, op_raw_events, op_sysfs_events, op_vendor_events;
+	op_watch_events, op_tracepoint_events, op_raw_events, op_sysfs_events, op_table_events,
+	op_vendor_events;
 
 /* An array of struct op_pmu: core PMUs first, and the main one first among them. */
 const GArray *op_catalogue_pmus(struct op_catalogue *catalogue);

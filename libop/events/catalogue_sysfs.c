@@ -4,6 +4,7 @@
 
 #include "libop/model/core_types.h"
 
+#include <math.h>
 #include <string.h>
 
 static uint64_t *config_word(struct op_event *event, const char *name)
@@ -54,15 +55,34 @@ static GPtrArray *events_of(const struct op_pmu *pmu)
 	return names;
 }
 
-static char *describe(const struct op_pmu *pmu, const char *file, const char *terms)
+/* Counts are whole numbers, so a scale below 1 calls for a smaller unit. */
+static void read_scale(const struct op_pmu *pmu, const char *file, struct op_event *event)
 {
 	g_autofree char *scale = op_read_text("%s/events/%s.scale", pmu->path, file);
 	g_autofree char *unit = op_read_text("%s/events/%s.unit", pmu->path, file);
 
-	if (scale && unit)
-		return g_strdup_printf("%s of PMU %s, in units of %s %s", terms, pmu->name, scale,
-				       unit);
-	return g_strdup_printf("%s of PMU %s", terms, pmu->name);
+	event->scale = scale ? fmax(g_ascii_strtod(scale, NULL), 0) : 0;
+	event->unit = unit && *unit ? g_intern_string(unit) : NULL;
+	if (!event->scale || event->scale >= 1)
+		return;
+	if (!g_strcmp0(unit, "MiB")) {
+		event->scale *= 1 << 20;
+		event->unit = g_intern_static_string("bytes");
+	} else {
+		event->scale *= 1e6;
+		event->unit = event->unit ? op_intern_printf("micro%s", unit)
+					  : g_intern_static_string("millionths");
+	}
+}
+
+/* Intel's top-down fractions are read from a register beside slots, and raise no interrupt. */
+static void find_leader(const struct op_pmu *pmu, struct op_event *event)
+{
+	g_autofree char *terms = op_read_text("%s/events/slots", pmu->path);
+	struct op_event slots = { 0 };
+
+	if (pmu->core && (event->config & 0x80ff) == 0x8000 && terms && encode(pmu, terms, &slots))
+		event->leader_config = slots.config;
 }
 
 static bool is_level(const struct op_pmu *pmu, const char *file)
@@ -87,13 +107,13 @@ static bool find_on(struct op_catalogue *catalogue, const struct op_pmu *pmu, co
 	if (!terms)
 		return false;
 
-	g_autofree char *description = describe(pmu, file, terms);
-
+	read_scale(pmu, file, event);
 	event->name = bare ? op_intern_printf("%s.%s", pmu->name, file) : file;
-	event->description = g_intern_string(description);
-	event->kind = pmu->core ? OP_EVENT_HARDWARE : OP_EVENT_DEVICE;
+	event->description = op_intern_printf("%s of PMU %s%s%s", terms, pmu->name,
+					      event->unit ? ", in " : "", event->unit ?: "");
 	event->type = pmu->type;
-	event->kernel_requested = !pmu->core; /* a device cannot leave a mode out */
+	if (pmu->core && (g_str_equal(file, "mem-loads") || g_str_equal(file, "mem-stores")))
+		event->precision = OP_PRECISION_NEEDED;
 	if (is_level(pmu, file))
 		return op_fail(error, OP_ERROR_UNSUPPORTED,
 			       "%s is a level, not a count; choose another event", event->name);
@@ -102,7 +122,14 @@ static bool find_on(struct op_catalogue *catalogue, const struct op_pmu *pmu, co
 			error, OP_ERROR_UNSUPPORTED,
 			"%s (%s) needs a parameter that opmux cannot give; choose another event",
 			event->name, terms);
-	return op_catalogue_bind(catalogue, pmu, event, error);
+	find_leader(pmu, event);
+
+	struct op_pmu device = *pmu;
+
+	device.core = pmu->core && !event->leader_config;
+	event->kind = device.core ? OP_EVENT_HARDWARE : OP_EVENT_DEVICE;
+	event->kernel_requested = !device.core; /* a device cannot leave a mode out */
+	return op_catalogue_bind(catalogue, device.core ? pmu : &device, event, error);
 }
 
 /* Each core type has its own code for a name. One with a PMU's prefix matches no other type. */
@@ -111,7 +138,8 @@ static void add_variants(struct op_catalogue *catalogue, const char *name, struc
 	op_for_each_bit(n, op_event_missing_types(event)) {
 		struct op_event other = { 0 };
 
-		if (!find_on(catalogue, op_catalogue_nth_core(catalogue, n), name, &other, NULL))
+		if (!find_on(catalogue, op_catalogue_nth_core(catalogue, n), name, &other, NULL) ||
+		    other.kind != event->kind)
 			continue;
 		op_event_set_variant(event, n, &other);
 		event->description =

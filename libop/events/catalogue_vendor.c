@@ -8,7 +8,8 @@
 /* libpfm4 goes by the CPU's model, and would offer events that a virtual machine cannot count. */
 static bool available(struct op_catalogue *catalogue)
 {
-	return op_catalogue_has_pmu(catalogue) && pfm_initialize() == PFM_SUCCESS;
+	return !catalogue->is_elsewhere && op_catalogue_has_pmu(catalogue) &&
+	       pfm_initialize() == PFM_SUCCESS;
 }
 
 static bool get_core_pmu(pfm_pmu_t id, pfm_pmu_info_t *pmu)

@@ -11,6 +11,13 @@
 /* Several turns of the kernel's own rotation, in case it shares the counters with someone else. */
 #define PATIENCE_NS (30 * OP_NS_PER_MS)
 
+/* Each takes a cycle, an instruction and a branch at least. */
+#define CHECK_LOOPS 100000
+
+struct reading {
+	uint64_t count, enabled, running;
+};
+
 static bool move_to(const GArray *cpus, struct op_affinity *previous)
 {
 	struct op_affinity wanted = { 0 };
@@ -38,9 +45,7 @@ static int open_member(const struct op_event *event, int cpu, int leader)
 static enum op_trial run_group(int leader, bool patient)
 {
 	uint64_t deadline = op_now() + PATIENCE_NS;
-	struct {
-		uint64_t count, enabled, running;
-	} reading;
+	struct reading reading;
 
 	if (ioctl(leader, PERF_EVENT_IOC_ENABLE, 0) < 0)
 		return OP_TRIAL_REFUSED;
@@ -53,21 +58,40 @@ static enum op_trial run_group(int leader, bool patient)
 	return OP_TRIAL_STARVED;
 }
 
+/* A hypervisor may let a counter run without counting. One that loses its turn proves nothing. */
+static bool misses_a_loop(int fd)
+{
+	struct reading before, after;
+
+	if (read(fd, &before, sizeof(before)) != sizeof(before))
+		return false;
+	for (unsigned int i = 0; i < CHECK_LOOPS; i++)
+		__asm__ volatile("" : "+r"(i));
+	return read(fd, &after, sizeof(after)) == sizeof(after) &&
+	       after.running - before.running == after.enabled - before.enabled &&
+	       after.count - before.count < CHECK_LOOPS / 64;
+}
+
 /* Counts on @cpu, or on ourselves if that is -1. */
 static enum op_trial try_group(const struct op_event *const *events, unsigned int nr_events,
 			       int cpu)
 {
 	enum op_trial outcome = OP_TRIAL_REFUSED;
-	int fds[OP_MAX_TRIAL_EVENTS] = { -1 };
-	unsigned int opened;
+	struct op_event leader = op_perf_leader_of(events[0]);
+	int fds[OP_MAX_TRIAL_EVENTS + 1] = { -1 };
+	unsigned int opened, extra = events[0]->leader_config != 0;
 
-	for (opened = 0; opened < nr_events; opened++) {
-		fds[opened] = open_member(events[opened], cpu, fds[0]);
+	for (opened = 0; opened < extra + nr_events; opened++) {
+		fds[opened] =
+			open_member(opened < extra ? &leader : events[opened - extra], cpu, fds[0]);
 		if (fds[opened] < 0)
 			break;
 	}
-	if (opened == nr_events)
+	if (opened == extra + nr_events)
 		outcome = run_group(fds[0], nr_events == 1);
+	if (outcome == OP_TRIAL_RAN && nr_events == 1 && events[0]->user &&
+	    op_event_is_relentless(events[0]) && misses_a_loop(fds[0]))
+		outcome = OP_TRIAL_DEAD;
 	while (opened)
 		op_close(&fds[--opened]);
 	return outcome;

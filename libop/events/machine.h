@@ -10,6 +10,7 @@
 enum op_trial {
 	OP_TRIAL_RAN,
 	OP_TRIAL_STARVED, /* accepted, but never given counters */
+	OP_TRIAL_DEAD,	  /* alone, it ran but missed what must have happened */
 	OP_TRIAL_REFUSED, /* errno says why */
 };
 
@@ -22,6 +23,7 @@ struct op_machine {
 			       const struct op_event *const *events, unsigned int nr_events);
 	bool may_count_kernel;
 	bool nmi_watchdog;
+	const void *model; /* for the trials of one that is not this one */
 };
 
 /* The machine that we run on. Its trials open a perf_event group and read its running time. */

@@ -9,6 +9,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#define NO_SKID 2
+
 void op_perf_attr_init(struct perf_event_attr *attr, const struct op_event *event)
 {
 	*attr = (struct perf_event_attr){ .size = sizeof(*attr), .disabled = 1 };
@@ -25,12 +27,26 @@ void op_perf_attr_init(struct perf_event_attr *attr, const struct op_event *even
 		attr->config2 = event->config2;
 	}
 
+	/* The kernel refuses precision to an event that only counts. */
+	if (event->precise) {
+		attr->precise_ip = NO_SKID;
+		attr->sample_period = event->count;
+	}
+
 	/* A PMU that cannot tell modes apart refuses every exclude bit. */
 	if (event->kind != OP_EVENT_DEVICE) {
 		attr->exclude_user = !event->user;
 		attr->exclude_kernel = !event->kernel;
 		attr->exclude_hv = !event->kernel;
 	}
+}
+
+struct op_event op_perf_leader_of(const struct op_event *event)
+{
+	return (struct op_event){ .name = "slots",
+				  .kind = event->kind,
+				  .type = event->type,
+				  .config = event->leader_config };
 }
 
 struct perf_event_attr op_perf_dummy_attr(void)

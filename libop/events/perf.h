@@ -7,8 +7,11 @@
 #include <linux/perf_event.h>
 #include <sys/types.h>
 
-/* Says what to count and in which modes, disabled. Sampling is the caller's to add. */
+/* Says what to count and in which modes, disabled. Sampling is the caller's to add or adjust. */
 void op_perf_attr_init(struct perf_event_attr *attr, const struct op_event *event);
+
+/* The event that must lead the group of one with a leader_config. */
+struct op_event op_perf_leader_of(const struct op_event *event);
 
 /* An event that is off and counts nothing, and that anyone may open. */
 struct perf_event_attr op_perf_dummy_attr(void);

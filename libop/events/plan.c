@@ -302,6 +302,8 @@ static bool fill_plan(struct op_plan *plan, const struct op_machine *machine,
 	    !check_device_scope(plan, options->system_wide, error))
 		return false;
 	settle_core_types(plan, machine);
+	for (unsigned int i = 0; i < plan->events.length; i++)
+		op_probe_precision(machine, &plan->events.at[i], !options->counts_only);
 	if (!add_cpu_pools(plan, machine, options->counters, error) ||
 	    !add_device_pools(plan, machine, error))
 		return false;
@@ -390,19 +392,16 @@ void op_plan_choose_paces(struct op_plan *plan, const struct op_machine *machine
 			 "trace.raw_syscalls.sys_enter");
 }
 
-bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
+bool op_plan_init(struct op_plan *plan, op_catalogue *catalogue, const struct op_event_list *events,
 		  const struct op_plan_options *options, GError **error)
 {
-	struct op_machine machine = op_this_machine();
+	struct op_machine machine = op_catalogue_machine(catalogue);
 
 	*plan = (struct op_plan){ 0 };
 	if (!machine.may_count_kernel && !op_perf_check_access(error))
 		return false;
 	if (!op_plan_init_for(plan, &machine, events, options, error))
 		return false;
-
-	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
-
 	op_plan_choose_paces(plan, &machine, catalogue);
 	return true;
 }

@@ -30,10 +30,10 @@ struct op_plan {
 };
 
 /*
- * Probes this machine and maps @events, giving every set a trial run. Without access to kernel
- * mode, events that did not ask for it lose it, with a note.
+ * Probes the catalogue's machine and maps @events, giving every set a trial run. Without access to
+ * kernel mode, events that did not ask for it lose it, with a note.
  */
-bool op_plan_init(struct op_plan *plan, const struct op_event_list *events,
+bool op_plan_init(struct op_plan *plan, op_catalogue *catalogue, const struct op_event_list *events,
 		  const struct op_plan_options *options, GError **error);
 
 /* The same for any @machine, such as a pretend one. */

@@ -3,6 +3,7 @@
 #include "libop/events/preset.h"
 
 #include "libop/events/perf.h"
+#include "libop/events/probe.h"
 #include "libop/events/spec.h"
 
 #include <errno.h>
@@ -25,7 +26,7 @@ bool op_events_coincide(const struct op_event *a, const struct op_event *b)
 	       a->config2 == b->config2;
 }
 
-static bool try_event(const struct op_machine *machine, struct op_event event, GError **error)
+bool op_event_try(const struct op_machine *machine, struct op_event event, GError **error)
 {
 	const struct op_event *group[] = { &event };
 	struct perf_event_attr attr;
@@ -36,8 +37,14 @@ static bool try_event(const struct op_machine *machine, struct op_event event, G
 			       "kernel.perf_event_paranoid to 1",
 			       event.name);
 	event.kernel &= machine->may_count_kernel;
+	event.precise = event.precision == OP_PRECISION_NEEDED;
+
+	enum op_trial outcome = machine->trial(machine, group, 1);
+
+	if (outcome == OP_TRIAL_DEAD)
+		return op_probe_fail_dead(&event, error);
 	/* Counters that are merely busy are for planning to explain. */
-	if (machine->trial(machine, group, 1) != OP_TRIAL_REFUSED || errno == EBUSY)
+	if (outcome != OP_TRIAL_REFUSED || errno == EBUSY)
 		return true;
 	op_perf_attr_init(&attr, &event);
 	return op_perf_fail(error, event.name, &attr, 0);
@@ -59,17 +66,23 @@ static bool add_event(struct op_event_list *events, const struct op_event *event
 /* In a user's file, bad input is a mistake to point out, not something that the machine lacks. */
 static bool offer(struct chooser *self, const char *spec, bool built_in, GError **error)
 {
+	g_auto(GStrv) choices = g_strsplit(spec, "|", built_in ? -1 : 1);
 	struct op_event_list found = { 0 };
 	g_autoptr(GError) cause = NULL;
 
-	if (op_event_list_add(&found, self->catalogue, spec, &cause) &&
-	    try_event(self->machine, found.at[0], &cause)) {
-		self->any_usable = true;
-		return add_event(self->events, &found.at[0], error);
+	for (char **choice = choices; *choice; choice++) {
+		GError **why = cause ? NULL : &cause;
+
+		found.length = 0;
+		if (op_event_list_add(&found, self->catalogue, *choice, why) &&
+		    op_event_try(self->machine, found.at[0], why)) {
+			self->any_usable = true;
+			return add_event(self->events, &found.at[0], error);
+		}
 	}
 	if (!built_in && !found.length && g_error_matches(cause, OP_ERROR, OP_ERROR_INPUT))
 		return op_fail(error, OP_ERROR_INPUT, "%s", cause->message);
-	g_string_append_printf(self->left_out, "%s%s", self->left_out->len ? ", " : "", spec);
+	g_string_append_printf(self->left_out, "%s%s", self->left_out->len ? ", " : "", choices[0]);
 	if (!self->first_cause)
 		self->first_cause = g_steal_pointer(&cause);
 	return true;

@@ -19,6 +19,10 @@ static bool parse_line(char *text, struct op_preset_line *line)
 
 	if (!equals)
 		return false;
+	if (!line->file && strchr(keyword, ':')) {
+		line->vendors = g_intern_string(strchr(keyword, ':') + 1);
+		*strchr(keyword, ':') = '\0';
+	}
 	if (!g_ascii_strcasecmp(keyword, "metric")) {
 		line->text = g_intern_string(g_strchug(text));
 		return true;
@@ -73,6 +77,18 @@ static GArray *load_file(const char *name, GError **error)
 	return NULL;
 }
 
+static bool names_file(const char *name)
+{
+	return strchr(name, '/') || g_file_test(name, G_FILE_TEST_EXISTS);
+}
+
+bool op_preset_exists(const char *name)
+{
+	g_autoptr(GArray) lines = names_file(name) ? NULL : op_preset_load(name, NULL);
+
+	return lines || names_file(name);
+}
+
 GArray *op_preset_load(const char *name, GError **error)
 {
 	g_autoptr(GArray) all = op_preset_built_in();
@@ -93,9 +109,11 @@ GArray *op_preset_load(const char *name, GError **error)
 	}
 	if (lines->len)
 		return g_steal_pointer(&lines);
-	if (strchr(name, '/') || g_file_test(name, G_FILE_TEST_EXISTS))
+	if (names_file(name))
 		return load_file(name, error);
-	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "unknown preset '%s'; use %sor a file's name",
-		    name, names->str);
+	g_set_error(
+		error, OP_ERROR, OP_ERROR_INPUT,
+		"unknown preset '%s'; use %stopdown, a group of 'ophelp --metrics' or a file's name",
+		name, names->str);
 	return NULL;
 }

@@ -75,6 +75,27 @@ bool op_probe_presence(const struct op_machine *machine, struct op_event *event)
 	return present;
 }
 
+void op_probe_precision(const struct op_machine *machine, struct op_event *event, bool sampled)
+{
+	const struct op_event *alone = event;
+
+	event->precise = event->precision == OP_PRECISION_NEEDED;
+	if (event->precision != OP_PRECISION_OFFERED || !sampled)
+		return;
+	event->precise = true;
+	event->precise = try_everywhere(machine, &alone, 1) == OP_TRIAL_RAN;
+}
+
+bool op_probe_fail_dead(const struct op_event *event, GError **error)
+{
+	g_autofree char *name = op_printable(event->name);
+
+	return op_fail(error, OP_ERROR_UNSUPPORTED,
+		       "the counter of %s " OP_DEAD_COUNTER
+		       ", as under some hypervisors; use cpu-clock, and see opcontrol --self-test",
+		       name);
+}
+
 /* Tries @copies of @event, with @first and @second beside them unless those are NULL. */
 static bool runs(const struct op_machine *machine, const struct op_event *event,
 		 unsigned int copies, const struct op_event *first, const struct op_event *second)
@@ -134,6 +155,8 @@ static bool check_alone(const struct op_machine *machine, const struct op_event 
 		return true;
 	case OP_TRIAL_STARVED:
 		return fail_starved(machine, event, error);
+	case OP_TRIAL_DEAD:
+		return op_probe_fail_dead(event, error);
 	default:
 		return op_perf_fail(error, event->name, &attr,
 				    event->kind == OP_EVENT_DEVICE && event->cpus ? -1 : 0);
@@ -190,8 +213,12 @@ static uint32_t probe_hardware_event(struct cpu_probe *cpu, const struct op_even
 	uint32_t fixed = op_event_missing_types(event) ? 0 : find_fixed_counter(cpu, event);
 	unsigned int nr_fixed = fixed != 0;
 	unsigned int copies = count_copies(cpu->machine, event, cpu->general + nr_fixed);
+	unsigned int width = copies - MIN(copies, nr_fixed);
+	uint32_t listed = event->counters & OP_LOW_BITS(MIN(cpu->general, OP_FIRST_FIXED_COUNTER));
 
-	return fixed | OP_LOW_BITS(copies - MIN(copies, nr_fixed));
+	/* Trials tell how many counters it may use, and only the vendor's table tells which. */
+	return fixed |
+	       ((unsigned int)__builtin_popcount(listed) == width ? listed : OP_LOW_BITS(width));
 }
 
 static bool compete_alike(const struct op_event *a, const struct op_event *b)
@@ -200,7 +227,7 @@ static bool compete_alike(const struct op_event *a, const struct op_event *b)
 		return true;
 	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
 	       a->config2 == b->config2 && a->kernel == b->kernel && a->user == b->user &&
-	       a->core_types == b->core_types;
+	       a->core_types == b->core_types && a->precise == b->precise;
 }
 
 /* The first of @members that stands for @event in trials; perhaps @event itself. */

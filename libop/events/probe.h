@@ -22,6 +22,14 @@ bool op_probe_presence(const struct op_machine *machine, struct op_event *event)
 bool op_probe(struct op_constraints *constraints, const struct op_machine *machine,
 	      const struct op_event_list *events, uint32_t members, GError **error);
 
+/* Makes @event precise if the machine can sample it so, and it needs that or will be @sampled. */
+void op_probe_precision(const struct op_machine *machine, struct op_event *event, bool sampled);
+
+#define OP_DEAD_COUNTER "runs but does not count"
+
+/* Explains OP_TRIAL_DEAD. Returns false. */
+bool op_probe_fail_dead(const struct op_event *event, GError **error);
+
 /* Gives those @members a trial run together that use real counters: only they hold surprises. */
 bool op_probe_together(const struct op_machine *machine, const struct op_event_list *events,
 		       uint32_t members);

@@ -29,7 +29,7 @@ struct op_placement {
 
 struct op_plan_options {
 	unsigned int counters; /* --counters, or 0 */
-	bool system_wide;
+	bool system_wide, counts_only;
 	uint32_t pinned;
 	/* Events that should be counted in the same slices, most important first. */
 	unsigned int nr_companions;

@@ -37,6 +37,24 @@ bool op_metrics_add(GPtrArray *metrics, const char *definitions, struct op_metri
 	return true;
 }
 
+GPtrArray *op_metrics_of_formulas(const struct op_formula_list *formulas,
+				  struct op_metric_events events, GPtrArray *warnings)
+{
+	GPtrArray *metrics = op_metrics_new();
+
+	events.formulas = metrics;
+	for (unsigned int i = 0; i < formulas->length; i++) {
+		g_autoptr(GError) failure = NULL;
+		op_metric *metric = op_metric_from_formula(&formulas->at[i], events, &failure);
+
+		if (metric)
+			g_ptr_array_add(metrics, metric);
+		else
+			op_warn(warnings, "left out a vendor's metric: %s", failure->message);
+	}
+	return metrics;
+}
+
 static const struct mode {
 	const char *suffix;
 	bool kernel, user;
@@ -50,7 +68,8 @@ static op_metric *parse_in_mode(const char *definition, struct op_metric_events 
 	for (unsigned int i = 0; i < events.length; i++)
 		if (kept[i].kernel != mode->kernel || kept[i].user != mode->user)
 			kept[i].name = NULL;
-	return op_metric_parse(definition, (struct op_metric_events){ kept, events.length }, NULL);
+	return op_metric_parse(
+		definition, (struct op_metric_events){ .at = kept, .length = events.length }, NULL);
 }
 
 /* Where several modes have the operands, each gets a metric, named after it. */
@@ -78,14 +97,25 @@ static void add_built_in(GPtrArray *metrics, const char *definition, struct op_m
 	}
 }
 
-void op_metrics_add_built_in(GPtrArray *metrics, struct op_metric_events events)
+/* As presets.txt calls them. An Arm's model is its architecture, and its id a number. */
+static const char *vendor_of(const char *cpu)
+{
+	if (strstr(cpu, "AMD") || strstr(cpu, "Hygon"))
+		return "amd";
+	return g_str_equal(cpu, "aarch64") || g_str_has_prefix(cpu, "0x") ||
+			       g_str_has_prefix(cpu, "ARM")
+		       ? "arm"
+		       : "other";
+}
+
+void op_metrics_add_built_in(GPtrArray *metrics, struct op_metric_events events, const char *cpu)
 {
 	g_autoptr(GArray) lines = op_preset_built_in();
 
 	for (unsigned int i = 0; i < lines->len; i++) {
 		const struct op_preset_line *line = &g_array_index(lines, struct op_preset_line, i);
 
-		if (!line->preset)
+		if (!line->preset && (!line->vendors || strstr(line->vendors, vendor_of(cpu))))
 			add_built_in(metrics, line->text, events);
 	}
 }

@@ -1,94 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* Turns NAME=EXPRESSION into steps, by recursive descent. */
 #include "libop/metrics/metric.h"
-#include "libop/model/event.h"
+#include "libop/metrics/operands.h"
 
 #include <math.h>
 #include <string.h>
 
 #define MAX_LENGTH 1000
+#define MAX_STEPS 20000 /* with those of the metrics that it names */
 #define MAX_DEPTH 32
 #define WORD_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_.:"
-#define OPERAND_UNKNOWN (-1)
-#define OPERAND_AMBIGUOUS (-2)
-
-static const char *generic_name(const char *name, uint64_t unit_mask)
-{
-	const struct op_event_alias *alias = op_event_alias_find(name);
-
-	return alias && (!unit_mask || unit_mask == alias->unit_mask) ? alias->generic : name;
-}
-
-static bool has_name(const struct op_event *event, const char *name, bool by_alias)
-{
-	if (!by_alias)
-		return !g_ascii_strcasecmp(event->name, name);
-	return !event->unit_mask_name &&
-	       !g_ascii_strcasecmp(generic_name(event->name, event->unit_mask),
-				   generic_name(name, 0));
-}
-
-static bool has_qualifier(const struct op_event *event, const char *word)
-{
-	uint64_t mask;
-
-	if (!g_ascii_strcasecmp(word, "u"))
-		return !event->kernel;
-	if (!g_ascii_strcasecmp(word, "k"))
-		return !event->user;
-	if (!g_ascii_strcasecmp(word, "uk"))
-		return event->user && event->kernel;
-	if (op_parse_u64(word, &mask))
-		return event->unit_mask == mask;
-	return event->unit_mask_name && !g_ascii_strcasecmp(word, event->unit_mask_name);
-}
-
-static bool matches(const struct op_event *event, char **words, bool by_alias)
-{
-	if (!event->name || !*words || !has_name(event, *words, by_alias))
-		return false;
-	while (*++words)
-		if (!has_qualifier(event, *words))
-			return false;
-	return true;
-}
-
-static bool count_alike(const struct op_event *a, const struct op_event *b)
-{
-	return a->kernel == b->kernel && a->user == b->user &&
-	       (a->name != b->name ||
-		(a->unit_mask == b->unit_mask && a->unit_mask_name == b->unit_mask_name));
-}
-
-static int search(struct op_metric_events events, char **words, bool by_alias)
-{
-	int found = OPERAND_UNKNOWN;
-
-	for (unsigned int i = 0; i < events.length; i++) {
-		if (!matches(&events.at[i], words, by_alias))
-			continue;
-		if (found < 0)
-			found = (int)i;
-		else if (!count_alike(&events.at[found], &events.at[i]))
-			return OPERAND_AMBIGUOUS;
-	}
-	return found;
-}
-
-/* The place among @events of NAME[:u][:k][:UNITMASK], or OPERAND_UNKNOWN or OPERAND_AMBIGUOUS. */
-static int find_operand(struct op_metric_events events, const char *text)
-{
-	g_auto(GStrv) words = g_strsplit(text, ":", -1);
-	int found = search(events, words, false);
-
-	return found == OPERAND_UNKNOWN ? search(events, words, true) : found;
-}
 
 struct parser {
 	const char *text, *next;
 	struct op_metric_events events;
 	op_metric *metric;
 	unsigned int depth;
+	bool is_formula;
 	GError **error;
 };
 
@@ -109,9 +37,28 @@ static char peek(struct parser *self)
 	return *self->next;
 }
 
+static struct op_step *step_at(const struct parser *self, unsigned int index)
+{
+	return &g_array_index(self->metric->steps, struct op_step, index);
+}
+
+/* Until the end, an operand is a place among the events. */
 static bool emit(struct parser *self, struct op_step step)
 {
 	g_array_append_val(self->metric->steps, step);
+	return self->metric->steps->len <= MAX_STEPS || fail(self, "it is too long; shorten it");
+}
+
+/* Numbers are worked out at once, so that a constant condition is a single step. */
+static bool emit_operator(struct parser *self, enum op_step_kind kind)
+{
+	GArray *steps = self->metric->steps;
+	struct op_step *a = step_at(self, steps->len - 2), *b = step_at(self, steps->len - 1);
+
+	if (a->kind != OP_STEP_NUMBER || b->kind != OP_STEP_NUMBER)
+		return emit(self, (struct op_step){ .kind = kind });
+	a->number = op_step_apply(kind, a->number, b->number);
+	g_array_set_size(steps, steps->len - 1);
 	return true;
 }
 
@@ -127,25 +74,57 @@ static bool fail_unknown(const struct parser *self, const char *name)
 	return fail_with(self, OP_ERROR_UNSUPPORTED, problem->str);
 }
 
-/* The operand called @name, which took @length characters to write. */
+static int find_operand(const struct parser *self, const char *name)
+{
+	return (self->is_formula ? op_operand_find_strictly : op_operand_find)(self->events, name);
+}
+
+static const op_metric *find_formula(const struct parser *self, const char *name)
+{
+	return self->events.formulas ? op_metrics_find(self->events.formulas, name) : NULL;
+}
+
+static bool emit_formula(struct parser *self, const op_metric *formula)
+{
+	for (unsigned int i = 0; i < formula->steps->len; i++) {
+		struct op_step step = g_array_index(formula->steps, struct op_step, i);
+
+		step.operand = formula->operands[step.operand];
+		if (!emit(self, step))
+			return false;
+	}
+	return true;
+}
+
+/* The event or formula called @name, which took @length characters to write. */
 static bool take_operand(struct parser *self, const char *name, size_t length)
 {
-	int event = find_operand(self->events, name);
-	op_metric *metric = self->metric;
-	unsigned int operand = 0;
+	int event = find_operand(self, name);
+	const op_metric *formula = find_formula(self, name);
 
-	if (event == OPERAND_UNKNOWN)
+	if (event == OP_OPERAND_UNKNOWN && !formula && !self->is_formula)
 		return fail_unknown(self, name);
-	if (event == OPERAND_AMBIGUOUS)
+	if (event == OP_OPERAND_AMBIGUOUS)
 		return fail(self, "several events have this name; add :u, :k, :uk or :UNITMASK");
-	while (operand < metric->nr_operands && metric->operands[operand] != (unsigned int)event)
-		operand++;
-	if (operand == OP_MAX_EVENTS)
-		return fail(self, "too many events; use at most " G_STRINGIFY(OP_MAX_EVENTS));
-	if (operand == metric->nr_operands)
-		metric->operands[metric->nr_operands++] = event;
 	self->next += length;
-	return emit(self, (struct op_step){ .kind = OP_STEP_OPERAND, .operand = operand });
+	if (event >= 0)
+		return emit(self, (struct op_step){ .kind = OP_STEP_OPERAND, .operand = event });
+	if (formula)
+		return emit_formula(self, formula);
+	return emit(self,
+		    (struct op_step){ .kind = OP_STEP_MISSING, .missing = g_intern_string(name) });
+}
+
+/* Takes @word if it comes next, as a whole word. */
+static bool take_word(struct parser *self, const char *word)
+{
+	size_t length = strlen(word);
+
+	if (!peek(self) || strspn(self->next, WORD_CHARACTERS) != length ||
+	    g_ascii_strncasecmp(self->next, word, length))
+		return false;
+	self->next += length;
+	return true;
 }
 
 /* A sign may be part of a name, so the longest name that is an event's wins. */
@@ -159,9 +138,11 @@ static bool parse_name(struct parser *self)
 
 		g_autofree char *name = g_strndup(whole, length);
 
-		if (find_operand(self->events, name) != OPERAND_UNKNOWN)
+		if (find_operand(self, name) != OP_OPERAND_UNKNOWN || find_formula(self, name))
 			return take_operand(self, name, length);
 	}
+	if (take_word(self, "duration_time"))
+		return emit(self, (struct op_step){ .kind = OP_STEP_SECONDS });
 	*strchrnul(whole, '+') = '\0';
 	return fail_unknown(self, whole);
 }
@@ -189,38 +170,84 @@ static bool parse_number(struct parser *self)
 	return emit(self, (struct op_step){ .kind = OP_STEP_NUMBER, .number = number });
 }
 
+static bool take_sign(struct parser *self, char sign, const char *problem)
+{
+	if (peek(self) != sign)
+		return fail(self, problem);
+	self->next++;
+	return true;
+}
+
+/* Takes a function's name, if one comes next. */
+static enum op_step_kind take_function(struct parser *self)
+{
+	static const char *const names[] = {
+		[OP_STEP_MIN] = "min", [OP_STEP_MAX] = "max", [OP_STEP_RATIO] = "d_ratio"
+	};
+	const char *start = self->next;
+
+	for (enum op_step_kind kind = OP_STEP_MIN; kind <= OP_STEP_RATIO; kind++) {
+		if (take_word(self, names[kind]) && peek(self) == '(')
+			return kind;
+		self->next = start;
+	}
+	return OP_STEP_NUMBER;
+}
+
+/* The branch that a constant rules out is dropped, and so needs no events. */
+static bool emit_choice(struct parser *self, unsigned int start, unsigned int condition,
+			unsigned int other)
+{
+	GArray *steps = self->metric->steps;
+
+	if (other != condition + 1 || step_at(self, condition)->kind != OP_STEP_NUMBER)
+		return emit(self, (struct op_step){ .kind = OP_STEP_IF });
+	if (step_at(self, condition)->number)
+		g_array_set_size(steps, condition);
+	else
+		g_array_remove_range(steps, start, other - start);
+	return true;
+}
+
 /* NOLINTBEGIN(misc-no-recursion): MAX_DEPTH bounds it. */
-static bool parse_sum(struct parser *self);
+static bool parse_expression(struct parser *self);
 static bool parse_factor(struct parser *self);
+
+static bool parse_deeper(struct parser *self, bool (*parse)(struct parser *))
+{
+	if (self->depth == MAX_DEPTH)
+		return fail(self,
+			    "nested too deeply; use at most " G_STRINGIFY(MAX_DEPTH) " levels");
+	self->depth++;
+
+	bool parsed = parse(self);
+
+	self->depth--;
+	return parsed;
+}
 
 static bool parse_nested(struct parser *self)
 {
+	enum op_step_kind function = take_function(self);
+
 	if (*self->next++ == '-')
 		return emit(self, (struct op_step){ .kind = OP_STEP_NUMBER }) &&
-		       parse_factor(self) &&
-		       emit(self, (struct op_step){ .kind = OP_STEP_SUBTRACT });
-	if (!parse_sum(self))
+		       parse_factor(self) && emit_operator(self, OP_STEP_SUBTRACT);
+	if (!parse_expression(self))
 		return false;
-	if (peek(self) != ')')
-		return fail(self, "a parenthesis is still open; put ) or an operator here");
-	self->next++;
-	return true;
+	if (function && !(take_sign(self, ',', "it takes two values; put a comma here") &&
+			  parse_expression(self) && emit_operator(self, function)))
+		return false;
+	return take_sign(self, ')', "a parenthesis is still open; put ) or an operator here");
 }
 
 static bool parse_factor(struct parser *self)
 {
 	char first = peek(self);
+	struct parser ahead = *self;
 
-	if (first == '(' || first == '-') {
-		if (++self->depth > MAX_DEPTH)
-			return fail(self, "nested too deeply; use at most " G_STRINGIFY(
-						  MAX_DEPTH) " levels");
-
-		bool parsed = parse_nested(self);
-
-		self->depth--;
-		return parsed;
-	}
+	if (first == '(' || first == '-' || take_function(&ahead))
+		return parse_deeper(self, parse_nested);
 	if (first == '{')
 		return parse_quoted_name(self, '}');
 	if (first == '"' || first == '\'')
@@ -232,32 +259,81 @@ static bool parse_factor(struct parser *self)
 	return fail(self, "an operand is missing; put an event, a number or ( here");
 }
 
-static bool parse_chain(struct parser *self, const char *operators,
-			bool (*parse_part)(struct parser *))
-{
-	if (!parse_part(self))
-		return false;
-	while (peek(self) && strchr(operators, *self->next)) {
-		struct op_step step = { .kind = (enum op_step_kind)self->next[0] };
+/* As in perf, from the loosest to the tightest. */
+static const char *const operators[] = { "|", "^", "&", "<>", "+-", "*/" };
 
-		self->next++;
-		if (!parse_part(self))
+static bool parse_chain(struct parser *self, size_t level)
+{
+	if (level == G_N_ELEMENTS(operators))
+		return parse_factor(self);
+	if (!parse_chain(self, level + 1))
+		return false;
+	while (peek(self) && strchr(operators[level], *self->next)) {
+		enum op_step_kind kind = (enum op_step_kind) * self->next++;
+
+		if (!parse_chain(self, level + 1) || !emit_operator(self, kind))
 			return false;
-		emit(self, step);
 	}
 	return true;
 }
 
-static bool parse_product(struct parser *self)
+static bool parse_expression(struct parser *self)
 {
-	return parse_chain(self, "*/", parse_factor);
-}
+	const GArray *steps = self->metric->steps;
+	unsigned int start = steps->len;
 
-static bool parse_sum(struct parser *self)
-{
-	return parse_chain(self, "+-", parse_product);
+	if (!parse_chain(self, 0))
+		return false;
+	if (!take_word(self, "if"))
+		return true;
+
+	unsigned int condition = steps->len;
+
+	if (!parse_chain(self, 0))
+		return false;
+	if (!take_word(self, "else"))
+		return fail(self, "else is missing; write A if CONDITION else B");
+
+	unsigned int other = steps->len;
+
+	return parse_deeper(self, parse_expression) && emit_choice(self, start, condition, other);
 }
 /* NOLINTEND(misc-no-recursion) */
+
+static bool number_operand(struct parser *self, struct op_step *step)
+{
+	op_metric *metric = self->metric;
+	unsigned int event = step->operand;
+
+	step->operand = 0;
+	while (step->operand < metric->nr_operands && metric->operands[step->operand] != event)
+		step->operand++;
+	if (step->operand == OP_MAX_EVENTS)
+		return fail(self, "too many events; use at most " G_STRINGIFY(OP_MAX_EVENTS));
+	if (step->operand == metric->nr_operands)
+		metric->operands[metric->nr_operands++] = event;
+	metric->is_of_totals |= self->events.at[event].kind == OP_EVENT_DEVICE;
+	return true;
+}
+
+static bool survey_steps(struct parser *self)
+{
+	op_metric *metric = self->metric;
+	unsigned int height = 0;
+
+	for (unsigned int i = 0; i < metric->steps->len; i++) {
+		struct op_step *step = step_at(self, i);
+
+		if (step->kind != OP_STEP_OPERAND)
+			step->operand = 0;
+		else if (!number_operand(self, step))
+			return false;
+		metric->is_of_totals |= step->kind == OP_STEP_SECONDS;
+		height += step->kind < OP_STEP_MIN ? 1 : step->kind < OP_STEP_IF ? -1 : -2;
+		metric->height = MAX(metric->height, height);
+	}
+	return true;
+}
 
 static bool parse_definition(struct parser *self)
 {
@@ -267,29 +343,54 @@ static bool parse_definition(struct parser *self)
 		return fail(self, "it has no name; write NAME=EXPRESSION");
 	self->metric->name = g_strndup(self->next, length);
 	self->next += length;
-	if (peek(self) != '=')
-		return fail(self, "= is missing; write NAME=EXPRESSION, with no space in NAME");
-	self->next++;
+	if (!take_sign(self, '=', "= is missing; write NAME=EXPRESSION, with no space in NAME"))
+		return false;
 	self->metric->expression = g_strstrip(g_strdup(self->next));
-	return parse_sum(self) &&
-	       (!peek(self) || fail(self, "unexpected text; put + - * or / here, or remove it"));
+	return parse_expression(self) &&
+	       (!peek(self) || fail(self, "unexpected text; put + - * or / here, or remove it")) &&
+	       survey_steps(self);
 }
 
-op_metric *op_metric_parse(const char *definition, struct op_metric_events events, GError **error)
+static op_metric *parse(const char *definition, struct op_metric_events events, bool is_formula,
+			GError **error)
 {
 	g_autofree char *spaced = g_strdelimit(g_strdup(definition), "\t\r\n", ' ');
 	g_autofree char *text = op_printable(g_strstrip(spaced));
 	g_autoptr(op_metric) metric = g_new0(op_metric, 1);
-	struct parser parser = { text, text, events, metric, 0, error };
+	struct parser parser = { text, text, events, metric, 0, is_formula, error };
 
 	metric->steps = g_array_new(false, false, sizeof(struct op_step));
-	if (strlen(text) > MAX_LENGTH) {
+	if (!is_formula && strlen(text) > MAX_LENGTH) {
 		g_set_error(error, OP_ERROR, OP_ERROR_INPUT,
 			    "bad metric '%.20s...' at position %d: it is too long; shorten it",
 			    text, MAX_LENGTH + 1);
 		return NULL;
 	}
 	return parse_definition(&parser) ? g_steal_pointer(&metric) : NULL;
+}
+
+op_metric *op_metric_parse(const char *definition, struct op_metric_events events, GError **error)
+{
+	return parse(definition, events, false, error);
+}
+
+op_metric *op_metric_from_formula(const struct op_formula *formula, struct op_metric_events events,
+				  GError **error)
+{
+	g_autofree char *definition = g_strconcat(formula->name, "=", formula->expression, NULL);
+	op_metric *metric = parse(definition, events, true, error);
+
+	if (metric)
+		metric->formula = *formula;
+	return metric;
+}
+
+const char *op_metric_missing_event(const op_metric *metric)
+{
+	for (unsigned int i = 0; i < metric->steps->len; i++)
+		if (g_array_index(metric->steps, struct op_step, i).missing)
+			return g_array_index(metric->steps, struct op_step, i).missing;
+	return NULL;
 }
 
 void op_metric_free(op_metric *metric)

@@ -9,7 +9,8 @@
 bool op_events_count_alike(const struct op_event *a, const struct op_event *b)
 {
 	return a->name == b->name && a->kernel == b->kernel && a->user == b->user &&
-	       a->unit_mask == b->unit_mask && a->unit_mask_name == b->unit_mask_name;
+	       a->unit_mask == b->unit_mask && a->unit_mask_name == b->unit_mask_name &&
+	       a->unit == b->unit;
 }
 
 char *op_event_spell(const struct op_event *event, enum op_spelling spelling)
@@ -53,6 +54,10 @@ const struct op_event_alias op_event_aliases[] = {
 	{ "unhalted_core_cycles", "cycles", 0, false },
 	{ "instruction_retired", "instructions", 0, false },
 	{ "instructions_retired", "instructions", 0, false },
+	{ "CPU_CLK_UNHALTED.THREAD", "cycles", 0, false },
+	{ "ls_not_halted_cyc", "cycles", 0, false },
+	{ "INST_RETIRED.ANY", "instructions", 0, false },
+	{ "ex_ret_instr", "instructions", 0, false },
 	{ "branch-instructions", "branches", 0, false },
 	{ "br_retired", "branches", 0, false },
 	{ "br_mis_pred_retired", "branch-misses", 0, false },
@@ -68,6 +73,18 @@ const struct op_event_alias *op_event_alias_find(const char *name)
 		if (!g_ascii_strcasecmp(name, alias->name))
 			return alias;
 	return NULL;
+}
+
+bool op_event_is_relentless(const struct op_event *event)
+{
+	static const char *const names[] = { "cycles", "instructions",	"branches",
+					     "slots",  "TOPDOWN.SLOTS", NULL };
+	const struct op_event_alias *alias = event->name ? op_event_alias_find(event->name) : NULL;
+	bool is_plain = !event->unit_mask_name &&
+			(!alias || !event->unit_mask || event->unit_mask == alias->unit_mask);
+
+	return event->kind == OP_EVENT_HARDWARE && event->name && is_plain &&
+	       g_strv_contains(names, alias ? alias->generic : event->name);
 }
 
 /* Loops often have lengths that 2, 3 or 5 divide. */

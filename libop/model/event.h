@@ -16,6 +16,16 @@ enum op_event_kind {
 	OP_EVENT_DEVICE, /* on another PMU; counted, but never sampled */
 };
 
+/* Whether the CPU can tell the very instruction, where an interrupt would come some later. */
+enum op_precision {
+	OP_PRECISION_NONE,
+	OP_PRECISION_OFFERED,
+	OP_PRECISION_NEEDED, /* it counts nothing otherwise */
+};
+
+/* In a mask of a CPU's counters, the fixed ones begin here. */
+#define OP_FIRST_FIXED_COUNTER 16
+
 #define OP_MAX_CORE_TYPES 8
 
 /* One type of core of a hybrid CPU, and the code by which its PMU knows an event. */
@@ -43,6 +53,14 @@ struct op_event {
 	bool clock;	  /* it counts nanoseconds */
 	bool weighted;	  /* a tracepoint whose every hit adds some nanoseconds, instead of 1 */
 	uint64_t trap_ns; /* of a run in format 1: the cost of a watchpoint hit or a sample */
+
+	/* One tick of its counter is worth @scale, unless that is 0. Counts are kept multiplied. */
+	double scale;
+	const char *unit; /* of those counts; or NULL */
+	enum op_precision precision;
+	bool precise;		/* planning found that it can be, and so it is */
+	uint32_t counters;	/* those that the vendor's table allows; 0 if unknown */
+	uint64_t leader_config; /* of an event of its type that must lead its group; or 0 */
 
 	const char *pmu;  /* its name under /sys/bus/event_source/devices */
 	const char *cpus; /* the CPU list to open it on; NULL for all */
@@ -75,6 +93,9 @@ static inline const char *op_event_label(const struct op_event *event)
 {
 	return event->spelling ?: event->name;
 }
+
+/* Whether no program can run without it, as with cycles and instructions. */
+bool op_event_is_relentless(const struct op_event *event);
 
 /* Whether two events count the same thing, however often they sample it. */
 bool op_events_count_alike(const struct op_event *a, const struct op_event *b);

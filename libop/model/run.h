@@ -25,6 +25,23 @@ enum op_separation {
 	OP_SEPARATE_CPU = 8,
 };
 
+#define OP_MAX_FORMULAS 96
+#define OP_ROOT_TOPIC "/"
+
+/* A metric of a vendor's table, with this machine's constants filled in. It may name earlier ones.
+ */
+struct op_formula {
+	const char *name, *expression, *unit;
+	const char *topic; /* its place in the top-down tree, such as "backend/memory"; or "" */
+	bool is_hint;	   /* it suggests a cause for that topic, and is no share of it */
+	bool is_listed;	   /* it was asked for by name, so it is shown with the other metrics */
+};
+
+struct op_formula_list {
+	unsigned int length;
+	struct op_formula at[OP_MAX_FORMULAS];
+};
+
 /* Strings are interned. Of an event, a run keeps what reports show, not the kernel's codes. */
 struct op_run_info {
 	const char *engine, *command, *host, *cpu_model;
@@ -42,6 +59,7 @@ struct op_run_info {
 	const char *metrics;	  /* the user's definitions, or NULL */
 	const char *marks;	  /* the hardware adapter of --marks, or NULL */
 	bool shows_metrics;	  /* presets or metrics were asked for */
+	struct op_formula_list formulas;
 	struct op_event_list events;
 	unsigned int sets[OP_MAX_EVENTS]; /* each event's set in the base plan */
 };

@@ -17,6 +17,7 @@ static void free_sums(void *data)
 
 	g_array_unref(sums->durations);
 	g_array_unref(sums->tallies);
+	g_array_unref(sums->trails);
 	g_free(sums->phase.figures);
 	g_free(sums->phase.name);
 	g_free(sums);
@@ -51,6 +52,7 @@ struct op_phase_sums *op_phase_set_get(op_phase_set *set, const char *name)
 	sums->interned_name = g_intern_string(name);
 	sums->durations = g_array_new(false, false, sizeof(uint64_t));
 	sums->tallies = g_array_new(false, true, sizeof(struct op_tally));
+	sums->trails = g_array_new(false, true, sizeof(struct op_trail));
 	g_hash_table_insert(set->by_name, sums->phase.name, sums);
 	return sums;
 }
@@ -64,8 +66,10 @@ void op_phase_add_activity(struct op_phase_sums *sums, uint64_t ns, uint64_t fre
 
 static struct op_tally *tally_of(struct op_phase_sums *sums, unsigned int column)
 {
-	if (column >= sums->tallies->len)
+	if (column >= sums->tallies->len) {
 		g_array_set_size(sums->tallies, column + 1);
+		g_array_set_size(sums->trails, column + 1);
+	}
 	return &g_array_index(sums->tallies, struct op_tally, column);
 }
 
@@ -73,6 +77,7 @@ void op_phase_add_sample(struct op_phase_sums *sums, unsigned int column,
 			 const struct op_weight *weight)
 {
 	op_tally_add(tally_of(sums, column), weight);
+	op_trail_add_sample(&g_array_index(sums->trails, struct op_trail, column), weight);
 }
 
 static int compare_durations(const void *a, const void *b)
@@ -107,8 +112,14 @@ static void set_durations(struct op_phase *phase, GArray *durations)
 static void set_figures(struct op_phase_sums *sums, const struct op_column_set *columns)
 {
 	sums->phase.figures = g_new0(struct op_figure, columns->length);
-	for (unsigned int i = 0; sums->phase.count && i < columns->length; i++)
-		sums->phase.figures[i] = op_tally_figure(tally_of(sums, i), &columns->at[i].total);
+	for (unsigned int i = 0; sums->phase.count && i < columns->length; i++) {
+		const struct op_tally *tally = tally_of(sums, i);
+		const struct op_total *total = &columns->at[i].total;
+
+		sums->phase.figures[i] = op_tally_figure(tally, total);
+		sums->phase.figures[i].shape = op_tally_shape(
+			tally, &g_array_index(sums->trails, struct op_trail, i), total);
+	}
 }
 
 static int compare_phases(const void *left, const void *right)

@@ -11,7 +11,7 @@ struct op_phase_sums {
 	struct op_phase phase;
 	const char *interned_name;
 	GArray *durations;
-	GArray *tallies; /* by column */
+	GArray *tallies, *trails; /* by column */
 };
 
 typedef struct op_phase_set op_phase_set;

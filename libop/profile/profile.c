@@ -199,6 +199,8 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
 	check_scope(profile, reader);
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
+	if (info->formulas.length)
+		profile->info.formulas = info->formulas;
 	profile->info.shows_metrics |= info->shows_metrics;
 	choose_columns(profile, &scan);
 	profile->from_samples |= op_scan_splits_slices(&scan);

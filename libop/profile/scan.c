@@ -174,6 +174,7 @@ static void weigh_piece(struct op_pass *pass, const struct op_chunk *chunk, stru
 		struct op_weight weight = {
 			.events = period * scale,
 			.sampling_variance = period * (period - 1) * scale,
+			.is_scaled = lane->series[sample->event].is_scaled,
 			.turn = lane->first_turn + lane->series[sample->event].turn_number,
 		};
 

@@ -29,6 +29,11 @@ struct field {
 #member, offsetof(struct op_event, member), type                                   \
 	}
 
+#define FORMULA_FIELD(member, type)                                                                \
+	{                                                                                          \
+#member, offsetof(struct op_formula, member), type                                 \
+	}
+
 G_STATIC_ASSERT(sizeof(enum op_scope) == 4 && sizeof(enum op_event_kind) == 4);
 
 static const struct field run_fields[] = {
@@ -89,9 +94,21 @@ static const struct field event_fields[] = {
 	{ 0 },
 };
 
-/* An event has these only if it was asked for in another letter case. */
-static const struct field spelling_fields[] = {
+/* An event has each of these only if it is set. */
+static const struct field rare_event_fields[] = {
 	EVENT_FIELD(spelling, OPTIONAL_TEXT),
+	EVENT_FIELD(unit, OPTIONAL_TEXT),
+	EVENT_FIELD(precise, FLAG),
+	{ 0 },
+};
+
+static const struct field formula_fields[] = {
+	FORMULA_FIELD(name, TEXT),
+	FORMULA_FIELD(expression, TEXT),
+	FORMULA_FIELD(unit, TEXT),
+	FORMULA_FIELD(topic, TEXT),
+	FORMULA_FIELD(is_hint, FLAG),
+	FORMULA_FIELD(is_listed, FLAG),
 	{ 0 },
 };
 
@@ -134,6 +151,29 @@ static json_t *encode_fields(const struct field *fields, const void *structure)
 	return object;
 }
 
+static json_t *encode_event(const struct op_event *event, unsigned int set)
+{
+	json_t *object = encode_fields(event_fields, event);
+
+	json_object_set_new(object, "set", json_integer(set));
+	for (const struct field *field = rare_event_fields; field->key; field++) {
+		json_auto_t *value = encode_value(field->type, (const char *)event + field->offset);
+
+		if (!json_is_null(value) && !json_is_false(value))
+			json_object_set(object, field->key, value);
+	}
+	return object;
+}
+
+static json_t *encode_formulas(const struct op_formula_list *formulas)
+{
+	json_t *array = json_array();
+
+	for (unsigned int i = 0; i < formulas->length; i++)
+		json_array_append_new(array, encode_fields(formula_fields, &formulas->at[i]));
+	return array;
+}
+
 static int append_json(const char *text, size_t size, void *out)
 {
 	g_string_append_len(out, text, (gssize)size);
@@ -145,16 +185,11 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 	json_auto_t *root = encode_fields(run_fields, info);
 	json_t *events = json_array();
 
-	for (unsigned int i = 0; i < info->events.length; i++) {
-		json_t *event = encode_fields(event_fields, &info->events.at[i]);
-
-		json_object_set_new(event, "set", json_integer(info->sets[i]));
-		if (info->events.at[i].spelling)
-			json_object_update_new(event,
-					       encode_fields(spelling_fields, &info->events.at[i]));
-		json_array_append_new(events, event);
-	}
+	for (unsigned int i = 0; i < info->events.length; i++)
+		json_array_append_new(events, encode_event(&info->events.at[i], info->sets[i]));
 	json_object_set_new(root, "events", events);
+	if (info->formulas.length)
+		json_object_set_new(root, "formulas", encode_formulas(&info->formulas));
 	if (info->shows_metrics)
 		json_object_update_new(root, encode_fields(metric_fields, info));
 	if (info->budget)
@@ -211,11 +246,26 @@ static bool decode_fields(const json_t *object, const struct field *fields, void
 
 static bool decode_event(const json_t *object, struct op_event *event, unsigned int *set)
 {
-	if (json_object_get(object, "spelling") && !decode_fields(object, spelling_fields, event))
-		return false;
+	for (const struct field *field = rare_event_fields; field->key; field++) {
+		const json_t *value = json_object_get(object, field->key);
+
+		if (value && !decode_value(value, field->type, (char *)event + field->offset))
+			return false;
+	}
 	return decode_fields(object, event_fields, event) &&
 	       decode_value(json_object_get(object, "set"), U32, set) && *set < OP_MAX_EVENTS &&
 	       event->kind <= OP_EVENT_DEVICE && event->count;
+}
+
+static bool decode_formulas(const json_t *array, struct op_formula_list *formulas)
+{
+	if (json_array_size(array) > OP_MAX_FORMULAS)
+		return false;
+	formulas->length = json_array_size(array);
+	for (unsigned int i = 0; i < formulas->length; i++)
+		if (!decode_fields(json_array_get(array, i), formula_fields, &formulas->at[i]))
+			return false;
+	return true;
 }
 
 bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
@@ -228,7 +278,8 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 
 	*info = (struct op_run_info){ .events.length = json_array_size(events) };
 	if (!json_is_array(events) || info->events.length > OP_MAX_EVENTS ||
-	    !decode_fields(root, run_fields, info))
+	    !decode_fields(root, run_fields, info) ||
+	    !decode_formulas(json_object_get(root, "formulas"), &info->formulas))
 		return false;
 	if (json_object_get(root, "budget") && !decode_fields(root, budget_fields, info))
 		return false;

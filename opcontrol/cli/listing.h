@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* What the programs list: the plan, with its notes, and this machine's events. */
+/* Shows a plan, and its notes. */
 #pragma once
 
-#include "libop/events/catalogue.h"
-#include "libop/events/machine.h"
 #include "opcontrol/settings/setup.h"
 
 #include <stdio.h>
@@ -16,6 +14,3 @@ void plan_listing_print_notes(const struct setup *planned);
 
 /* Likewise, what a hardware adapter needs of the programs that we do not start. */
 void plan_listing_print_adapter_advice(const struct setup *planned);
-
-/* The list of events, in ophelp's layout. */
-void event_listing_print(FILE *out, op_catalogue *catalogue, const struct op_machine *machine);

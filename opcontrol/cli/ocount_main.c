@@ -60,6 +60,7 @@ static bool prepare(struct ocount *self, GError **error)
 	struct ocount_options *options = &self->options;
 	struct engine_job *job = &self->setup.recording.job;
 
+	options->line.settings.counts_only = true;
 	if (!setup_init(&self->setup, &options->line.settings, &options->target, error))
 		return false;
 	if (!open_output(self, error) || !lifetime_follow(&self->lifetime, &options->target, error))
@@ -81,6 +82,10 @@ static bool start(struct ocount *self, GError **error)
 	plan_listing_print_notes(&self->setup);
 	for (unsigned int i = 0; i < plan->notes->len; i++)
 		program_say("%s", (const char *)plan->notes->pdata[i]);
+	for (unsigned int i = 0; i < plan->events.length; i++)
+		if (plan->events.at[i].unit)
+			program_say("%s is in %s", plan->events.at[i].name,
+				    plan->events.at[i].unit);
 	if (self->options.by_thread && self->options.target.kind == TARGET_PROCESSES)
 		program_say(
 			"threads that start from now on are not counted; for a total with them, leave out --separate-thread");

@@ -1,24 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* opcontrol: records a profile, by itself or through the daemon. */
 #include "opcontrol/cli/daemon_actions.h"
+#include "opcontrol/cli/event_listing.h"
 #include "opcontrol/cli/foreground.h"
 #include "opcontrol/cli/listing.h"
 #include "opcontrol/cli/program.h"
 #include "opcontrol/cli/prune.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/marks/socket.h"
+#include "opcontrol/selftest/loops.h"
+#include "opcontrol/selftest/self_test.h"
 #include "opcontrol/settings/setup.h"
 
 #include <stdlib.h>
 
-static void list_events(void)
+static bool list_events(const struct settings *settings, GError **error)
 {
-	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
-	struct op_machine machine = op_this_machine();
+	g_autoptr(op_catalogue) catalogue = op_catalogue_for_cpu(settings->cpu_id, error);
+
+	if (!catalogue)
+		return false;
+
+	struct op_machine machine = op_catalogue_machine(catalogue);
 
 	/* Scripts written for OProfile list the events to get /dev/oprofile mounted. */
-	oprofilefs_load(NULL);
+	if (!settings->cpu_id)
+		oprofilefs_load(NULL);
 	event_listing_print(stdout, catalogue, &machine);
+	return true;
 }
 
 static bool show_plan(const struct options *options, GError **error)
@@ -54,8 +63,9 @@ static bool act(const struct options *options, GError **error)
 		puts("opcontrol: opmux " OP_VERSION);
 		return true;
 	case ACTION_LIST_EVENTS:
-		list_events();
-		return true;
+		return list_events(&options->settings, error);
+	case ACTION_SELF_TEST:
+		return self_test_run(stdout, error);
 	case ACTION_PLAN:
 		return show_plan(options, error);
 	case ACTION_PRUNE:
@@ -86,5 +96,7 @@ static int run(int argc, char **argv, GError **error)
 
 int main(int argc, char **argv)
 {
+	if (argc == 3 && g_str_equal(argv[1], LOOP_OPTION))
+		return loop_run(argv[2]);
 	return program_main("opcontrol", run, argc, argv);
 }

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ophelp: lists this machine's events, and answers questions about them. */
 #include "libop/base/options.h"
+#include "libop/events/cpu_id.h"
 #include "libop/events/spec.h"
-#include "opcontrol/cli/listing.h"
+#include "opcontrol/cli/event_listing.h"
 #include "opcontrol/cli/program.h"
 #include "opcontrol/settings/setup.h"
 
@@ -10,12 +11,7 @@
 #include <linux/perf_event.h>
 #include <stdlib.h>
 #include <string.h>
-
-#if defined(__x86_64__) || defined(__i386__)
-#define IS_X86 true
-#else
-#define IS_X86 false
-#endif
+#include <unistd.h>
 
 #define X86_EXTRA_BITS UINT64_C(0xffa40000)
 
@@ -27,6 +23,9 @@ enum option {
 	ASK_EXTRA_MASK,
 	ASK_DEFAULT_EVENT,
 	ASK_CPU_TYPE,
+	ASK_SEARCH,
+	ASK_METRICS,
+	ASK_CODES,
 	ASK_HELP,
 	ASK_VERSION,
 	OPTION_IGNORE_COUNT,
@@ -34,15 +33,25 @@ enum option {
 	OPTION_COUNTERS,
 	OPTION_CPU_TYPE,
 	OPTION_XML,
+	OPTION_CPU_ID,
 };
 
 struct request {
 	enum option question;
 	bool ignores_count;
+	const char *const *words; /* never NULL */
 	struct settings settings;
 };
 
 static const struct poptOption option_table[] = {
+	{ "search", 's', POPT_ARG_NONE, NULL, ASK_SEARCH,
+	  "search, even if a word is an event's name", NULL },
+	{ "metrics", 'm', POPT_ARG_NONE, NULL, ASK_METRICS, "list or search the vendor's metrics",
+	  NULL },
+	{ "codes", 0, POPT_ARG_NONE, NULL, ASK_CODES, "list or search the events, with their codes",
+	  NULL },
+	{ "cpu-id", 0, POPT_ARG_STRING, NULL, OPTION_CPU_ID,
+	  "answer for another CPU, as perf names it", "ID" },
 	{ "check-events", 'e', POPT_ARG_NONE, NULL, ASK_SLOTS,
 	  "check the events, and print the slot of each", NULL },
 	{ "ignore-count", 'i', POPT_ARG_NONE, NULL, OPTION_IGNORE_COUNT,
@@ -78,7 +87,9 @@ static bool take_option(void *context, int option, const char *value, GError **e
 	case OPTION_CPU_TYPE:
 		return op_fail(
 			error, OP_ERROR_UNSUPPORTED,
-			"--cpu-type is not supported, as events come from the running kernel; run ophelp on that machine");
+			"--cpu-type is not supported; name the CPU as perf does, with --cpu-id");
+	case OPTION_CPU_ID:
+		return (request->settings.cpu_id = op_cpu_id_parse(value, error));
 	case OPTION_CALLGRAPH:
 		return settings_set(&request->settings, setting_find("callgraph"), value, error);
 	case OPTION_COUNTERS:
@@ -113,13 +124,14 @@ static char *without_counts(const char *list)
 static bool parse(struct request *request, poptContext context, GError **error)
 {
 	struct op_option_walk walk = { "ophelp", take_option, .context = request };
-	const char *word;
+	static const char *const none[] = { NULL };
 
 	if (!op_walk_options(context, &walk, error))
 		return false;
-	while ((word = poptGetArg(context))) {
+	request->words = poptGetArgs(context) ?: none;
+	for (const char *const *word = request->words; *word; word++) {
 		g_autofree char *specs =
-			request->ignores_count ? without_counts(word) : g_strdup(word);
+			request->ignores_count ? without_counts(*word) : g_strdup(*word);
 
 		if (!settings_set(&request->settings, setting_find("event"), specs, error))
 			return false;
@@ -180,7 +192,8 @@ static bool is_generic(const struct op_event *event)
 
 static bool has_x86_layout(const struct op_event *event)
 {
-	return IS_X86 && event->kind == OP_EVENT_HARDWARE && !is_generic(event);
+	return event->pmu && g_str_has_prefix(event->pmu, "cpu") &&
+	       event->kind == OP_EVENT_HARDWARE && !is_generic(event);
 }
 
 static bool generic_code(const struct op_event *event, uint64_t *code)
@@ -240,10 +253,48 @@ static bool print_number(const struct request *request, op_catalogue *catalogue,
 	return true;
 }
 
+static bool search(const struct request *request, op_catalogue *catalogue, unsigned int kinds,
+		   GError **error)
+{
+	g_autofree char *words = g_strjoinv(" ", (char **)request->words);
+	g_autoptr(GError) unknown = NULL;
+
+	if (kinds == LIST_METRICS && !op_catalogue_has_pmu(catalogue))
+		return op_fail(
+			error, OP_ERROR_UNSUPPORTED,
+			"this machine has no PMU, and so no vendor's metrics; name another CPU with --cpu-id");
+	if (kinds == LIST_METRICS && !op_catalogue_table(catalogue, error))
+		return false;
+	if (event_listing_search(stdout, catalogue, request->words, kinds))
+		return true;
+	if (kinds & LIST_EVENTS && !strpbrk(words, " *?[") &&
+	    !op_event_list_add(&(struct op_event_list){ 0 }, catalogue, words, &unknown))
+		return op_fail(error, unknown->code, "%s", unknown->message);
+	return op_fail(
+		error, OP_ERROR_INPUT,
+		"nothing matches '%s'; try fewer or shorter words, or a glob such as '*miss*'",
+		words);
+}
+
+/* Scripts name an event to get its code, and must be told if it has none here. */
+static bool asks_for_code(const struct request *request, op_catalogue *catalogue)
+{
+	const char *word = request->words[0];
+	g_autofree char *name = g_strndup(word, strcspn(word, ":,"));
+
+	if (isatty(STDOUT_FILENO))
+		return strchr(word, ':') && !strpbrk(word, "*?[");
+	return !strpbrk(word, "*?[") && (word[strlen(name)] || op_catalogue_knows(catalogue, name));
+}
+
 static bool answer(const struct request *request, poptContext context, GError **error)
 {
-	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
-	struct op_machine machine = op_this_machine();
+	g_autoptr(op_catalogue) catalogue = op_catalogue_for_cpu(request->settings.cpu_id, error);
+
+	if (!catalogue)
+		return false;
+
+	struct op_machine machine = op_catalogue_machine(catalogue);
 
 	switch (request->question) {
 	case ASK_HELP:
@@ -259,9 +310,17 @@ static bool answer(const struct request *request, poptContext context, GError **
 		return print_default_event(catalogue, error);
 	case ASK_SLOTS:
 		return print_slots(&request->settings, error);
+	case ASK_SEARCH:
+		return search(request, catalogue, LIST_EVENTS | LIST_METRICS, error);
+	case ASK_METRICS:
+		return search(request, catalogue, LIST_METRICS, error);
+	case ASK_CODES:
+		return search(request, catalogue, LIST_EVENTS | LIST_CODES, error);
 	default:
-		if (request->question || request->settings.events)
+		if (request->question || (*request->words && asks_for_code(request, catalogue)))
 			return print_number(request, catalogue, error);
+		if (*request->words)
+			return search(request, catalogue, LIST_EVENTS | LIST_METRICS, error);
 		event_listing_print(stdout, catalogue, &machine);
 		return true;
 	}
@@ -273,7 +332,7 @@ static int run(int argc, char **argv, GError **error)
 		poptGetContext(NULL, argc, (const char **)argv, option_table, POPT_CONTEXT_NO_EXEC);
 	struct request request = { 0 };
 
-	poptSetOtherOptionHelp(context, "[OPTION...] [EVENT...]");
+	poptSetOtherOptionHelp(context, "[OPTION...] [WORD... | EVENT...]");
 	if (!parse(&request, context, error) || !answer(&request, context, error))
 		return EXIT_FAILURE;
 	return program_flush_output(error) ? EXIT_SUCCESS : EXIT_FAILURE;

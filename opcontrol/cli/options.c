@@ -3,6 +3,7 @@
 
 #include "libop/base/options.h"
 #include "libop/base/util.h"
+#include "libop/events/cpu_id.h"
 
 #include <limits.h>
 #include <string.h>
@@ -12,6 +13,7 @@ enum {
 	OPTION_PID = NR_ACTIONS,
 	OPTION_SYSTEM_WIDE,
 	OPTION_VERBOSE,
+	OPTION_CPU_ID,
 	OPTION_SETTING,
 };
 
@@ -34,6 +36,9 @@ static const struct poptOption target_options[] = {
 static const struct poptOption action_options[] = {
 	FLAG("list-events", 'l', ACTION_LIST_EVENTS, "list this machine's events"),
 	FLAG("plan", 0, ACTION_PLAN, "show the sets and slots; start nothing"),
+	{ "cpu-id", 0, POPT_ARG_STRING, NULL, OPTION_CPU_ID,
+	  "answer those two for another CPU, as perf names it", "ID" },
+	FLAG("self-test", 0, ACTION_SELF_TEST, "check what can be trusted on this machine"),
 	FLAG("init", 0, ACTION_INIT, "load the driver and mount /dev/oprofile"),
 	FLAG("setup", 0, ACTION_SETUP, "store settings for the daemon"),
 	FLAG("start-daemon", 0, ACTION_START_DAEMON, "start the daemon, with profiling off"),
@@ -173,6 +178,8 @@ static bool take_option(void *context, int option, const char *value, GError **e
 	}
 	if (option == OPTION_PID)
 		return options_take_pid(&self->target, value, error);
+	if (option == OPTION_CPU_ID)
+		return (self->settings.cpu_id = op_cpu_id_parse(value, error));
 	if (option == OPTION_VERBOSE)
 		return take_verbose(self, value, error);
 	if (option == ACTION_PRUNE && parser->actions & OP_BIT(option))
@@ -220,6 +227,11 @@ static bool check_target(struct options *self, GError **error)
 
 static bool check_settings(const struct options *self, GError **error)
 {
+	if (self->settings.cpu_id && self->action != ACTION_PLAN &&
+	    self->action != ACTION_LIST_EVENTS)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--cpu-id is for a CPU that is not here, so it records nothing; add --plan or --list-events");
 	if (self->action == ACTION_SETUP && !self->settings.given)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "--setup has nothing to store; add a setting such as --event");
@@ -242,7 +254,7 @@ static bool choose_action(struct options *self, uint32_t actions, GError **error
 		self->action = __builtin_ctz(actions);
 	else if (target_is_given(&self->target) || self->settings.cgroup)
 		self->action = ACTION_PROFILE;
-	else if (self->settings.given)
+	else if (self->settings.given || self->settings.cpu_id)
 		self->action = ACTION_SETUP;
 
 	if (self->verbose && !(actions & starts) && (!self->action || self->action > ACTION_STATUS))
@@ -275,10 +287,14 @@ bool options_parse(struct options *self, int argc, char **argv, GError **error)
 		self->target.command = &argv[ours + 1];
 
 	/* popt takes an empty optional value for none, and --prune="$unset" must not mean all. */
-	for (int i = 1; i < ours; i++)
+	for (int i = 1; i < ours; i++) {
 		if (g_str_equal(argv[i], "--prune="))
 			return op_fail(error, OP_ERROR_INPUT,
 				       "--prune= names no session; see opreport --sessions");
+		/* An --event-file before it is checked against that CPU too. */
+		if (g_str_has_prefix(argv[i], "--cpu-id="))
+			self->settings.cpu_id = op_cpu_id_parse(strchr(argv[i], '=') + 1, NULL);
+	}
 	popt = context_new(ours, (const char **)argv);
 	if (!op_walk_options(popt, &walk, error))
 		return false;

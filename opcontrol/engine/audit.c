@@ -6,6 +6,9 @@
 
 #define OVERRUN_FACTOR 4
 #define TOLERATED_PERCENT 5
+/* No CPU runs this long without a cycle, an instruction and a branch. */
+#define LONGEST_STALL_NS (10 * OP_NS_PER_US)
+#define LEAST_DEAD_NS (10 * OP_NS_PER_MS)
 
 void slice_audit_init(struct slice_audit *self, bool rotates, uint64_t interval_ns)
 {
@@ -56,6 +59,9 @@ void slice_audit_add(struct slice_audit *self, const struct op_slice *slice)
 	op_for_each_bit(event, slice->active & ~slice->throttled) {
 		self->events[event].turns++;
 		self->events[event].ns += slice->ns;
+		if (slice->readings[event].count <
+		    slice->readings[event].running_ns / LONGEST_STALL_NS)
+			self->events[event].dead_ns += slice->readings[event].running_ns;
 		/* A task that ran no longer than a switch takes may have fallen between two sets.
 		 */
 		if (!slice->readings[event].running_ns && slice->ns > slice->gauges.switching_ns) {
@@ -82,6 +88,23 @@ static uint32_t starved_events(const struct slice_audit *self)
 	return events & ~self->uncontended;
 }
 
+static void tell_of_dead(struct slice_audit *self, GPtrArray *records)
+{
+	uint32_t events = 0;
+
+	op_for_each_bit(i, self->relentless & ~self->told_dead)
+		if (self->events[i].dead_ns > LEAST_DEAD_NS &&
+		    is_much(self->events[i].dead_ns, self->events[i].ns))
+			events |= OP_BIT(i);
+	if (events)
+		g_ptr_array_add(
+			records,
+			op_record_flaw(
+				events, (struct op_flaw){ .lacks = true },
+				"at times its counter ran but did not count, as when a hypervisor takes it away; see opcontrol --self-test"));
+	self->told_dead |= events;
+}
+
 static void tell(GPtrArray *records, uint32_t events, uint32_t *told, const char *text)
 {
 	if (events & ~*told)
@@ -98,6 +121,7 @@ void slice_audit_report(struct slice_audit *self, GPtrArray *records)
 		g_ptr_array_add(records, op_record_note(0, 0, overrun));
 		self->told_overrun = true;
 	}
+	tell_of_dead(self, records);
 	tell(records, self->throttled, &self->told_throttled,
 	     "the kernel throttled it for sampling too fast, so its busiest stretches may be under-counted; give it a higher count");
 	tell(records, starved_events(self), &self->told_starved,

@@ -7,18 +7,19 @@
 struct slice_audit {
 	uint64_t longest_ns; /* that a slice may take */
 	uint64_t total_ns, overrun_ns;
-	/* The caller sets these three. */
+	/* The caller sets these four. */
 	uint32_t budget;       /* if turns follow one */
 	uint32_t uncontended;  /* events that nobody can take a counter from */
 	uint32_t interrupting; /* those that can earn a throttle */
+	uint32_t relentless;   /* those that happen whenever the lane's clock runs */
 	struct {
 		uint64_t turns, starved_turns;
-		uint64_t ns, starved_ns;
+		uint64_t ns, starved_ns, dead_ns;
 	} events[OP_MAX_EVENTS];
 	uint32_t throttled;
 
 	bool told_overrun;
-	uint32_t told_throttled, told_starved;
+	uint32_t told_throttled, told_starved, told_dead;
 };
 
 void slice_audit_init(struct slice_audit *self, bool rotates, uint64_t interval_ns);

@@ -3,6 +3,7 @@
 
 #include "libop/base/cgroup_name.h"
 #include "libop/base/error.h"
+#include "libop/base/nearest.h"
 
 #include <linux/magic.h>
 #include <stdlib.h>

@@ -4,6 +4,7 @@
 #include "opcontrol/engine/driver/engine.h"
 #include "opcontrol/engine/perf/engine.h"
 
+#include <math.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -89,6 +90,10 @@ void feed_forget_slices(struct feed *self)
 		op_events_of_kind(events, OP_EVENT_HARDWARE) | op_clock_events(events);
 	self->slices.uncontended = op_events_of_kind(events, OP_EVENT_SOFTWARE) |
 				   op_events_of_kind(events, OP_EVENT_TRACEPOINT);
+	for (unsigned int i = 0; !target_is_cpus(self->job->target) && i < events->length; i++)
+		if (op_event_is_relentless(&events->at[i]) && events->at[i].kernel &&
+		    events->at[i].user && !events->at[i].nr_core_types)
+			self->slices.relentless |= OP_BIT(i);
 	own_work_begin(&self->own, self->job, self->engine);
 	absent_cpus_begin(&self->absent, self->engine->cpus);
 }
@@ -126,9 +131,30 @@ static void add_any(GPtrArray *records, struct op_record *note)
 		g_ptr_array_add(records, note);
 }
 
-/* Prices it, if it is a slice. */
-static void examine(struct feed *self, const struct op_record *record, GPtrArray *notes)
+/* What rounding leaves of a count goes into the next. */
+static void scale_counts(struct feed *self, struct op_slice *slice)
 {
+	op_for_each_bit(index, slice->active) {
+		double scale = self->job->plan->events.at[index].scale;
+		double scaled =
+			(double)slice->readings[index].count * scale + self->unscaled[index];
+
+		if (!scale)
+			continue;
+		slice->readings[index].count = (uint64_t)scaled;
+		self->unscaled[index] = scaled - floor(scaled);
+	}
+}
+
+/* Prices it, if it is a slice, and applies its events' scales. */
+static void examine(struct feed *self, struct op_record *record, GPtrArray *notes)
+{
+	double scale = record->type == OP_RECORD_SAMPLE
+			       ? self->job->plan->events.at[record->sample.event].scale
+			       : 0;
+
+	if (scale)
+		record->sample.period = MAX(llround((double)record->sample.period * scale), 1);
 	if (record->type != OP_RECORD_SLICE) {
 		add_any(notes, watch_guard_check(&self->guard, record));
 		add_any(notes, census_add(&self->census, record));
@@ -139,6 +165,7 @@ static void examine(struct feed *self, const struct op_record *record, GPtrArray
 	costs_price(&self->costs, record->slice);
 	slice_audit_add(&self->slices, record->slice);
 	own_work_add(&self->own, record->slice);
+	scale_counts(self, record->slice);
 	add_any(notes, cpu_audit_add(&self->cpus, record->slice, op_now()));
 }
 

@@ -22,7 +22,8 @@ struct feed {
 
 	struct queue *queue;
 	struct costs costs;
-	uint64_t cpu_ns, charged_ns; /* our own: so far, and as far as slices show it */
+	uint64_t cpu_ns, charged_ns;	/* our own: so far, and as far as slices show it */
+	double unscaled[OP_MAX_EVENTS]; /* the fractions that scaling has left over */
 	struct slice_audit slices;
 	struct cpu_audit cpus;
 	struct absent_cpus absent;

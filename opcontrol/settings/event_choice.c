@@ -3,21 +3,44 @@
 
 #include "libop/events/preset.h"
 #include "libop/events/spec.h"
+#include "libop/metrics/formulas.h"
 #include "libop/metrics/metric.h"
+#include "libop/metrics/topdown.h"
 
 #include <string.h>
 
 #define MAX_METRICS_LENGTH 4096 /* of any text in a run's description */
 
+/* A metric without a definition is the vendor's. */
+static bool is_name(const char *metric)
+{
+	return *metric && !metric[strcspn(metric, "=+*/() ")];
+}
+
+static bool names_vendor_metrics(const char *metrics)
+{
+	g_auto(GStrv) list = g_strsplit(metrics ?: "", OP_METRIC_SEPARATOR, -1);
+
+	for (char **metric = list; *metric; metric++)
+		if (is_name(g_strstrip(*metric)))
+			return true;
+	return false;
+}
+
 bool event_choice_uses_default_event(const struct settings *settings)
 {
 	return settings->events ? !g_ascii_strcasecmp(settings->events, "default")
-				: !settings->presets;
+				: !settings->presets && !names_vendor_metrics(settings->metrics);
 }
 
-static struct op_metric_events operands_in(const struct op_event_list *events)
+/* Its formulas are the caller's to release. */
+static struct op_metric_events operands_in(const struct event_choice *self,
+					   const struct op_event_list *events)
 {
-	return (struct op_metric_events){ events->at, events->length };
+	struct op_metric_events operands = { events->at, events->length, .lacks_kernel = true };
+
+	operands.formulas = op_metrics_of_formulas(&self->formulas, operands, self->notes);
+	return operands;
 }
 
 static void append(const char **list, const char *separator, const char *item)
@@ -27,15 +50,58 @@ static void append(const char **list, const char *separator, const char *item)
 	*list = g_intern_string(longer);
 }
 
+static bool add_formulas(struct event_choice *self, op_catalogue *catalogue, const char *name,
+			 GError **error)
+{
+	const struct op_formula_choice choice = { catalogue, &self->events, &self->formulas,
+						  self->notes };
+
+	self->shows_metrics |= g_ascii_strcasecmp(name, OP_TOPDOWN_PRESET) != 0;
+	return op_formulas_choose(&choice, name, error);
+}
+
+/* Keeps the user's own definitions for when all events are known. */
+static bool sort_metrics(struct event_choice *self, op_catalogue *catalogue, const char *metrics,
+			 GError **error)
+{
+	g_auto(GStrv) list = g_strsplit(metrics ?: "", OP_METRIC_SEPARATOR, -1);
+
+	for (char **metric = list; *metric; metric++) {
+		g_autofree char *stripped = g_strstrip(g_strdup(*metric));
+		g_auto(GStrv) names = g_strsplit(is_name(stripped) ? stripped : "", ",", -1);
+
+		if (!*names)
+			append(&self->metrics, OP_METRIC_SEPARATOR, *metric);
+		for (char **name = names; *name; name++)
+			if (!add_formulas(self, catalogue, *name, error))
+				return false;
+	}
+	self->shows_metrics |= self->metrics != NULL;
+	return true;
+}
+
+static bool is_vendor_preset(op_catalogue *catalogue, const char *name)
+{
+	return !g_ascii_strcasecmp(name, OP_TOPDOWN_PRESET) ||
+	       (!op_preset_exists(name) && op_formulas_know(catalogue, name));
+}
+
 /* Adds the presets' lines to @lines. */
 static bool add_presets(struct event_choice *self, op_catalogue *catalogue, const char *presets,
 			GArray *lines, GError **error)
 {
 	g_auto(GStrv) names = g_strsplit(presets, ",", -1);
-	const struct op_machine machine = op_this_machine();
+	const struct op_machine machine = op_catalogue_machine(catalogue);
 
 	for (char **name = names; *name; name++) {
-		g_autoptr(GArray) preset = op_preset_load(g_strstrip(*name), error);
+		if (is_vendor_preset(catalogue, g_strstrip(*name))) {
+			append(&self->presets, ",", *name);
+			if (!add_formulas(self, catalogue, *name, error))
+				return false;
+			continue;
+		}
+
+		g_autoptr(GArray) preset = op_preset_load(*name, error);
 
 		if (!preset || !op_preset_choose(preset, catalogue, &machine, &self->events,
 						 self->notes, error))
@@ -43,6 +109,7 @@ static bool add_presets(struct event_choice *self, op_catalogue *catalogue, cons
 		append(&self->presets, ",",
 		       g_array_index(preset, struct op_preset_line, 0).file ?: *name);
 		g_array_append_vals(lines, preset->data, preset->len);
+		self->shows_metrics = true;
 	}
 	return true;
 }
@@ -87,11 +154,10 @@ static bool add_pins(struct op_event_list *events, op_catalogue *catalogue, cons
 
 /* A file serves many machines, so a metric whose events are missing here is only noted. */
 static bool add_file_metric(struct event_choice *self, const struct op_preset_line *line,
-			    GPtrArray *metrics, GError **error)
+			    struct op_metric_events operands, GPtrArray *metrics, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	g_autoptr(op_metric) metric =
-		op_metric_parse(line->text, operands_in(&self->events), &failure);
+	g_autoptr(op_metric) metric = op_metric_parse(line->text, operands, &failure);
 
 	if (metric) {
 		if (!op_metrics_find(metrics, metric->name)) {
@@ -108,30 +174,66 @@ static bool add_file_metric(struct event_choice *self, const struct op_preset_li
 	return true;
 }
 
-static void choose_companions(const GPtrArray *metrics, struct op_plan_options *options)
+static uint32_t operands_of(const op_metric *metric)
 {
-	for (unsigned int i = 0; i < metrics->len && options->nr_companions < OP_MAX_EVENTS; i++) {
-		const op_metric *metric = metrics->pdata[i];
-		uint32_t operands = 0;
+	uint32_t operands = 0;
 
-		for (unsigned int j = 0; j < metric->nr_operands; j++)
-			operands |= OP_BIT(metric->operands[j]);
-		if (metric->nr_operands > 1)
-			options->companions[options->nr_companions++] = operands;
-	}
+	for (unsigned int i = 0; i < metric->nr_operands; i++)
+		operands |= OP_BIT(metric->operands[i]);
+	return operands;
 }
 
-static bool add_metrics(struct event_choice *self, const GArray *lines,
+/* Its shares add up only if they are of the same stretches of time. */
+static uint32_t first_level_of(const GPtrArray *formulas)
+{
+	uint32_t operands = 0;
+
+	for (unsigned int i = 0; i < formulas->len; i++) {
+		const op_metric *metric = formulas->pdata[i];
+		const char *topic = metric->formula.topic;
+
+		if (*topic && !strchr(topic, '/') && !metric->formula.is_hint)
+			operands |= operands_of(metric);
+	}
+	return operands;
+}
+
+/* Every share is of it, and most CPUs have a counter to spare for it. */
+static uint32_t topdown_clock_of(const GPtrArray *formulas)
+{
+	struct op_topdown_tree tree;
+
+	return op_topdown_tree_init(&tree, formulas) ? operands_of(tree.root) : 0;
+}
+
+static void add_companions(struct op_plan_options *options, uint32_t events)
+{
+	for (unsigned int i = 0; i < options->nr_companions; i++)
+		if (options->companions[i] == events)
+			return;
+	if (events & (events - 1) && options->nr_companions < OP_MAX_EVENTS)
+		options->companions[options->nr_companions++] = events;
+}
+
+static void choose_companions(const GPtrArray *metrics, struct op_plan_options *options)
+{
+	for (unsigned int i = 0; i < metrics->len; i++)
+		add_companions(options, operands_of(metrics->pdata[i]));
+}
+
+static bool add_metrics(struct event_choice *self, const char *cpu_id, const GArray *lines,
 			struct op_plan_options *options, GError **error)
 {
 	g_autoptr(GPtrArray) metrics = op_metrics_new();
+	struct op_metric_events operands = operands_in(self, &self->events);
+	g_autoptr(GPtrArray) formulas = (GPtrArray *)operands.formulas;
 
-	if (!op_metrics_add(metrics, self->metrics, operands_in(&self->events), error))
+	if (!op_metrics_add(metrics, self->metrics, operands, error))
 		return false;
 	for (unsigned int i = 0; i < lines->len; i++) {
 		const struct op_preset_line *line = &g_array_index(lines, struct op_preset_line, i);
 
-		if (!line->preset && !add_file_metric(self, line, metrics, error))
+		if (!line->preset && !add_file_metric(self, line, operands, metrics, error))
 			return false;
 	}
 	if (self->metrics && strlen(self->metrics) > MAX_METRICS_LENGTH)
@@ -139,21 +241,37 @@ static bool add_metrics(struct event_choice *self, const GArray *lines,
 			       "the metrics take over %d bytes; give some to opreport instead",
 			       MAX_METRICS_LENGTH);
 	if (self->presets)
-		op_metrics_add_built_in(metrics, operands_in(&self->events));
+		op_metrics_add_built_in(metrics, operands, cpu_id);
+	if (!options->counters && !options->pinned)
+		options->pinned = topdown_clock_of(formulas);
+	add_companions(options, first_level_of(formulas));
+	choose_companions(formulas, options);
 	choose_companions(metrics, options);
 	return true;
 }
 
-bool event_choice_init(struct event_choice *self, const struct settings *settings,
-		       struct op_plan_options *options, GError **error)
+/* Under some hypervisors the counter of cycles runs, and counts nothing. */
+static const char *default_event(op_catalogue *catalogue)
 {
-	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+	const struct op_machine machine = op_catalogue_machine(catalogue);
+	struct op_event cycles;
+	const struct op_event *alone = &cycles;
+
+	if (!op_catalogue_has_pmu(catalogue) ||
+	    !op_catalogue_find(catalogue, "cycles", NULL, &cycles, NULL))
+		return "default";
+	cycles.kernel = false;
+	return machine.trial(&machine, &alone, 1) == OP_TRIAL_DEAD ? "cpu-clock" : "default";
+}
+
+bool event_choice_init(struct event_choice *self, const struct settings *settings,
+		       op_catalogue *catalogue, struct op_plan_options *options, GError **error)
+{
 	g_autoptr(GArray) lines = g_array_new(false, false, sizeof(struct op_preset_line));
-	const char *listed =
-		event_choice_uses_default_event(settings) ? "default" : settings->events;
+	const char *listed = event_choice_uses_default_event(settings) ? default_event(catalogue)
+								       : settings->events;
 
 	*self = (struct event_choice){
-		.metrics = settings->metrics,
 		.notes = g_ptr_array_new_with_free_func(g_free),
 	};
 	if (listed && !op_event_list_add(&self->events, catalogue, listed, error))
@@ -161,8 +279,11 @@ bool event_choice_init(struct event_choice *self, const struct settings *setting
 	self->nr_listed = self->events.length;
 	if (settings->presets && !add_presets(self, catalogue, settings->presets, lines, error))
 		return false;
-	return add_pins(&self->events, catalogue, settings->pins, &options->pinned, error) &&
-	       add_metrics(self, lines, options, error);
+	return sort_metrics(self, catalogue, settings->metrics, error) &&
+	       add_pins(&self->events, catalogue, settings->pins, &options->pinned, error) &&
+	       add_metrics(self,
+			   op_catalogue_has_pmu(catalogue) ? op_catalogue_cpu_id(catalogue) : "",
+			   lines, options, error);
 }
 
 void event_choice_clear(struct event_choice *self)
@@ -174,6 +295,8 @@ bool event_choice_check_metrics(const struct event_choice *self,
 				const struct op_event_list *planned, GError **error)
 {
 	g_autoptr(GPtrArray) metrics = op_metrics_new();
+	struct op_metric_events operands = operands_in(self, planned);
+	G_GNUC_UNUSED g_autoptr(GPtrArray) formulas = (GPtrArray *)operands.formulas;
 
-	return op_metrics_add(metrics, self->metrics, operands_in(planned), error);
+	return op_metrics_add(metrics, self->metrics, operands, error);
 }

@@ -11,12 +11,14 @@ typedef struct event_choice {
 	unsigned int nr_listed; /* the first ones, from --event or the default */
 	const char *presets;	/* as in the settings, but with absolute paths */
 	const char *metrics;	/* the user's, from the settings and from preset files; or NULL */
-	GPtrArray *notes;	/* sentences on what was left out */
+	struct op_formula_list formulas; /* the vendor's */
+	bool shows_metrics;
+	GPtrArray *notes; /* sentences on what was left out */
 } event_choice;
 
 /* Also sets the pinned events and the companions of @options. Clear it whatever the result. */
 bool event_choice_init(struct event_choice *self, const struct settings *settings,
-		       struct op_plan_options *options, GError **error);
+		       op_catalogue *catalogue, struct op_plan_options *options, GError **error);
 void event_choice_clear(struct event_choice *self);
 
 bool event_choice_uses_default_event(const struct settings *settings);

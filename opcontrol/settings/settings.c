@@ -106,7 +106,10 @@ static bool set_text(struct settings *self, const struct setting *setting, const
 		TEXT_OF(self, setting) = NULL;
 		return true;
 	}
-	value = setting->convert ? setting->convert(text, error) : g_strdup(text);
+	if (setting->load)
+		value = setting->load(self, text, error);
+	else
+		value = setting->convert ? setting->convert(text, error) : g_strdup(text);
 	if (!value)
 		return false;
 	if (before)

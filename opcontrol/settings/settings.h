@@ -45,6 +45,10 @@ struct settings {
 	unsigned int counters;
 	unsigned int engine; /* enum engine_choice */
 	unsigned int buffer_size, buffer_watershed, cpu_buffer_size;
+
+	/* These are never stored. */
+	const char *cpu_id; /* of the CPU to plan for, if that is not here */
+	bool counts_only;
 };
 
 enum setting_type {
@@ -77,6 +81,7 @@ struct setting {
 	bool or_zero; /* 0, for the default, is allowed below @min */
 	const char *implied;
 	char *(*convert)(const char *text, GError **error); /* checks text, and spells it to keep */
+	char *(*load)(const struct settings *, const char *path, GError **error); /* or reads it */
 	const char *reset;     /* the word that brings back the default */
 	const char *separator; /* of a list that each use adds to */
 };

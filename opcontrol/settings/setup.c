@@ -57,21 +57,24 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 	bool daemon = !target;
 	struct op_plan_options options = {
 		.counters = settings->counters,
+		.counts_only = settings->counts_only,
 		.system_wide = daemon ? !settings->cgroup : target_is_whole_cpus(target),
 	};
 	const char *overhead = daemon ? DAEMON_OVERHEAD : COMMAND_OVERHEAD;
 	const char *max_size = daemon ? DAEMON_MAX_SIZE : NO_MAX_SIZE;
+	g_autoptr(op_catalogue) catalogue = op_catalogue_for_cpu(settings->cpu_id, error);
 	struct op_event_list events;
 
-	if (!setup_check_buffers(settings, error) || !settings_check_vmlinux(settings, error) ||
-	    !event_choice_init(&self->asked, settings, &options, error))
+	if (!catalogue || !setup_check_buffers(settings, error) ||
+	    !settings_check_vmlinux(settings, error) ||
+	    !event_choice_init(&self->asked, settings, catalogue, &options, error))
 		return false;
 	events = self->asked.events;
 	self->default_fell_back =
 		event_choice_uses_default_event(settings) && events.at[0].kind != OP_EVENT_HARDWARE;
 	if (daemon)
 		op_event_list_relax(&events);
-	if (!op_plan_init(&self->plan, &events, &options, error))
+	if (!op_plan_init(&self->plan, catalogue, &events, &options, error))
 		return false;
 
 	self->daemon_target.kind = TARGET_SYSTEM;
@@ -91,7 +94,8 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 		.marking = marking_choose(settings->marks, daemon || target_is_cpus(target), !daemon),
 		.info = {
 			.metrics = self->asked.metrics,
-			.shows_metrics = settings->presets || settings->metrics,
+			.shows_metrics = self->asked.shows_metrics,
+			.formulas = self->asked.formulas,
 			.separate = settings->separate,
 			.image_filter = resolve_images(settings->images, self->asked.notes),
 		},

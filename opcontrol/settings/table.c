@@ -136,14 +136,15 @@ static bool add_events(struct op_event_list *events, op_catalogue *catalogue, co
 }
 
 /* As a comma list. Each is checked now, while an error can still name its line. */
-static char *events_in_file(const char *path, GError **error)
+static char *events_in_file(const struct settings *settings, const char *path, GError **error)
 {
 	g_auto(GStrv) lines = op_text_file_lines(path, "event", error);
-	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
+	g_autoptr(op_catalogue) catalogue =
+		lines ? op_catalogue_for_cpu(settings->cpu_id, error) : NULL;
 	g_autoptr(GString) list = g_string_new(NULL);
 	struct op_event_list events = { 0 };
 
-	if (!lines)
+	if (!catalogue)
 		return NULL;
 	for (unsigned int i = 0; lines[i]; i++) {
 		if (!add_events(&events, catalogue, lines[i], list, error)) {
@@ -165,13 +166,13 @@ const struct setting setting_table[] = {
 	{ "event", 'e', "SPEC", "measure NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32",
 	  "CHOSEN_EVENTS", FIELD(EVENTS, events), .separator = ",", .status = { 2, "Event" } },
 	{ "event-file", 0, "FILE", "measure the events that FILE lists", NULL,
-	  FIELD(EVENTS, events), .convert = events_in_file, .separator = "," },
-	{ "preset", 0, "NAME", "measure overview, cache, branch, tlb or os; or a file's events",
+	  FIELD(EVENTS, events), .load = events_in_file, .separator = "," },
+	{ "preset", 0, "NAME", "topdown, overview, cache, branch, tlb, os, or a file's events",
 	  "PRESETS", FIELD(TEXT, presets), .separator = ",", .reset = "none",
 	  .status = { 13, "Presets" } },
 	{ "pin", 0, "EVENT", "keep EVENT on a counter throughout", "PINNED_EVENTS",
 	  FIELD(TEXT, pins), .separator = ",", .reset = "none", .status = { 14, "Pinned" } },
-	{ "metric", 0, "NAME=EXPRESSION", "derive a figure from events, with + - * / ( )",
+	{ "metric", 0, "NAME[=EXPRESSION]", "a metric or group of the CPU's vendor, or your own",
 	  "METRICS", FIELD(TEXT, metrics), .separator = OP_METRIC_SEPARATOR, .reset = "none",
 	  .status = { 15, "Metrics" } },
 	{ "separate", 'p', "LIST", "report apart by library, kernel, thread or cpu; all, or none",

@@ -76,6 +76,8 @@ bool report_check_request(const struct report_request *request, GError **error)
 		  "-c takes none of -a, -w and -%, and -d only -w; leave them out" },
 		{ s->global_percent && symbols,
 		  "--symbols has no nested rows; leave out --global-percent" },
+		{ s->kind & REPORT_TOPDOWN && sorts,
+		  "--topdown has its own order; leave out -s and -r" },
 		{ arranges && only_marks,
 		  "-t, -s and -r arrange images and functions; choose phases with phase:NAME" },
 		{ arranges && s->kind & REPORT_TIMELINE,

@@ -5,6 +5,7 @@
 #include "opreport/compare/comparison.h"
 #include "opreport/compare/differential.h"
 #include "opreport/model/axis.h"
+#include "opreport/model/topdown.h"
 #include "opreport/model/warnings.h"
 
 /* About a screenful. */
@@ -65,6 +66,9 @@ static bool load(struct report *r, const struct report_request *request, op_bina
 		return false;
 	if (r->breakdown && !breakdown_finish(r->breakdown, r->table, query.demangling, error))
 		return op_profile_blame_damage(r->table->profile, error);
+	if (request->style.kind & REPORT_TOPDOWN &&
+	    !topdown_tree_of(&(struct op_topdown_tree){ 0 }, r->table, error))
+		return false;
 	find_locations(r, finder);
 	return !oprofile_layout || table_choose_axis(r->table, error);
 }

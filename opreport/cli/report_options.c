@@ -38,6 +38,8 @@ static const struct poptOption option_table[] = {
 	  "leave inlined functions out of stacks, which is faster", NULL },
 	{ "summary", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SUMMARY,
 	  "list each event's total and 95% interval", NULL },
+	{ "topdown", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_TOPDOWN,
+	  "say what holds each hot function and phase back", NULL },
 	{ "phases", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_PHASES,
 	  "list each marked activity's durations and events", NULL },
 	{ "marks", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_MARKS,

@@ -242,6 +242,7 @@ const struct format csv_format = {
 		     { REPORT_SYMBOLS, csv_write, NEEDS_SYMBOLS, 0 },
 		     { REPORT_SUMMARY, put_summary, 0, 0 },
 		     { REPORT_PHASES, csv_write_phases, NEEDS_PHASES, 0 },
+		     { REPORT_TOPDOWN, csv_write_topdown, NEEDS_TOPDOWN, 0 },
 		     { REPORT_MARKS, csv_write_marks, NEEDS_MARKS, 0 },
 		     { REPORT_TIMELINE, csv_write_timeline, NEEDS_TIMELINE, 0 },
 		     { REPORT_DIFF, csv_write_diff, NEEDS_SYMBOLS, 0 },

@@ -37,6 +37,9 @@ static json_t *from_column(const struct table_column *column)
 	json_object_set_new(object, "count", from_count(event->count));
 	json_object_set_new(object, "unit_mask", from_count(event->unit_mask));
 	json_object_set_new(object, "mode", json_string(name_of_mode(event)));
+	json_object_set_new(object, "precise", json_boolean(event->precise));
+	if (event->unit)
+		json_object_set_new(object, "unit", from_text(event->unit));
 	json_object_set_new(object, "set", json_integer(column->set));
 	json_object_set_new(object, "share", json_real(column->total->share));
 	json_object_update_new(object, from_total(column->total));
@@ -52,6 +55,8 @@ static json_t *from_metric(const table *t, const struct table_row *row, const op
 		g_autoptr(GPtrArray) warnings = warnings_of_metric(t, metric);
 
 		json_object_set_new(object, "exact", json_boolean(value.exact));
+		if (metric->formula.unit)
+			json_object_set_new(object, "unit", from_text(metric->formula.unit));
 		json_object_set_new(object, "expression", json_string(metric->expression));
 		json_object_set_new(object, "warnings", from_texts(warnings));
 	}
@@ -323,6 +328,8 @@ static void json_write(FILE *out, const struct report *report)
 		put_phases(out, t);
 	if (style->kind & REPORT_MARKS)
 		json_put_marks(out, t, style->legend);
+	if (style->kind & REPORT_TOPDOWN)
+		json_put_topdown(out, report);
 	if (style->kind & REPORT_TIMELINE)
 		json_put_timeline(out, t);
 	fputs("}\n", out);
@@ -337,6 +344,7 @@ const struct format json_format = {
 		     { REPORT_PHASES, json_write, NEEDS_PHASES, HOLDS_WARNINGS },
 		     { REPORT_PHASES | REPORT_SYMBOLS, json_write, NEEDS_PHASES | NEEDS_SYMBOLS,
 		       HOLDS_WARNINGS },
+		     { REPORT_TOPDOWN, json_write, NEEDS_TOPDOWN, HOLDS_WARNINGS },
 		     { REPORT_MARKS, json_write, NEEDS_MARKS, HOLDS_WARNINGS },
 		     { REPORT_TIMELINE, json_write, NEEDS_TIMELINE, HOLDS_WARNINGS },
 		     { REPORT_DIFF, json_write_diff, NEEDS_SYMBOLS, HOLDS_WARNINGS },

@@ -2,7 +2,7 @@
 /* The pieces of every format that is JSON. */
 #pragma once
 
-#include "opreport/model/table.h"
+#include "opreport/model/topdown.h"
 
 #include <jansson.h>
 #include <stdio.h>
@@ -19,6 +19,8 @@ json_t *from_events(const struct op_figure *figure, double events);
 json_t *from_figure(const struct op_figure *figure);
 json_t *from_figures(const table *t, const struct op_figure *figures);
 json_t *from_metric_value(const op_metric *metric, struct op_metric_value value);
+json_t *from_topdown(const table *t, const struct op_topdown_tree *tree,
+		     const struct subject *subject);
 
 /* These take over @value. A member is never its object's first. */
 void put_value(FILE *out, json_t *value);

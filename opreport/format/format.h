@@ -26,6 +26,7 @@ enum report_kind {
 	REPORT_MARKS = 1 << 3,
 	REPORT_DIFF = 1 << 4,
 	REPORT_TIMELINE = 1 << 5,
+	REPORT_TOPDOWN = 1 << 6,
 };
 
 #define DEFAULT_MAX_SERIES 2000
@@ -81,7 +82,7 @@ enum format_option {
 	TAKES_MAX_SERIES = 1 << 3,
 };
 
-#define MAX_WRITERS 12
+#define MAX_WRITERS 16
 #define TAKES_TABLE_OPTIONS (TAKES_ORDER | TAKES_DETAIL | TAKES_METRICS)
 
 struct format {

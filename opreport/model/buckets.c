@@ -6,6 +6,7 @@ static void bucket_free(void *data)
 	struct bucket *bucket = data;
 
 	g_clear_pointer(&bucket->parts, g_hash_table_unref);
+	g_clear_pointer(&bucket->trails, g_array_unref);
 	tallies_clear(&bucket->tallies);
 	g_free(bucket);
 }
@@ -62,6 +63,7 @@ static void copy_bucket(struct bucket *to, const struct bucket *from)
 	void *part, *bucket;
 
 	to->tallies = tallies_copy(&from->tallies);
+	to->trails = from->trails ? g_array_copy(from->trails) : NULL;
 	if (!from->parts)
 		return;
 	g_hash_table_iter_init(&iter, from->parts);
@@ -87,11 +89,23 @@ static void start_filing_by_application(struct buckets *buckets)
 	buckets->by_application = true;
 }
 
+static void add_to_trail(struct bucket *bucket, const struct op_hit *hit)
+{
+	if (!bucket->trails)
+		bucket->trails = g_array_new(false, true, sizeof(struct op_trail));
+	if (hit->column >= bucket->trails->len)
+		g_array_set_size(bucket->trails, hit->column + 1);
+	op_trail_add_sample(&g_array_index(bucket->trails, struct op_trail, hit->column),
+			    &hit->weight);
+}
+
 static void add_hit(struct buckets *buckets, const struct bucket_key *key, const struct op_hit *hit)
 {
 	struct bucket *bucket = bucket_for(buckets, key);
 
 	tallies_add(&bucket->tallies, hit);
+	if (hit->weight.is_scaled)
+		add_to_trail(bucket, hit);
 	if (hit->part)
 		tallies_add(&part_of(bucket, hit->part)->tallies, hit);
 }

@@ -15,6 +15,7 @@ struct bucket_key {
 struct bucket {
 	struct bucket_key key;
 	struct tallies tallies;
+	GArray *trails;	   /* of struct op_trail, by column; NULL until a sample is scaled */
 	GHashTable *parts; /* buckets without keys, by struct op_part; or NULL */
 };
 

@@ -5,6 +5,7 @@
 #include "opreport/model/buckets.h"
 #include "opreport/model/stack_audit.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define CHART_BINS 400
@@ -66,6 +67,10 @@ static void add_row(table *t, const struct bucket *bucket, enum demangling deman
 	row->function = key->function;
 	row->image = op_printable(row->binary->path);
 	row->figures = table_figures(t, &bucket->tallies, NULL);
+	for (guint i = 0; bucket->trails && i < bucket->trails->len; i++)
+		row->figures[i].shape = op_tally_shape(
+			&bucket->tallies.at[i], &g_array_index(bucket->trails, struct op_trail, i),
+			t->columns[i].total);
 	if (key->function)
 		row->symbol = name_of_function(key->function, demangling);
 	if (key->application && key->binary) {
@@ -157,6 +162,18 @@ static void add_recorded(table *t, struct op_metric_events events)
 	}
 }
 
+static void add_listed_formulas(table *t, struct op_metric_events events)
+{
+	for (unsigned int i = 0; i < t->formulas->len; i++) {
+		const op_metric *metric = t->formulas->pdata[i];
+
+		if (metric->formula.is_listed && !op_metric_missing_event(metric) &&
+		    !op_metrics_find(t->metrics, metric->name))
+			g_ptr_array_add(t->metrics,
+					op_metric_from_formula(&metric->formula, events, NULL));
+	}
+}
+
 static bool mixes_runs(const table *t, const op_metric *metric)
 {
 	const struct op_column *columns = t->profile->columns;
@@ -187,14 +204,17 @@ static void weed_mixed_runs(table *t)
 static bool add_metrics(table *t, const char *definitions, GError **error)
 {
 	g_autofree struct op_event *all = g_new(struct op_event, t->nr_columns);
-	struct op_metric_events events = { all, t->nr_columns };
+	struct op_metric_events events = { all, t->nr_columns, .lacks_kernel = true };
 
 	for (unsigned int i = 0; i < t->nr_columns; i++)
 		all[i] = *t->columns[i].event;
+	events.formulas = t->formulas =
+		op_metrics_of_formulas(&t->profile->info.formulas, events, t->profile->warnings);
 	if (!op_metrics_add(t->metrics, definitions, events, error))
 		return false;
 	add_recorded(t, events);
-	op_metrics_add_built_in(t->metrics, events);
+	add_listed_formulas(t, events);
+	op_metrics_add_built_in(t->metrics, events, t->profile->info.cpu_model ?: "");
 	weed_mixed_runs(t);
 	return true;
 }
@@ -292,8 +312,7 @@ static bool fill_table(table *t, const struct table_query *query, struct buckets
 	t->has_dependent_images = buckets->has_dependent_images;
 	t->selects_phases = op_profile_spec_needs_phases(query->selection);
 	mark_log_sort(&t->log);
-	/* A timeline shows phases if there are any, but is not about them. */
-	if (!(query->needs & NEEDS_TIMELINE))
+	if (!(query->needs & (NEEDS_TIMELINE | MAY_LACK_PHASES)))
 		warn_if_unmarked(t, &visitor);
 	if (t->stacks)
 		stack_audit_warn(&sinks.audit, t->profile);
@@ -329,6 +348,7 @@ void table_free(table *t)
 	mark_log_clear(&t->log);
 	g_clear_pointer(&t->stacks, stack_tree_free);
 	g_ptr_array_unref(t->metrics);
+	g_clear_pointer(&t->formulas, g_ptr_array_unref);
 	g_ptr_array_unref(t->rows);
 	g_ptr_array_unref(t->applications);
 	g_ptr_array_unref(t->symbols);
@@ -369,9 +389,10 @@ double table_percent(const table *t, const struct table_row *row, unsigned int c
 	return column_percent(&t->columns[column], row->figures[column].estimate);
 }
 
-/* @figures has one for each column, or is NULL for the totals. */
+/* @figures has one for each column, or is NULL for the totals. Those from samples took no time. */
 static struct op_metric_value evaluate(const table *t, const op_metric *metric,
-				       const struct op_figure *figures, bool from_samples)
+				       const struct op_figure *figures, bool from_samples,
+				       uint64_t ns)
 {
 	struct op_figure operands[OP_MAX_EVENTS];
 
@@ -379,26 +400,26 @@ static struct op_metric_value evaluate(const table *t, const op_metric *metric,
 		const struct table_column *column = &t->columns[metric->operands[i]];
 
 		operands[i] = figures ? figures[metric->operands[i]] : column->total->figure;
-		if (from_samples && column_is_only_counted(column))
+		if (from_samples && (column_is_only_counted(column) || metric->is_of_totals))
 			operands[i].measured = false;
 	}
-	return op_metric_evaluate(metric, operands);
+	return op_metric_evaluate(metric, operands, from_samples ? NAN : (double)ns / OP_NS_PER_S);
 }
 
 struct op_metric_value table_metric(const table *t, const struct table_row *row,
 				    const op_metric *metric)
 {
 	if (!row)
-		return evaluate(t, metric, NULL, t->profile->from_samples);
+		return evaluate(t, metric, NULL, t->profile->from_samples, t->profile->elapsed_ns);
 	/* What went unattributed of one event has nothing to do with what did of another. */
 	if (row == t->unattributed)
 		return (struct op_metric_value){ .known = false };
-	return evaluate(t, metric, row->figures, true);
+	return evaluate(t, metric, row->figures, true, 0);
 }
 
 struct op_metric_value bin_metric(const table *t, const struct op_bin *bin, const op_metric *metric)
 {
-	return evaluate(t, metric, bin->figures, t->profile->from_samples);
+	return evaluate(t, metric, bin->figures, t->profile->from_samples, bin->recorded_ns);
 }
 
 GPtrArray *warnings_of_metric(const table *t, const op_metric *metric)

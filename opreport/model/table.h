@@ -26,7 +26,9 @@ enum table_needs {
 	NEEDS_MARKS = 1 << 3,
 	NEEDS_ACTIVITIES = 1 << 4, /* with their phases and the programs of processes */
 	NEEDS_TIMELINE = 1 << 5,
-	NEEDS_LINES = 1 << 6, /* in the tree, which then has a node for each line */
+	NEEDS_LINES = 1 << 6,	  /* in the tree, which then has a node for each line */
+	MAY_LACK_PHASES = 1 << 7, /* as with a timeline: they are shown if there are any */
+	NEEDS_TOPDOWN = NEEDS_SYMBOLS | NEEDS_PHASES | MAY_LACK_PHASES,
 };
 
 /* What to put in a table. */
@@ -84,6 +86,7 @@ typedef struct table {
 	stack_tree *stacks;	      /* NULL unless the query asked for them */
 	struct table_row *unattributed;
 	GPtrArray *metrics;	   /* of op_metric, whose operands are columns */
+	GPtrArray *formulas;	   /* likewise: the vendor's that were recorded */
 	struct mark_log log;	   /* empty unless the query needs marks or activities */
 	bool has_dependent_images; /* some sample fell outside its task's executable */
 	bool selects_phases;	   /* it has only what fell within some */

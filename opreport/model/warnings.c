@@ -133,9 +133,15 @@ const char *note_on_missing_metrics(const table *t)
 	return "No built-in metric fits these events; define one with --metric.";
 }
 
+static bool column_is_precise(const struct table_column *column, const char *unused)
+{
+	return column->event->precise;
+}
+
 GPtrArray *notes_on_coverage(const table *t)
 {
 	static const char *const modes[] = { "user", "kernel" };
+	g_autofree char *precise = list_columns(t, column_is_precise, NULL);
 	GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
 
 	if (t->profile->window)
@@ -145,6 +151,14 @@ GPtrArray *notes_on_coverage(const table *t)
 
 		if (events)
 			op_warn(notes, "Only %s mode was counted for %s", modes[i], events);
+	}
+	if (precise)
+		op_warn(notes, "Precise samples, without skid, for %s", precise);
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		g_autofree char *unit = op_printable(t->columns[i].event->unit ?: "");
+
+		if (*unit)
+			op_warn(notes, "The unit of %s is %s", t->columns[i].name, unit);
 	}
 	return notes;
 }

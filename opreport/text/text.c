@@ -321,6 +321,7 @@ const struct format text_format = {
 		     { REPORT_SYMBOLS, text_write, NEEDS_SYMBOLS, NAMES_WINDOW | OPROFILE_LAYOUT },
 		     { REPORT_SUMMARY, summary_write, 0, NAMES_WINDOW | HOLDS_WARNINGS },
 		     { REPORT_PHASES, text_write_phases, NEEDS_PHASES, NAMES_WINDOW },
+		     { REPORT_TOPDOWN, text_write_topdown, NEEDS_TOPDOWN, NAMES_WINDOW },
 		     { REPORT_MARKS, text_write_marks, NEEDS_MARKS, 0 },
 		     { REPORT_TIMELINE, text_write_timeline, NEEDS_TIMELINE, NAMES_WINDOW },
 		     { REPORT_DIFF, text_write_diff, NEEDS_SYMBOLS, 0 },

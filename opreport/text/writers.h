@@ -4,7 +4,8 @@
 
 #include "opreport/format/format.h"
 
-report_writer text_write_phases, text_write_marks, text_write_timeline, text_write_diff;
+report_writer text_write_phases, text_write_marks, text_write_timeline, text_write_diff,
+	text_write_topdown;
 
 /*
  * What stands above the headings. @width is the terminal's, for blocks. It must be 0 for OProfile's

@@ -31,7 +31,7 @@ static void evaluate(const op_metric *metric)
 	for (unsigned int i = 0; i < metric->nr_operands; i++)
 		operands[i] = figures[metric->operands[i]];
 
-	struct op_metric_value value = op_metric_evaluate(metric, operands);
+	struct op_metric_value value = op_metric_evaluate(metric, operands, 1);
 
 	g_assert(!value.known || isfinite(value.estimate));
 	g_assert(!value.known || (value.low <= value.estimate && value.estimate <= value.high));
@@ -41,7 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *definitions = g_strndup((const char *)data, size);
 	g_autoptr(GPtrArray) metrics = op_metrics_new();
-	struct op_metric_events list = { events, G_N_ELEMENTS(events) };
+	struct op_metric_events list = { .at = events, .length = G_N_ELEMENTS(events) };
 	GError *error = NULL;
 
 	fuzz_outcome(op_metrics_add(metrics, definitions, list, &error), &error);

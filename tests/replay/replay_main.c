@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* replay: records a trace with known truth as a session, through a pretend PMU. */
+#include "libop/events/cpu_id.h"
 #include "libop/events/slots.h"
 #include "libop/store/session.h"
 #include "opcontrol/record/run_info.h"
+#include "opcontrol/settings/setup.h"
 #include "tests/replay/player.h"
 #include "tests/replay/trace_binary.h"
 
@@ -14,7 +16,7 @@
 #define USAGE "replay TRACE.tsv [--counters=N] [--mux-interval=MS] [--seed=S] [--session-dir=DIR]"
 
 struct options {
-	char *trace, *dir, *pace;
+	char *trace, *dir, *pace, *cpu_id, *preset;
 	struct player_costs costs;
 	int counters, samples, shuffle;
 	long long seed;
@@ -41,6 +43,10 @@ static bool parse_options(struct options *options, int argc, const char **argv, 
 		  "about what a sample costs (0)", "NS" },
 		{ "pace", 0, POPT_ARG_STRING, &options->pace, 0,
 		  "count this event all the time, as a pace", "EVENT" },
+		{ "cpu-id", 0, POPT_ARG_STRING, &options->cpu_id, 0,
+		  "plan for the counters of this CPU", "ID" },
+		{ "preset", 0, POPT_ARG_STRING, &options->preset, 0,
+		  "and take from the trace the events of this preset (topdown)", "NAME" },
 		POPT_AUTOHELP POPT_TABLEEND
 	};
 	poptContext context = poptGetContext(NULL, argc, argv, table, 0);
@@ -96,14 +102,24 @@ static bool make_plan(struct op_plan *plan, const trace *source, const struct op
 	return true;
 }
 
+/* As opcontrol would plan there, with the tables' own periods. */
+static bool plan_for_cpu(struct setup *planned, trace *source, const struct options *options,
+			 GError **error)
+{
+	const struct settings settings = { .presets = options->preset ?: "topdown",
+					   .cpu_id = op_cpu_id_parse(options->cpu_id, error) };
+
+	return settings.cpu_id && setup_init(planned, &settings, &(struct target){ 0 }, error) &&
+	       trace_choose_events(source, &planned->plan.events, error);
+}
+
 static bool play_into_run(const trace *source, const struct engine_job *job,
-			  const struct options *options, const char *binary, int session_fd,
-			  GError **error)
+			  struct op_run_info info, const struct options *options,
+			  const char *binary, int session_fd, GError **error)
 {
 	g_autoptr(collector) sink = collector_new(error);
 	struct op_record mapped = { .type = OP_RECORD_MAPPING };
 	struct op_record started = { .type = OP_RECORD_TASK };
-	struct op_run_info info = { .command = options->trace };
 
 	if (!sink || !trace_binary_write(source, binary, &mapped.mapping, error))
 		return false;
@@ -112,7 +128,9 @@ static bool play_into_run(const trace *source, const struct engine_job *job,
 					       .tid = PLAYER_PID };
 	mapped.mapping.pid = mapped.mapping.tid = PLAYER_PID;
 	started.time = mapped.time = op_now();
+	info.command = options->trace;
 	run_info_complete(&info, job, "replay", mapped.time);
+	info.cpu_model = options->cpu_id ?: "Pretend CPU";
 	return collector_begin_run(sink, session_fd, &info, error) &&
 	       collector_add(sink, &started, error) && collector_add(sink, &mapped, error) &&
 	       player_play(source, job, &options->costs, options->seed, info.start, sink, error) &&
@@ -120,20 +138,20 @@ static bool play_into_run(const trace *source, const struct engine_job *job,
 }
 
 static bool record_in(const struct op_session_dir *dir, const trace *source,
-		      const struct op_plan *plan, const struct options *options, GError **error)
+		      const struct setup *planned, const struct options *options, GError **error)
 {
 	g_autofree char *top = g_canonicalize_filename(dir->path, NULL);
 	g_autofree char *binary = g_build_filename(top, "replayed", NULL);
 	const struct engine_job job = {
-		.plan = plan,
+		.plan = &planned->plan,
 		.target = &(struct target){ 0 },
 		.interval_ns = (uint64_t)(options->interval_ms * OP_NS_PER_MS),
 	};
 	op_autoclose int session_fd = op_session_retire(dir, error)
 					      ? op_session_create(dir, OP_CURRENT_SESSION, error)
 					      : -1;
-	bool ok =
-		session_fd >= 0 && play_into_run(source, &job, options, binary, session_fd, error);
+	bool ok = session_fd >= 0 && play_into_run(source, &job, planned->recording.info, options,
+						   binary, session_fd, error);
 
 	unlink(binary);
 	return ok;
@@ -155,19 +173,21 @@ static bool replay(struct options *options, GError **error)
 {
 	g_autoptr(trace) source = trace_read(options->trace, error);
 	struct op_session_dir dir = { 0 };
-	struct op_plan plan = { 0 };
+	g_auto(setup) planned = { 0 };
 
 	if (source && options->shuffle)
 		trace_shuffle_events(source, options->seed);
 
-	bool ok = source && find_pace(source, options, error) &&
-		  make_plan(&plan, source, options, error) &&
+	bool ok = source &&
+		  (options->cpu_id ? plan_for_cpu(&planned, source, options, error)
+				   : make_plan(&planned.plan, source, options, error)) &&
+		  find_pace(source, options, error) &&
 		  op_session_dir_create(&dir, options->dir ?: OP_COMMAND_DIR, OP_READERS_OWNER,
 					error) &&
-		  record_in(&dir, source, &plan, options, error);
+		  record_in(&dir, source, &planned, options, error);
 
 	op_session_dir_close(&dir);
-	op_plan_clear(&plan);
+	op_plan_clear(&planned.plan);
 	return ok;
 }
 
@@ -180,6 +200,8 @@ int main(int argc, const char **argv)
 	g_free(options.trace);
 	free(options.dir);
 	free(options.pace);
+	free(options.cpu_id);
+	free(options.preset);
 	if (ok)
 		return EXIT_SUCCESS;
 

@@ -189,21 +189,37 @@ static void swap(uint64_t *values, size_t i, size_t j)
 	values[j] = value;
 }
 
+static void swap_events(trace *self, unsigned int i, unsigned int j)
+{
+	void *name = self->events->pdata[i];
+
+	self->events->pdata[i] = self->events->pdata[j];
+	self->events->pdata[j] = name;
+	swap(self->totals, i, j);
+	for (size_t row = 0; row < self->row_counts->len; row += self->events->len)
+		swap((uint64_t *)self->row_counts->data, row + i, row + j);
+}
+
 void trace_shuffle_events(trace *self, uint32_t seed)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	unsigned int nr_events = self->events->len;
 
-	for (unsigned int i = 1; i < nr_events; i++) {
-		unsigned int j = g_rand_int_range(random, 0, (int)i + 1);
-		void *name = self->events->pdata[i];
+	for (unsigned int i = 1; i < self->events->len; i++)
+		swap_events(self, i, g_rand_int_range(random, 0, (int)i + 1));
+}
 
-		self->events->pdata[i] = self->events->pdata[j];
-		self->events->pdata[j] = name;
-		swap(self->totals, i, j);
-		for (size_t row = 0; row < self->row_counts->len; row += nr_events)
-			swap((uint64_t *)self->row_counts->data, row + i, row + j);
+bool trace_choose_events(trace *self, const struct op_event_list *events, GError **error)
+{
+	for (unsigned int i = 0; i < events->length; i++) {
+		guint found;
+
+		if (!g_ptr_array_find_with_equal_func(self->events, events->at[i].name, g_str_equal,
+						      &found))
+			return op_fail(error, OP_ERROR_INPUT, "the trace has no %s; add a column",
+				       events->at[i].name);
+		swap_events(self, i, found);
 	}
+	return true;
 }
 
 void trace_free(trace *self)

@@ -24,6 +24,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(trace, trace_free)
 
 void trace_shuffle_events(trace *self, uint32_t seed);
 
+/* Puts those of @events first, in their order. */
+bool trace_choose_events(trace *self, const struct op_event_list *events, GError **error);
+
 static inline uint64_t trace_count(const trace *self, unsigned int row, unsigned int event)
 {
 	return g_array_index(self->row_counts, uint64_t, (size_t)row * self->events->len + event);

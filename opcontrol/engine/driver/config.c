@@ -191,6 +191,7 @@ static bool write_event(const struct op_plan *plan, unsigned int index, GError *
 	       write_file(directory, "set", set, error) &&
 	       write_file(directory, "extra_sets", turns & ~OP_BIT(set), error) &&
 	       write_file(directory, "count", period_of(event), error) &&
+	       write_file(directory, "precise", event->precise, error) &&
 	       write_file(directory, "auto_count", event->automatic_count, error);
 }
 

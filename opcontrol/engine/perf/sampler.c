@@ -204,6 +204,20 @@ static void read_chain(const uint64_t *chain, uint64_t length, struct op_raw_sam
 	}
 }
 
+/* A chain begins where the interrupt came, which may be in the kernel that was entered since. */
+static void begin_at(struct op_raw_sample *sample, uint64_t address, bool in_kernel)
+{
+	if (!in_kernel) {
+		sample->frames += sample->kernel_depth;
+		sample->depth -= sample->kernel_depth;
+	}
+	if (in_kernel && !sample->kernel_depth)
+		sample->depth = 0;
+	sample->kernel_depth = in_kernel ? MAX(sample->kernel_depth, 1) : 0;
+	sample->depth = MAX(sample->depth, 1);
+	sample->frames[0] = address;
+}
+
 /* @chain begins with its length, or is NULL. */
 static void read_frames(const struct sample_record *record, const uint64_t *chain, bool has_copy,
 			struct op_raw_sample *sample)
@@ -215,11 +229,9 @@ static void read_frames(const struct sample_record *record, const uint64_t *chai
 		read_chain(chain + 1, chain[0], sample);
 	if (ours && chain && has_copy)
 		stack_copy_read(chain + 1 + chain[0], &sample->user);
-	if (sample->depth)
-		return;
 	/* A guest's address means nothing here. */
-	sample->frames[sample->depth++] = ours ? record->address : 0;
-	sample->kernel_depth = mode == PERF_RECORD_MISC_KERNEL;
+	if (!sample->depth || record->header.misc & PERF_RECORD_MISC_EXACT_IP)
+		begin_at(sample, ours ? record->address : 0, mode == PERF_RECORD_MISC_KERNEL);
 }
 
 static unsigned int event_of(const struct perf_sampler *sampler, const struct sample_source *source,
@@ -244,7 +256,7 @@ static GPtrArray *destination(struct perf_sampler *sampler, unsigned int event)
 static void read_sample(struct perf_sampler *sampler, const struct sample_record *record)
 {
 	const struct sample_source *source = g_hash_table_lookup(sampler->sources, &record->id);
-	uint64_t frames[OP_MAX_STACK_DEPTH];
+	uint64_t frames[OP_MAX_STACK_DEPTH + 1];
 
 	if (!source ||
 	    (sampler->screened && !sieve_holds(&sampler->sieve, record->tid, record->time)))

@@ -162,11 +162,24 @@ static bool needs_shield(const struct perf_site *site, uint32_t events)
 	return false;
 }
 
-static bool open_shield(struct perf_site *site, struct perf_group *group, bool on_at_exec,
-			GError **error)
+/* Whether @events need a leader that is none of them. */
+static bool find_leader(const struct perf_site *site, uint32_t events, struct perf_event_attr *attr)
 {
-	struct perf_event_attr attr = op_perf_dummy_attr();
+	op_for_each_bit(index, events) {
+		const struct op_event *event = &site->job->plan->events.at[index];
+		struct op_event leader = op_perf_leader_of(event), local;
 
+		op_perf_attr_init(attr, &leader);
+		if (event->leader_config && op_event_on_cpu(event, site->rings->cpu, &local))
+			return true;
+	}
+	*attr = op_perf_dummy_attr();
+	return needs_shield(site, events);
+}
+
+static bool open_leader(struct perf_site *site, struct perf_group *group,
+			struct perf_event_attr attr, bool on_at_exec, GError **error)
+{
 	set_common_fields(site, &attr);
 	attr.enable_on_exec = on_at_exec;
 
@@ -306,11 +319,12 @@ static bool open_group(struct perf_site *site, struct perf_group *group, uint32_
 	uint32_t hardware = op_events_of_kind(list, OP_EVENT_HARDWARE);
 	uint32_t others = ~hardware & ~op_events_of_kind(list, OP_EVENT_WATCH);
 	bool on_at_exec = first && starts_at_exec(site);
+	struct perf_event_attr leader;
 
 	if (!open_events(site, group, events & hardware, on_at_exec, error))
 		return false;
-	if (!group->length && needs_shield(site, events & others) &&
-	    !open_shield(site, group, on_at_exec, error))
+	if (!group->length && find_leader(site, events & others, &leader) &&
+	    !open_leader(site, group, leader, on_at_exec, error))
 		return false;
 	return open_teller(site, group, error) &&
 	       open_events(site, group, events & others, on_at_exec, error);

@@ -190,8 +190,10 @@ static void plan_faults(struct op_plan *plan, unsigned int counters)
 	op_event_set_variant(add_hybrid(&events, OP_EVENT_SOFTWARE, PERF_COUNT_SW_DUMMY, BOTH),
 			     LITTLE, &events.at[0]);
 	sched_getaffinity(0, sizeof(before), &before);
-	assert_ok(op_plan_init(plan, &events, &(struct op_plan_options){ .counters = counters },
-			       &error),
+	g_autoptr(op_catalogue) here = op_catalogue_new("");
+
+	assert_ok(op_plan_init(plan, here, &events,
+			       &(struct op_plan_options){ .counters = counters }, &error),
 		  error);
 	sched_getaffinity(0, sizeof(after), &after);
 	ck_assert(CPU_EQUAL(&before, &after));

@@ -2,7 +2,7 @@
 /* Event specs against fake Intel, AMD and Arm machines. Codes are from the vendors' manuals. */
 #include "libop/events/spec.h"
 #include "libop/model/core_types.h"
-#include "opcontrol/cli/listing.h"
+#include "opcontrol/cli/event_listing.h"
 #include "tests/support/unit.h"
 
 #include <errno.h>

@@ -373,8 +373,8 @@ START_TEST(first_samples_of_like_tasks_are_doubted_together)
 	struct op_tally tally = { 0 };
 
 	for (unsigned int i = 0; i < 1000; i++)
-		op_tally_add(&tally,
-			     &(struct op_weight){ PERIOD, PERIOD * (PERIOD - 1), true, 1 + i });
+		op_tally_add(&tally, &(struct op_weight){ PERIOD, PERIOD * (PERIOD - 1), false,
+							  true, 1 + i });
 	op_total_compute(&total, &(struct op_event){ .count = PERIOD }, &scaled, &tally);
 
 	double low = op_tally_figure(&tally, &total).low / tally.sum;
