@@ -13,7 +13,8 @@ pytest_plugins = ["sanitizers"]
 
 NOBODY = 65534
 CLI = ROOT / "tests" / "cli"
-ONLY_REPORT = {"test_damage", "test_diff", "test_limits", "test_phases", "test_time"}
+ONLY_REPORT = {"test_damage", "test_diff", "test_limits", "test_phases", "test_time",
+               "test_topdown"}
 
 
 @pytest.fixture

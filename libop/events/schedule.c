@@ -36,6 +36,17 @@ static bool check_pins(const struct scheduler *self, GError **error)
 	return true;
 }
 
+/* Of @wanted, the first events that fit together. */
+static uint32_t fitting_part(const struct scheduler *self, uint32_t wanted)
+{
+	uint32_t part = 0;
+
+	op_for_each_bit(event, wanted)
+		if (fits(self, self->pinned | part | OP_BIT(event)))
+			part |= OP_BIT(event);
+	return part;
+}
+
 /* Each unit brings an event that no earlier one has, so there are at most 32. */
 static bool find_units(struct scheduler *self, const struct op_plan_options *options)
 {
@@ -50,6 +61,16 @@ static bool find_units(struct scheduler *self, const struct op_plan_options *opt
 		self->units[self->nr_units++] = unit;
 		placed |= unit;
 		regrouped = true;
+	}
+	/* Of companions that are too many, those without a place can still keep together. */
+	for (unsigned int i = 0; i < options->nr_companions; i++) {
+		uint32_t unit =
+			fitting_part(self, options->companions[i] & self->pool->members & ~placed);
+
+		if (!(unit & (unit - 1)) || !regrouped)
+			continue;
+		self->units[self->nr_units++] = unit;
+		placed |= unit;
 	}
 	op_for_each_bit(event, self->pool->members & ~placed)
 		self->units[self->nr_units++] = OP_BIT(event);

@@ -220,6 +220,9 @@ static bool take_members(const struct op_formula_choice *choice, const char *nam
 	for (unsigned int i = 0; i < members->len; i++) {
 		const struct op_table_metric *metric = members->pdata[i];
 
+		if (g_str_equal(metric->formula.topic, "smt") && is_topdown &&
+		    !op_catalogue_constant(choice->catalogue, "SMT_on"))
+			continue;
 		if (take(choice, metric, !is_topdown, cause ? NULL : &cause))
 			continue;
 		if (is_topdown && metric->level == 1)

@@ -16,7 +16,7 @@
 #define USAGE "replay TRACE.tsv [--counters=N] [--mux-interval=MS] [--seed=S] [--session-dir=DIR]"
 
 struct options {
-	char *trace, *dir, *pace, *cpu_id, *preset;
+	char *trace, *dir, *pace, *cpu_id, *cpu_model, *preset;
 	struct player_costs costs;
 	int counters, samples, shuffle;
 	long long seed;
@@ -47,6 +47,8 @@ static bool parse_options(struct options *options, int argc, const char **argv, 
 		  "plan for the counters of this CPU", "ID" },
 		{ "preset", 0, POPT_ARG_STRING, &options->preset, 0,
 		  "and take from the trace the events of this preset (topdown)", "NAME" },
+		{ "cpu-model", 0, POPT_ARG_STRING, &options->cpu_model, 0, "what to call the CPU",
+		  "NAME" },
 		POPT_AUTOHELP POPT_TABLEEND
 	};
 	poptContext context = poptGetContext(NULL, argc, argv, table, 0);
@@ -130,7 +132,7 @@ static bool play_into_run(const trace *source, const struct engine_job *job,
 	started.time = mapped.time = op_now();
 	info.command = options->trace;
 	run_info_complete(&info, job, "replay", mapped.time);
-	info.cpu_model = options->cpu_id ?: "Pretend CPU";
+	info.cpu_model = options->cpu_model ?: options->cpu_id ?: "Pretend CPU";
 	return collector_begin_run(sink, session_fd, &info, error) &&
 	       collector_add(sink, &started, error) && collector_add(sink, &mapped, error) &&
 	       player_play(source, job, &options->costs, options->seed, info.start, sink, error) &&
@@ -201,6 +203,7 @@ int main(int argc, const char **argv)
 	free(options.dir);
 	free(options.pace);
 	free(options.cpu_id);
+	free(options.cpu_model);
 	free(options.preset);
 	if (ok)
 		return EXIT_SUCCESS;

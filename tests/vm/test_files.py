@@ -12,7 +12,8 @@ DEFAULTS = {
     "cpu_buffer_size": 8192, "enable": 0, "pointer_size": 8, "time_slice": 1,
     "auto_time_slice": 1, "budget": 50000, "max_sample_rate": 0, "user_stack_size": 0}
 MACHINES = [{"counters": 0, "cpu_type": "timer"}, {"counters": 6, "cpu_type": "arm/armv8"}]
-EVENT_SETTINGS = ("enabled event count precise unit_mask extra kernel user type config config1 config2 set "
+EVENT_SETTINGS = ("enabled event count precise unit_mask extra kernel user type config config1 "
+                  "config2 set "
                   "extra_sets auto_count")
 EVENT_TOTALS = "counted time_running time_total"
 STATS = ("multiplex_counter event_lost_overflow sample_lost_no_mm sample_lost_no_mapping "

@@ -112,3 +112,8 @@ def test_throttled_counter_is_scaled(guest):
     # This guest takes one cycle for each nanosecond. The driver has to infer when a throttle
     # ended, to a fraction of one period in the four that it lets through.
     assert_files_estimate(8, cycles, [cycles[0].total])
+
+
+def test_the_self_test_passes_with_instructions(guest):
+    said = guest.text("self_test")
+    assert "ok      instructions, rotated" in said and "Hardware events: can be trusted" in said

@@ -34,7 +34,7 @@ def test_the_default_event_has_five_fields_and_is_accepted(sh):
 
 
 @pytest.mark.parametrize("argv, cause", [
-    ("-X", "--xml"), ("-c i386/core_2", "--cpu-type"), ("page-fault", "page-faults"),
+    ("-X", "--xml"), ("-c i386/core_2", "--cpu-type"), ("page-fualts", "page-faults"),
     ("-e", "nothing"), ("-u", "name one"), ("-e cpu-clock:1", "bad count"),
     ("-d -r", "two questions"), ("-e --callgraph=deep cpu-clock", "deep"),
     ("-e " + "cpu-clock " * 33, "33rd"),

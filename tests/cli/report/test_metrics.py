@@ -55,6 +55,8 @@ def test_events_of_different_runs(sh):
 
 
 @pytest.mark.parametrize("expression, value", [
+    ("min(cache, 7) + MAX(cache, 7)", 2007), ("d_ratio(1, cache - cache)", 0),
+    ("1 if cache > 5 & cache < 5 else 2 if cache | 0 ^ 1 else 1/0", 2),
     ("1 + 2*3 - 4/8 - 1", 5.5), ("-(1-3) * -2", -4), ("1e3*.5", 500), ("8/4/2", 1),
     ("cache-misses", 4000), ("cache-misses-cache", 2000), ("cache-cache-misses", -2000),
     ("{cache-misses}/'CACHE' + \"cycles\"", 400002), ("1/(cache-cache)", None), ("1/(1/0)", None),
@@ -65,7 +67,7 @@ def test_expressions(sh, expression, value):
 
 
 @pytest.mark.parametrize("definition, position", [
-    ("x", 2), ("=1", 1), ("x=", 3), ("x=1+", 5), ("x=(1", 5), ("x=1)", 4), ("x=1 2", 5),
+    ("x y", 3), ("=1", 1), ("x=", 3), ("x=1+", 5), ("x=(1", 5), ("x=1)", 4), ("x=1 2", 5),
     ("x=2*nothing", 5), ("x={cache", 3), ("x=1e999", 3), ("x=1.2.3", 3), ("é=\x1b", 3),
     ("x=" + "(" * 400, 35), ("x=" + "-" * 400, 35), ("x=" + "1+" * 999, 1001),
 ])

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Accuracy on replayed traces. Seeds are fixed, so the margins are the product's own targets."""
 
+import random
 from statistics import mean
 
 import pytest
@@ -167,3 +168,22 @@ def test_a_malformed_trace_is_refused_with_its_position(sh, contents, position):
 def test_a_truncated_archive_is_refused(sh):
     (sh.directory / "trace").write_bytes((TRACES / "frame4.tsv.zst").read_bytes()[:4000])
     assert "damaged" in sh.refused("replay", "trace")
+
+
+def test_a_ratio_of_events_in_the_same_turns_is_surer_than_either(sh):
+    generator, held, widths = random.Random(1), [], []
+    busy = [generator.choice([1000, 2000, 9000]) for _ in range(400)]
+    rows = [[load, round(load * generator.uniform(0.48, 0.52)), 1, 1] for load in busy]
+    truth = sum(row[1] for row in rows) / sum(busy)
+    write_rows(sh.directory / "trace", [["step", "function", "ns", *"abcd"], *(
+        [str(step), "f", "1000000", *map(str, row)] for step, row in enumerate(rows))])
+    for seed in range(20):
+        sh.run("replay", "trace", "--counters=2", "--samples=100000", f"--seed={seed}")
+        report = sh.report("-l", "--metric=half=b/a")
+        for holder in report, report["symbols"][0]:
+            ratio, event = holder["metrics"][0], holder["events"][0]
+            held.append(ratio["low"] <= truth <= ratio["high"])
+            widths.append((ratio["high"] - ratio["low"]) / truth
+                          / ((event["high"] - event["low"]) / event["estimate"]))
+    assert mean(held) >= 0.95
+    assert max(widths) < 0.7  # independent errors would give 1.41

@@ -33,6 +33,8 @@ static const char *const intel[] = {
 	PMU "cpu/format/umask=config:8-15",
 	PMU "cpu/format/edge=config:18",
 	PMU "cpu/format/ldlat=config1:0-15",
+	PMU "cpu/events/slots=event=0x00,umask=0x4",
+	PMU "cpu/events/topdown-retiring=event=0x00,umask=0x80",
 	PMU "cpu/events/mem-loads=event=0xcd,umask=0x1,edge,ldlat=3",
 	NULL,
 };
@@ -103,6 +105,22 @@ static struct op_event parse(const char *spec)
 	assert_ok(op_event_list_add(&list, catalogue, spec, &error), error);
 	return list.at[0];
 }
+
+START_TEST(some_events_need_precision_or_a_leader)
+{
+	boot(intel);
+
+	struct op_event loads = parse("mem-loads"), fraction = parse("topdown-retiring");
+
+	ck_assert_int_eq(loads.precision, OP_PRECISION_NEEDED);
+	ck_assert_int_eq(parse("cycles").precision, OP_PRECISION_OFFERED);
+	ck_assert(fraction.kind == OP_EVENT_DEVICE && fraction.leader_config == 0x400);
+	ck_assert(parse("slots").kind == OP_EVENT_HARDWARE && !parse("slots").leader_config);
+	halt();
+	boot(amd);
+	ck_assert_int_eq(parse("cycles").precision, OP_PRECISION_NONE);
+}
+END_TEST
 
 static void assert_round_trip(const struct op_event *event)
 {
@@ -351,6 +369,7 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, accepts_and_round_trips, 0, G_N_ELEMENTS(accepted));
 	tcase_add_loop_test(tests, refuses_and_keeps_the_list, 0, G_N_ELEMENTS(refused));
 	tcase_add_loop_test(tests, lists_what_the_machine_counts, 0, G_N_ELEMENTS(listings));
+	tcase_add_test(tests, some_events_need_precision_or_a_leader);
 	tcase_add_test(tests, takes_32_events_and_relaxes_automatic_counts);
 	tcase_add_test(tests, describes_watchpoints_devices_and_the_fallback);
 	tcase_add_loop_test(tests, has_a_variant_for_each_core_type, 0, G_N_ELEMENTS(variants));

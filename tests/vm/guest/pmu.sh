@@ -89,4 +89,5 @@ done
 modes=$(repeat 6 $USER_MODE,$KERNEL_MODE)
 profile_alone 4 driver.modes "$modes" instructions 1000 syscalls
 on_perf perf.modes "$modes" instructions 1000 syscalls
+show self_test opcontrol --self-test
 unload
