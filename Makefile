@@ -6,6 +6,7 @@
 #
 #   BUILD=DIR         where everything made goes (build)
 #   PREFIX, DESTDIR   where install puts it (/usr/local)
+#   PMU_TABLES=FILE   what scripts/pmu-tables made, for install to take if it exists (the cached one)
 #   KDIR=DIR          the kernel headers for the driver (the running kernel's)
 #   V=1               show whole commands
 #   WERROR=1          make warnings errors
@@ -25,6 +26,7 @@ LIBEXECDIR ?= $(PREFIX)/libexec
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 KDIR ?= /lib/modules/$(shell uname -r)/build
 MANDIR ?= $(PREFIX)/share/man
+PMU_TABLES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/opmux/pmu-tables
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 all:
@@ -265,6 +267,7 @@ bench: all test-programs
 
 # Installing and releasing
 
+TABLES_DIR = $(DESTDIR)$(PREFIX)/share/opmux
 man_path = "$(DESTDIR)$(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))"
 
 install: $(PROGRAMS) $(LIBRARIES)
@@ -282,15 +285,17 @@ install: $(PROGRAMS) $(LIBRARIES)
 		opmark/opmark.pc.in | install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/opmark.pc"
 	$(Q)sed 's|@BINDIR@|$(BINDIR)|' opcontrol/daemon/opmux.service.in | \
 		install -D -m 644 /dev/stdin "$(DESTDIR)$(UNITDIR)/opmux.service"
+	$(Q)if [ -f "$(PMU_TABLES)" ]; then install -D -m 644 "$(PMU_TABLES)" "$(TABLES_DIR)/pmu-tables"; \
+		else echo "Installed without the CPU vendors' tables; see docs/topdown.md"; fi
 
 uninstall:
-	$(Q)rm -f "$(DESTDIR)$(UNITDIR)/opmux.service"
+	$(Q)rm -f "$(DESTDIR)$(UNITDIR)/opmux.service" "$(TABLES_DIR)/pmu-tables"
 	$(Q)rm -f "$(DESTDIR)$(INCLUDEDIR)/opmark.h" $(foreach name,$(notdir $(LIBRARIES)) $(SONAME) \
 		pkgconfig/opmark.pc,"$(DESTDIR)$(LIBDIR)/$(name)")
 	$(Q)rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)" \
 		"$(DESTDIR)$(COMPLETIONDIR)/$(program)") "$(DESTDIR)$(LIBEXECDIR)/opmux/opcontrol" \
 		$(foreach page,$(MAN_PAGES),$(call man_path,$(page)))
-	$(Q)rmdir "$(DESTDIR)$(LIBEXECDIR)/opmux" 2>/dev/null || true
+	$(Q)rmdir "$(DESTDIR)$(LIBEXECDIR)/opmux" "$(TABLES_DIR)" 2>/dev/null || true
 
 RELEASE := opmux-$(VERSION)
 DISTRIBUTED := $(wildcard *.md COPYING Makefile configure.ac setup.cfg .ci .clang-* .gitignore \
@@ -316,6 +321,8 @@ debcheck: dist
 C_DIRECTORIES := bench/programs examples libop opcontrol opmark opreport tests
 C_SOURCES := $(call below,$(C_DIRECTORIES),*.c)
 C_HEADERS := $(call below,$(C_DIRECTORIES),*.h)
+PYTHON_SCRIPTS := scripts/layers scripts/pmu-tables scripts/pmu_tables
+SHELL_SCRIPTS := $(filter-out $(PYTHON_SCRIPTS),$(wildcard scripts/*))
 
 # The driver comes first, since it may have to wait for downloads.
 lint: lint-driver lint-layers lint-format lint-shell lint-python lint-man lint-page lint-tidy
@@ -330,14 +337,14 @@ lint-format:
 	$(Q)clang-format --dry-run -Werror $(C_SOURCES) $(C_HEADERS)
 
 lint-shell:
-	$(Q)shellcheck -x .ci/run $(filter-out %/layers,$(wildcard scripts/*)) tests/fuzz/run tests/vm/lint
+	$(Q)shellcheck -x .ci/run $(SHELL_SCRIPTS) tests/fuzz/run tests/vm/lint
 	$(Q)shellcheck -x $(wildcard tests/install/* debian/*.post* debian/*.prerm)
 	$(Q)shellcheck -x bench/live/guest.sh opcontrol/cli/opcontrol.sh completion/opmux.bash
 	$(Q)shellcheck -x --check-sourced $(addprefix tests/vm/,run lib/as-user lib/enter lib/init)
 
 lint-python:
-	$(Q)$(PYTHON) -m flake8 bench tests scripts/layers
-	$(Q)$(PYTHON) -m mypy --cache-dir=$(BUILD)/mypy bench tests/replay scripts/layers
+	$(Q)$(PYTHON) -m flake8 bench tests $(PYTHON_SCRIPTS)
+	$(Q)$(PYTHON) -m mypy --cache-dir=$(BUILD)/mypy bench tests/replay $(PYTHON_SCRIPTS)
 
 lint-man:
 	$(Q)mandoc -Tlint -Wwarning $(MAN_PAGES) </dev/null

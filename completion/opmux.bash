@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
-# Bash completion for opmux's commands. Options and their choices come from --help and events from
-# ophelp, so nothing here can go stale. The bash-completion package is not needed.
+# Bash completion for opmux's commands. Options and most choices come from --help and events from
+# ophelp, so little here can go stale. The bash-completion package is not needed.
 
 # Prints "OPTION LONG-NAME ARGUMENT" for each spelling of each option of the command $1.
 _opmux_options() {
@@ -51,6 +51,8 @@ _opmux_value() {
 		if [[ $long == --event || $long == --events || $long == --pin ]]; then
 			_opmux_offer "$3" < <(_opmux_events "$1")
 			compopt +o default -o nospace 2>/dev/null
+		elif [[ $long == --preset ]]; then
+			_opmux_offer "$3" < <(printf '%s\n' topdown overview cache branch tlb os none)
 		elif [[ $argument == CGROUP ]]; then
 			_opmux_offer "$3" < <(_opmux_cgroups)
 			compopt +o default 2>/dev/null

@@ -13,7 +13,9 @@ pytestmark = pytest.mark.unsanitized("it installs the ordinary build")
 
 
 @pytest.fixture
-def make(sh):
+def make(sh, tmp_path_factory):
+    tables = tmp_path_factory.mktemp("tables") / "any name"
+    tables.write_text("not tables\n")
     for inherited in ("MAKEFLAGS", "MFLAGS", "PREFIX", "DESTDIR"):
         sh.env.pop(inherited, None)
     # Other flags than the build's must not replace the programs that are under test.
@@ -21,7 +23,7 @@ def make(sh):
             for path in [*BUILD.glob("bin/*"), *BUILD.glob("libexec/*/*"),
                          *BUILD.glob("lib/libopmark.*")]]
     return lambda *argv, **options: sh.run(
-        "make", "-C", ROOT, f"BUILD={BUILD}", *keep, *argv, **options)
+        "make", "-C", ROOT, f"BUILD={BUILD}", f"PMU_TABLES={tables}", *keep, *argv, **options)
 
 
 def files_under(directory):
@@ -36,7 +38,8 @@ def test_install_stages_only_the_product(make, tmp_path):
     pages = {name for name in files if name.startswith("opt/op/share/man/man")}
     commands = {path.name.removesuffix("_main.c") for path in ROOT.glob("op*/cli/*_main.c")}
     assert commands >= {"opcontrol", "opreport", "ophelp"}
-    assert files - pages == {"opt/op/libexec/opmux/opcontrol", "opt/op/include/opmark.h"} | {
+    assert files - pages == {"opt/op/libexec/opmux/opcontrol", "opt/op/include/opmark.h",
+                             "opt/op/share/opmux/pmu-tables"} | {
         f"opt/op/lib/{name}"
         for name in ("libopmark.a", "libopmark.so", "libopmark.so.1", "pkgconfig/opmark.pc",
                      "systemd/system/opmux.service")} | {
@@ -65,6 +68,12 @@ def test_installed_program_runs(sh, make, tmp_path, name):
     make("install", f"PREFIX={tmp_path}")
     result = sh.run(tmp_path / "bin" / name, "--help")
     assert "--session-dir" in result.stdout + result.stderr
+
+
+def test_install_goes_on_without_the_tables(make, tmp_path):
+    result = make("install", f"PREFIX={tmp_path}", f"PMU_TABLES={tmp_path}/missing")
+    assert "without the CPU vendors' tables" in result.stdout
+    assert not (tmp_path / "share/opmux").exists()
 
 
 MARKING_PROGRAM = """
