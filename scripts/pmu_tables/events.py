@@ -89,7 +89,7 @@ def counters_of(cpu_id: str, entries: list[Entry]) -> Counters:
 
 
 def describe(entry: Entry) -> str:
-    text = entry.get("BriefDescription") or entry.get("PublicDescription", "")
+    text = entry.get("BriefDescription") or entry.get("PublicDescription") or ""
     return " ".join(text.split()).removesuffix(".")
 
 

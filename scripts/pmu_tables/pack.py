@@ -35,7 +35,8 @@ def model_of(architecture: Path, name: str, cpu_id: str) -> bytes:
 
 
 def write(tables: Path, output: Path) -> None:
-    cpus, body = [], bytearray()
+    body = bytearray()
+    cpus: list[dict[str, Any]] = []
     models: dict[str, dict[str, int]] = {}
     for architecture in tables / "arch" / "x86", tables / "arch" / "arm64":
         for cpu_id, name in source.read_map(architecture):
@@ -44,7 +45,7 @@ def write(tables: Path, output: Path) -> None:
                 packed = zlib.compress(text, 9)
                 models[name] = {"offset": len(body), "packed": len(packed), "size": len(text)}
                 body += packed
-            cpus.append({"id": cpu_id, "model": name.rpartition("/")[2], **models[name]})
+            cpus.append(dict(id=cpu_id, model=name.rpartition("/")[2], **models[name]))
     index = json.dumps({"opmux-pmu-tables": VERSION, "licence": "GPL-2.0", "cpus": cpus})
     output.parent.mkdir(parents=True, exist_ok=True)
     fresh = output.with_name(f"{output.name}.{os.getpid()}")
