@@ -47,7 +47,9 @@ static const struct check checks[] = {
 	{ SOFTWARE_EVENTS, "CPU time", "faults", "", "task-clock", 1, LOOP_NS, 25, NULL },
 	{ SOFTWARE_EVENTS, "CPU time, rotated", "faults", "--counters=1", "task-clock", 3, LOOP_NS,
 	  25, NULL },
-	{ HARDWARE_EVENTS, "instructions", "instructions", "", "instructions:::0:1", 1,
+	/* QEMU holds an overflow back until the next tick, so a shorter period would lose samples.
+	 */
+	{ HARDWARE_EVENTS, "instructions", "instructions", "", "instructions:5000000::0:1", 1,
 	  LOOP_INSTRUCTIONS, 2, NULL },
 	{ HARDWARE_EVENTS, "instructions, rotated", "instructions", "", "instructions:::0:1", 24,
 	  LOOP_INSTRUCTIONS, 10, NULL },
