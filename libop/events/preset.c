@@ -80,7 +80,7 @@ static bool offer(struct chooser *self, const char *spec, bool built_in, GError 
 			return add_event(self->events, &found.at[0], error);
 		}
 	}
-	if (!built_in && !found.length && g_error_matches(cause, OP_ERROR, OP_ERROR_INPUT))
+	if (!built_in && !found.length && cause && cause->code == OP_ERROR_INPUT)
 		return op_fail(error, OP_ERROR_INPUT, "%s", cause->message);
 	g_string_append_printf(self->left_out, "%s%s", self->left_out->len ? ", " : "", choices[0]);
 	if (!self->first_cause)
