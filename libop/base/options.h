@@ -20,6 +20,10 @@ struct op_option_walk {
 	const bool *done;		   /* if not NULL, the walk ends once @take has set it */
 	bool no_option_as_value;	   /* in "--a --b", --a lacks its value */
 	const struct op_refusal *refusals; /* up to an empty one; or NULL */
+	const struct poptOption *options;  /* among which to find what a wrong one meant */
 };
+
+/* The long options of @table and of the tables that it includes, but for hidden ones. */
+GPtrArray *op_options_shown(const struct poptOption *table);
 
 bool op_walk_options(poptContext popt, const struct op_option_walk *walk, GError **error);

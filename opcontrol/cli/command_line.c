@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 
 /* popt returns a letter, or this plus a place in rotation_options. */
 #define ROTATION 256
@@ -47,6 +48,7 @@ bool command_line_parse_id(const char *option, const char *text, pid_t *id, GErr
 struct parser {
 	struct command_line *line;
 	poptContext popt;
+	struct op_help help;
 };
 
 static bool take_option(void *context, int option, const char *value, GError **error)
@@ -55,7 +57,7 @@ static bool take_option(void *context, int option, const char *value, GError **e
 	struct command_line *self = parser->line;
 
 	if (option == 'h')
-		poptPrintHelp(parser->popt, stdout, 0);
+		op_help_print(stdout, &parser->help);
 	else if (option == 'u')
 		poptPrintUsage(parser->popt, stdout, 0);
 	else if (option == 'v')
@@ -72,7 +74,7 @@ static bool take_option(void *context, int option, const char *value, GError **e
 bool command_line_parse(struct command_line *self, int argc, char **argv, GError **error)
 {
 	const struct poptOption groups[] = {
-		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)self->options },
+		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)self->help->options },
 		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)rotation_options },
 		{ .argInfo = POPT_ARG_INCLUDE_TABLE, .arg = (void *)help_options },
 		POPT_TABLEEND,
@@ -80,11 +82,15 @@ bool command_line_parse(struct command_line *self, int argc, char **argv, GError
 	g_auto(poptContext) popt =
 		poptGetContext(NULL, argc, (const char **)argv, groups,
 			       POPT_CONTEXT_NO_EXEC | POPT_CONTEXT_POSIXMEHARDER);
-	struct parser parser = { self, popt };
-	struct op_option_walk walk = { g_get_prgname(), take_option, &parser,
-				       .done = &self->answered, .no_option_as_value = true };
+	struct parser parser = { self, popt, { self->help->usage, groups, self->help->sections } };
+	struct op_option_walk walk = { g_get_prgname(),
+				       take_option,
+				       &parser,
+				       .done = &self->answered,
+				       .no_option_as_value = true,
+				       .options = groups };
 
-	poptSetOtherOptionHelp(popt, self->synopsis);
+	poptSetOtherOptionHelp(popt, strchr(self->help->usage, ' ') + 1);
 	if (!op_walk_options(popt, &walk, error))
 		return false;
 	if (poptPeekArg(popt))

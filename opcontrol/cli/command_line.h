@@ -2,6 +2,7 @@
 /* The command line of operf and ocount: options, then a command, with or without "--". */
 #pragma once
 
+#include "libop/base/help.h"
 #include "opcontrol/settings/settings.h"
 
 #include <popt.h>
@@ -15,8 +16,7 @@
 	}
 
 struct command_line {
-	const struct poptOption *options; /* besides the help and the rotation's settings */
-	const char *synopsis;
+	const struct op_help *help; /* its options lack the help and the rotation's settings */
 	bool (*take)(struct command_line *self, int letter, const char *value, GError **error);
 
 	struct settings settings;

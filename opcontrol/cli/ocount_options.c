@@ -27,6 +27,23 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
+static const struct op_help_section help_sections[] = {
+	{ "What to count, other than COMMAND",
+	  .options = "system-wide process-list thread-list cpu-list cgroup" },
+	{ "What to measure", .options = "events separate-thread separate-cpu" },
+	{ "Output", .options = "time-interval brief-format output-file" },
+	{ "Rotation", .options = "mux-interval counters pin verbose" },
+	{ "Other options", .options = OP_HELP_REST },
+	{ "Examples",
+	  .text = "  ocount -e faults,cs ./app   count two events of a command\n"
+		  "  ocount -s -i 1              count everything, and report each second\n" },
+	{ NULL },
+};
+
+static const struct op_help help = { "ocount [OPTION...] [COMMAND... | -s | -G CGROUP | -p PIDS |\n"
+				     "                           -r TIDS | -C CPUS]",
+				     options, help_sections };
+
 static bool holds(const GArray *list, int number)
 {
 	for (unsigned int i = 0; i < list->len; i++)
@@ -154,9 +171,7 @@ static bool check(struct ocount_options *self, GError **error)
 bool ocount_options_parse(struct ocount_options *self, int argc, char **argv, GError **error)
 {
 	*self = (struct ocount_options){
-		.line = { options,
-			  "[OPTION...] [COMMAND... | -s | -G CGROUP | -p PIDS | -r TIDS | -C CPUS]",
-			  take },
+		.line = { &help, take },
 	};
 	return command_line_parse(&self->line, argc, argv, error) &&
 	       (self->line.answered || check(self, error));

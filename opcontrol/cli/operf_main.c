@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-/* The kernel's own limit, unless perf_event_max_stack was changed, less the sampled frame. */
-#define CALLGRAPH_DEPTH "126"
-
 struct operf {
 	struct command_line line;
 	struct target *target;
@@ -37,6 +34,22 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
+static const struct op_help_section help_sections[] = {
+	{ "What to profile, other than COMMAND", .options = "pid system-wide cgroup" },
+	{ "What to measure", .options = "events separate-thread separate-cpu" },
+	{ "Call stacks and names", .options = "callgraph unwind stack-bytes vmlinux" },
+	{ "Sessions", .options = "session-dir append share" },
+	{ "Rotation", .options = "mux-interval counters pin verbose" },
+	{ "Other options", .options = OP_HELP_REST },
+	{ "Examples",
+	  .text = "  operf -g ./app                    profile a command, with stacks\n"
+		  "  operf -e cycles:u,faults -p 1234  two events of a running process\n" },
+	{ NULL },
+};
+
+static const struct op_help help = { "operf [OPTION...] [COMMAND... | -p PID | -s | -G CGROUP]",
+				     options, help_sections };
+
 static bool take(struct command_line *line, int letter, const char *value, GError **error)
 {
 	struct operf *self = (struct operf *)line;
@@ -54,7 +67,7 @@ static bool take(struct command_line *line, int letter, const char *value, GErro
 	case 'k':
 		return command_line_set(line, "vmlinux", value, error);
 	case 'g':
-		return command_line_set(line, "callgraph", CALLGRAPH_DEPTH, error);
+		return command_line_set(line, "callgraph", FULL_CALLGRAPH, error);
 	case 'U':
 		return command_line_set(line, "unwind", value, error);
 	case 'B':
@@ -93,9 +106,7 @@ static int run(int argc, char **argv, GError **error)
 {
 	g_auto(owned_target) target = { 0 };
 	struct operf self = {
-		.line = { options,
-			  "[OPTION...] [COMMAND... | --pid=PID | --system-wide | --cgroup=CGROUP]",
-			  take },
+		.line = { &help, take },
 		.target = &target,
 		.manner.announces = true,
 	};

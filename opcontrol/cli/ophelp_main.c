@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* ophelp: lists this machine's events, and answers questions about them. */
+#include "libop/base/help.h"
 #include "libop/base/options.h"
 #include "libop/events/cpu_id.h"
 #include "libop/events/spec.h"
@@ -76,6 +77,20 @@ static const struct poptOption option_table[] = {
 	POPT_TABLEEND,
 };
 
+static const struct op_help_section help_sections[] = {
+	{ "Finding events and metrics", .options = "search metrics codes cpu-id" },
+	{ "Checking a list of events", .options = "check-events ignore-count counters callgraph" },
+	{ "Answers for scripts", .options = "unit-mask extra-mask get-default-event get-cpu-type" },
+	{ "Other options", .options = OP_HELP_REST },
+	{ "Examples", .text = "  ophelp cache miss        events and metrics with both words\n"
+			      "  ophelp 'trace.sched.*'   those whose names match a glob\n"
+			      "  ophelp '*'               all of them\n" },
+	{ NULL },
+};
+
+static const struct op_help help = { "ophelp [OPTION...] [WORD... | EVENT...]", option_table,
+				     help_sections };
+
 static bool take_option(void *context, int option, const char *value, GError **error)
 {
 	struct request *request = context;
@@ -123,7 +138,8 @@ static char *without_counts(const char *list)
 
 static bool parse(struct request *request, poptContext context, GError **error)
 {
-	struct op_option_walk walk = { "ophelp", take_option, .context = request };
+	struct op_option_walk walk = { "ophelp", take_option, .context = request,
+				       .options = option_table };
 	static const char *const none[] = { NULL };
 
 	if (!op_walk_options(context, &walk, error))
@@ -287,7 +303,7 @@ static bool asks_for_code(const struct request *request, op_catalogue *catalogue
 	return !strpbrk(word, "*?[") && (word[strlen(name)] || op_catalogue_knows(catalogue, name));
 }
 
-static bool answer(const struct request *request, poptContext context, GError **error)
+static bool answer(const struct request *request, GError **error)
 {
 	g_autoptr(op_catalogue) catalogue = op_catalogue_for_cpu(request->settings.cpu_id, error);
 
@@ -298,7 +314,7 @@ static bool answer(const struct request *request, poptContext context, GError **
 
 	switch (request->question) {
 	case ASK_HELP:
-		poptPrintHelp(context, stdout, 0);
+		op_help_print(stdout, &help);
 		return true;
 	case ASK_VERSION:
 		puts("ophelp: opmux " OP_VERSION);
@@ -332,8 +348,7 @@ static int run(int argc, char **argv, GError **error)
 		poptGetContext(NULL, argc, (const char **)argv, option_table, POPT_CONTEXT_NO_EXEC);
 	struct request request = { 0 };
 
-	poptSetOtherOptionHelp(context, "[OPTION...] [WORD... | EVENT...]");
-	if (!parse(&request, context, error) || !answer(&request, context, error))
+	if (!parse(&request, context, error) || !answer(&request, error))
 		return EXIT_FAILURE;
 	return program_flush_output(error) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

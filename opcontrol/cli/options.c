@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/cli/options.h"
 
+#include "libop/base/help.h"
 #include "libop/base/options.h"
 #include "libop/base/util.h"
 #include "libop/events/cpu_id.h"
@@ -21,9 +22,9 @@ enum {
 	{                                                                                          \
 		name, letter, POPT_ARG_NONE, NULL, value, help, NULL                               \
 	}
-#define GROUP(table, title)                                                                        \
+#define INCLUDE(table)                                                                             \
 	{                                                                                          \
-		NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, title, NULL                   \
+		NULL, 0, POPT_ARG_INCLUDE_TABLE, (void *)(table), 0, NULL, NULL                    \
 	}
 
 static const struct poptOption target_options[] = {
@@ -37,7 +38,7 @@ static const struct poptOption action_options[] = {
 	FLAG("list-events", 'l', ACTION_LIST_EVENTS, "list this machine's events"),
 	FLAG("plan", 0, ACTION_PLAN, "show the sets and slots; start nothing"),
 	{ "cpu-id", 0, POPT_ARG_STRING, NULL, OPTION_CPU_ID,
-	  "answer those two for another CPU, as perf names it", "ID" },
+	  "list or plan for another CPU, as perf names it", "ID" },
 	FLAG("self-test", 0, ACTION_SELF_TEST, "check what can be trusted on this machine"),
 	FLAG("init", 0, ACTION_INIT, "load the driver and mount /dev/oprofile"),
 	FLAG("setup", 0, ACTION_SETUP, "store settings for the daemon"),
@@ -84,13 +85,34 @@ struct parser {
 	uint32_t actions;
 };
 
-static poptContext context_new(int argc, const char **argv)
+static const struct op_help_section help_sections[] = {
+	{ "What to profile, other than COMMAND and its children",
+	  .options = "pid system-wide cgroup image" },
+	{ "What to measure", .options = "event event-file preset metric repeat separate marks" },
+	{ "Call stacks and names",
+	  .options = "stacks callgraph unwind stack-bytes vmlinux no-vmlinux" },
+	{ "What this machine can do", .options = "list-events plan cpu-id self-test" },
+	{ "Sessions", .options = "session-dir max-size share save reset prune" },
+	{ "The daemon",
+	  .options =
+		  "setup start start-daemon status format dump stop shutdown mark-begin mark-end verbose" },
+	{ "Rotation and cost", .options = "overhead mux-interval counters pin engine" },
+	{ "The driver", .options = "init deinit buffer-size buffer-watershed cpu-buffer-size" },
+	{ "Other options", .options = OP_HELP_REST },
+	{ "Examples",
+	  .text = "  opcontrol -g -- ./app                      profile a command, with stacks\n"
+		  "  opcontrol -e cycles:u,faults --pid=1234    two events of a running process\n"
+		  "  opcontrol --preset=os --start              profile the system until --stop\n" },
+	{ NULL },
+};
+
+static const struct poptOption *all_options(void)
 {
 	static struct poptOption setting_options[MAX_SETTINGS + 1];
 	static const struct poptOption groups[] = {
-		GROUP(setting_options, "Settings:"),
-		GROUP(target_options, "What to profile, other than COMMAND and its children:"),
-		GROUP(action_options, "Actions:"),
+		INCLUDE(setting_options),
+		INCLUDE(target_options),
+		INCLUDE(action_options),
 		POPT_TABLEEND,
 	};
 
@@ -106,16 +128,13 @@ static poptContext context_new(int argc, const char **argv)
 			.argDescrip = setting->argument,
 		};
 	}
-	return poptGetContext(NULL, argc, argv, groups, POPT_CONTEXT_NO_EXEC);
+	return groups;
 }
 
 void options_print_help(FILE *out)
 {
-	const char *argv[] = { "opcontrol", NULL };
-	g_auto(poptContext) context = context_new(1, argv);
-
-	poptSetOtherOptionHelp(context, "[SETTING...] [ACTION | -- COMMAND...]");
-	poptPrintHelp(context, out, 0);
+	op_help_print(out, &(struct op_help){ "opcontrol [SETTING...] [ACTION | -- COMMAND...]",
+					      all_options(), help_sections });
 }
 
 static const char *action_name(enum action action)
@@ -275,8 +294,12 @@ static bool choose_action(struct options *self, uint32_t actions, GError **error
 bool options_parse(struct options *self, int argc, char **argv, GError **error)
 {
 	struct parser parser = { .options = self };
-	struct op_option_walk walk = { "opcontrol", take_option, &parser,
-				       .no_option_as_value = true, .refusals = refusals };
+	struct op_option_walk walk = { "opcontrol",
+				       take_option,
+				       &parser,
+				       .no_option_as_value = true,
+				       .refusals = refusals,
+				       .options = all_options() };
 	g_auto(poptContext) popt = NULL;
 	int ours = 1;
 
@@ -295,7 +318,7 @@ bool options_parse(struct options *self, int argc, char **argv, GError **error)
 		if (g_str_has_prefix(argv[i], "--cpu-id="))
 			self->settings.cpu_id = op_cpu_id_parse(strchr(argv[i], '=') + 1, NULL);
 	}
-	popt = context_new(ours, (const char **)argv);
+	popt = poptGetContext(NULL, ours, (const char **)argv, walk.options, POPT_CONTEXT_NO_EXEC);
 	if (!op_walk_options(popt, &walk, error))
 		return false;
 	if (poptPeekArg(popt))

@@ -17,6 +17,8 @@
 #define NO_VMLINUX "none"
 #define MAX_SETTINGS 32
 #define DEFAULT_STACK_BYTES 16384
+/* The kernel's own limit, unless perf_event_max_stack was changed, less the sampled frame. */
+#define FULL_CALLGRAPH "126"
 
 enum unwind_choice {
 	UNWIND_AUTO,

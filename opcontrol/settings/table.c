@@ -159,11 +159,12 @@ static char *events_in_file(const struct settings *settings, const char *path, G
 	return NULL;
 }
 
-/* In the order of daemonrc and of --help. */
+/* In the order of daemonrc. */
 const struct setting setting_table[] = {
 	{ "session-dir", 0, "DIR", "keep the samples in DIR", "SESSION_DIR",
 	  FIELD(TEXT, session_dir), .convert = absolute_path, .status = { 1, "Session-dir" } },
-	{ "event", 'e', "SPEC", "measure NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]; up to 32",
+	{ "event", 'e', "SPEC",
+	  "measure NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]], or NAME:u or NAME:k; up to 32",
 	  "CHOSEN_EVENTS", FIELD(EVENTS, events), .separator = ",", .status = { 2, "Event" } },
 	{ "event-file", 0, "FILE", "measure the events that FILE lists", NULL,
 	  FIELD(EVENTS, events), .load = events_in_file, .separator = "," },
@@ -220,6 +221,8 @@ const struct setting setting_table[] = {
 	{ "callgraph", 'c', "DEPTH", "record call stacks this deep; 0 for none", "CALLGRAPH",
 	  FIELD(NUMBER, callgraph), .max = MAX_CALLGRAPH_DEPTH, .unset = "0",
 	  .status = { 6, "Call-graph depth", "0" } },
+	{ "stacks", 'g', NULL, "record whole call stacks: --callgraph=" FULL_CALLGRAPH, NULL,
+	  FIELD(NUMBER, callgraph), .max = MAX_CALLGRAPH_DEPTH, .implied = FULL_CALLGRAPH },
 	{ "unwind", 0, "auto|fp", "find callers by unwind tables, or by frame pointers alone",
 	  "UNWIND", FIELD(CHOICE, unwind), .status = { 21, "Unwinding" } },
 	{ "stack-bytes", 0, "BYTES",

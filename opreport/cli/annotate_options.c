@@ -37,6 +37,28 @@ static const struct poptOption option_table[] = {
 	POPT_TABLEEND
 };
 
+static const struct op_help_section help_sections[] = {
+	{ "What to show",
+	  .options =
+		  "source assembly threshold include-file exclude-file demangle objdump-params" },
+	{ "Finding sources and binaries", .options = "search-dirs base-dirs image-path root" },
+	{ "What to read",
+	  .options =
+		  "session-dir merge include-symbols exclude-symbols exclude-dependent capture legend" },
+	{ "Selection tags, which take comma lists, and globs for names", .text = input_tags_help },
+	{ "Output", .options = "output-dir share no-pager color" },
+	{ "Other options", .options = OP_HELP_REST },
+	{ "Examples",
+	  .text = "  opannotate -s ./app            the cost of each source line\n"
+		  "  opannotate -a -i parse ./app   the instructions of one function\n" },
+	{ NULL },
+};
+
+static const struct op_help help = {
+	"opannotate -s|-a [OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]", option_table,
+	help_sections
+};
+
 static bool add_list(GPtrArray *list, const char *option, const char *text, GError **error)
 {
 	g_auto(GStrv) items = g_strsplit(text, ",", -1);
@@ -129,13 +151,12 @@ bool annotate_options_parse(struct annotate_options *options, int argc, const ch
 {
 	g_auto(poptContext) popt = poptGetContext("opannotate", argc, argv, option_table, 0);
 	g_autofree char *command_line = g_strjoinv(" ", (char **)argv);
-	struct option_loop loop = { "opannotate", popt, apply_option, options };
+	struct option_loop loop = { "opannotate", &help, popt, apply_option, options };
 
 	options->style.command_line = op_printable(command_line);
 	options->style.objdump_parameters = strings_new();
 	options->style.search = (struct source_search){ strings_new(), strings_new(), strings_new(),
 							strings_new() };
-	poptSetOtherOptionHelp(popt, "-s|-a [OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
 	if (!option_loop_run(&loop, &options->answered, error))
 		return false;
 	if (options->answered)

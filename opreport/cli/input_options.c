@@ -13,7 +13,7 @@ enum {
 
 struct poptOption input_option_table[] = {
 	{ "session-dir", 0, POPT_ARG_STRING, NULL, INPUT_OPTION | OPTION_SESSION_DIR,
-	  "default: ./" OP_COMMAND_DIR " if it exists, else " OP_DAEMON_DIR "; several are merged",
+	  "default: ./" OP_COMMAND_DIR " if it exists, else the daemon's; several are merged",
 	  "DIR" },
 	{ "merge", 'm', POPT_ARG_STRING, NULL, INPUT_OPTION | 'm',
 	  "add together cpu, lib, tid, tgid, unitmask or all", "LIST" },
@@ -39,6 +39,17 @@ struct poptOption input_option_table[] = {
 	{ "help", '?', POPT_ARG_NONE, NULL, '?', "show this help", NULL },
 	POPT_TABLEEND
 };
+
+const char input_tags_help[] =
+	"  session:NAME                current (the default), previous, or a saved one\n"
+	"  event:NAME                  as it was spelled to record it\n"
+	"  count:N  unit-mask:N        events with this count or unit mask\n"
+	"  image:PATH  lib-image:PATH  an application, or a library that it used\n"
+	"  comm:NAME  tgid:N  tid:N    processes and threads\n"
+	"  cpu:N  cgroup:NAME          where it ran\n"
+	"  time:FROM-TO  phase:NAME    when it ran\n"
+	"  session-exclude:NAME        all but these sessions\n"
+	"  image-exclude:PATH          all but these images\n";
 
 static bool check_directory(const char *option, const char *path, GError **error)
 {
@@ -157,7 +168,7 @@ static bool take_option(void *context, int option, const char *value, GError **e
 	if (option == 'v')
 		printf("%s: opmux " OP_VERSION "\n", loop->program);
 	else if (option == '?')
-		poptPrintHelp(loop->popt, stdout, 0);
+		op_help_print(stdout, loop->help);
 	else
 		return loop->apply(loop->context, option, value, error);
 	*parser->answered = true;
@@ -167,7 +178,8 @@ static bool take_option(void *context, int option, const char *value, GError **e
 bool option_loop_run(const struct option_loop *loop, bool *answered, GError **error)
 {
 	struct parser parser = { loop, answered };
-	struct op_option_walk walk = { loop->program, take_option, &parser, .done = answered };
+	struct op_option_walk walk = { loop->program, take_option, &parser, .done = answered,
+				       .options = loop->help->options };
 
 	*answered = false;
 	return op_walk_options(loop->popt, &walk, error);

@@ -2,6 +2,7 @@
 /* The options that opreport and opannotate share: what to read, and what to call it. */
 #pragma once
 
+#include "libop/base/help.h"
 #include "libop/base/options.h"
 #include "libop/capture/capture.h"
 #include "libop/symbols/source_lines.h"
@@ -30,6 +31,9 @@ struct input_options {
 /* For a program's own table to include. It has --version and --help too. */
 extern struct poptOption input_option_table[];
 
+/* The text of the help's section on profile specifications. */
+extern const char input_tags_help[];
+
 bool input_options_apply(struct input_options *options, int option, const char *value,
 			 GError **error);
 
@@ -45,6 +49,7 @@ void input_options_clear(struct input_options *options);
 /* The options that opreport and opannotate share, around those of each. */
 struct option_loop {
 	const char *program;
+	const struct op_help *help;
 	poptContext popt;
 	/* Gets every option, and hands those with INPUT_OPTION to input_options_apply(). */
 	bool (*apply)(void *context, int option, const char *value, GError **error);

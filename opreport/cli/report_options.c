@@ -80,6 +80,32 @@ static const struct poptOption option_table[] = {
 	POPT_TABLEEND
 };
 
+static const struct op_help_section help_sections[] = {
+	{ "Where the cost is",
+	  .options = "symbols by children callers callgraph details debug-info inline no-inline" },
+	{ "Totals, causes and time",
+	  .options = "summary topdown metrics metric timeline phases marks" },
+	{ "Comparing", .options = "diff fail-over" },
+	{ "What to read",
+	  .options =
+		  "session-dir sessions merge include-symbols exclude-symbols exclude-dependent image-path root capture legend" },
+	{ "Selection tags, which take comma lists, and globs for names", .text = input_tags_help },
+	{ "Rows and columns",
+	  .options =
+		  "threshold sort reverse-sort intervals accumulated global-percent show-address long-filenames demangle no-header" },
+	{ "Output", .options = "format output-file share max-series no-pager color" },
+	{ "Other options", .options = OP_HELP_REST },
+	{ "Examples",
+	  .text = "  opreport -l                       the hottest functions\n"
+		  "  opreport -l event:faults ./app    one event, in one program\n"
+		  "  opreport --summary --metrics      totals, and figures such as IPC\n"
+		  "  opreport --format=html -o p.html  a page to explore\n" },
+	{ NULL },
+};
+
+static const struct op_help help = { "opreport [OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]",
+				     option_table, help_sections };
+
 struct parser {
 	struct report_options *options;
 	GString *format; /* looked up last, as it depends on the kind of report */
@@ -262,10 +288,9 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	g_auto(poptContext) popt = poptGetContext("opreport", argc, arguments, option_table, 0);
 	g_autoptr(GString) format = g_string_new("text");
 	struct parser parser = { .options = options, .format = format, .popt = popt };
-	struct option_loop loop = { "opreport", popt, apply_option, &parser };
+	struct option_loop loop = { "opreport", &help, popt, apply_option, &parser };
 
 	g_strlcpy(format_names, names, sizeof(format_names));
-	poptSetOtherOptionHelp(popt, "[OPTION...] [IMAGE...] [TAG:VALUE[,VALUE...]...]");
 	if (!option_loop_run(&loop, &options->answered, error))
 		return false;
 	if (options->answered)
