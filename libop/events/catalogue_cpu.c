@@ -33,7 +33,7 @@ const op_table *op_catalogue_table(struct op_catalogue *catalogue, GError **erro
 	return catalogue->table;
 }
 
-/* Of a hybrid CPU, only the performance cores are modelled. */
+/* Of a hybrid CPU, only the performance cores are modelled. Other PMUs are this machine's. */
 struct op_catalogue *op_catalogue_for_cpu(const char *cpu_id, GError **error)
 {
 	g_autoptr(op_catalogue) catalogue = op_catalogue_new("");
@@ -49,8 +49,9 @@ struct op_catalogue *op_catalogue_for_cpu(const char *cpu_id, GError **error)
 
 	catalogue->cpu_id = cpu_id;
 	catalogue->is_elsewhere = true;
-	catalogue->pmus = g_array_new(false, false, sizeof(core));
-	g_array_append_val(catalogue->pmus, core);
+	while (op_catalogue_has_pmu(catalogue))
+		g_array_remove_index(catalogue->pmus, 0);
+	g_array_prepend_val(catalogue->pmus, core);
 	return op_catalogue_table(catalogue, error) ? g_steal_pointer(&catalogue) : NULL;
 }
 

@@ -46,6 +46,13 @@ def test_no_built_in_metric_across_modes_or_from_another_unit_mask(sh, other):
     assert sh.report()["metrics"] == []
 
 
+def test_a_metric_of_the_elapsed_time_is_for_totals_only(sh):
+    make_session(sh, SESSION)
+    report = sh.report("-l", "--metric=rate=cycles/duration_time")
+    assert metrics(report)["rate"]["estimate"] == pytest.approx(400000e9 / report["elapsed_ns"])
+    assert [metrics(row)["rate"]["estimate"] for row in report["symbols"]] == [None, None]
+
+
 def test_events_of_different_runs(sh):
     for event in "cycles", "instructions":
         make_session(sh, [("event", event, 10, -1), ("image", "/bin/app"), ("symbol", "f", 10)])
