@@ -22,6 +22,32 @@ static const struct {
 	{ REPORT_TOPDOWN, "--topdown" },
 };
 
+/* The first that fits counts. */
+static const struct {
+	const char *suffix;
+	const struct format *format;
+} suffixes[] = {
+	{ ".trace.json", &trace_events_format },
+	{ ".json", &json_format },
+	{ ".csv", &csv_format },
+	{ ".html", &html_format },
+	{ ".htm", &html_format },
+	{ ".pb.gz", &pprof_format },
+	{ ".pprof", &pprof_format },
+	{ ".folded", &folded_format },
+	{ ".prom", &prometheus_format },
+};
+
+const char *formats_suggest(const char *path)
+{
+	g_autofree char *name = g_ascii_strdown(path ?: "", -1);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++)
+		if (g_str_has_suffix(name, suffixes[i].suffix))
+			return suffixes[i].format->name;
+	return text_format.name;
+}
+
 static const struct writer *writer_of(const struct format *format, unsigned int kind)
 {
 	for (size_t i = 0; i < MAX_WRITERS && format->writers[i].write; i++)

@@ -8,5 +8,8 @@
 bool formats_find(const char *name, unsigned int kind, const struct format **format,
 		  const struct writer **writer, GError **error);
 
+/* The name of the format that a file's name suggests; text if it suggests none, or is NULL. */
+const char *formats_suggest(const char *path);
+
 /* The names of those that write @kind, or of all if that is NULL. */
 char *formats_list(const unsigned int *kind, const char *separator);

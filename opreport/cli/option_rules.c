@@ -19,7 +19,7 @@ static bool check_format(const struct format *format, unsigned int given, GError
 {
 	unsigned int refused = given & ~format->accepts;
 	g_autofree char *takes_none = g_strdup_printf(
-		"the %s format takes none of -c, -d, -g, -t, -s, -r and --metric; leave them out",
+		"the %s format takes none of -c, -d, -g, -t, -s, -r, --children, --callers and --metric; leave them out",
 		format->name);
 	const struct rule rules[] = {
 		{ refused & TAKES_MAX_SERIES,
@@ -41,6 +41,7 @@ bool report_check_request(const struct report_request *request, GError **error)
 	bool symbols = s->kind & REPORT_SYMBOLS, judges = s->kind & REPORT_DIFF;
 	bool sorts = s->order.nr_keys || s->order.reversed, arranges = sorts || s->threshold;
 	bool detail = s->breakdown_kind || s->debug_info;
+	bool inclusive = s->breakdown_kind == BREAKDOWN_INCLUSIVE || s->callers_of;
 	bool extra_fields = s->accumulated || s->addresses;
 	bool only_marks =
 		!(needs & NEEDS_SYMBOLS) && needs & (NEEDS_PHASES | NEEDS_MARKS | NEEDS_ACTIVITIES);
@@ -49,6 +50,12 @@ bool report_check_request(const struct report_request *request, GError **error)
 			     (s->max_series ? TAKES_MAX_SERIES : 0);
 	const struct rule rules[] = {
 		{ request->fails_over && !judges, "--fail-over judges a comparison; add --diff" },
+		{ inclusive && (request->compares || s->debug_info || s->metrics || extra_fields ||
+				s->global_percent),
+		  "--children and --callers take none of -g, -a, -w, -%, metrics and comparisons; leave them out" },
+		{ s->callers_of && (filter->included || filter->excluded || s->order.reversed ||
+				    s->order.nr_keys > !!s->order.event),
+		  "--callers has its own rows and order; leave out -i, -e, -r, and -s unless it names an event" },
 		{ request->compares && (detail || s->metrics || s->global_percent),
 		  "a comparison takes none of -c, -d, -g, -% and metrics; leave them out" },
 		{ request->compares && !judges && (!oprofile || s->intervals),
@@ -61,7 +68,7 @@ bool report_check_request(const struct report_request *request, GError **error)
 		{ s->inlined_rows && !symbols, "--inline is about functions; add --symbols" },
 		{ s->inlined_rows && (s->breakdown_kind == BREAKDOWN_ADDRESSES || s->addresses),
 		  "an inlined function has no address of its own; leave out -d and -w, or --inline" },
-		{ oprofile && s->intervals && detail,
+		{ oprofile && s->intervals && detail && !inclusive,
 		  "text has no intervals with -c, -d or -g; use --format=json or csv" },
 		{ oprofile && s->metrics && s->breakdown_kind,
 		  "text has no metrics with -c or -d; use --format=json" },

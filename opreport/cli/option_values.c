@@ -162,11 +162,16 @@ bool option_add_sort_keys(struct row_order *order, const char *list, GError **er
 	g_auto(GStrv) values = op_split_values(list);
 
 	for (char **value = values; *value; value++) {
-		const struct keyword *word = find_keyword(sort_words, "--sort", *value, error);
+		const struct keyword *word = find_keyword(sort_words, "--sort", *value, NULL);
 
+		if (!word && order->event)
+			return op_fail(
+				error, OP_ERROR_INPUT,
+				"--sort takes one event, but \"%s\" and \"%s\" are no other keys; choose one",
+				order->event, *value);
 		if (!word)
-			return false;
-		add_sort_key(order, word->value);
+			order->event = g_intern_string(*value);
+		add_sort_key(order, word ? word->value : SORT_SAMPLE);
 	}
 	return true;
 }

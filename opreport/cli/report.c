@@ -45,6 +45,9 @@ static bool load(struct report *r, const struct report_request *request, op_bina
 	if (request->style.breakdown_kind)
 		r->breakdown = breakdown_new(request->style.breakdown_kind, !oprofile_layout,
 					     request->selection);
+	if (request->style.callers_of)
+		breakdown_set_root(r->breakdown, request->style.callers_of,
+				   request->input.demangling);
 
 	struct table_query query = {
 		.dirs = (const char *const *)dirs,
@@ -63,6 +66,8 @@ static bool load(struct report *r, const struct report_request *request, op_bina
 
 	r->table = table_load(&query, error);
 	if (!r->table || (oprofile_layout && !report_check_has_samples(r->table, dirs, error)))
+		return false;
+	if (!row_order_check(&request->style.order, r->table, error))
 		return false;
 	if (r->breakdown && !breakdown_finish(r->breakdown, r->table, query.demangling, error))
 		return op_profile_blame_damage(r->table->profile, error);
@@ -128,6 +133,8 @@ static bool prepare_differential(prepared_report *r, FILE *notes, GError **error
 	const struct report_style *style = &r->request->style;
 	g_autoptr(GPtrArray) warnings = pairing_warnings(r->pairing);
 
+	if (!row_order_check(&style->order, r->report.table, error))
+		return false;
 	r->report.differential =
 		differential_new(r->pairing, &style->order, style->threshold, warnings, error);
 	if (!r->report.differential)

@@ -8,6 +8,8 @@
 /* An option with a short form is known by its letter. */
 enum {
 	OPTION_INTERVALS = 256,
+	OPTION_CHILDREN,
+	OPTION_CALLERS,
 	OPTION_INLINE,
 	OPTION_NO_INLINE,
 	OPTION_METRIC,
@@ -29,6 +31,10 @@ static const struct poptOption option_table[] = {
 	  "list functions instead of images", NULL },
 	{ "callgraph", 'c', POPT_ARG_NONE, NULL, 'c', "list each function's callers and callees",
 	  NULL },
+	{ "children", 0, POPT_ARG_NONE, NULL, OPTION_CHILDREN,
+	  "list functions with the cost of all that they call", NULL },
+	{ "callers", 0, POPT_ARG_STRING, NULL, OPTION_CALLERS,
+	  "show the tree of FUNCTION's callers", "FUNCTION" },
 	{ "details", 'd', POPT_ARG_NONE, NULL, 'd', "list each function's sampled addresses",
 	  NULL },
 	{ "debug-info", 'g', POPT_ARG_NONE, NULL, 'g', "show source files and lines", NULL },
@@ -67,9 +73,9 @@ static const struct poptOption option_table[] = {
 	{ "long-filenames", 'f', POPT_ARG_NONE, NULL, 'f', "show the full paths of images", NULL },
 	{ "no-header", 'n', POPT_ARG_NONE, NULL, 'n', "leave out the header and headings", NULL },
 	{ "threshold", 't', POPT_ARG_STRING, NULL, 't',
-	  "leave out rows below PERCENT of the first column", "PERCENT" },
+	  "leave out rows below PERCENT in every column", "PERCENT" },
 	{ "sort", 's', POPT_ARG_STRING, NULL, 's',
-	  "by sample, image, app-name, symbol, debug or vma", "LIST" },
+	  "by an event, sample, image, app-name, symbol, debug or vma", "LIST" },
 	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, 'r', "reverse the order of rows", NULL },
 	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "show running totals", NULL },
 	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "show each function's address", NULL },
@@ -108,7 +114,7 @@ static const struct op_help help = { "opreport [OPTION...] [IMAGE...] [TAG:VALUE
 
 struct parser {
 	struct report_options *options;
-	GString *format; /* looked up last, as it depends on the kind of report */
+	const char *format; /* looked up last, as it depends on the kind of report */
 	poptContext popt;
 	bool lists_sessions;
 	bool shapes_report; /* an option was given that means nothing for that list */
@@ -117,8 +123,9 @@ struct parser {
 static bool set_breakdown(struct report_style *style, enum breakdown_kind kind, GError **error)
 {
 	if (style->breakdown_kind && style->breakdown_kind != kind)
-		return op_fail(error, OP_ERROR_INPUT,
-			       "--callgraph and --details are different reports; choose one");
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--callgraph, --children, --callers and --details are different reports; choose one");
 	style->breakdown_kind = kind;
 	style->kind |= REPORT_SYMBOLS;
 	return true;
@@ -169,6 +176,11 @@ static bool apply_report_option(struct parser *parser, int option, const char *v
 	switch (option) {
 	case 'c':
 		return set_breakdown(&request->style, BREAKDOWN_CALLS, error);
+	case OPTION_CHILDREN:
+		return set_breakdown(&request->style, BREAKDOWN_INCLUSIVE, error);
+	case OPTION_CALLERS:
+		request->style.callers_of = g_intern_string(value);
+		return set_breakdown(&request->style, BREAKDOWN_CALLERS, error);
 	case 'd':
 		return set_breakdown(&request->style, BREAKDOWN_ADDRESSES, error);
 	case OPTION_METRIC:
@@ -213,7 +225,7 @@ static bool apply_option(void *context, int option, const char *value, GError **
 	case OPTION_SHARE:
 		return op_readers_parse(value, &options->readers, error);
 	case OPTION_FORMAT:
-		g_string_assign(parser->format, value);
+		parser->format = g_intern_string(value);
 		return true;
 	case OPTION_SESSIONS:
 		parser->lists_sessions = true;
@@ -230,7 +242,7 @@ static bool parse_listing(const struct parser *parser, const char *const *words,
 		return op_fail(
 			error, OP_ERROR_INPUT,
 			"--sessions takes only --session-dir, --format, -o and --share; leave out the rest");
-	parser->options->list_sessions = session_list_find_writer(parser->format->str, error);
+	parser->options->list_sessions = session_list_find_writer(parser->format, error);
 	return parser->options->list_sessions;
 }
 
@@ -286,8 +298,7 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	g_autofree char *names = formats_list(NULL, "|");
 	g_autofree const char **arguments = with_steps(argc, argv);
 	g_auto(poptContext) popt = poptGetContext("opreport", argc, arguments, option_table, 0);
-	g_autoptr(GString) format = g_string_new("text");
-	struct parser parser = { .options = options, .format = format, .popt = popt };
+	struct parser parser = { .options = options, .popt = popt };
 	struct option_loop loop = { "opreport", &help, popt, apply_option, &parser };
 
 	g_strlcpy(format_names, names, sizeof(format_names));
@@ -300,10 +311,11 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 
 	if (options->readers && !options->output)
 		return op_fail(error, OP_ERROR_INPUT, "--share is about the file of -o; add that");
+	parser.format = parser.format ?: formats_suggest(options->output);
 	if (parser.lists_sessions)
 		return parse_listing(&parser, words, error);
 	request->compares = (request->style.kind & REPORT_DIFF) || words_have_braces(words);
-	if (!formats_find(format->str, request->style.kind, &request->format, &request->writer,
+	if (!formats_find(parser.format, request->style.kind, &request->format, &request->writer,
 			  error) ||
 	    !report_check_request(request, error) ||
 	    !(request->compares ? parse_sides : parse_selection)(request, words, error))

@@ -130,7 +130,7 @@ static void put_topic(FILE *out, const struct report *report, const struct topic
 	if (report->style->breakdown_kind == BREAKDOWN_CALLS) {
 		csv_put_text(out, topic->other ? topic->other->image : "");
 		csv_put_text(out, topic->other ? topic->other->symbol : "");
-	} else {
+	} else if (report->style->breakdown_kind != BREAKDOWN_INCLUSIVE) {
 		fprintf(out, "0x%" PRIx64 ",", topic->line.address);
 	}
 	if (report->style->debug_info) {
@@ -164,12 +164,7 @@ static void put_metrics(FILE *out, const struct report *report, const struct top
 static void put_calls(FILE *out, const struct report *report, struct topic topic)
 {
 	const struct entry *entry = entry_of(topic.row);
-	g_autofree struct op_figure *inclusive = g_new(struct op_figure, report->table->nr_columns);
 
-	for (unsigned int i = 0; i < report->table->nr_columns; i++)
-		inclusive[i] = breakdown_inclusive(report->breakdown, entry, i);
-	topic.relation = "inclusive";
-	put_records(out, report, &topic, inclusive);
 	for (enum call_direction direction = CALLERS; direction <= CALLEES; direction++) {
 		g_autoptr(GArray) calls = breakdown_calls(report->breakdown, entry, direction, 0);
 
@@ -206,13 +201,14 @@ static void put_topics(FILE *out, const struct report *report)
 					.threshold = report->style->threshold };
 	g_autoptr(view) v = report->breakdown ? breakdown_view(report->breakdown, &options)
 					      : view_new(report->table, &options);
-	bool calls = report->style->breakdown_kind == BREAKDOWN_CALLS;
+	enum breakdown_kind kind = report->style->breakdown_kind;
+	const char *address = kind == BREAKDOWN_INCLUSIVE ? "" : "address,";
 
 	if (!report->style->no_header)
 		fprintf(out,
 			"image,symbol,%s%s%s" EVENT_FIELDS FIGURE_FIELDS "percent" END_OF_RECORD,
 			report->breakdown ? "application,relation," : "",
-			calls ? "other_image,other_symbol," : "address,",
+			kind == BREAKDOWN_CALLS ? "other_image,other_symbol," : address,
 			report->style->debug_info ? "location," : "");
 	for (guint i = 0; i < v->rows->len; i++) {
 		const struct table_row *row = v->rows->pdata[i];
@@ -222,14 +218,42 @@ static void put_topics(FILE *out, const struct report *report)
 		put_records(out, report, &topic, row->figures);
 		if (report->style->metrics && row != report->table->unattributed)
 			put_metrics(out, report, &topic);
-		if (report->breakdown && entry_of(row))
-			(calls ? put_calls : put_addresses)(out, report, topic);
+		topic.relation = "inclusive";
+		if (row->inclusive)
+			put_records(out, report, &topic, row->inclusive);
+		if (kind == BREAKDOWN_CALLS && entry_of(row))
+			put_calls(out, report, topic);
+		if (kind == BREAKDOWN_ADDRESSES && entry_of(row))
+			put_addresses(out, report, topic);
+	}
+}
+
+static void put_caller_tree(FILE *out, const struct report *report)
+{
+	const table *t = report->table;
+	g_autoptr(GArray) callers = breakdown_callers(
+		report->breakdown, row_order_column(&report->order, t), report->style->threshold);
+
+	if (!report->style->no_header)
+		fputs("depth,image,symbol," EVENT_FIELDS FIGURE_FIELDS "percent" END_OF_RECORD,
+		      out);
+	for (guint i = 0; i < callers->len; i++) {
+		const struct caller *caller = &g_array_index(callers, struct caller, i);
+
+		for (unsigned int j = 0; j < t->nr_columns; j++) {
+			fprintf(out, "%u,", caller->depth);
+			put_names(out, breakdown_row(report->breakdown, caller->function), true);
+			csv_put_part(out, &t->columns[j], &caller->figures[j]);
+			fputs(END_OF_RECORD, out);
+		}
 	}
 }
 
 static void csv_write(FILE *out, const struct report *report)
 {
-	if (report->breakdown || report->style->debug_info)
+	if (report->style->callers_of)
+		put_caller_tree(out, report);
+	else if (report->breakdown || report->style->debug_info)
 		put_topics(out, report);
 	else
 		put_rows(out, report);

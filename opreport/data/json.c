@@ -195,15 +195,7 @@ static json_t *from_calls(const table *t, const breakdown *b, const struct entry
 
 static void add_calls(json_t *object, const table *t, const breakdown *b, const struct entry *entry)
 {
-	json_t *inclusive = json_array();
-
-	for (unsigned int i = 0; i < t->nr_columns; i++) {
-		struct op_figure figure = breakdown_inclusive(b, entry, i);
-
-		json_array_append_new(inclusive, from_figure(&figure));
-	}
 	json_object_set_new(object, "id", json_integer(entry->number));
-	json_object_set_new(object, "inclusive", inclusive);
 	json_object_set_new(object, "callers", from_calls(t, b, entry, CALLERS));
 	json_object_set_new(object, "callees", from_calls(t, b, entry, CALLEES));
 }
@@ -220,9 +212,12 @@ static json_t *from_symbol(const struct table_row *row, const struct report *rep
 		return object;
 	if (row->owner != row->binary)
 		json_object_set_new(object, "application", json_string(row->application));
+	if (row->inclusive)
+		json_object_set_new(object, "inclusive",
+				    from_figures(report->table, row->inclusive));
 	if (report->style->breakdown_kind == BREAKDOWN_CALLS)
 		add_calls(object, report->table, report->breakdown, entry);
-	else
+	else if (report->style->breakdown_kind == BREAKDOWN_ADDRESSES)
 		json_object_set_new(object, "details", from_addresses(entry, report));
 	return object;
 }
@@ -249,6 +244,25 @@ static void put_rows(FILE *out, bool symbols, const struct report *report)
 		put_element(out, i,
 			    symbols ? from_symbol(v->rows->pdata[i], report)
 				    : from_row(report->table, v->rows->pdata[i]));
+	fputc(']', out);
+}
+
+static void put_caller_tree(FILE *out, const struct report *report)
+{
+	g_autoptr(GArray) callers = breakdown_callers(
+		report->breakdown, row_order_column(&report->order, report->table),
+		report->style->threshold);
+
+	fputs(",\n \"caller_tree\": [", out);
+	for (guint i = 0; i < callers->len; i++) {
+		const struct caller *caller = &g_array_index(callers, struct caller, i);
+		const struct table_row *row = breakdown_row(report->breakdown, caller->function);
+
+		put_element(out, i,
+			    json_pack("{si ss ss so}", "depth", (int)caller->depth, "image",
+				      row->image, "symbol", row->symbol, "events",
+				      from_figures(report->table, caller->figures)));
+	}
 	fputc(']', out);
 }
 
@@ -320,7 +334,9 @@ static void json_write(FILE *out, const struct report *report)
 	put_member(out, "metrics", from_metrics(t, NULL));
 	if (style->kind == REPORT_IMAGES || (style->kind & REPORT_SYMBOLS))
 		put_rows(out, false, report);
-	if (style->kind & REPORT_SYMBOLS)
+	if (style->callers_of)
+		put_caller_tree(out, report);
+	else if (style->kind & REPORT_SYMBOLS)
 		put_rows(out, true, report);
 	if (style->kind & (REPORT_PHASES | REPORT_MARKS))
 		put_member(out, "lost_marks", from_count(profile->lost_marks));

@@ -43,6 +43,7 @@ struct report_style {
 	enum demangling demangling;
 	unsigned int max_series; /* 0 for DEFAULT_MAX_SERIES */
 	enum breakdown_kind breakdown_kind;
+	const char *callers_of; /* with BREAKDOWN_CALLERS */
 	bool debug_info, inlined_rows, no_inline;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/model/breakdown.h"
 
+#include "libop/base/nearest.h"
 #include "libop/base/pair_index.h"
 #include "libop/base/util.h"
 #include "opreport/model/stack_audit.h"
@@ -8,10 +9,14 @@
 #include <string.h>
 
 struct breakdown {
+	enum breakdown_kind kind;
 	struct op_visitor observer;
 	GPtrArray *entries;
 	struct op_pair_index index; /* of their owners and functions */
 	call_graph *graph;	    /* NULL for addresses */
+	caller_tree *callers;	    /* NULL unless there is a root */
+	const char *root;
+	enum demangling demangling;
 	bool intervals;
 	struct stack_audit audit;
 	bool (*keeps_function)(void *context, const struct op_function *function);
@@ -29,6 +34,7 @@ static void entry_free(void *data)
 	g_free(entry->row.image);
 	g_free(entry->row.symbol);
 	g_free(entry->row.figures);
+	g_free(entry->row.inclusive);
 	g_free(entry);
 }
 
@@ -36,6 +42,17 @@ static void tallies_free(void *tallies)
 {
 	tallies_clear(tallies);
 	g_free(tallies);
+}
+
+/* By its name as shown or as linked. C++ may leave out the parameters. */
+static bool is_root(const breakdown *b, const struct op_function *function)
+{
+	g_autofree char *marked = name_of_function(function, b->demangling);
+	g_autofree char *name = name_without_mark(function, b->demangling);
+	size_t length = strlen(b->root);
+
+	return g_str_equal(marked, b->root) || !g_strcmp0(function->name, b->root) ||
+	       (g_str_has_prefix(name, b->root) && (!name[length] || name[length] == '('));
 }
 
 static void add_entry(breakdown *b, const struct op_binary *owner,
@@ -46,6 +63,7 @@ static void add_entry(breakdown *b, const struct op_binary *owner,
 	*entry = (struct entry){
 		.row = { .binary = function->binary, .function = function, .owner = owner },
 		.number = b->entries->len,
+		.is_root = b->root && is_root(b, function),
 	};
 	g_ptr_array_add(b->entries, entry);
 }
@@ -77,6 +95,9 @@ static void add_stack(void *context, const struct op_hit *hit)
 	for (uint32_t i = 0; i < depth; i++)
 		nodes[i] = number_at(b, hit, i);
 	call_graph_add(b->graph, nodes, depth, hit->column, &hit->weight);
+	for (uint32_t i = 0; b->root && i < depth; i++)
+		if (((struct entry *)b->entries->pdata[nodes[i]])->is_root)
+			caller_tree_add(b->callers, nodes + i, depth - i, hit, b->audit.stacks);
 }
 
 static void add_address(void *context, const struct op_hit *hit)
@@ -105,11 +126,12 @@ breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_profile_sp
 	b->observer = (struct op_visitor){ .hit = add_address, .context = b };
 	b->entries = g_ptr_array_new_with_free_func(entry_free);
 	op_pair_index_init(&b->index);
+	b->kind = kind;
 	b->intervals = intervals;
-	if (kind == BREAKDOWN_CALLS) {
+	if (kind != BREAKDOWN_ADDRESSES) {
 		b->observer.hit = add_stack;
 		b->observer.wants_stacks = true;
-		b->graph = call_graph_new(intervals);
+		b->graph = call_graph_new(intervals && kind == BREAKDOWN_CALLS);
 		b->keeps_function = selection->keeps_function;
 		b->filter = selection->context;
 		selection->keeps_function = NULL;
@@ -117,8 +139,16 @@ breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_profile_sp
 	return b;
 }
 
+void breakdown_set_root(breakdown *b, const char *function, enum demangling demangling)
+{
+	b->callers = caller_tree_new();
+	b->root = function;
+	b->demangling = demangling;
+}
+
 void breakdown_free(breakdown *b)
 {
+	g_clear_pointer(&b->callers, caller_tree_free);
 	g_clear_pointer(&b->shown.symbols, g_ptr_array_unref);
 	g_clear_pointer(&b->graph, call_graph_free);
 	op_pair_index_clear(&b->index);
@@ -129,6 +159,31 @@ void breakdown_free(breakdown *b)
 const struct op_visitor *breakdown_observer(const breakdown *b)
 {
 	return &b->observer;
+}
+
+static struct op_figure *inclusive_figures(const breakdown *b, const struct entry *entry)
+{
+	struct op_figure *figures = g_new(struct op_figure, b->shown.nr_columns);
+
+	for (unsigned int i = 0; i < b->shown.nr_columns; i++)
+		figures[i] = op_tally_figure(call_graph_inclusive(b->graph, entry->number, i),
+					     b->shown.columns[i].total);
+	return figures;
+}
+
+static bool check_root(const breakdown *b, GError **error)
+{
+	struct op_nearest nearest = op_nearest_to(b->root);
+
+	for (guint i = 0; i < b->entries->len; i++)
+		if (((struct entry *)b->entries->pdata[i])->is_root)
+			return true;
+	for (guint i = 0; i < b->entries->len; i++)
+		op_nearest_offer(&nearest, breakdown_row(b, i)->symbol);
+	return op_fail(
+		error, OP_ERROR_INPUT,
+		"no stack has the function \"%s\"; %ssee what is there with opreport --children",
+		b->root, op_nearest_question(&nearest));
 }
 
 bool breakdown_finish(breakdown *b, const table *t, enum demangling demangling, GError **error)
@@ -143,7 +198,7 @@ bool breakdown_finish(breakdown *b, const table *t, enum demangling demangling, 
 		row->image = op_printable(row->binary->path);
 		row->symbol = name_of_function(row->function, demangling);
 		row->figures = table_figures(t, &entry->tallies, NULL);
-		row->is_caller = b->graph;
+		row->inclusive = b->graph ? inclusive_figures(b, entry) : NULL;
 		if (!b->keeps_function || b->keeps_function(b->filter, row->function))
 			g_ptr_array_add(b->shown.symbols, row);
 	}
@@ -153,7 +208,7 @@ bool breakdown_finish(breakdown *b, const table *t, enum demangling demangling, 
 	if (b->keeps_function && !b->shown.symbols->len)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "no function passes -i and -e; see what is there with opreport -c");
-	return true;
+	return !b->root || check_root(b, error);
 }
 
 void breakdown_want_locations(const breakdown *b, locations *all, bool lines)
@@ -186,6 +241,7 @@ view *breakdown_view(const breakdown *b, const struct view_options *options)
 	struct view_options own = *options;
 
 	own.order.ties_skip_application = true;
+	own.order.inclusive = b->kind == BREAKDOWN_INCLUSIVE;
 	own.unattributed &= !b->keeps_function;
 	return view_new(&b->shown, &own);
 }
@@ -269,9 +325,12 @@ GArray *breakdown_addresses(const breakdown *b, const struct entry *entry)
 	return subrows;
 }
 
-struct op_figure breakdown_inclusive(const breakdown *b, const struct entry *entry,
-				     unsigned int column)
+GArray *breakdown_callers(const breakdown *b, unsigned int column, double threshold)
 {
-	return op_tally_figure(call_graph_inclusive(b->graph, entry->number, column),
-			       b->shown.columns[column].total);
+	return caller_tree_list(b->callers, &b->shown, column, threshold);
+}
+
+const struct table_row *breakdown_row(const breakdown *b, uint32_t number)
+{
+	return &((struct entry *)b->entries->pdata[number])->row;
 }

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Functions broken down by their calls (--callgraph) or by their addresses (--details). */
+/* Functions broken down by their stacks, or by their addresses. */
 #pragma once
 
 #include "opreport/model/call_graph.h"
+#include "opreport/model/caller_tree.h"
 #include "opreport/model/locations.h"
 #include "opreport/model/view.h"
 
@@ -10,12 +11,15 @@ enum breakdown_kind {
 	BREAKDOWN_NONE,
 	BREAKDOWN_CALLS,
 	BREAKDOWN_ADDRESSES,
+	BREAKDOWN_INCLUSIVE, /* --children */
+	BREAKDOWN_CALLERS,   /* of one function, all the way up */
 };
 
 /* A function, as filed under one application. It has an entry even if it only ever called. */
 struct entry {
 	struct table_row row; /* its own samples */
 	uint32_t number;
+	bool is_root; /* of the tree of callers */
 	struct tallies tallies;
 	GHashTable *addresses; /* of struct tallies, by offset; or NULL */
 };
@@ -36,6 +40,9 @@ typedef struct breakdown breakdown;
 breakdown *breakdown_new(enum breakdown_kind kind, bool intervals, op_profile_spec *selection);
 void breakdown_free(breakdown *b);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(breakdown, breakdown_free)
+
+/* For BREAKDOWN_CALLERS, before any hit. @function must outlive @b. */
+void breakdown_set_root(breakdown *b, const char *function, enum demangling demangling);
 
 /* To be given to table_load(), whose result then goes to breakdown_finish(). */
 const struct op_visitor *breakdown_observer(const breakdown *b);
@@ -60,6 +67,6 @@ GArray *breakdown_calls(const breakdown *b, const struct entry *entry,
 			enum call_direction direction, unsigned int column);
 GArray *breakdown_addresses(const breakdown *b, const struct entry *entry);
 
-/* Its own samples and those of all that it called. */
-struct op_figure breakdown_inclusive(const breakdown *b, const struct entry *entry,
-				     unsigned int column);
+/* As caller_tree_list(). A caller's function is the number of its entry. */
+GArray *breakdown_callers(const breakdown *b, unsigned int column, double threshold);
+const struct table_row *breakdown_row(const breakdown *b, uint32_t number);

@@ -66,9 +66,9 @@ struct table_row {
 	const struct op_function *function; /* NULL there, and in an image's row */
 	char *image, *symbol;		    /* an image's row has no symbol */
 	struct op_figure *figures;	    /* one for each column */
-	bool is_caller;		       /* in a call graph: shown even without samples of its own */
-	const struct op_binary *owner; /* NULL unless the row is one application's share */
-	char *application;	       /* its path */
+	struct op_figure *inclusive;	    /* with all that it called; NULL outside a call graph */
+	const struct op_binary *owner;	    /* NULL unless the row is one application's share */
+	char *application;		    /* its path */
 	GPtrArray *shares; /* or NULL: an application's images, or else this row by application */
 	unsigned int nr_parts;
 	struct row_part *parts; /* those with samples, in the profile's order */

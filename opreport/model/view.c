@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/model/view.h"
 
+#include "libop/base/nearest.h"
+#include "libop/metrics/operands.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -28,15 +31,30 @@ static int compare_columns(const void *left, const void *right, void *data)
 	return strcmp(count_a, count_b);
 }
 
-static int compare_samples(const struct table_row *a, const struct table_row *b,
+static const struct op_figure *inclusive_figures(const struct table_row *row)
+{
+	return row->inclusive ?: row->figures;
+}
+
+static int compare_figures(const struct op_figure *a, const struct op_figure *b,
 			   const struct ranking *ranking)
 {
 	int order = 0;
 
 	for (unsigned int i = 0; !order && i < ranking->nr_columns; i++)
-		order = OP_COMPARE(b->figures[ranking->columns[i]].estimate,
-				   a->figures[ranking->columns[i]].estimate);
+		order = OP_COMPARE(b[ranking->columns[i]].estimate,
+				   a[ranking->columns[i]].estimate);
 	return order;
+}
+
+static int compare_samples(const struct table_row *a, const struct table_row *b,
+			   const struct ranking *ranking)
+{
+	int order = 0;
+
+	if (ranking->order->inclusive)
+		order = compare_figures(inclusive_figures(a), inclusive_figures(b), ranking);
+	return order ?: compare_figures(a->figures, b->figures, ranking);
 }
 
 static int compare_locations(const locations *all, const struct table_row *a,
@@ -98,7 +116,7 @@ static bool has_content(const view *v, const struct table_row *row)
 	for (unsigned int i = 0; i < v->nr_columns; i++) {
 		unsigned int column = v->columns[i];
 
-		if (row->binary ? row->figures[column].samples > 0
+		if (row->binary ? inclusive_figures(row)[column].samples > 0
 				: table_scaled_samples(v->table, row, column) >= 1)
 			return true;
 	}
@@ -115,6 +133,55 @@ static view *view_new_empty(const table *t)
 	return v;
 }
 
+/* A column, or what op_operand_find() returns for none. */
+static int find_column(const table *t, const char *name)
+{
+	g_autofree struct op_event *events = g_new0(struct op_event, t->nr_columns);
+
+	for (unsigned int i = 0; i < t->nr_columns; i++) {
+		if (!column_has_samples(&t->columns[i]))
+			continue;
+		if (g_str_equal(t->columns[i].name, name))
+			return (int)i;
+		events[i] = *t->columns[i].event;
+	}
+	return op_operand_find((struct op_metric_events){ .at = events, .length = t->nr_columns },
+			       name);
+}
+
+bool row_order_check(const struct row_order *order, const table *t, GError **error)
+{
+	int column = order->event ? find_column(t, order->event) : 0;
+
+	if (column >= 0)
+		return true;
+	if (column == OP_OPERAND_AMBIGUOUS)
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--sort value \"%s\" fits several events; name one as opreport --summary does",
+			order->event);
+
+	struct op_nearest nearest = op_nearest_to(order->event);
+
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		if (column_has_samples(&t->columns[i]))
+			op_nearest_offer(&nearest, t->columns[i].name);
+	return op_fail(
+		error, OP_ERROR_INPUT,
+		"unknown --sort value \"%s\"; %suse sample, image, app-name, symbol, debug, vma or an event that has samples",
+		order->event, op_nearest_question(&nearest));
+}
+
+static void move_to_front(view *v, int column)
+{
+	for (unsigned int i = v->nr_columns; i-- > 1;) {
+		if ((int)v->columns[i] == column) {
+			v->columns[i] = v->columns[i - 1];
+			v->columns[i - 1] = column;
+		}
+	}
+}
+
 static void choose_columns(view *v, bool oprofile_order)
 {
 	const table *t = v->table;
@@ -126,6 +193,8 @@ static void choose_columns(view *v, bool oprofile_order)
 	if (oprofile_order && !t->profile->info.shows_metrics)
 		g_qsort_with_data(v->columns, (int)v->nr_columns, sizeof(*v->columns),
 				  compare_columns, t->columns);
+	if (v->order.event)
+		move_to_front(v, find_column(t, v->order.event));
 }
 
 static unsigned int leading_column(const view *v)
@@ -136,10 +205,27 @@ static unsigned int leading_column(const view *v)
 	return 0;
 }
 
-static void offer_row(view *v, struct table_row *row, unsigned int leader, double threshold)
+unsigned int row_order_column(const struct row_order *order, const table *t)
 {
-	if ((row->is_caller || has_content(v, row)) &&
-	    table_percent(v->table, row, leader) >= threshold)
+	g_autoptr(view) v = view_new_empty(t);
+
+	v->order = *order;
+	choose_columns(v, false);
+	return leading_column(v);
+}
+
+bool figures_reach(const table *t, const struct op_figure *figures, double percent)
+{
+	for (unsigned int i = 0; i < t->nr_columns; i++)
+		if (column_has_samples(&t->columns[i]) &&
+		    column_percent(&t->columns[i], figures[i].estimate) >= percent)
+			return true;
+	return !percent;
+}
+
+static void offer_row(view *v, struct table_row *row, double threshold)
+{
+	if (has_content(v, row) && figures_reach(v->table, inclusive_figures(row), threshold))
 		g_ptr_array_add(v->rows, row);
 }
 
@@ -158,12 +244,12 @@ view *view_new(const table *t, const struct view_options *options)
 		const GPtrArray *shares = options->by_application ? row->shares : NULL;
 
 		for (unsigned int j = 0; shares && j < shares->len; j++)
-			offer_row(v, shares->pdata[j], leader, options->threshold);
+			offer_row(v, shares->pdata[j], options->threshold);
 		if (!shares)
-			offer_row(v, row, leader, options->threshold);
+			offer_row(v, row, options->threshold);
 	}
 	if (options->unattributed)
-		offer_row(v, t->unattributed, leader, options->threshold);
+		offer_row(v, t->unattributed, options->threshold);
 	rank_rows(v, &leader, 1);
 	return v;
 }

@@ -19,6 +19,8 @@ enum sort_key {
 struct row_order {
 	unsigned int nr_keys;
 	enum sort_key keys[NR_SORT_KEYS];
+	const char *event; /* whose column comes first, and gives SORT_SAMPLE; or NULL */
+	bool inclusive;	   /* SORT_SAMPLE counts what a function called, too */
 	bool reversed;
 	bool ties_skip_application; /* which then counts only as one of @keys */
 	const locations *locations; /* NULL without --debug-info: then all locations tie */
@@ -31,7 +33,7 @@ struct view_options {
 	bool symbols;	     /* functions, not images */
 	bool oprofile_order; /* only columns with samples, by unit mask, name and count */
 	bool unattributed;   /* as a row, if it comes to a scaled sample of some event */
-	double threshold;    /* percent of the first column that has samples */
+	double threshold;    /* percent that some column must reach; inclusive, in a call graph */
 };
 
 typedef struct view {
@@ -41,6 +43,15 @@ typedef struct view {
 	unsigned int *columns; /* indexes into the table's */
 	GPtrArray *rows;       /* the table's, largest first */
 } view;
+
+/* Fails unless the event of @order, if it has one, has samples in @t. */
+bool row_order_check(const struct row_order *order, const table *t, GError **error);
+
+/* The column that ranks rows, when all are in the order of recording. */
+unsigned int row_order_column(const struct row_order *order, const table *t);
+
+/* Whether any column that has samples is at least @percent of its total. */
+bool figures_reach(const table *t, const struct op_figure *figures, double percent);
 
 view *view_new(const table *t, const struct view_options *options);
 

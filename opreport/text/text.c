@@ -294,6 +294,10 @@ static void text_write(FILE *out, const struct report *report)
 		put_differential(out, report);
 		return;
 	}
+	if (style->breakdown_kind == BREAKDOWN_INCLUSIVE || style->callers_of) {
+		text_write_inclusive(out, report, &options);
+		return;
+	}
 	if (report->breakdown) {
 		text_write_breakdown(out, report, &options);
 		return;

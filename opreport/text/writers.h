@@ -22,3 +22,5 @@ void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
 
 void text_write_breakdown(FILE *out, const struct report *report,
 			  const struct view_options *options);
+void text_write_inclusive(FILE *out, const struct report *report,
+			  const struct view_options *options);

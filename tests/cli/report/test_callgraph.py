@@ -86,7 +86,8 @@ def test_chosen_symbols_keep_their_callers_and_callees(sh, argv):
 def test_threshold_applies_to_entries_and_within_groups(sh):
     make_session(sh, [*ONE_EVENT, ("stack", "exp,work,main", 99), ("stack", "exp,walk,main", 1)])
     report = text(sh, "-cn", "-t", "5")
-    assert "work" in report and "walk" not in report and "main" not in report
+    assert "walk" not in report
+    assert re.findall(r"^\d.* (\w+)$", report, re.M) == ["exp", "main", "work"]
 
 
 @pytest.mark.parametrize("depth, stack, warned", [
