@@ -143,4 +143,10 @@ struct op_task {
 	uint32_t pid, tid;
 	uint32_t application; /* the image of its executable; the kernel's for a kernel thread */
 	uint32_t cgroup;      /* its number in the run; 0 if unknown */
+	uint32_t comms;	      /* likewise */
+};
+
+/* What the kernel called a thread and its process at some time: any bytes, or "" if unknown. */
+struct op_comms {
+	const char *process, *thread;
 };

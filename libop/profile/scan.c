@@ -239,8 +239,7 @@ uint64_t op_scan_run(const struct op_scan *scan)
 	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
 	g_autoptr(GArray) places = g_array_new(false, false, sizeof(struct op_place));
 	g_autoptr(GArray) expansions = g_array_new(false, false, sizeof(struct op_expansion *));
-	g_autoptr(GArray) applications = g_array_new(false, false, sizeof(struct op_binary *));
-	g_autoptr(GArray) cgroups = g_array_new(false, false, sizeof(char *));
+	g_autoptr(GArray) tasks = g_array_new(false, false, sizeof(struct op_named_task));
 	g_autoptr(GArray) task_ages = g_array_new(false, false, sizeof(struct task_age));
 	struct op_pass pass = {
 		.scan = scan,
@@ -251,8 +250,7 @@ uint64_t op_scan_run(const struct op_scan *scan)
 		.functions = functions,
 		.places = places,
 		.expansions = expansions,
-		.applications = applications,
-		.cgroups = cgroups,
+		.tasks = tasks,
 		.task_ages = task_ages,
 		.paths = paths,
 		.merge = scan->selection->merge,

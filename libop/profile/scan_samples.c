@@ -112,19 +112,37 @@ static const struct op_function *credited_function(const struct op_pass *pass, u
 	return g_array_index(pass->places, struct op_place, location).function;
 }
 
+static struct op_named_task name_task(struct op_pass *pass, const struct op_task *task)
+{
+	const op_run_reader *reader = pass->scan->reader;
+	struct op_comms comms = op_run_reader_comms(reader, task->comms);
+	const char *path = op_run_reader_image(reader, task->application)->path;
+	const char *slash = strrchr(path, '/');
+	const char *process = *comms.process ? comms.process : slash ? slash + 1 : path;
+
+	return (struct op_named_task){
+		.application = binary_of(pass, task->application),
+		.process = g_intern_string(process),
+		.comm = g_intern_string(*comms.thread ? comms.thread : process),
+		.cgroup = g_intern_string(op_run_reader_cgroup(reader, task->cgroup)),
+	};
+}
+
+static const struct op_named_task *named_task_of(const struct op_pass *pass,
+						 const struct op_sample *sample)
+{
+	return &g_array_index(pass->tasks, struct op_named_task, sample->task);
+}
+
 void op_pass_name_tables(struct op_pass *pass, const struct op_chunk *chunk)
 {
 	name_places(pass, chunk);
 	if (pass->scan->inlines)
 		find_expansions(pass);
-	g_array_set_size(pass->applications, chunk->nr_tasks);
-	g_array_set_size(pass->cgroups, chunk->nr_tasks);
-	for (uint32_t i = 0; i < chunk->nr_tasks; i++) {
-		g_array_index(pass->applications, const struct op_binary *, i) =
-			binary_of(pass, chunk->tasks[i].application);
-		g_array_index(pass->cgroups, const char *, i) = g_intern_string(
-			op_run_reader_cgroup(pass->scan->reader, chunk->tasks[i].cgroup));
-	}
+	g_array_set_size(pass->tasks, chunk->nr_tasks);
+	for (uint32_t i = 0; i < chunk->nr_tasks; i++)
+		g_array_index(pass->tasks, struct op_named_task, i) =
+			name_task(pass, &chunk->tasks[i]);
 }
 
 /* Separating the kernel implies separating libraries. */
@@ -159,6 +177,7 @@ static bool keeps_sample(struct op_pass *pass, const struct op_chunk *chunk,
 			 const struct op_sample *sample)
 {
 	const struct op_task *task = &chunk->tasks[sample->task];
+	const struct op_named_task *named = named_task_of(pass, sample);
 	uint32_t location = sample->frames[0];
 	struct op_origin origin = {
 		.image = path_of(pass, chunk->locations[location].image),
@@ -166,11 +185,12 @@ static bool keeps_sample(struct op_pass *pass, const struct op_chunk *chunk,
 		.pid = task->pid,
 		.tid = task->tid,
 		.function = credited_function(pass, location),
-		.cgroup = g_array_index(pass->cgroups, const char *, sample->task),
+		.process = named->process,
+		.comm = named->comm,
+		.cgroup = named->cgroup,
 	};
-	bool dependent = is_dependent(
-		separation_for_selecting(pass->info), origin.function->binary,
-		g_array_index(pass->applications, const struct op_binary *, sample->task));
+	bool dependent = is_dependent(separation_for_selecting(pass->info), origin.function->binary,
+				      named->application);
 
 	origin.application = dependent ? path_of(pass, task->application) : origin.image;
 	return op_profile_spec_keeps_sample(pass->scan->selection, &origin);
@@ -218,6 +238,7 @@ static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
 			 const struct op_sample *sample, const struct op_weight *weight)
 {
 	const struct op_visitor *visitor = pass->scan->visitor;
+	const struct op_named_task *named = named_task_of(pass, sample);
 	struct op_place stack[OP_MAX_FRAMES];
 	/* Naming every field spares a slow clearing of the whole. */
 	struct op_hit hit = {
@@ -227,8 +248,10 @@ static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
 		.cpu = sample->cpu,
 		.pid = chunk->tasks[sample->task].pid,
 		.tid = chunk->tasks[sample->task].tid,
-		.application =
-			g_array_index(pass->applications, const struct op_binary *, sample->task),
+		.process = named->process,
+		.comm = named->comm,
+		.cgroup = named->cgroup,
+		.application = named->application,
 		.owner = NULL,
 		.separate = pass->merge & OP_MERGE_LIBRARY ? 0 : pass->info->separate,
 		.part = NULL,

@@ -33,6 +33,12 @@ struct op_scan {
 /* Whether the selection keeps only some samples of the run's slices. */
 bool op_scan_splits_slices(const struct op_scan *scan);
 
+/* A task of a chunk, with its numbers looked up. Strings are as in struct op_hit. */
+struct op_named_task {
+	const struct op_binary *application;
+	const char *process, *comm, *cgroup;
+};
+
 struct op_pass {
 	const struct op_scan *scan;
 	const struct op_run_info *info;
@@ -40,7 +46,7 @@ struct op_pass {
 	GArray *chunks_kept;		  /* a bool for each: whether any of its slices is */
 	GHashTable *binaries, *functions; /* by the addresses of the reader's images and symbols */
 	/* For the tables of the present chunk: */
-	GArray *places, *expansions, *applications, *cgroups, *task_ages;
+	GArray *places, *expansions, *tasks, *task_ages;
 	GHashTable *paths;  /* interned, by the ids of images */
 	unsigned int merge; /* of enum op_merge */
 	uint32_t axes;	    /* those along which the run is separated */

@@ -21,6 +21,15 @@ static bool matches_event(const char *pattern, const char *name)
 	return !fnmatch(pattern, name, FNM_CASEFOLD);
 }
 
+/* As it is, or as reports show it. */
+static bool matches_comm(const char *pattern, const char *comm)
+{
+	g_autofree char *shown = op_printable(comm);
+
+	return matches_glob(pattern, comm) || g_str_equal(pattern, shown) ||
+	       !fnmatch(pattern, shown, FNM_NOESCAPE);
+}
+
 /* Users name the kernel and its modules by their files, but sessions hold no paths for them. */
 static bool matches_kernel_file(const char *file, const char *name)
 {
@@ -61,6 +70,7 @@ enum tag_id {
 	/* From here on, tags tell apart the samples of one slice. */
 	TAG_PHASE,
 	TAG_CGROUP,
+	TAG_COMM,
 	TAG_TGID,
 	TAG_TID,
 	TAG_IMAGE,
@@ -84,6 +94,7 @@ static const struct tag {
 	[TAG_CPU] = { "cpu:", "CPUs" },
 	[TAG_PHASE] = { "phase:", "marked phases", matches_glob },
 	[TAG_CGROUP] = { "cgroup:", "sampled cgroups", op_cgroup_matches },
+	[TAG_COMM] = { "comm:", "names of sampled processes and threads", matches_comm },
 	[TAG_TGID] = { "tgid:", "sampled processes" },
 	[TAG_TID] = { "tid:", "sampled threads" },
 	[TAG_IMAGE] = { "image:", "sampled applications", matches_path },
@@ -310,6 +321,8 @@ bool op_profile_spec_keeps_sample(op_profile_spec *selection, const struct op_or
 	return op_profile_spec_keeps_cpu(selection, origin->cpu) &&
 	       (origin->cgroup ? allows(selection, TAG_CGROUP, origin->cgroup)
 			       : !is_given(selection, TAG_CGROUP)) &&
+	       (allows(selection, TAG_COMM, origin->comm) ||
+		allows(selection, TAG_COMM, origin->process)) &&
 	       allows_number(selection, TAG_TGID, origin->pid) &&
 	       allows_number(selection, TAG_TID, origin->tid) &&
 	       allows(selection, TAG_IMAGE, origin->application) &&

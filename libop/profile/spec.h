@@ -26,12 +26,13 @@ typedef struct op_profile_spec {
 	bool met_cgroups;		 /* in some run */
 } op_profile_spec;
 
-/* What tags ask of a sample. Paths are interned. */
+/* What tags ask of a sample. Strings are interned. */
 struct op_origin {
 	const char *image;
 	const char *application; /* the image itself, unless that depends on an application */
 	uint32_t cpu, pid, tid;
 	const struct op_function *function;
+	const char *process, *comm;
 	const char *cgroup; /* or NULL */
 };
 

@@ -16,6 +16,9 @@ struct op_hit {
 	struct op_weight weight;
 	uint64_t time; /* in nanoseconds since 1970 */
 	uint32_t cpu, pid, tid;
+	/* These three are interned. Without a recorded name, the executable's stands in. */
+	const char *process, *comm;	     /* what its process and its thread were called then */
+	const char *cgroup;		     /* or NULL */
 	const struct op_binary *application; /* its task's executable */
 	const struct op_binary *owner; /* the same if --separate files it there, else its image */
 	unsigned int separate;	       /* of enum op_separation: what decides the owner */

@@ -19,6 +19,7 @@ enum op_block_type {
 	OP_BLOCK_END,
 	OP_BLOCK_MARKS,
 	OP_BLOCK_CGROUPS,
+	OP_BLOCK_COMMS,
 };
 
 void op_columns_init(GString **columns, size_t nr_columns);

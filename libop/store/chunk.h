@@ -35,7 +35,8 @@ enum op_chunk_column {
 struct op_chunk_encoder {
 	GArray *slices, *readings, *samples;
 	GArray *frames;			/* of indexes into the locations */
-	struct op_pair_index tasks;	/* pid and tid, cgroup and application */
+	struct op_pair_index tasks;	/* pid and tid, number of the guise */
+	struct op_pair_index guises;	/* cgroup and application, comms */
 	struct op_pair_index locations; /* image, offset */
 };
 

@@ -158,6 +158,15 @@ static void get_locations(struct op_chunk_decoder *decoder, struct op_cursor *in
 	decoder->chunk.nr_locations = length;
 }
 
+/* A chunk may end its tables without them. */
+static void get_comms(struct op_chunk_decoder *decoder, struct op_cursor *in)
+{
+	if (!op_cursor_left(in))
+		return;
+	for (guint i = 0; i < decoder->tasks->len; i++)
+		g_array_index(decoder->tasks, struct op_task, i).comms = op_get_u32(in);
+}
+
 static bool get_stack(struct sample_state *state, const struct op_sample *previous,
 		      struct op_sample *sample)
 {
@@ -220,6 +229,7 @@ bool op_chunk_decode_samples(struct op_chunk_decoder *decoder, struct op_cursor 
 
 	get_tasks(decoder, &columns[OP_COLUMN_TABLES]);
 	get_locations(decoder, &columns[OP_COLUMN_TABLES]);
+	get_comms(decoder, &columns[OP_COLUMN_TABLES]);
 	g_ptr_array_set_size(decoder->latest, 0);
 	g_ptr_array_set_size(decoder->latest, (int)chunk->nr_tasks);
 	state.latest = (const struct op_sample **)decoder->latest->pdata;

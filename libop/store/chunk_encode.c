@@ -31,6 +31,7 @@ void op_chunk_encoder_init(struct op_chunk_encoder *encoder)
 		.frames = g_array_new(false, false, sizeof(uint32_t)),
 	};
 	op_pair_index_init(&encoder->tasks);
+	op_pair_index_init(&encoder->guises);
 	op_pair_index_init(&encoder->locations);
 }
 
@@ -41,6 +42,7 @@ void op_chunk_encoder_clear(struct op_chunk_encoder *encoder)
 	g_array_unref(encoder->samples);
 	g_array_unref(encoder->frames);
 	op_pair_index_clear(&encoder->tasks);
+	op_pair_index_clear(&encoder->guises);
 	op_pair_index_clear(&encoder->locations);
 }
 
@@ -63,19 +65,25 @@ size_t op_chunk_encoder_room(const struct op_chunk_encoder *encoder,
 	return limit;
 }
 
+static uint32_t number_task(struct op_chunk_encoder *encoder, const struct op_task *task)
+{
+	uint32_t guise = op_pair_number(
+		&encoder->guises, (uint64_t)task->cgroup << 32 | task->application, task->comms);
+
+	return op_pair_number(&encoder->tasks, (uint64_t)task->pid << 32 | task->tid, guise);
+}
+
 static void add_sample(struct op_chunk_encoder *encoder, const struct pending_slice *slice,
 		       const struct op_resolved_sample *sample)
 {
 	static const struct op_location nowhere;
 	const struct op_location *frames = sample->depth ? sample->frames : &nowhere;
-	const struct op_task *task = &sample->task;
 	struct pending_sample pending = {
 		.us = (CLAMP(sample->time, slice->start, slice->end) - slice->start) / OP_NS_PER_US,
 		.period = sample->period,
 		.event = sample->event,
 		.cpu = sample->cpu,
-		.task = op_pair_number(&encoder->tasks, (uint64_t)task->pid << 32 | task->tid,
-				       (uint64_t)task->cgroup << 32 | task->application),
+		.task = number_task(encoder, &sample->task),
 		.first_frame = encoder->frames->len,
 		.depth = stored_depth(sample),
 	};
@@ -206,16 +214,43 @@ static uint32_t *put_table(const struct op_pair_index *table, GString *out)
 	return ranks;
 }
 
+/* Makes the pairs of tasks those to be stored, which may repeat. Returns their comms, by number. */
+static uint32_t *unfold_guises(struct op_chunk_encoder *encoder)
+{
+	uint32_t *comms = g_new(uint32_t, encoder->tasks.length);
+
+	for (uint32_t i = 0; i < encoder->tasks.length; i++) {
+		struct op_pair *task = &encoder->tasks.pairs[i];
+		struct op_pair guise = encoder->guises.pairs[task->minor];
+
+		task->minor = guise.major;
+		comms[i] = guise.minor;
+	}
+	return comms;
+}
+
+static void put_comms(const uint32_t *comms, const uint32_t *ranks, uint32_t nr_tasks, GString *out)
+{
+	g_autofree uint32_t *sorted = g_new0(uint32_t, nr_tasks);
+
+	for (uint32_t i = 0; i < nr_tasks; i++)
+		sorted[ranks[i]] = comms[i];
+	for (uint32_t i = 0; i < nr_tasks; i++)
+		op_put_varint(out, sorted[i]);
+}
+
 /* From here on, samples and frames hold places in the sorted tables. */
 static void put_tables(struct op_chunk_encoder *encoder, GString *out)
 {
 	op_put_varint(out, encoder->frames->len);
 
+	g_autofree uint32_t *comms = unfold_guises(encoder);
 	g_autofree uint32_t *task_ranks = put_table(&encoder->tasks, out);
 	g_autofree uint32_t *location_ranks = put_table(&encoder->locations, out);
 	struct pending_sample *samples = (void *)encoder->samples->data;
 	uint32_t *frames = (void *)encoder->frames->data;
 
+	put_comms(comms, task_ranks, encoder->tasks.length, out);
 	for (guint i = 0; i < encoder->samples->len; i++)
 		samples[i].task = task_ranks[samples[i].task];
 	for (guint i = 0; i < encoder->frames->len; i++)

@@ -33,11 +33,19 @@ void op_names_put_cgroup(GString *out, uint32_t number, const char *path)
 	op_put_name(out, path);
 }
 
+void op_names_put_comms(GString *out, uint32_t number, struct op_comms comms)
+{
+	op_put_varint(out, number);
+	op_put_name(out, comms.process);
+	op_put_name(out, comms.thread);
+}
+
 void op_names_init(struct op_names *names)
 {
 	*names = (struct op_names){
 		.images = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.cgroups = g_hash_table_new(NULL, NULL),
+		.comms = g_hash_table_new_full(NULL, NULL, NULL, g_free),
 		.symbols = g_array_new(false, false, sizeof(struct op_symbol)),
 		.strings = g_string_chunk_new(STRING_CHUNK_SIZE),
 	};
@@ -47,6 +55,7 @@ void op_names_clear(struct op_names *names)
 {
 	g_hash_table_unref(names->images);
 	g_hash_table_unref(names->cgroups);
+	g_hash_table_unref(names->comms);
 	g_array_unref(names->symbols);
 	g_string_chunk_free(names->strings);
 }
@@ -112,6 +121,23 @@ bool op_names_decode(struct op_names *names, struct op_cursor *columns)
 		    !decode_symbol(names, &columns[OP_NAMES_EXTENTS], &columns[OP_NAMES_TEXT]))
 			return false;
 	return op_cursors_done(columns, OP_NR_NAMES_COLUMNS);
+}
+
+bool op_names_decode_comms(struct op_names *names, struct op_cursor *in)
+{
+	while (op_cursor_left(in)) {
+		uint32_t number = op_get_u32(in);
+		struct op_comms comms;
+
+		comms.process = keep_name(names, in);
+		comms.thread = keep_name(names, in);
+		if (in->failed || !number || names->memory > MAX_NAMES_MEMORY)
+			return false;
+		g_hash_table_insert(names->comms, GUINT_TO_POINTER(number),
+				    g_memdup2(&comms, sizeof(comms)));
+		names->memory += sizeof(comms) + 3 * sizeof(void *);
+	}
+	return true;
 }
 
 bool op_names_decode_cgroups(struct op_names *names, struct op_cursor *in)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The images, symbols and cgroups of a run: their encoding, and where a reader looks them up. */
+/* The images, symbols, cgroups and comms of a run: their encoding, and where to look them up. */
 #pragma once
 
 #include "libop/base/varint.h"
@@ -15,10 +15,12 @@ enum {
 void op_names_put_image(GString **columns, const struct op_image *image);
 void op_names_put_symbol(GString **columns, const struct op_symbol *symbol);
 void op_names_put_cgroup(GString *out, uint32_t number, const char *path);
+void op_names_put_comms(GString *out, uint32_t number, struct op_comms comms);
 
 struct op_names {
 	GHashTable *images;
 	GHashTable *cgroups; /* paths, by number */
+	GHashTable *comms;   /* struct op_comms, likewise */
 	GArray *symbols;
 	GStringChunk *strings;
 	size_t memory;
@@ -30,6 +32,7 @@ void op_names_clear(struct op_names *names);
 /* Adds a block's names, up to the first that is malformed. Sort before looking symbols up. */
 bool op_names_decode(struct op_names *names, struct op_cursor *columns);
 bool op_names_decode_cgroups(struct op_names *names, struct op_cursor *in);
+bool op_names_decode_comms(struct op_names *names, struct op_cursor *in);
 void op_names_sort(struct op_names *names);
 
 const struct op_image *op_names_image(const struct op_names *names, uint32_t id);

@@ -107,6 +107,14 @@ static bool read_cgroups(op_run_reader *reader)
 	       op_names_decode_cgroups(&reader->names, &column);
 }
 
+static bool read_comms(op_run_reader *reader)
+{
+	struct op_cursor column;
+
+	return op_block_unpack(&reader->block, &column, 1) &&
+	       op_names_decode_comms(&reader->names, &column);
+}
+
 static bool read_losses(op_run_reader *reader, struct op_cursor *in)
 {
 	while (op_cursor_left(in)) {
@@ -156,6 +164,8 @@ static bool read_content(op_run_reader *reader, uint64_t offset)
 		return read_names(reader);
 	case OP_BLOCK_CGROUPS:
 		return read_cgroups(reader);
+	case OP_BLOCK_COMMS:
+		return read_comms(reader);
 	case OP_BLOCK_CHUNK:
 		g_array_append_val(reader->chunk_offsets, offset);
 		return true;
@@ -333,6 +343,14 @@ const char *op_run_reader_cgroup(const op_run_reader *reader, uint32_t number)
 bool op_run_reader_has_cgroups(const op_run_reader *reader)
 {
 	return g_hash_table_size(reader->names.cgroups);
+}
+
+struct op_comms op_run_reader_comms(const op_run_reader *reader, uint32_t number)
+{
+	const struct op_comms *comms =
+		g_hash_table_lookup(reader->names.comms, GUINT_TO_POINTER(number));
+
+	return comms ? *comms : (struct op_comms){ "", "" };
 }
 
 static bool check_slices(op_run_reader *reader, const struct op_chunk *chunk)

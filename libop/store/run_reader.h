@@ -48,6 +48,8 @@ GList *op_run_reader_images(const op_run_reader *reader);
 const char *op_run_reader_cgroup(const op_run_reader *reader, uint32_t number);
 bool op_run_reader_has_cgroups(const op_run_reader *reader);
 
+struct op_comms op_run_reader_comms(const op_run_reader *reader, uint32_t number);
+
 /*
  * The next intact chunk, valid until the next call, or NULL at the end. Without @with_samples only
  * its slices are decoded. Every pass yields the same slices.

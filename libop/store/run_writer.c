@@ -21,7 +21,7 @@ struct op_run_writer {
 	uint64_t size;
 	ZSTD_CCtx *zstd;
 
-	GString *names[OP_NR_NAMES_COLUMNS], *cgroups, *notes;
+	GString *names[OP_NR_NAMES_COLUMNS], *cgroups, *comms, *notes;
 	unsigned int nr_notes;
 	uint64_t lost[OP_NR_LOSS_CAUSES];
 	struct op_chunk_encoder chunk;
@@ -53,6 +53,7 @@ op_run_writer *op_run_writer_new(int session_fd, const struct op_run_info *info,
 	writer->events = OP_LOW_BITS(info->events.length);
 	writer->zstd = ZSTD_createCCtx();
 	writer->cgroups = g_string_new(NULL);
+	writer->comms = g_string_new(NULL);
 	writer->notes = g_string_new(NULL);
 	writer->text_blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
 	writer->chunk_blocks = g_ptr_array_new_with_free_func((GDestroyNotify)g_byte_array_unref);
@@ -74,6 +75,7 @@ void op_run_writer_free(op_run_writer *writer)
 	op_close(&writer->fd);
 	ZSTD_freeCCtx(writer->zstd);
 	g_string_free(writer->cgroups, true);
+	g_string_free(writer->comms, true);
 	g_string_free(writer->notes, true);
 	g_ptr_array_unref(writer->text_blocks);
 	g_ptr_array_unref(writer->chunk_blocks);
@@ -91,11 +93,11 @@ static void pack_names_over(op_run_writer *writer, size_t threshold)
 					      OP_NR_NAMES_COLUMNS));
 }
 
-static void pack_cgroups_over(op_run_writer *writer, size_t threshold)
+static void pack_text_over(op_run_writer *writer, enum op_block_type type, GString *text,
+			   size_t threshold)
 {
-	if (writer->cgroups->len > threshold)
-		g_ptr_array_add(writer->text_blocks,
-				op_block_pack(writer->zstd, OP_BLOCK_CGROUPS, &writer->cgroups, 1));
+	if (text->len > threshold)
+		g_ptr_array_add(writer->text_blocks, op_block_pack(writer->zstd, type, &text, 1));
 }
 
 static void pack_remarks(op_run_writer *writer)
@@ -153,7 +155,13 @@ void op_run_writer_add_symbol(op_run_writer *writer, const struct op_symbol *sym
 void op_run_writer_add_cgroup(op_run_writer *writer, uint32_t number, const char *path)
 {
 	op_names_put_cgroup(writer->cgroups, number, path);
-	pack_cgroups_over(writer, TEXT_BLOCK_SIZE);
+	pack_text_over(writer, OP_BLOCK_CGROUPS, writer->cgroups, TEXT_BLOCK_SIZE);
+}
+
+void op_run_writer_add_comms(op_run_writer *writer, uint32_t number, struct op_comms comms)
+{
+	op_names_put_comms(writer->comms, number, comms);
+	pack_text_over(writer, OP_BLOCK_COMMS, writer->comms, TEXT_BLOCK_SIZE);
 }
 
 void op_run_writer_add_loss(op_run_writer *writer, const struct op_loss *loss)
@@ -302,7 +310,8 @@ static bool check_written(const op_run_writer *writer, GError **error)
 bool op_run_writer_flush(op_run_writer *writer, GError **error)
 {
 	pack_names_over(writer, 0);
-	pack_cgroups_over(writer, 0);
+	pack_text_over(writer, OP_BLOCK_CGROUPS, writer->cgroups, 0);
+	pack_text_over(writer, OP_BLOCK_COMMS, writer->comms, 0);
 	pack_remarks(writer);
 	pack_chunk(writer);
 	pack_marks(writer);

@@ -16,6 +16,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_run_writer, op_run_writer_free)
 void op_run_writer_add_image(op_run_writer *writer, const struct op_image *image);
 void op_run_writer_add_symbol(op_run_writer *writer, const struct op_symbol *symbol);
 void op_run_writer_add_cgroup(op_run_writer *writer, uint32_t number, const char *path);
+void op_run_writer_add_comms(op_run_writer *writer, uint32_t number, struct op_comms comms);
 void op_run_writer_add_loss(op_run_writer *writer, const struct op_loss *loss);
 void op_run_writer_add_note(op_run_writer *writer, const struct op_note *note);
 void op_run_writer_add_mark(op_run_writer *writer, const struct op_mark *mark);

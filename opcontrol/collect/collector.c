@@ -4,6 +4,7 @@
 #include "libop/base/util.h"
 #include "libop/store/run_writer.h"
 #include "opcontrol/collect/cgroups.h"
+#include "opcontrol/collect/comms.h"
 #include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/kernel_images.h"
 #include "opcontrol/collect/processes.h"
@@ -28,6 +29,7 @@ struct collector {
 	images *images;
 	kernel_images *kernel;
 	processes *processes;
+	comms *comms;
 	struct image *unknown;
 	user_stacks *stacks; /* NULL unless they are unwound, as is @cut */
 	struct image *cut;
@@ -87,6 +89,7 @@ collector *collector_new(GError **error)
 	self->images = all;
 	self->kernel = kernel_images_new(all, "/proc");
 	self->processes = processes_new(all, kernel_images_vmlinux(self->kernel));
+	self->comms = comms_new();
 	self->unknown = images_add(all, OP_IMAGE_UNKNOWN, "[unknown]",
 				   "no mapping is known at this address");
 	self->lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
@@ -108,6 +111,7 @@ void collector_free(collector *self)
 	g_clear_pointer(&self->filter, g_hash_table_unref);
 	g_free(self->vmlinux_note);
 	g_clear_pointer(&self->stacks, user_stacks_free);
+	comms_free(self->comms);
 	processes_free(self->processes);
 	kernel_images_free(self->kernel);
 	images_free(self->images);
@@ -185,6 +189,7 @@ bool collector_begin_run(collector *self, int session_fd, const struct op_run_in
 {
 	close_run(self);
 	g_hash_table_remove_all(self->lanes);
+	comms_begin_run(self->comms);
 	images_begin_run(self->images);
 	processes_begin_run(self->processes, MAX(self->time, info->start));
 	self->time = self->flushed = info->start;
@@ -262,11 +267,14 @@ static bool passes_filter(collector *self, const struct process *process,
 
 static void follow_process(collector *self, const struct op_record *record)
 {
-	if (record->type == OP_RECORD_MAPPING)
+	if (record->type == OP_RECORD_MAPPING) {
 		processes_map(self->processes, &record->mapping,
 			      images_get_mapped(self->images, &record->mapping, record->time));
-	else
+		comms_note_mapping(self->comms, record->mapping.pid);
+	} else {
 		processes_change(self->processes, &record->task, record->time);
+		comms_change(self->comms, &record->task, record->time);
+	}
 }
 
 /* No record tells that a process has moved into the cgroup: its first sample does. */
@@ -351,7 +359,8 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 		.event = raw->event,
 		.cpu = raw->cpu,
 		.task = { raw->pid, raw->tid, image_mention(application_of(self, process, raw)),
-			  cgroup_of(self, process, raw, time) },
+			  cgroup_of(self, process, raw, time),
+			  comms_mention(self->comms, raw->pid, raw->tid, self->writer) },
 	};
 
 	sample.frames = frames;
@@ -449,6 +458,7 @@ bool collector_flush(collector *self, GError **error)
 		processes_find_ended(self->processes, MAX(self->time, op_now()));
 	self->missed_exits = false;
 	processes_expire(self->processes, self->time);
+	comms_expire(self->comms, self->processes, self->time);
 	if (self->cgroups)
 		cgroups_expire(self->cgroups, self->time);
 	if (self->stacks)

@@ -9,8 +9,6 @@
 #include <errno.h>
 #include <signal.h>
 
-/* A task is still sampled for a little while after its exit is reported. */
-#define GRACE_NS (500 * OP_NS_PER_MS)
 #define KTHREADD_PID 2
 #define CGROUP_LIFETIME_NS (200 * OP_NS_PER_MS)
 #define MAX_ANCESTORS 16
@@ -313,7 +311,7 @@ static gboolean has_expired(void *pid, void *value, void *time)
 	const struct process *process = value;
 
 	return !g_hash_table_size(process->threads) &&
-	       *(uint64_t *)time > process->ended + GRACE_NS;
+	       *(uint64_t *)time > process->ended + EXIT_GRACE_NS;
 }
 
 void processes_expire(processes *self, uint64_t time)

@@ -6,6 +6,9 @@
 #include "opcontrol/collect/cgroups.h"
 #include "opcontrol/collect/images.h"
 
+/* A task is still sampled for a little while after its exit is reported. */
+#define EXIT_GRACE_NS (500 * OP_NS_PER_MS)
+
 typedef struct processes processes;
 struct process;
 

@@ -11,6 +11,7 @@
  *                           other name is an address in no mapping
  *   cut NAME REASON         for stacks: the frame that ends one cut short for this reason
  *   task PID TID CPU        runs the functions that follow; the next image is its application
+ *   comms PROCESS THREAD | cgroup PATH   of that task, for the functions that follow
  *   mark KIND NS PID TID [NAME | VALUE [STREAM]]   an event, begin, end, sync, loss, name or reset,
  *                           NS after the start; a slice takes 1 ms, with its samples in the middle
  *   during FIRST LAST       the functions that follow run only in these slices
@@ -57,7 +58,7 @@ static struct op_run_info info = {
 	.nr_sets = 1,
 };
 static const char *build_id = "";
-static uint32_t always_on, last_image;
+static uint32_t always_on, last_image, last_name;
 static unsigned int nr_slices = 100;
 static struct op_task task = { .pid = 1, .tid = 1, .application = 1 };
 static struct span span = { 0, UINT64_MAX };
@@ -229,6 +230,11 @@ static void add_content(op_run_writer *writer, char **words)
 		add_stack(words);
 	else if (g_str_equal(words[0], "task"))
 		set_task(words);
+	else if (g_str_equal(words[0], "comms"))
+		op_run_writer_add_comms(writer, task.comms = ++last_name,
+					(struct op_comms){ words[1], words[2] });
+	else if (g_str_equal(words[0], "cgroup"))
+		op_run_writer_add_cgroup(writer, task.cgroup = ++last_name, words[1]);
 	else if (g_str_equal(words[0], "during"))
 		span = (struct span){ number(words[1]), number(words[2]) };
 	else if (g_str_equal(words[0], "mark"))
