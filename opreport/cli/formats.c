@@ -19,7 +19,7 @@ static const struct {
 	{ REPORT_SYMBOLS, "--symbols" }, { REPORT_SUMMARY, "--summary" },
 	{ REPORT_PHASES, "--phases" },	 { REPORT_MARKS, "--marks" },
 	{ REPORT_DIFF, "--diff" },	 { REPORT_TIMELINE, "--timeline" },
-	{ REPORT_TOPDOWN, "--topdown" },
+	{ REPORT_TOPDOWN, "--topdown" }, { REPORT_GROUPS, "--by" },
 };
 
 /* The first that fits counts. */

@@ -46,6 +46,7 @@ const char input_tags_help[] =
 	"  count:N  unit-mask:N        events with this count or unit mask\n"
 	"  image:PATH  lib-image:PATH  an application, or a library that it used\n"
 	"  comm:NAME  tgid:N  tid:N    processes and threads\n"
+	"  comm:NAME                   processes and threads, by name or glob\n"
 	"  cpu:N  cgroup:NAME          where it ran\n"
 	"  time:FROM-TO  phase:NAME    when it ran\n"
 	"  session-exclude:NAME        all but these sessions\n"

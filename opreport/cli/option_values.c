@@ -121,6 +121,14 @@ static const struct keyword sort_words[] = {
 	{ NULL },
 };
 
+static const struct keyword group_words[] = {
+	{ "process", BY_PROCESS },
+	{ "thread", BY_THREAD },
+	{ "cpu", BY_CPU },
+	{ "cgroup", BY_CGROUP },
+	{ NULL },
+};
+
 static const struct keyword *find_keyword(const struct keyword *words, const char *option,
 					  const char *text, GError **error)
 {
@@ -133,6 +141,18 @@ static const struct keyword *find_keyword(const struct keyword *words, const cha
 	}
 	op_fail(error, OP_ERROR_INPUT, "unknown %s value \"%s\"; use %s", option, text, known->str);
 	return NULL;
+}
+
+bool option_set_group_by(unsigned int *by, const char *text, GError **error)
+{
+	const struct keyword *word = find_keyword(group_words, "--by", text, error);
+
+	if (!word)
+		return false;
+	if (*by && *by != word->value)
+		return op_fail(error, OP_ERROR_INPUT, "--by is given twice; choose one");
+	*by = word->value;
+	return true;
 }
 
 bool option_add_merges(unsigned int *merge, const char *list, GError **error)

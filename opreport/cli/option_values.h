@@ -8,6 +8,7 @@ bool option_set_threshold(double *threshold, const char *text, GError **error);
 bool option_set_fail_over(double *percent, const char *text, GError **error);
 bool option_set_max_series(unsigned int *max_series, const char *text, GError **error);
 bool option_set_step(uint64_t *step_ns, const char *text, GError **error);
+bool option_set_group_by(unsigned int *by, const char *text, GError **error);
 bool option_set_demangling(enum demangling *demangling, const char *text, GError **error);
 
 /* Refuses a second, different path for the same @option. */

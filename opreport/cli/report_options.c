@@ -20,6 +20,7 @@ enum {
 	OPTION_TIMELINE,
 	OPTION_SESSIONS,
 	OPTION_SHARE,
+	OPTION_BY,
 	OPTION_KIND = 1 << 16 /* with a bit of enum report_kind */
 };
 
@@ -29,6 +30,8 @@ static char format_names[128];
 static const struct poptOption option_table[] = {
 	{ "symbols", 'l', POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_SYMBOLS,
 	  "list functions instead of images", NULL },
+	{ "by", 0, POPT_ARG_STRING, NULL, OPTION_BY, "list who ran, with names and shares",
+	  "process|thread|cpu|cgroup" },
 	{ "callgraph", 'c', POPT_ARG_NONE, NULL, 'c', "list each function's callers and callees",
 	  NULL },
 	{ "children", 0, POPT_ARG_NONE, NULL, OPTION_CHILDREN,
@@ -183,6 +186,9 @@ static bool apply_report_option(struct parser *parser, int option, const char *v
 		return set_breakdown(&request->style, BREAKDOWN_CALLERS, error);
 	case 'd':
 		return set_breakdown(&request->style, BREAKDOWN_ADDRESSES, error);
+	case OPTION_BY:
+		request->style.kind |= REPORT_GROUPS;
+		return option_set_group_by(&request->style.group_by, value, error);
 	case OPTION_METRIC:
 		request->style.metrics = true;
 		return option_add_metric(&request->metrics, value, error);

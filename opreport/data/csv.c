@@ -268,6 +268,8 @@ const struct format csv_format = {
 		     { REPORT_PHASES, csv_write_phases, NEEDS_PHASES, 0 },
 		     { REPORT_TOPDOWN, csv_write_topdown, NEEDS_TOPDOWN, 0 },
 		     { REPORT_MARKS, csv_write_marks, NEEDS_MARKS, 0 },
+		     { REPORT_GROUPS, csv_write_groups, 0, 0 },
+		     { REPORT_GROUPS | REPORT_SYMBOLS, csv_write_groups, NEEDS_SYMBOLS, 0 },
 		     { REPORT_TIMELINE, csv_write_timeline, NEEDS_TIMELINE, 0 },
 		     { REPORT_DIFF, csv_write_diff, NEEDS_SYMBOLS, 0 },
 		     { REPORT_DIFF | REPORT_SYMBOLS, csv_write_diff, NEEDS_SYMBOLS, 0 } },

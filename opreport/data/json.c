@@ -344,6 +344,8 @@ static void json_write(FILE *out, const struct report *report)
 		put_phases(out, t);
 	if (style->kind & REPORT_MARKS)
 		json_put_marks(out, t, style->legend);
+	if (style->kind & REPORT_GROUPS)
+		json_put_groups(out, report);
 	if (style->kind & REPORT_TOPDOWN)
 		json_put_topdown(out, report);
 	if (style->kind & REPORT_TIMELINE)
@@ -362,6 +364,8 @@ const struct format json_format = {
 		       HOLDS_WARNINGS },
 		     { REPORT_TOPDOWN, json_write, NEEDS_TOPDOWN, HOLDS_WARNINGS },
 		     { REPORT_MARKS, json_write, NEEDS_MARKS, HOLDS_WARNINGS },
+		     { REPORT_GROUPS, json_write, 0, HOLDS_WARNINGS },
+		     { REPORT_GROUPS | REPORT_SYMBOLS, json_write, NEEDS_SYMBOLS, HOLDS_WARNINGS },
 		     { REPORT_TIMELINE, json_write, NEEDS_TIMELINE, HOLDS_WARNINGS },
 		     { REPORT_DIFF, json_write_diff, NEEDS_SYMBOLS, HOLDS_WARNINGS },
 		     { REPORT_DIFF | REPORT_SYMBOLS, json_write_diff, NEEDS_SYMBOLS,

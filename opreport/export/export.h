@@ -33,7 +33,8 @@ uint64_t export_total(const struct op_total *total);
  */
 char *export_frame_name(const struct op_function *function, enum demangling demangling);
 
-/* @events has a figure for each column, and not all are 0. The stack ends before the root. */
+/* @events has a figure for each column, and not all are 0. The stack ends before a node
+ * without a function. */
 typedef void stack_taker(void *context, const struct stack_node *leaf, const uint64_t *events);
 
 /*

@@ -6,6 +6,7 @@
 
 struct folder {
 	enum demangling demangling;
+	unsigned int group_by;
 	GHashTable *frames; /* escaped names, by function */
 	GTree *lines;	    /* events, by the text of their stack */
 };
@@ -52,6 +53,14 @@ static const char *frame_of(struct folder *folder, const struct op_function *fun
 	return frame;
 }
 
+static void prepend_name(GString *stack, const struct group *group, unsigned int by)
+{
+	g_autofree char *name = group_name(&group->key, by);
+	g_autofree char *frame = escape(name);
+
+	g_string_prepend(g_string_prepend_c(stack, ';'), frame);
+}
+
 static char *fold(struct folder *folder, const struct stack_node *leaf)
 {
 	size_t depth = 0;
@@ -63,7 +72,16 @@ static char *fold(struct folder *folder, const struct stack_node *leaf)
 
 	for (const struct stack_node *at = leaf; at->function; at = at->parent)
 		frames[--depth] = frame_of(folder, at->function);
-	return g_strjoinv(";", (char **)frames);
+
+	g_autofree char *calls = g_strjoinv(";", (char **)frames);
+	GString *stack = g_string_new(calls);
+
+	/* By name alone, so that like workers add up. */
+	if (leaf->group)
+		prepend_name(stack, leaf->group, folder->group_by);
+	if (leaf->group && folder->group_by == BY_THREAD)
+		prepend_name(stack, leaf->group, BY_PROCESS);
+	return g_string_free(stack, false);
 }
 
 /* Different functions may have the same name, and so different stacks the same text. */
@@ -126,7 +144,8 @@ static void folded_write(FILE *out, const struct report *report)
 	g_autoptr(GTree) lines = g_tree_new_full(compare_stacks, NULL, g_free, g_free);
 
 	export_stacks(report->table, add_stack,
-		      &(struct folder){ report->style->demangling, frames, lines });
+		      &(struct folder){ report->style->demangling, report->style->group_by, frames,
+					lines });
 	g_tree_foreach(lines, put_line, out);
 }
 
@@ -135,5 +154,7 @@ const struct format folded_format = {
 	.output = OUTPUT_ATOMIC,
 	.prepare = folded_prepare,
 	.writers = { { REPORT_IMAGES, folded_write, NEEDS_STACKS, 0 },
+		     { REPORT_GROUPS, folded_write, NEEDS_STACKS, 0 },
+		     { REPORT_GROUPS | REPORT_SYMBOLS, folded_write, NEEDS_STACKS, 0 },
 		     { REPORT_SYMBOLS, folded_write, NEEDS_STACKS, 0 } },
 };

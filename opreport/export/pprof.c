@@ -31,7 +31,13 @@ enum {
 };
 enum {
 	SAMPLE_LOCATIONS = 1,
-	SAMPLE_VALUES = 2
+	SAMPLE_VALUES = 2,
+	SAMPLE_LABEL = 3
+};
+enum {
+	LABEL_KEY = 1,
+	LABEL_TEXT = 2,
+	LABEL_NUMBER = 3
 };
 enum {
 	MAPPING_ID = 1,
@@ -189,6 +195,25 @@ static unsigned int first_measured(const table *t)
 	return column;
 }
 
+static void put_label(struct encoder *e, GString *sample, const char *key, unsigned int field,
+		      uint64_t value)
+{
+	g_autoptr(GString) label = g_string_new(NULL);
+
+	protobuf_put_number(label, LABEL_KEY, string_of(e, key));
+	protobuf_put_number(label, field, value);
+	protobuf_move(sample, SAMPLE_LABEL, label);
+}
+
+static void put_labels(struct encoder *e, GString *sample, const struct group_key *who)
+{
+	put_label(e, sample, "process", LABEL_TEXT, string_of(e, who->process));
+	put_label(e, sample, "thread", LABEL_TEXT, string_of(e, who->comm));
+	put_label(e, sample, "pid", LABEL_NUMBER, who->pid);
+	if (who->cgroup)
+		put_label(e, sample, "cgroup", LABEL_TEXT, string_of(e, who->cgroup));
+}
+
 static void put_sample(void *context, const struct stack_node *leaf, const uint64_t *events)
 {
 	struct encoder *e = context;
@@ -202,6 +227,8 @@ static void put_sample(void *context, const struct stack_node *leaf, const uint6
 		if (is_measured(e->table, i))
 			op_put_varint(numbers, events[i]);
 	protobuf_move(sample, SAMPLE_VALUES, numbers);
+	if (leaf->group)
+		put_labels(e, sample, &leaf->group->key);
 	protobuf_move(e->profile, PROFILE_SAMPLE, sample);
 }
 
@@ -347,6 +374,7 @@ static void pprof_write(FILE *out, const struct report *report)
 const struct format pprof_format = {
 	.name = "pprof",
 	.output = OUTPUT_ATOMIC | OUTPUT_BINARY,
+	.group_by = BY_PROCESS | BY_COMM | BY_CGROUP,
 	.prepare = pprof_prepare,
 	.writers = { { REPORT_IMAGES, pprof_write, NEEDS_STACKS | NEEDS_LINES, 0 },
 		     { REPORT_SYMBOLS, pprof_write, NEEDS_STACKS | NEEDS_LINES, 0 } },

@@ -27,6 +27,7 @@ enum report_kind {
 	REPORT_DIFF = 1 << 4,
 	REPORT_TIMELINE = 1 << 5,
 	REPORT_TOPDOWN = 1 << 6,
+	REPORT_GROUPS = 1 << 7,
 };
 
 #define DEFAULT_MAX_SERIES 2000
@@ -34,6 +35,7 @@ enum report_kind {
 /* What was asked for. */
 struct report_style {
 	unsigned int kind;	   /* of enum report_kind */
+	unsigned int group_by;	   /* of enum group_by */
 	const op_legend *legend;   /* or NULL */
 	const char *specification; /* as it was given, or NULL */
 	bool no_header, long_filenames, intervals, metrics;
@@ -91,6 +93,7 @@ struct format {
 	unsigned int accepts;			  /* of enum format_option */
 	const char *why_no_order, *why_no_detail; /* needed if it accepts the rest of a table's */
 	unsigned int output;			  /* of enum output_flags */
+	unsigned int group_by;			  /* of enum group_by: what it always tells apart */
 	struct writer writers[MAX_WRITERS];
 	/* Optional: adds its own warnings to the table, or fails if it cannot show that. */
 	bool (*prepare)(const struct report *report, GError **error);

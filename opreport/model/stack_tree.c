@@ -46,14 +46,14 @@ static uint64_t site_of(stack_tree *tree, const struct op_place *place)
 	return 2 * (uint64_t)op_pair_number(&tree->sites, function, (uintptr_t)place->source) + 1;
 }
 
-static struct stack_node *child_of(stack_tree *tree, struct stack_node *parent,
-				   const struct op_place *place)
+static struct stack_node *child_of(stack_tree *tree, struct stack_node *parent, uint64_t site,
+				   const struct op_place *place, const struct group *group)
 {
-	uint32_t number = op_pair_number(&tree->index, (uintptr_t)parent, site_of(tree, place));
+	uint32_t number = op_pair_number(&tree->index, (uintptr_t)parent, site);
 
 	if (number == tree->nodes->len) {
 		struct stack_node child = { place->function, place->source, parent,
-					    .next_sibling = parent->first_child };
+					    .next_sibling = parent->first_child, .group = group };
 
 		parent->first_child = g_memdup2(&child, sizeof(child));
 		g_ptr_array_add(tree->nodes, parent->first_child);
@@ -75,12 +75,14 @@ static struct stack_sum *sum_of(struct stack_node *node, unsigned int column)
 	return &node->sums[at];
 }
 
-void stack_tree_add(stack_tree *tree, const struct op_hit *hit)
+void stack_tree_add(stack_tree *tree, const struct op_hit *hit, const struct group *group)
 {
 	struct stack_node *node = &tree->root;
 
+	if (group)
+		node = child_of(tree, node, (uintptr_t)group, &(struct op_place){ 0 }, group);
 	for (uint32_t i = hit->depth; i--;)
-		node = child_of(tree, node, &hit->stack[i]);
+		node = child_of(tree, node, site_of(tree, &hit->stack[i]), &hit->stack[i], group);
 
 	struct stack_sum *sum = sum_of(node, hit->column);
 

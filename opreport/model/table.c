@@ -224,23 +224,25 @@ struct sinks {
 	struct buckets *buckets;
 	struct mark_log *log;
 	stack_tree *stacks;
+	grouping *grouping;
 	unsigned int needs;
 	struct stack_audit audit;
 };
 
-static void take_stack(struct sinks *sinks, struct op_hit hit)
+static void take_stack(struct sinks *sinks, struct op_hit hit, const struct group *group)
 {
 	hit.depth = stack_audit_add(&sinks->audit, &hit);
-	stack_tree_add(sinks->stacks, &hit);
+	stack_tree_add(sinks->stacks, &hit, group);
 }
 
 static void take_hit(void *context, const struct op_hit *hit)
 {
 	struct sinks *sinks = context;
+	const struct group *group = sinks->grouping ? grouping_add(sinks->grouping, hit) : NULL;
 
 	buckets_add(sinks->buckets, hit);
 	if (sinks->stacks)
-		take_stack(sinks, *hit);
+		take_stack(sinks, *hit, group);
 	if (sinks->needs & NEEDS_ACTIVITIES)
 		mark_log_note_program(sinks->log, hit);
 }
@@ -303,7 +305,7 @@ static void warn_if_only_counted(const table *t)
 static bool fill_table(table *t, const struct table_query *query, struct buckets *buckets,
 		       GError **error)
 {
-	struct sinks sinks = { buckets, &t->log, t->stacks, .needs = query->needs };
+	struct sinks sinks = { buckets, &t->log, t->stacks, t->grouping, .needs = query->needs };
 	struct op_visitor visitor = visitor_for(query, &sinks);
 
 	t->profile = op_profile_load(query->dirs, query->selection, &visitor, error);
@@ -316,6 +318,9 @@ static bool fill_table(table *t, const struct table_query *query, struct buckets
 		warn_if_unmarked(t, &visitor);
 	if (t->stacks)
 		stack_audit_warn(&sinks.audit, t->profile);
+	if (t->grouping && grouping_lacks_cgroups(t->grouping))
+		op_warn(t->profile->warnings,
+			"these samples hold no cgroups; record with --system-wide, --cgroup or the daemon, on a machine with cgroup v2");
 	add_columns(t);
 	warn_if_only_counted(t);
 	add_rows(t, buckets, query->demangling);
@@ -334,6 +339,8 @@ table *table_load(const struct table_query *query, GError **error)
 	t->images = g_ptr_array_new();
 	t->symbols = g_ptr_array_new();
 	t->stacks = query->needs & NEEDS_STACKS ? stack_tree_new() : NULL;
+	if (query->group_by)
+		t->grouping = grouping_new(query->group_by, query->needs & NEEDS_SYMBOLS);
 	mark_log_init(&t->log);
 	buckets_init(&buckets, query->needs & NEEDS_SYMBOLS);
 	buckets.observer = query->observer;
@@ -347,6 +354,7 @@ void table_free(table *t)
 {
 	mark_log_clear(&t->log);
 	g_clear_pointer(&t->stacks, stack_tree_free);
+	g_clear_pointer(&t->grouping, grouping_free);
 	g_ptr_array_unref(t->metrics);
 	g_clear_pointer(&t->formulas, g_ptr_array_unref);
 	g_ptr_array_unref(t->rows);

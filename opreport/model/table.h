@@ -41,6 +41,7 @@ struct table_query {
 	const char *metrics;	    /* definitions to add, or NULL */
 	unsigned int needs;	    /* of enum table_needs */
 	bool parts;		    /* as --separate=cpu and --separate=thread ask */
+	unsigned int group_by;	    /* of enum group_by; 0 for no groups */
 	unsigned int timeline_bins; /* at most so many; 0 for as many as suit a chart */
 	uint64_t timeline_step_ns;  /* overrides that number, unless 0 */
 	enum demangling demangling;
@@ -84,6 +85,7 @@ typedef struct table {
 	GPtrArray *images;	      /* of rows, unordered */
 	GPtrArray *symbols;	      /* likewise; empty unless the query asked for them */
 	stack_tree *stacks;	      /* NULL unless the query asked for them */
+	grouping *grouping;	      /* likewise; group_rows.h makes rows of it */
 	struct table_row *unattributed;
 	GPtrArray *metrics;	   /* of op_metric, whose operands are columns */
 	GPtrArray *formulas;	   /* likewise: the vendor's that were recorded */

@@ -5,7 +5,7 @@
 #include "opreport/format/format.h"
 
 report_writer text_write_phases, text_write_marks, text_write_timeline, text_write_diff,
-	text_write_topdown;
+	text_write_topdown, text_write_groups;
 
 /*
  * What stands above the headings. @width is the terminal's, for blocks. It must be 0 for OProfile's

@@ -217,6 +217,49 @@ START_TEST(a_cgroup_is_the_samples_or_else_from_proc_or_else_the_parents)
 }
 END_TEST
 
+static void name_task(enum op_task_change what, uint32_t pid, const char *comm)
+{
+	struct op_task_event task = { .change = what, .pid = pid, .tid = pid };
+
+	g_strlcpy(task.comm, comm, sizeof(task.comm));
+	add(op_record_task(now, &task));
+}
+
+START_TEST(a_name_is_inherited_outlasts_an_exit_and_goes_with_its_pid)
+{
+	const uint32_t parent = 1 << 23, child = parent + 1;
+	const char *const expected[] = { "shell", "shell", "tool", "renamed", "" };
+
+	name_task(OP_TASK_PRESENT, parent, "shell");
+	change(OP_TASK_FORK, child, child, parent);
+	add_sample(child, 0);
+	name_task(OP_TASK_EXEC, child, "tool");
+	add_sample(child, 0);
+	add(op_record_mapping(now, &(struct op_mapping){ .pid = child,
+							 .tid = child,
+							 .start = 4096,
+							 .length = 4096,
+							 .path = "/no/tool" }));
+	add_sample(child, 0);
+	name_task(OP_TASK_RENAME, child, "renamed");
+	change(OP_TASK_EXIT, child, child, parent);
+	add_sample(child, 0);
+	change(OP_TASK_FORK, child, child, child + 1);
+	add_sample(child, 0);
+	add_slice(0, 1);
+
+	g_autoptr(op_run_reader) reader = end_run();
+	const struct op_chunk *chunk = op_run_reader_next(reader, true);
+
+	ck_assert_uint_eq(chunk->nr_samples, G_N_ELEMENTS(expected));
+	for (uint32_t i = 0; i < chunk->nr_samples; i++) {
+		const struct op_task *task = &chunk->tasks[chunk->samples[i].task];
+
+		ck_assert_str_eq(op_run_reader_comms(reader, task->comms).thread, expected[i]);
+	}
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	g_autofree char *cgroup = own_cgroup();
@@ -226,6 +269,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_mapping_replaces_what_it_overlaps);
 	tcase_add_test(tests, fork_copies_exec_clears_and_a_reused_pid_starts_afresh);
 	tcase_add_test(tests, a_process_lasts_a_little_longer_than_its_last_thread);
+	tcase_add_test(tests, a_name_is_inherited_outlasts_an_exit_and_goes_with_its_pid);
 	tcase_add_test(tests, return_addresses_point_into_the_call);
 	tcase_add_loop_test(tests, the_application_is_the_first_file_after_exec, 0, 3);
 	tcase_add_test(tests, lost_task_records_put_names_in_doubt);
