@@ -65,7 +65,7 @@ bool report_check_request(const struct report_request *request, GError **error)
 		{ judges && (sorts || extra_fields),
 		  "--diff has its own order and columns; leave out -s, -r, -a and -w" },
 		{ s->group_by && (detail || s->metrics || s->global_percent || extra_fields),
-		  "--by takes none of -c, -d, -g, -a, -w, -% and metrics; choose a task with comm:NAME or tid:N instead" },
+		  "--by takes none of -c, -d, -g, -a, -w, -%, --children, --callers and metrics; select with comm:NAME or tid:N instead" },
 		{ s->debug_info && !symbols, "--debug-info is about functions; add --symbols" },
 		{ s->inlined_rows && s->no_inline,
 		  "--inline and --no-inline are opposites; choose one" },

@@ -174,16 +174,20 @@ void text_write_groups(FILE *out, const struct report *report)
 	const table *t = report->table;
 	g_autoptr(GPtrArray) groups = group_rows_new(t, report->style->demangling);
 	int width = terminal_width(out);
+	g_autoptr(view) v =
+		view_new(t, &(struct view_options){ .rows = groups, .order = report->order });
 	unsigned int left_out = 0;
 
 	if (!report->style->no_header)
 		text_write_coverage(out, t, width);
-	for (unsigned int i = 0; i < t->nr_columns; i++) {
+	for (unsigned int i = 0; i < v->nr_columns; i++) {
+		const struct table_column *column = &t->columns[v->columns[i]];
+
 		fputs(i ? "\n" : "", out);
 		if (!report->style->no_header)
-			put_title(out, &t->columns[i], width);
-		if (column_has_samples(&t->columns[i]))
-			left_out += put_list(out, report, groups, i, width);
+			put_title(out, column, width);
+		if (column_has_samples(column))
+			left_out += put_list(out, report, groups, v->columns[i], width);
 	}
 	if (left_out) {
 		g_autofree char *hint = g_strdup_printf(

@@ -80,6 +80,13 @@ def test_without_names_the_executable_stands_in(sh):
     assert "hold no cgroups" in sh.run("opreport", "--by=cgroup").stderr
 
 
+def test_each_event_has_a_list_and_sort_chooses_the_first(sh):
+    make_session(sh, TWO_EVENTS)
+
+    assert re.findall(r"^(\w+): ", text(sh, "--by=cpu", "--sort=misses"), re.M) == [
+        "misses", "ticks_of_the_clock"]
+
+
 def test_odd_names_stay_text(sh):
     make_session(sh, [*ONE_EVENT, ("comms", "=a,b", r"\033[2J;\377\n"), ("symbol", "f", 10)])
     shown = r"\x1b[2J;\xff\x0a"
@@ -126,7 +133,9 @@ def test_a_terminal_gets_the_top_rows_within_its_width(sh, width):
 @pytest.mark.parametrize("argv, why", [
     (["--by=user"], "use process, thread, cpu, cgroup"), (["--by=cpu", "--by=thread"], "twice"),
     (["--by=cpu", "-c"], "--by takes none"), (["--by=cpu", "--summary"], "different reports"),
-    (["--by=cpu", "--format=html"], "cannot show --by")])
+    (["--by=cpu", "--format=html"], "cannot show --by"),
+    (["--by=cpu", "--children"], "--by takes none"),
+    (["--by=cpu", "--callers=f"], "--by takes none")])
 def test_what_cannot_be_shown_is_refused(sh, argv, why):
     assert why in sh.refused("opreport", *argv)
 
