@@ -7,6 +7,8 @@
 /* An option with a short form is known by its letter. */
 enum {
 	OPTION_SESSION_DIR = INPUT_SESSION_DIR & ~INPUT_OPTION,
+	OPTION_NO_PAGER = INPUT_NO_PAGER & ~INPUT_OPTION,
+	OPTION_COLOR = INPUT_COLOR & ~INPUT_OPTION,
 	OPTION_CAPTURE,
 	OPTION_LEGEND,
 };
@@ -33,6 +35,10 @@ struct poptOption input_option_table[] = {
 	  "add the marks that an outside recorder saw", "FILE" },
 	{ "legend", 0, POPT_ARG_STRING, NULL, INPUT_OPTION | OPTION_LEGEND,
 	  "names for tokens, events and bit fields", "FILE" },
+	{ "no-pager", 0, POPT_ARG_NONE, NULL, INPUT_OPTION | OPTION_NO_PAGER,
+	  "write straight to the terminal", NULL },
+	{ "color", 0, POPT_ARG_STRING, NULL, INPUT_OPTION | OPTION_COLOR,
+	  "auto (default), always or never", "WHEN" },
 	{ "verbose", 'V', POPT_ARG_STRING, NULL, INPUT_OPTION | 'V',
 	  "say what was read, whatever the topics", "LIST" },
 	{ "version", 'v', POPT_ARG_NONE, NULL, 'v', "show the version", NULL },
@@ -73,6 +79,19 @@ static bool add_image_paths(struct input_options *options, const char *list, GEr
 	return true;
 }
 
+static bool set_colour(enum colour_choice *choice, const char *value, GError **error)
+{
+	static const char *const names[] = {
+		[COLOUR_AUTO] = "auto", [COLOUR_ALWAYS] = "always", [COLOUR_NEVER] = "never"
+	};
+
+	for (*choice = 0; *choice < G_N_ELEMENTS(names); ++*choice)
+		if (g_str_equal(value, names[*choice]))
+			return true;
+	return op_fail(error, OP_ERROR_INPUT, "unknown --color \"%s\"; use auto, always or never",
+		       value);
+}
+
 bool input_options_apply(struct input_options *options, int option, const char *value,
 			 GError **error)
 {
@@ -93,6 +112,11 @@ bool input_options_apply(struct input_options *options, int option, const char *
 		g_free(options->root);
 		options->root = g_strdup(value);
 		return check_directory("--root", value, error);
+	case OPTION_COLOR:
+		return set_colour(&options->colour, value, error);
+	case OPTION_NO_PAGER:
+		options->no_pager = true;
+		break;
 	case 'x':
 		options->exclude_dependent = true;
 		break;

@@ -6,6 +6,7 @@
 #include "libop/base/options.h"
 #include "libop/capture/capture.h"
 #include "libop/symbols/source_lines.h"
+#include "opreport/format/terminal.h"
 #include "opreport/model/names.h"
 
 #include <popt.h>
@@ -13,6 +14,8 @@
 /* Is set in the code of each of them. */
 #define INPUT_OPTION (1 << 17)
 #define INPUT_SESSION_DIR (INPUT_OPTION | 256)
+#define INPUT_NO_PAGER (INPUT_OPTION | 257)
+#define INPUT_COLOR (INPUT_OPTION | 258)
 
 /* Starts zeroed. Pointers are NULL unless their options were given. */
 struct input_options {
@@ -25,7 +28,8 @@ struct input_options {
 	bool exclude_dependent;
 	struct symbol_filter symbols;
 	enum demangling demangling;
-	bool verbose;
+	bool verbose, no_pager;
+	enum colour_choice colour;
 };
 
 /* For a program's own table to include. It has --version and --help too. */

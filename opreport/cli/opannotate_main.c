@@ -4,6 +4,7 @@
 #include "opreport/annotate/text.h"
 #include "opreport/cli/annotate_options.h"
 #include "opreport/cli/report_steps.h"
+#include "opreport/format/notes.h"
 #include "opreport/format/output.h"
 #include "opreport/model/warnings.h"
 
@@ -23,13 +24,27 @@ static bool fail_empty(const GPtrArray *reasons, GError **error)
 		       reasons->len ? text->str : ALL_FILTERED_OUT);
 }
 
-static void say_which_binaries(const annotation *a)
+static void say_which_binaries(FILE *notes, const annotation *a)
 {
 	for (unsigned int i = 0; i < a->files->len; i++) {
 		g_autofree char *path = op_printable(((op_binary_file *)a->files->pdata[i])->path);
 
-		fprintf(stderr, "Read %s, which is the recorded build.\n", path);
+		fprintf(notes, "Read %s, which is the recorded build.\n", path);
 	}
+}
+
+static void put_notes(const annotation *a, const struct input_options *input, const char *dir)
+{
+	struct notes notes;
+
+	notes_open(&notes);
+	if (!input->dirs)
+		report_say_which_dir(notes.stream, dir);
+	if (input->verbose)
+		say_which_binaries(notes.stream, a);
+	warnings_print_table(notes.stream, a->view->table);
+	warnings_print(notes.stream, a->omissions);
+	notes_close(&notes);
 }
 
 /* The listing is made in memory, as its warnings must come first: head(1) may end us midway. */
@@ -50,12 +65,10 @@ static bool write_listing(annotation *a, const struct annotate_options *options,
 		return false;
 	if (!any)
 		return fail_empty(a->omissions, error);
-	if (!options->input.dirs)
-		report_say_which_dir(stderr, dir);
-	if (options->input.verbose)
-		say_which_binaries(a);
-	warnings_print_table(stderr, a->view->table);
-	warnings_print(stderr, a->omissions);
+	terminal_choose_colour(options->input.colour);
+	if (size && !options->input.no_pager)
+		pager_begin();
+	put_notes(a, &options->input, dir);
 	fwrite(text, 1, size, stdout);
 	return true;
 }
@@ -100,6 +113,7 @@ int main(int argc, const char **argv)
 		  (options.answered || annotate(&options, &error)) &&
 		  output_close_stream(stdout, "standard output", &error);
 
+	pager_end();
 	annotate_options_clear(&options);
 	return ok ? EXIT_SUCCESS : report_failure("opannotate", error);
 }

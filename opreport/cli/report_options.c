@@ -21,6 +21,7 @@ enum {
 	OPTION_SESSIONS,
 	OPTION_SHARE,
 	OPTION_BY,
+	OPTION_ALL_ROWS,
 	OPTION_KIND = 1 << 16 /* with a bit of enum report_kind */
 };
 
@@ -79,6 +80,8 @@ static const struct poptOption option_table[] = {
 	  "leave out rows below PERCENT in every column", "PERCENT" },
 	{ "sort", 's', POPT_ARG_STRING, NULL, 's',
 	  "by an event, sample, image, app-name, symbol, debug or vma", "LIST" },
+	{ "all-rows", 0, POPT_ARG_NONE, NULL, OPTION_ALL_ROWS,
+	  "on a terminal, show more than the top rows", NULL },
 	{ "reverse-sort", 'r', POPT_ARG_NONE, NULL, 'r', "reverse the order of rows", NULL },
 	{ "accumulated", 'a', POPT_ARG_NONE, NULL, 'a', "show running totals", NULL },
 	{ "show-address", 'w', POPT_ARG_NONE, NULL, 'w', "show each function's address", NULL },
@@ -101,7 +104,7 @@ static const struct op_help_section help_sections[] = {
 	{ "Selection tags, which take comma lists, and globs for names", .text = input_tags_help },
 	{ "Rows and columns",
 	  .options =
-		  "threshold sort reverse-sort intervals accumulated global-percent show-address long-filenames demangle no-header" },
+		  "threshold sort reverse-sort all-rows intervals accumulated global-percent show-address long-filenames demangle no-header" },
 	{ "Output", .options = "format output-file share max-series no-pager color" },
 	{ "Other options", .options = OP_HELP_REST },
 	{ "Examples",
@@ -147,6 +150,7 @@ static bool *flag_of(struct report_style *style, int option)
 		{ OPTION_METRICS, &style->metrics },
 		{ 'n', &style->no_header },
 		{ 'r', &style->order.reversed },
+		{ OPTION_ALL_ROWS, &style->all_rows },
 		{ 'a', &style->accumulated },
 		{ 'w', &style->addresses },
 		{ '%', &style->global_percent },
@@ -233,6 +237,9 @@ static bool apply_option(void *context, int option, const char *value, GError **
 	case OPTION_FORMAT:
 		parser->format = g_intern_string(value);
 		return true;
+	case INPUT_NO_PAGER:
+	case INPUT_COLOR:
+		return input_options_apply(&options->request.input, option, value, error);
 	case OPTION_SESSIONS:
 		parser->lists_sessions = true;
 		return true;

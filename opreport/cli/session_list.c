@@ -191,9 +191,12 @@ static void write_text(FILE *out, const GPtrArray *sessions)
 	for (unsigned int i = 0; i < sessions->len; i++)
 		add_row(grid, sessions->pdata[i], with_dir);
 
-	g_autoptr(GPtrArray) lines = grid_lines(grid, "llrllll");
+	/* Dates are all as wide, and to the right they are never shortened. */
+	const char *sides = terminal_width(out) ? "lrrllll" : "llrllll";
+	g_autoptr(GPtrArray) lines = grid_fit(grid, sides, terminal_width(out));
 
-	for (unsigned int i = 0; i < lines->len; i++)
+	put_heading_line(out, g_strchomp(lines->pdata[0]));
+	for (unsigned int i = 1; i < lines->len; i++)
 		fprintf(out, "%s\n", g_strchomp(lines->pdata[i]));
 }
 

@@ -151,6 +151,38 @@ char *format_duration(uint64_t ns)
 	return g_strdup_printf("%.*f %s", decimals, value, units[unit]);
 }
 
+bool event_is_time(const struct op_event *event)
+{
+	return event->clock || event->weighted;
+}
+
+static char *format_rounded_time(double ns, double (*rounding)(double))
+{
+	double place = ns < 1000 ? 1 : fmin(pow(10, floor(log10(ns)) - 2), OP_NS_PER_S);
+
+	return ns > 0 ? format_duration((uint64_t)fmin(rounding(ns / place) * place, 0x1p63))
+		      : g_strdup("0");
+}
+
+char *format_time(const struct op_figure *figure)
+{
+	return figure->measured ? format_rounded_time(figure->estimate, round)
+				: format_estimate(figure);
+}
+
+char *format_time_interval(const struct op_figure *figure)
+{
+	if (!figure->measured || figure->exact)
+		return format_interval(figure);
+
+	g_autofree char *low = format_rounded_time(figure->low, floor);
+	g_autofree char *high = format_rounded_time(figure->high, ceil);
+
+	if (figure->open_ended)
+		return g_strdup_printf("%s or more", low);
+	return g_strdup_printf("%s to %s", low, high);
+}
+
 char *format_decimal(int64_t value, int decimals)
 {
 	uint64_t size = value < 0 ? -(uint64_t)value : (uint64_t)value, one = 1;

@@ -38,6 +38,13 @@ char *format_part(const struct op_figure *figure, double total);
 /* Three digits and a unit: "1.25 ms". */
 char *format_duration(uint64_t ns);
 
+/* Whether people are better served by a duration than by its count of nanoseconds. */
+bool event_is_time(const struct op_event *event);
+
+/* As format_estimate() and format_interval(), for a figure in nanoseconds. */
+char *format_time(const struct op_figure *figure);
+char *format_time_interval(const struct op_figure *figure);
+
 /* @value with its last @decimals digits after a point, exactly. */
 char *format_decimal(int64_t value, int decimals);
 

@@ -39,7 +39,7 @@ struct report_style {
 	const op_legend *legend;   /* or NULL */
 	const char *specification; /* as it was given, or NULL */
 	bool no_header, long_filenames, intervals, metrics;
-	bool accumulated, addresses, global_percent;
+	bool accumulated, addresses, global_percent, all_rows;
 	struct row_order order;
 	double threshold;
 	enum demangling demangling;

@@ -3,20 +3,11 @@
 
 #include <stdbool.h>
 #include <string.h>
-#include <sys/ioctl.h>
 
-#define DEFAULT_WIDTH 80
+#define MIN_LABEL_WIDTH 24 /* of a grid's first column */
+#define MIN_TEXT_WIDTH 12
 #define ELLIPSIS "..."
 #define CONTINUATION "    "
-
-int terminal_width(FILE *out)
-{
-	struct winsize size;
-
-	if (ioctl(fileno(out), TIOCGWINSZ, &size))
-		return 0;
-	return size.ws_col ? size.ws_col : DEFAULT_WIDTH;
-}
 
 static int character_width(const char *at)
 {
@@ -68,24 +59,60 @@ char *text_shorten(const char *text, int width)
 	return g_strdup_printf("%.*s" ELLIPSIS "%s", (int)(head_end - text), text, tail);
 }
 
-void put_wrapped(FILE *out, const char *text, int width)
+/* Returns the column at which it ends. */
+static int put_broken_word(FILE *out, int used, const char *word, int width)
+{
+	for (const char *next; *word; word = next) {
+		next = g_utf8_next_char(word);
+		if (used + character_width(word) > width) {
+			fputs("\n" CONTINUATION, out);
+			used = text_width(CONTINUATION);
+		}
+		fwrite(word, 1, next - word, out);
+		used += character_width(word);
+	}
+	return used;
+}
+
+static void put_words(FILE *out, int used, const char *text, int width)
 {
 	g_auto(GStrv) words = g_strsplit(text, " ", -1);
-	int used = 0;
+	int edge = width && terminal_width(out) ? width : INT_MAX;
 
 	for (char **word = words; *word; word++) {
-		int needed = text_width(*word);
-
-		if (used && width && used + 1 + needed > width) {
+		if (used && width && used + 1 + text_width(*word) > width) {
 			fputs("\n" CONTINUATION, out);
 			used = text_width(CONTINUATION);
 		} else if (used) {
 			fputc(' ', out);
 			used++;
 		}
-		fputs(*word, out);
-		used += needed;
+		used = put_broken_word(out, used, *word, edge);
 	}
+}
+
+void put_wrapped_from(FILE *out, int used, const char *text, int width)
+{
+	put_words(out, used, text, width);
+	fputc('\n', out);
+}
+
+void put_wrapped(FILE *out, const char *text, int width)
+{
+	put_wrapped_from(out, 0, text, width);
+}
+
+void put_hint(FILE *out, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_autofree char *text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+
+	put_colour(out, COLOUR_HINT);
+	put_words(out, 0, text, terminal_width(out));
+	put_colour(out, COLOUR_PLAIN);
 	fputc('\n', out);
 }
 
@@ -144,10 +171,89 @@ GPtrArray *grid_lines(const GPtrArray *grid, const char *sides)
 	return lines;
 }
 
+static int span_of(const int *widths, guint first, guint end)
+{
+	int span = 0;
+
+	for (guint i = first; i < end; i++)
+		span += COLUMN_GAP + widths[i];
+	return span;
+}
+
+/* Takes from the widest column of text, time and again. Figures are never cut. */
+static void narrow_columns(int *widths, guint nr_columns, const char *sides, int width)
+{
+	while (widths[0] + span_of(widths, 1, nr_columns) > width) {
+		int *widest = NULL, most = 0;
+
+		for (guint i = 0; i < nr_columns && sides[i]; i++) {
+			int spare = widths[i] - (i ? MIN_TEXT_WIDTH : MIN_LABEL_WIDTH);
+
+			if (sides[i] == 'l' && spare > most) {
+				widest = &widths[i];
+				most = spare;
+			}
+		}
+		if (!widest)
+			return;
+		--*widest;
+	}
+}
+
+/* The lines of the first column, and those from @first to before @end. */
+static GPtrArray *block_lines(const GPtrArray *grid, const char *sides, const int *widths,
+			      guint first, guint end)
+{
+	g_autoptr(GPtrArray) block = grid_new();
+	g_autofree char *own_sides =
+		g_strdup_printf("%c%s", *sides, sides + MIN(first, strlen(sides)));
+
+	for (guint row = 0; row < grid->len; row++) {
+		char **cells = grid->pdata[row], **own = g_new0(char *, end - first + 2);
+		guint length = MIN(g_strv_length(cells), end), taken = 0;
+
+		for (guint i = 0; i < length; i = i ? i + 1 : first)
+			own[taken++] = text_shorten(cells[i], widths[i]);
+		g_ptr_array_add(block, own);
+	}
+	return grid_lines(block, own_sides);
+}
+
+GPtrArray *grid_fit(const GPtrArray *grid, const char *sides, int width)
+{
+	g_autoptr(GArray) measured = measure_columns(grid);
+	int *widths = (int *)(void *)measured->data;
+	guint nr_columns = measured->len;
+
+	if (width <= 0 || nr_columns < 2)
+		return grid_lines(grid, sides);
+
+	GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
+
+	narrow_columns(widths, nr_columns, sides, width);
+	for (guint first = 1, end; first < nr_columns; first = end) {
+		end = first + 1;
+		while (end < nr_columns && widths[0] + span_of(widths, first, end + 1) <= width)
+			end++;
+		if (first > 1)
+			g_ptr_array_add(lines, g_strdup(""));
+		g_ptr_array_extend_and_steal(lines, block_lines(grid, sides, widths, first, end));
+	}
+	return lines;
+}
+
 void put_grid(FILE *out, const GPtrArray *grid, const char *indent)
 {
-	g_autoptr(GPtrArray) lines = grid_lines(grid, "l");
+	g_autoptr(GPtrArray) lines = grid_fit(grid, "l", terminal_width(out) - text_width(indent));
 
 	for (guint i = 0; i < lines->len; i++)
 		fprintf(out, "%s%s\n", indent, (char *)lines->pdata[i]);
+}
+
+void put_heading_line(FILE *out, const char *line)
+{
+	put_colour(out, COLOUR_HEADING);
+	fputs(line, out);
+	put_colour(out, COLOUR_PLAIN);
+	fputc('\n', out);
 }

@@ -2,13 +2,9 @@
 /* Lines up UTF-8 text by the cells that it takes on a screen. */
 #pragma once
 
-#include <glib.h>
-#include <stdio.h>
+#include "opreport/format/terminal.h"
 
 #define COLUMN_GAP 2
-
-/* The width of the terminal that @out is, or 0 if it is none. */
-int terminal_width(FILE *out);
 
 int text_width(const char *text);
 
@@ -22,6 +18,13 @@ char *text_shorten(const char *text, int width);
 /* A line, broken at spaces to fit @width unless that is 0. Continuations are indented. */
 void put_wrapped(FILE *out, const char *text, int width);
 
+/* The same for the rest of a line that has @used columns, after a space. */
+void put_wrapped_from(FILE *out, int used, const char *text, int width);
+
+/* A line that says how to see more, wrapped to fit. */
+void put_hint(FILE *out, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+void put_heading_line(FILE *out, const char *line);
 void put_rule(FILE *out, int width);
 
 /* A grid is an array of rows, each a NULL-terminated array of cells. Adding copies them. */
@@ -34,5 +37,11 @@ void grid_add(GPtrArray *grid, const char *const *cells);
  */
 GPtrArray *grid_lines(const GPtrArray *grid, const char *sides);
 
-/* With only the first column to the left. */
+/*
+ * The same within @width, if that is positive. Columns that keep to the left are shortened. If that
+ * is not enough, the rest go into further blocks, each with the first column again.
+ */
+GPtrArray *grid_fit(const GPtrArray *grid, const char *sides, int width);
+
+/* Fitted to the terminal, with only the first column to the left. */
 void put_grid(FILE *out, const GPtrArray *grid, const char *indent);

@@ -182,7 +182,7 @@ static void move_to_front(view *v, int column)
 	}
 }
 
-static void choose_columns(view *v, bool oprofile_order)
+static void choose_columns(view *v, bool oprofile_order, bool as_named)
 {
 	const table *t = v->table;
 
@@ -190,7 +190,7 @@ static void choose_columns(view *v, bool oprofile_order)
 		if (!oprofile_order || column_has_samples(&t->columns[i]))
 			v->columns[v->nr_columns++] = i;
 	/* No old script reads a preset's session, and a preset lists its main event first. */
-	if (oprofile_order && !t->profile->info.shows_metrics)
+	if (oprofile_order && !as_named && !t->profile->info.shows_metrics)
 		g_qsort_with_data(v->columns, (int)v->nr_columns, sizeof(*v->columns),
 				  compare_columns, t->columns);
 	if (v->order.event)
@@ -210,7 +210,7 @@ unsigned int row_order_column(const struct row_order *order, const table *t)
 	g_autoptr(view) v = view_new_empty(t);
 
 	v->order = *order;
-	choose_columns(v, false);
+	choose_columns(v, false, true);
 	return leading_column(v);
 }
 
@@ -235,7 +235,7 @@ view *view_new(const table *t, const struct view_options *options)
 	view *v = view_new_empty(t);
 
 	v->order = options->order;
-	choose_columns(v, options->oprofile_order);
+	choose_columns(v, options->oprofile_order, options->as_named);
 
 	unsigned int leader = leading_column(v);
 

@@ -32,6 +32,7 @@ struct view_options {
 	struct row_order order;
 	bool symbols;	     /* functions, not images */
 	bool oprofile_order; /* only columns with samples, by unit mask, name and count */
+	bool as_named;	     /* but those columns stay in the order of the command line */
 	bool unattributed;   /* as a row, if it comes to a scaled sample of some event */
 	double threshold;    /* percent that some column must reach; inclusive, in a call graph */
 };

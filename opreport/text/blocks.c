@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* A table for people: its columns are dealt into blocks that fit, one below the other. */
+#include "opreport/compare/differential.h"
 #include "opreport/format/figures.h"
 #include "opreport/format/layout.h"
 #include "opreport/text/fields.h"
@@ -10,6 +11,7 @@
 #include <math.h>
 
 #define PERCENT_WIDTH 6
+#define EXTRA_WIDTH 12
 #define MIN_COLUMN_WIDTH 14
 #define MIN_NAME_ROOM 40
 #define MIN_NAME_WIDTH 8
@@ -25,24 +27,38 @@ enum heading_line {
 
 struct page {
 	FILE *out;
+	const struct report *report;
 	const struct report_style *style;
 	int width;
+	bool on_terminal;
 	bool images, symbols; /* which names a row has */
 };
 
 struct column_widths {
 	int whole;
 	int interval; /* with its sign and the space before it; 0 if there is none */
+	int extras;   /* the running total and the change, after the whole */
 };
 
 struct name_widths {
 	int image, symbol;
 };
 
-static char *heading(const struct table_column *column, enum heading_line line)
+static bool shows_time(const struct page *page, const struct table_column *column)
+{
+	return page->on_terminal && event_is_time(column->event);
+}
+
+static char *heading(const struct page *page, const struct table_column *column,
+		     enum heading_line line)
 {
 	if (line == HEADING_NAME)
-		return g_strdup(column->name);
+		return text_shorten(column->name, page->width / 2);
+	if (line == HEADING_COUNT && shows_time(page, column)) {
+		g_autofree char *period = format_duration(column->event->count);
+
+		return g_strconcat("every ", period, NULL);
+	}
 	if (line == HEADING_COUNT)
 		return g_strdup_printf("count %" PRIu64, column->event->count);
 
@@ -51,14 +67,22 @@ static char *heading(const struct table_column *column, enum heading_line line)
 	return g_strdup_printf("%s of time", share);
 }
 
-static int interval_width(const view *v, unsigned int column)
+static char *interval_of(const struct page *page, const struct table_column *column,
+			 const struct op_figure *figure)
+{
+	if (shows_time(page, column))
+		return format_time_interval(figure);
+	return format_samples_interval(figure, column->event->count);
+}
+
+static int interval_width(const struct page *page, const view *v, unsigned int column)
 {
 	int width = text_width(INTERVAL_HEADING);
 
 	for (unsigned int i = 0; i < v->rows->len; i++) {
 		const struct table_row *row = v->rows->pdata[i];
-		g_autofree char *interval = format_samples_interval(
-			&row->figures[column], v->table->columns[column].event->count);
+		g_autofree char *interval =
+			interval_of(page, &v->table->columns[column], &row->figures[column]);
 
 		width = MAX(width, text_width(interval));
 	}
@@ -69,7 +93,7 @@ static struct column_widths measure_column(const struct page *page, const view *
 					   unsigned int position)
 {
 	const struct table_column *column = &v->table->columns[v->columns[position]];
-	int interval = page->style->intervals ? interval_width(v, v->columns[position]) : 0;
+	int interval = page->style->intervals ? interval_width(page, v, v->columns[position]) : 0;
 	/* Rounding to what the interval supports can add a digit. */
 	double most_samples =
 		(interval ? 2 : 1) * column->total->figure.estimate / (double)column->event->count;
@@ -78,11 +102,13 @@ static struct column_widths measure_column(const struct page *page, const view *
 		interval;
 
 	for (enum heading_line line = 0; line < NR_HEADING_LINES; line++) {
-		g_autofree char *text = heading(column, line);
+		g_autofree char *text = heading(page, column, line);
 
 		width = MAX(width, text_width(text));
 	}
-	return (struct column_widths){ width, interval };
+	return (struct column_widths){ width, interval,
+				       EXTRA_WIDTH * (page->style->accumulated +
+						      !!page->report->differential) };
 }
 
 static char *image_label(const struct page *page, const struct table_row *row)
@@ -94,18 +120,37 @@ static char *image_label(const struct page *page, const struct table_row *row)
 	return g_strdup_printf("%s in %s", image, text_path(row->application, page->style));
 }
 
-static struct name_widths longest_names(const struct page *page, const view *v)
+/* With the address and the source line, if they were asked for. */
+static char *symbol_label(const struct page *page, const struct table_row *row)
+{
+	GString *label = g_string_new(row->symbol);
+
+	if (page->style->addresses && row->function)
+		g_string_append_printf(label, " at 0x%" PRIx64, row_address(row));
+	if (page->style->debug_info && row->function) {
+		g_autofree char *location = format_location(
+			locations_of_function(page->report->locations, row->function),
+			page->style->long_filenames);
+
+		g_string_append_printf(label, "  %s", location);
+	}
+	return g_string_free(label, false);
+}
+
+static struct name_widths longest_names(const struct page *page, const view *v,
+					unsigned int nr_rows)
 {
 	struct name_widths longest = { 0, 0 };
 
-	for (unsigned int i = 0; i < v->rows->len; i++) {
+	for (unsigned int i = 0; i < nr_rows; i++) {
 		const struct table_row *row = v->rows->pdata[i];
 		g_autofree char *image = image_label(page, row);
+		g_autofree char *symbol = symbol_label(page, row);
 
 		if (page->images)
 			longest.image = MAX(longest.image, text_width(image));
 		if (page->symbols)
-			longest.symbol = MAX(longest.symbol, text_width(row->symbol));
+			longest.symbol = MAX(longest.symbol, text_width(symbol));
 	}
 	if (page->images)
 		longest.image = MAX(longest.image, MIN_NAME_WIDTH);
@@ -122,7 +167,8 @@ static int total_width(struct name_widths names)
 /* Symbols get most of the room. With --long-filenames nothing is shortened. */
 static struct name_widths fit_names(const struct page *page, const view *block, int room)
 {
-	struct name_widths names = longest_names(page, block);
+	struct name_widths names =
+		longest_names(page, block, rows_to_show(page->out, page->style, block->rows->len));
 
 	if (page->style->long_filenames || total_width(names) <= room)
 		return names;
@@ -156,8 +202,9 @@ static void put_row_names(const struct page *page, const struct table_row *row,
 			  struct name_widths widths)
 {
 	g_autofree char *image = image_label(page, row);
+	g_autofree char *symbol = symbol_label(page, row);
 
-	put_names(page->out, image, row->symbol, widths);
+	put_names(page->out, image, symbol, widths);
 }
 
 static void put_fields(FILE *out, struct column_widths widths, const char *samples,
@@ -168,73 +215,119 @@ static void put_fields(FILE *out, struct column_widths widths, const char *sampl
 		put_right(out, interval, widths.interval - text_width(UNCERTAIN_SIGN));
 		fputs(uncertain ? UNCERTAIN_SIGN : " ", out);
 	}
-	fprintf(out, " %*s%*s", PERCENT_WIDTH, percent, COLUMN_GAP, "");
+	fprintf(out, " %*s", PERCENT_WIDTH, percent);
 }
 
-static void put_headings(FILE *out, const view *block, const struct column_widths *widths,
-			 struct name_widths names)
+static void put_headings(const struct page *page, const view *block,
+			 const struct column_widths *widths, struct name_widths names)
 {
-	for (enum heading_line line = 0; line < NR_HEADING_LINES; line++) {
-		for (unsigned int i = 0; i < block->nr_columns; i++) {
-			g_autofree char *text =
-				heading(&block->table->columns[block->columns[i]], line);
+	const struct table_column *columns = block->table->columns;
+	FILE *out = page->out;
 
-			put_right(out, text, widths[i].whole + (i ? COLUMN_GAP : 0));
+	for (enum heading_line line = 0; line < NR_HEADING_LINES; line++) {
+		if (line == HEADING_NAME)
+			put_colour(out, COLOUR_HEADING);
+		for (unsigned int i = 0; i < block->nr_columns; i++) {
+			g_autofree char *text = heading(page, &columns[block->columns[i]], line);
+
+			put_right(out, text,
+				  widths[i].whole + (i ? widths[i - 1].extras + COLUMN_GAP : 0));
 		}
+		if (line == HEADING_NAME)
+			put_colour(out, COLOUR_PLAIN);
 		fputc('\n', out);
 	}
-	for (unsigned int i = 0; i < block->nr_columns; i++)
-		put_fields(out, widths[i], "samples", INTERVAL_HEADING, false, "%");
+	for (unsigned int i = 0; i < block->nr_columns; i++) {
+		put_fields(out, widths[i],
+			   shows_time(page, &columns[block->columns[i]]) ? "time" : "samples",
+			   INTERVAL_HEADING, false, "%");
+		if (page->style->accumulated)
+			put_right(out, "cum. %", EXTRA_WIDTH);
+		if (page->report->differential)
+			put_right(out, "diff %", EXTRA_WIDTH);
+		fprintf(out, "%*s", COLUMN_GAP, "");
+	}
 	put_names(out, "image", "symbol", names);
 }
 
-static void put_plain_cell(FILE *out, const table *t, const struct table_row *row,
+static bool has_vanished(const struct page *page, const struct table_row *row)
+{
+	return page->report->differential && differential_row_of(row)->vanished;
+}
+
+static void put_plain_cell(const struct page *page, const table *t, const struct table_row *row,
 			   unsigned int column, struct column_widths widths)
 {
-	g_autofree char *samples =
-		g_strdup_printf("%.0f", round(table_scaled_samples(t, row, column)));
+	g_autofree char *amount = format_amount(t->columns[column].event, &row->figures[column]);
 	g_autofree char *percent = g_strdup_printf(
 		"%.*f", row->figures[column].estimate > 0 ? 2 : 0, table_percent(t, row, column));
 
-	put_fields(out, widths, samples, NULL, false, percent);
+	put_fields(page->out, widths, amount, NULL, false,
+		   has_vanished(page, row) ? VANISHED : percent);
 }
 
-static void put_interval_cell(FILE *out, const table *t, const struct table_row *row,
+static void put_interval_cell(const struct page *page, const table *t, const struct table_row *row,
 			      unsigned int column, struct column_widths widths)
 {
 	const struct op_figure *figure = &row->figures[column];
 	uint64_t count = t->columns[column].event->count;
-	g_autofree char *samples = format_samples(figure, count);
-	g_autofree char *interval = format_samples_interval(figure, count);
+	g_autofree char *samples = shows_time(page, &t->columns[column])
+					   ? format_time(figure)
+					   : format_samples(figure, count);
+	g_autofree char *interval = interval_of(page, &t->columns[column], figure);
 	g_autofree char *percent = format_part(figure, t->columns[column].total->figure.estimate);
 
-	put_fields(out, widths, samples, interval, is_too_uncertain(figure), percent);
+	put_fields(page->out, widths, samples, interval, is_too_uncertain(figure), percent);
+}
+
+/* @sum is the column's running total. */
+static void put_extras(const struct page *page, const table *t, const struct table_row *row,
+		       unsigned int column, double *sum)
+{
+	bool vanished = has_vanished(page, row);
+	char change[NUMBER_SIZE] = VANISHED;
+
+	*sum += vanished ? 0 : table_percent(t, row, column);
+	if (page->style->accumulated)
+		fprintf(page->out, "%*.2f", EXTRA_WIDTH, *sum);
+	if (page->report->differential) {
+		if (!vanished)
+			format_share_change(change, differential_row_of(row)->changes[column]);
+		fprintf(page->out, " %*s", EXTRA_WIDTH - 1, change);
+	}
+	fprintf(page->out, "%*s", COLUMN_GAP, "");
 }
 
 static void put_block(const struct page *page, const view *block)
 {
 	g_autofree struct column_widths *widths = g_new(struct column_widths, block->nr_columns);
+	g_autofree double *sums = g_new0(double, block->nr_columns);
 	int used = 0;
 
 	for (unsigned int i = 0; i < block->nr_columns; i++) {
 		widths[i] = measure_column(page, block, i);
-		used += widths[i].whole + COLUMN_GAP;
+		used += widths[i].whole + widths[i].extras + COLUMN_GAP;
 	}
 
 	struct name_widths names = fit_names(page, block, page->width - used);
 
 	if (!page->style->no_header) {
-		put_headings(page->out, block, widths, names);
+		put_headings(page, block, widths, names);
 		put_rule(page->out, MIN(used + total_width(names), page->width));
 	}
-	for (unsigned int r = 0; r < block->rows->len; r++) {
+	for (unsigned int r = 0; r < rows_to_show(page->out, page->style, block->rows->len); r++) {
 		const struct table_row *row = block->rows->pdata[r];
 
-		for (unsigned int i = 0; i < block->nr_columns; i++)
+		for (unsigned int i = 0; i < block->nr_columns; i++) {
+			unsigned int column = block->columns[i];
+
 			(page->style->intervals ? put_interval_cell : put_plain_cell)(
-				page->out, block->table, row, block->columns[i], widths[i]);
+				page, block->table, row, column, widths[i]);
+			put_extras(page, block->table, row, column, &sums[i]);
+		}
 		put_row_names(page, row, names);
 	}
+	put_rows_left_out(page->out, page->style, block->rows->len);
 }
 
 /* At least one, however narrow the terminal. */
@@ -244,7 +337,9 @@ static unsigned int columns_that_fit(const struct page *page, const view *v, uns
 	unsigned int end = first;
 
 	for (; end < v->nr_columns; end++) {
-		room -= measure_column(page, v, end).whole + COLUMN_GAP;
+		struct column_widths widths = measure_column(page, v, end);
+
+		room -= widths.whole + widths.extras + COLUMN_GAP;
 		if (room < 0 && end > first)
 			break;
 	}
@@ -298,7 +393,7 @@ static void put_metric_block(const struct page *page, const view *v, const GArra
 		put_names(page->out, "image", "symbol", names);
 		put_rule(page->out, MIN(used + total_width(names), page->width));
 	}
-	for (unsigned int r = 0; r < v->rows->len; r++) {
+	for (unsigned int r = 0; r < rows_to_show(page->out, page->style, v->rows->len); r++) {
 		const struct table_row *row = v->rows->pdata[r];
 
 		if (row == v->table->unattributed)
@@ -306,6 +401,7 @@ static void put_metric_block(const struct page *page, const view *v, const GArra
 		metric_columns_put(page->out, metrics, v->table, row);
 		put_row_names(page, row, names);
 	}
+	put_rows_left_out(page->out, page->style, v->rows->len);
 }
 
 static void put_metric_blocks(const struct page *page, const view *v, const GArray *metrics,
@@ -328,14 +424,22 @@ static void put_metric_blocks(const struct page *page, const view *v, const GArr
 	}
 }
 
-void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
-		       const struct report_style *style, int width)
+void text_write_blocks(FILE *out, const view *v, const GArray *metrics, const struct report *report,
+		       int width)
 {
+	const struct report_style *style = report->style;
 	bool symbols = style->kind == REPORT_SYMBOLS;
-	struct page page = { out, style, width ?: INT_MAX, !symbols || text_names_images(v->table),
-			     symbols };
-	int name_room =
-		MIN(total_width(longest_names(&page, v)), MAX(page.width / 3, MIN_NAME_ROOM));
+	struct page page = {
+		.out = out,
+		.report = report,
+		.style = style,
+		.width = width ?: INT_MAX,
+		.on_terminal = width,
+		.images = !symbols || text_names_images(v->table),
+		.symbols = symbols,
+	};
+	int name_room = MIN(total_width(longest_names(&page, v, v->rows->len)),
+			    MAX(page.width / 3, MIN_NAME_ROOM));
 
 	for (unsigned int first = 0; first < v->nr_columns;) {
 		unsigned int nr_columns = columns_that_fit(&page, v, first, page.width - name_room);

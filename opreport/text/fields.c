@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opreport/text/fields.h"
 
+#include "opreport/format/figures.h"
 #include "opreport/format/layout.h"
 
+#include <math.h>
 #include <string.h>
 
 #define LOCATION_WIDTH 28
 #define IMAGE_WIDTH 25
+#define TOP_ROWS 20
 
 void format_percent(char text[NUMBER_SIZE], double percent)
 {
@@ -31,6 +34,38 @@ bool text_names_images(const table *t)
 {
 	return t->images->len > 1 || t->applications->len ||
 	       (t->has_dependent_images && !op_spans_programs(&t->profile->info));
+}
+
+unsigned int rows_to_show(FILE *out, const struct report_style *style, unsigned int nr_rows)
+{
+	bool all = style->all_rows || style->threshold || !terminal_width(out);
+
+	return all ? nr_rows : MIN(nr_rows, TOP_ROWS);
+}
+
+void put_rows_left_out(FILE *out, const struct report_style *style, unsigned int nr_rows)
+{
+	unsigned int left_out = nr_rows - rows_to_show(out, style, nr_rows);
+
+	if (left_out)
+		put_hint(out, "... and %u more; see --all-rows, or -t PERCENT", left_out);
+}
+
+char *format_amount(const struct op_event *event, const struct op_figure *figure)
+{
+	if (event_is_time(event) && figure->estimate > 0)
+		return format_duration((uint64_t)fmin(figure->estimate, 0x1p63));
+	return g_strdup_printf("%.0f", round(figure->estimate / (double)event->count));
+}
+
+void format_share_change(char text[NUMBER_SIZE], double percent)
+{
+	if (!percent)
+		format_percent(text, 0);
+	else if (isfinite(percent))
+		snprintf(text, NUMBER_SIZE, fabs(percent) > 0.001 ? "%+.4f" : "%+.1e", percent);
+	else
+		snprintf(text, NUMBER_SIZE, "+++");
 }
 
 void put_field(FILE *out, const char *text, int width)

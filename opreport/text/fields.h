@@ -6,6 +6,7 @@
 
 #define NUMBER_SIZE 32
 #define NUMBER_WIDTH 9
+#define VANISHED "---"
 
 /* Which names stand between a function's figures and its own name, besides its source line. */
 struct name_fields {
@@ -20,6 +21,18 @@ const char *text_path(const char *path, const struct report_style *style);
 
 /* Whether a symbol table needs to say which image a row is from. */
 bool text_names_images(const table *t);
+
+/* How many of @nr_rows to show: a terminal gets the top ones, unless -t or --all-rows is given. */
+unsigned int rows_to_show(FILE *out, const struct report_style *style, unsigned int nr_rows);
+
+/* Says how to see the rest, if there is any. */
+void put_rows_left_out(FILE *out, const struct report_style *style, unsigned int nr_rows);
+
+/* For a terminal: the figure as a time if the event is one, and otherwise in scaled samples. */
+char *format_amount(const struct op_event *event, const struct op_figure *figure);
+
+/* The change in a row's share, as OProfile writes it. */
+void format_share_change(char text[NUMBER_SIZE], double percent);
 
 /* Padded to @width, and followed by a space however long it is. */
 void put_field(FILE *out, const char *text, int width);

@@ -7,7 +7,6 @@
 
 #include <math.h>
 
-#define TOP_ROWS 25
 #define SHARE_WIDTH 9
 #define BOUNDS_WIDTH 14
 #define MIN_NAME_ROOM 8
@@ -66,7 +65,7 @@ static void put_name(const struct page *page, int room, const struct table_row *
 static void put_headings(const struct page *page, bool own, const char *names)
 {
 	const struct table_column *column = &page->report->table->columns[page->column];
-	g_autofree char *total = format_total(column->total);
+	g_autofree char *total = page->width && event_is_time(column->event) ? format_time(&column->total->figure) : format_total(column->total);
 	g_autofree char *title =
 		g_strdup_printf("%s: shares of %s%s%s", column->name, total,
 				column->event->unit ? " " : "", column->event->unit ?: "");
@@ -90,7 +89,7 @@ static bool is_shown(const struct page *page, const struct op_figure *figures)
 static void put_functions(const struct page *page, const view *all, unsigned int position)
 {
 	g_autoptr(view) v = view_new_block(all, position, 1);
-	unsigned int most = page->width && !page->report->style->threshold ? TOP_ROWS : UINT_MAX;
+	unsigned int most = rows_to_show(page->out, page->report->style, UINT_MAX);
 	unsigned int rows = 0;
 
 	put_headings(page, true, "function");
@@ -106,8 +105,7 @@ static void put_functions(const struct page *page, const view *all, unsigned int
 		fputc(' ', page->out);
 		put_name(page, room - 1, row);
 	}
-	if (rows > most)
-		fprintf(page->out, "%u more; -t PERCENT shows all above it\n", rows - most);
+	put_rows_left_out(page->out, page->report->style, rows);
 }
 
 /* Only a fork indents, so that a long chain of callers keeps its room. */
@@ -163,5 +161,5 @@ void text_write_inclusive(FILE *out, const struct report *report,
 			put_functions(&page, v, i);
 	}
 	if (events > 1 && page.width)
-		fprintf(out, "%u events have samples; --sort=EVENT shows another\n", events);
+		put_hint(out, "%u events have samples; --sort=EVENT shows another", events);
 }

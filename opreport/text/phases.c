@@ -39,10 +39,11 @@ static void put_durations(FILE *out, const GPtrArray *phases, bool no_header)
 }
 
 static void add_event(GPtrArray *grid, const struct table_column *column,
-		      const struct op_figure *figure)
+		      const struct op_figure *figure, bool on_terminal)
 {
-	g_autofree char *estimate = format_estimate(figure);
-	g_autofree char *interval = format_interval(figure);
+	bool is_time = on_terminal && event_is_time(column->event);
+	g_autofree char *estimate = (is_time ? format_time : format_estimate)(figure);
+	g_autofree char *interval = (is_time ? format_time_interval : format_interval)(figure);
 	g_autofree char *percent = format_part(figure, column->total->figure.estimate);
 	g_autofree char *samples = format_count(figure->samples);
 
@@ -71,7 +72,7 @@ static void put_events(FILE *out, const table *t, const struct op_phase *phase,
 		grid_add(grid, (const char *[]){ "event", "estimate", "95% interval", "%",
 						 "samples", NULL });
 	for (unsigned int i = 0; i < t->nr_columns; i++)
-		add_event(grid, &t->columns[i], &phase->figures[i]);
+		add_event(grid, &t->columns[i], &phase->figures[i], terminal_width(out));
 	for (unsigned int i = 0; style->metrics && i < t->metrics->len; i++)
 		add_metric(grid, t, phase, t->metrics->pdata[i]);
 	put_grid(out, grid, "  ");
@@ -82,7 +83,8 @@ static void put_phase(FILE *out, const table *t, const struct op_phase *phase,
 {
 	g_autofree char *name = op_printable(phase->name);
 
-	fprintf(out, "\nPhase %s\n", name);
+	fputs("\nPhase", out);
+	put_wrapped_from(out, text_width("Phase"), name, terminal_width(out));
 	if (phase->unmatched_begins || phase->unmatched_ends)
 		fprintf(out, "  Unmatched, and left out: %" PRIu64 " begin%s, %" PRIu64 " end%s\n",
 			phase->unmatched_begins, phase->unmatched_begins == 1 ? "" : "s",

@@ -4,6 +4,7 @@
 
 #include "opreport/format/figures.h"
 #include "opreport/format/layout.h"
+#include "opreport/format/notes.h"
 #include "opreport/model/warnings.h"
 #include "opreport/text/metrics.h"
 #include "opreport/text/writers.h"
@@ -34,56 +35,74 @@ static void put_title(FILE *out, const op_profile *profile, int width)
 		put_wrapped(out, expense, width);
 }
 
+/* Whether one of @own is @warning, or on a terminal was merged into it. */
+static bool refers_to(const GPtrArray *own, const char *warning, int width)
+{
+	for (unsigned int i = 0; width && i < own->len; i++) {
+		g_autofree char *safe = op_printable(own->pdata[i]);
+
+		if (warnings_are_alike(safe, warning))
+			return true;
+	}
+	return warnings_include(own, warning);
+}
+
 /* Warnings are long and often shared, so a row refers to them by number. NULL if there are none. */
-static char *footnotes(const GPtrArray *own, const GPtrArray *warnings)
+static char *footnotes(const GPtrArray *own, const GPtrArray *warnings, int width)
 {
 	GString *numbers = g_string_new(NULL);
 
 	for (unsigned int i = 0; i < warnings->len; i++)
-		if (warnings_include(own, warnings->pdata[i]))
+		if (refers_to(own, warnings->pdata[i], width))
 			g_string_append_printf(numbers, "[%u]", i + 1);
 	return g_string_free(numbers, !numbers->len);
 }
 
-/* The first line holds the headings. */
-static GPtrArray *event_lines(const table *t, const GPtrArray *warnings, bool narrow)
+static GPtrArray *event_grid(const table *t, const GPtrArray *warnings, int width, bool narrow)
 {
-	g_autoptr(GPtrArray) grid = grid_new();
+	GPtrArray *grid = grid_new();
 
 	grid_add(grid, (const char *[]){ "event", "estimate", "95% interval", "time", "samples",
 					 warnings->len ? "warnings" : NULL, NULL });
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
 		const struct op_total *total = t->columns[i].total;
 		const struct op_figure *figure = &total->figure;
+		bool is_time = width && event_is_time(t->columns[i].event);
 		char *cells[] = {
 			g_strdup(t->columns[i].name),
-			format_total(total),
-			(narrow ? format_relative_interval : format_interval)(figure),
+			is_time ? format_time(figure) : format_total(total),
+			is_time ? format_time_interval(figure)
+				: (narrow ? format_relative_interval : format_interval)(figure),
 			figure->measured ? format_share(total->share) : g_strdup("-"),
 			figure->measured ? format_count(figure->samples) : g_strdup("-"),
-			footnotes(total->warnings, warnings),
+			footnotes(total->warnings, warnings, width),
 			NULL,
 		};
 
 		g_ptr_array_add(grid, g_memdup2(cells, sizeof(cells)));
 	}
-	return grid_lines(grid, "lrrrrl");
+	return grid;
 }
 
 static void put_lines(FILE *out, const GPtrArray *lines, bool no_header)
 {
-	for (unsigned int i = no_header; i < lines->len; i++)
+	if (!no_header)
+		put_heading_line(out, g_strchomp(lines->pdata[0]));
+	for (unsigned int i = 1; i < lines->len; i++)
 		fprintf(out, "%s\n", g_strchomp(lines->pdata[i]));
 }
 
 static void put_events(FILE *out, const table *t, const GPtrArray *warnings, bool no_header,
 		       int width)
 {
-	g_autoptr(GPtrArray) lines = event_lines(t, warnings, false);
+	g_autoptr(GPtrArray) grid = event_grid(t, warnings, width, false);
+	g_autoptr(GPtrArray) lines = grid_lines(grid, "lrrrrl");
 
 	if (width && text_width(lines->pdata[0]) > width) {
+		g_autoptr(GPtrArray) narrow = event_grid(t, warnings, width, true);
+
 		g_ptr_array_unref(lines);
-		lines = event_lines(t, warnings, true);
+		lines = grid_fit(narrow, "lrrrrl", width);
 	}
 	put_lines(out, lines, no_header);
 }
@@ -98,19 +117,19 @@ static void put_metrics(FILE *out, const table *t, const GPtrArray *warnings, bo
 		struct op_metric_value value = table_metric(t, NULL, metric);
 		g_autoptr(GPtrArray) own = warnings_of_metric(t, metric);
 		char *cells[] = { g_strdup(metric->name), format_metric(&value),
-				  format_metric_interval(&value, " to "), footnotes(own, warnings),
-				  NULL };
+				  format_metric_interval(&value, " to "),
+				  footnotes(own, warnings, terminal_width(out)), NULL };
 
 		g_ptr_array_add(grid, g_memdup2(cells, sizeof(cells)));
 	}
 
-	g_autoptr(GPtrArray) lines = grid_lines(grid, "lrrl");
+	g_autoptr(GPtrArray) lines = grid_fit(grid, "lrrl", terminal_width(out));
 
 	fputc('\n', out);
 	put_lines(out, lines, no_header);
 }
 
-static void put_warnings(FILE *out, const table *t, const GPtrArray *of_events, int width)
+static void put_footnotes(FILE *out, const table *t, const GPtrArray *of_events, int width)
 {
 	g_autoptr(GPtrArray) general = warnings_of_profile(t);
 
@@ -122,19 +141,16 @@ static void put_warnings(FILE *out, const table *t, const GPtrArray *of_events, 
 
 		put_wrapped(out, line, width);
 	}
-	for (unsigned int i = 0; i < general->len; i++) {
-		g_autofree char *line = g_strconcat("warning: ", general->pdata[i], NULL);
-
-		put_wrapped(out, line, width);
-	}
+	put_warnings(out, general);
 }
 
 void summary_write(FILE *out, const struct report *report)
 {
 	const table *t = report->table;
 	const struct report_style *style = report->style;
-	g_autoptr(GPtrArray) warnings = warnings_of_events(t);
 	int width = terminal_width(out);
+	g_autoptr(GPtrArray) all = warnings_of_events(t);
+	g_autoptr(GPtrArray) warnings = width ? warnings_merge(all) : g_ptr_array_ref(all);
 
 	if (!style->no_header) {
 		put_title(out, t->profile, width);
@@ -144,7 +160,7 @@ void summary_write(FILE *out, const struct report *report)
 	put_events(out, t, warnings, style->no_header, width);
 	if (t->metrics->len)
 		put_metrics(out, t, warnings, style->no_header);
-	put_warnings(out, t, warnings, width);
+	put_footnotes(out, t, warnings, width);
 }
 
 bool summary_print_session(FILE *out, const char *dir, const char *name, GError **error)
@@ -153,13 +169,15 @@ bool summary_print_session(FILE *out, const char *dir, const char *name, GError 
 	g_autoptr(op_profile_spec) selection =
 		op_profile_spec_parse((const char *[]){ word, NULL }, NULL);
 	struct table_query query = { .dirs = (const char *[]){ dir, NULL },
-				     .selection = selection };
+				     .selection = selection,
+				     .needs = NEEDS_SYMBOLS };
 	struct report_style style = { .kind = REPORT_SUMMARY };
 	g_autoptr(table) t = table_load(&query, error);
 
 	if (!t)
 		return false;
 	summary_write(out, &(struct report){ .style = &style, .table = t });
+	text_write_closing(out, t, dir);
 	if (fflush(out) || ferror(out))
 		return op_fail_errno(error, "cannot write the summary");
 	return true;

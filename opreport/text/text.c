@@ -18,7 +18,6 @@
 #define CUMULATIVE_SAMPLES_WIDTH 14
 #define CUMULATIVE_PERCENT_WIDTH 11
 #define CHANGE_WIDTH 10
-#define VANISHED "---"
 
 struct sheet {
 	FILE *out;
@@ -174,12 +173,9 @@ static void put_vanished_cell(const struct sheet *sheet, double samples)
 
 static void put_change(FILE *out, double percent)
 {
-	char text[NUMBER_SIZE] = "+++";
+	char text[NUMBER_SIZE];
 
-	if (!percent)
-		format_percent(text, 0);
-	else if (isfinite(percent))
-		snprintf(text, NUMBER_SIZE, fabs(percent) > 0.001 ? "%+.4f" : "%+.1e", percent);
+	format_share_change(text, percent);
 	put_field(out, text, CHANGE_WIDTH);
 }
 
@@ -264,28 +260,32 @@ static void put_symbols(struct sheet *sheet, const view *v)
 static void put_differential(FILE *out, const struct report *report)
 {
 	struct sheet sheet = { .out = out, .report = report, .style = report->style };
+	const view *v = report->differential->view;
+	int width = terminal_width(out);
 
 	if (!sheet.style->no_header)
-		text_write_header(out, report->differential->view, 0);
-	put_symbols(&sheet, report->differential->view);
+		text_write_header(out, v, width);
+	if (width)
+		text_write_blocks(out, v, NULL, report, width);
+	else
+		put_symbols(&sheet, v);
 }
 
 static void text_write(FILE *out, const struct report *report)
 {
 	const table *t = report->table;
 	const struct report_style *style = report->style;
-	/* Only OProfile's layout has running totals, addresses, lines and nested images. */
+	int width = terminal_width(out);
 	bool symbols = style->kind == REPORT_SYMBOLS;
-	bool nested = !symbols && t->applications->len && !style->intervals;
-	bool needs_oprofile_layout =
-		nested || style->accumulated || style->addresses || style->debug_info;
-	int width = needs_oprofile_layout ? 0 : terminal_width(out);
+	/* Blocks say "IMAGE in APPLICATION" instead. */
+	bool nested = !symbols && t->applications->len && !style->intervals && !width;
 	struct view_options options = {
 		.rows = nested ? t->applications : NULL,
 		.by_application = !nested,
 		.order = report->order,
 		.symbols = symbols,
 		.oprofile_order = true,
+		.as_named = width,
 		.unattributed = true,
 		.threshold = style->threshold,
 	};
@@ -311,7 +311,7 @@ static void text_write(FILE *out, const struct report *report)
 	if (!style->no_header)
 		text_write_header(out, v, width);
 	if (width || style->intervals)
-		text_write_blocks(out, v, metrics, style, width);
+		text_write_blocks(out, v, metrics, report, width);
 	else if (symbols)
 		put_symbols(&sheet, v);
 	else

@@ -25,6 +25,7 @@ struct sheet {
 	const struct op_timeline *timeline;
 	const struct report_style *style;
 	int width;
+	bool on_terminal;
 	const char *clock_format;
 	double peak_rate; /* of the event whose bars are being drawn */
 	bool any_unmeasured, any_uncertain, any_patchy;
@@ -102,11 +103,17 @@ static char *sparkline(const struct op_timeline *timeline, unsigned int column, 
 	return g_string_free(line, false);
 }
 
+static bool shows_time(const struct sheet *sheet, unsigned int column)
+{
+	return sheet->on_terminal && event_is_time(sheet->t->columns[column].event);
+}
+
 static char *rate_cell(struct sheet *sheet, const struct op_bin *bin, unsigned int column)
 {
 	struct op_figure rate = bin_rate(bin, column);
 	bool uncertain = is_too_uncertain(&rate), patchy = bin->patchy[column];
-	g_autofree char *estimate = format_rate(rate.estimate, round);
+	g_autofree char *estimate =
+		shows_time(sheet, column) ? format_time(&rate) : format_rate(rate.estimate, round);
 
 	sheet->any_unmeasured |= !rate.measured;
 	sheet->any_patchy |= patchy;
@@ -122,6 +129,8 @@ static char *interval_cell(struct sheet *sheet, const struct op_bin *bin, unsign
 
 	if (!rate.measured || rate.exact)
 		return format_interval(&rate);
+	if (shows_time(sheet, column))
+		return format_time_interval(&rate);
 
 	g_autofree char *low = format_rate(rate.low, floor);
 	g_autofree char *high = format_rate(rate.high, ceil);
@@ -197,12 +206,14 @@ static int strip_width(const GPtrArray *strip)
 static GPtrArray *event_strip(struct sheet *sheet, unsigned int column, bool numbered)
 {
 	const struct op_bin *peak = timeline_peak(sheet->timeline, column);
-	g_autofree char *heading = numbered
-					   ? g_strdup_printf("[%u] ", column + 1)
-					   : g_strconcat(sheet->t->columns[column].name, " ", NULL);
+	g_autofree char *name = text_shorten(sheet->t->columns[column].name,
+					     sheet->on_terminal ? sheet->width / 4 : INT_MAX);
+	g_autofree char *heading =
+		numbered ? g_strdup_printf("[%u] ", column + 1) : g_strconcat(name, " ", NULL);
 	struct field rate = { heading, rate_cell }, bar = { "", bar_cell };
 	struct field interval = { "95% interval", interval_cell };
-	bool bars = sheet->t->nr_columns <= MAX_EVENTS_WITH_BARS && !sheet->style->no_header;
+	bool bars = sheet->t->nr_columns <= MAX_EVENTS_WITH_BARS && !sheet->style->no_header &&
+		    !(sheet->style->intervals && sheet->width < PIPE_WIDTH);
 
 	sheet->peak_rate = peak ? bin_rate(peak, column).estimate : 1;
 	if (sheet->style->intervals)
@@ -231,14 +242,14 @@ static GPtrArray *make_strips(struct sheet *sheet, bool numbered)
 	return strips;
 }
 
-/* One past the last strip of the block that begins with @first. Without headings all are one. */
+/* One past the last strip of the block that begins with @first. A pipe without headings has one. */
 static guint block_end(const struct sheet *sheet, const GPtrArray *strips, guint first, int room)
 {
 	guint end = first;
 
 	for (; end < strips->len; end++) {
 		room -= COLUMN_GAP + strip_width(strips->pdata[end]);
-		if (room < 0 && end > first && !sheet->style->no_header)
+		if (room < 0 && end > first && (sheet->on_terminal || !sheet->style->no_header))
 			break;
 	}
 	return end;
@@ -266,8 +277,10 @@ static void add_overview_row(struct sheet *sheet, GPtrArray *grid, unsigned int 
 {
 	const struct op_bin *peak = timeline_peak(sheet->timeline, column);
 	const char *name = sheet->t->columns[column].name;
-	g_autofree char *label =
+	g_autofree char *whole =
 		numbered ? g_strdup_printf("[%u] %s", column + 1, name) : g_strdup(name);
+	g_autofree char *label =
+		text_shorten(whole, sheet->on_terminal ? sheet->width * 2 / 5 : INT_MAX);
 	bool measured = sheet->t->columns[column].total->figure.measured;
 	g_autofree char *rate =
 		peak ? rate_cell(sheet, peak, column) : g_strdup(measured ? "0 " : "- ");
@@ -285,14 +298,18 @@ static void put_overview(struct sheet *sheet, bool numbered)
 		add_overview_row(sheet, grid, i, numbered);
 
 	g_autoptr(GPtrArray) peaks = grid_lines(grid, "lrl");
-	int room = MAX(sheet->width - strip_width(peaks) - COLUMN_GAP, MIN_SPARKLINE);
+	int room = MAX(sheet->width - strip_width(peaks) - COLUMN_GAP,
+		       sheet->on_terminal ? 1 : MIN_SPARKLINE);
 
 	fputc('\n', sheet->out);
 	for (guint row = 0; row < peaks->len; row++) {
-		g_autofree char *line = row ? sparkline(sheet->timeline, row - 1, room)
-					    : g_strdup("from 0 to the peak");
+		g_autofree char *line =
+			row ? sparkline(sheet->timeline, row - 1, room)
+			    : g_strdup(room < MIN_SPARKLINE ? "" : "from 0 to the peak");
+		/* The signs for gaps can make it longer. */
+		g_autofree char *fitted = text_shorten(line, sheet->on_terminal ? room : INT_MAX);
 
-		fprintf(sheet->out, "%s%*s%s\n", (char *)peaks->pdata[row], COLUMN_GAP, "", line);
+		fprintf(sheet->out, "%s%*s%s\n", (char *)peaks->pdata[row], COLUMN_GAP, "", fitted);
 	}
 }
 
@@ -342,6 +359,7 @@ void text_write_timeline(FILE *out, const struct report *report)
 			       .timeline = &t->profile->timeline,
 			       .style = style,
 			       .width = terminal_width(out) ?: PIPE_WIDTH,
+			       .on_terminal = terminal_width(out),
 			       .clock_format = clock_format_of(t->profile) };
 	struct field when[] = { { "window", window_cell }, { "starts at", clock_cell } };
 	g_autoptr(GPtrArray) times = make_strip(&sheet, when, "ll", 0);

@@ -17,8 +17,11 @@ void text_write_header(FILE *out, const view *v, int width);
 void text_write_coverage(FILE *out, const table *t, int width);
 
 /* A @width of 0 has room for all events in one block. @metrics, if not NULL, follow in others. */
-void text_write_blocks(FILE *out, const view *v, const GArray *metrics,
-		       const struct report_style *style, int width);
+void text_write_blocks(FILE *out, const view *v, const GArray *metrics, const struct report *report,
+		       int width);
+
+/* What follows the summary of a recording that has just been made in @dir. */
+void text_write_closing(FILE *out, const table *t, const char *dir);
 
 void text_write_breakdown(FILE *out, const struct report *report,
 			  const struct view_options *options);

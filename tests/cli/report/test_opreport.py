@@ -164,9 +164,11 @@ def test_32_events_fit_a_terminal(sh, width):
 
 
 @pytest.mark.parametrize("option", ["-c", "-d", "-lg"])
-def test_oprofiles_layout_names_its_columns_on_a_terminal_too(sh, option):
+def test_columns_are_named_on_a_terminal_too(sh, option):
     make_session(sh, TWO_EVENTS)
-    assert on_terminal(sh, 200, option) == text(sh, option).splitlines()
+    rows = [line.split() for line in on_terminal(sh, 200, option)]
+    assert ["ticks_of_the_clock"] in [row[:1] for row in rows]
+    assert any(row[:2] == ["750", "75.00"] and "exp" in row for row in rows)
 
 
 @pytest.mark.parametrize("word, whole", [
