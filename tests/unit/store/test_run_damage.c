@@ -20,7 +20,9 @@ static void add_second(op_run_writer *writer, uint64_t i)
 	struct op_slice slice = { .active = 1,
 				  .start = i * OP_NS_PER_S,
 				  .readings = { { i + 50 } } };
-	struct op_resolved_sample sample = { slice.start, i + 9, 0, 1, { 5, 6, 1, 0 }, 3, stack };
+	struct op_resolved_sample sample = {
+		slice.start, i + 9, 0, 1, { 5, 6, 1, 0, 0 }, 3, stack
+	};
 
 	slice.end = slice.start + OP_NS_PER_S;
 	op_run_writer_add_slice(writer, &slice, &sample, 1);
@@ -239,8 +241,8 @@ START_TEST(no_value_in_a_column_yields_a_bad_index)
 {
 	const struct op_slice slice = { .active = 1, .end = 9000 };
 	const struct op_resolved_sample samples[] = {
-		{ 1000, 9, 0, 1, { 5, 6, 1, 0 }, 3, stack },
-		{ 2000, 9, 0, 1, { 5, 6, 1, 0 }, 2, stack + 1 }
+		{ 1000, 9, 0, 1, { 5, 6, 1, 0, 0 }, 3, stack },
+		{ 2000, 9, 0, 1, { 5, 6, 1, 0, 0 }, 2, stack + 1 }
 	};
 	GString *columns[OP_NR_CHUNK_COLUMNS];
 	struct op_chunk_encoder encoder;
