@@ -33,6 +33,15 @@ double op_catalogue_constant(struct op_catalogue *catalogue, const char *name);
 bool op_catalogue_find(struct op_catalogue *catalogue, const char *name, const char *unit_mask,
 		       struct op_event *event, GError **error);
 
+/* Where a field of a tracepoint is in its raw samples. */
+struct op_trace_field {
+	uint64_t tracepoint; /* its code; 0 if it, or the field, cannot be found */
+	unsigned int offset;
+};
+
+struct op_trace_field op_catalogue_trace_field(struct op_catalogue *catalogue, const char *system,
+					       const char *point, const char *field);
+
 /* Whether @name is an event at all, even one that this machine cannot count. */
 bool op_catalogue_knows(struct op_catalogue *catalogue, const char *name);
 

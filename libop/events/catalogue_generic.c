@@ -3,6 +3,7 @@
 #include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 #include "libop/events/cpu_id.h"
+#include "libop/model/waits.h"
 
 struct generic_event {
 	const char *name, *alias;
@@ -41,6 +42,8 @@ static const struct generic_event generic_events[] = {
 	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS), "Unaligned accesses fixed up" },
 	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS), "Instructions emulated" },
 	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES), "Switches to another cgroup's task" },
+	{ OP_OFF_CPU, NULL, SOFTWARE(DUMMY), "Nanoseconds that tasks spent blocked" },
+	{ OP_CPU_WAIT, NULL, SOFTWARE(DUMMY), OP_CPU_WAIT_DESCRIPTION },
 };
 
 static void complete_software_event(struct op_event *event)
@@ -54,6 +57,12 @@ static void complete_software_event(struct op_event *event)
 	case PERF_COUNT_SW_TASK_CLOCK:
 		event->count = OP_COUNT_CLOCK_NS;
 		event->clock = true;
+		break;
+	case PERF_COUNT_SW_DUMMY:
+		/* Waits are worked out from context switches. The code only tells the two apart. */
+		event->config1 = g_str_equal(event->name, OP_CPU_WAIT);
+		event->count = OP_COUNT_CLOCK_NS;
+		event->clock = event->kernel_requested = true;
 		break;
 	case PERF_COUNT_SW_PAGE_FAULTS:
 	case PERF_COUNT_SW_PAGE_FAULTS_MIN:

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* The kernel's tracepoints, as trace.SYSTEM.NAME. */
+#include "libop/events/catalogue.h"
 #include "libop/events/catalogue_source.h"
 
 #include <string.h>
@@ -74,6 +75,25 @@ static bool find(struct op_catalogue *catalogue, const char *name, const char *u
 	event->count = event->weighted ? OP_COUNT_CLOCK_NS : OP_COUNT_TRACEPOINT;
 	event->kernel_requested = true;
 	return op_check_fixed_mask(event, unit_mask, error);
+}
+
+struct op_trace_field op_catalogue_trace_field(struct op_catalogue *catalogue, const char *system,
+					       const char *point, const char *field)
+{
+	const char *directory = events_directory(catalogue);
+	struct op_trace_field found = { 0 };
+
+	if (!directory)
+		return found;
+
+	g_autofree char *id = op_read_text("%s/%s/%s/id", directory, system, point);
+	g_autofree char *format = op_read_text("%s/%s/%s/format", directory, system, point);
+	g_autofree char *label = g_strdup_printf(" %s;\toffset:", field);
+	const char *place = format ? strstr(format, label) : NULL;
+
+	if (place && id && op_parse_u64(id, &found.tracepoint))
+		found.offset = g_ascii_strtoull(place + strlen(label), NULL, 10);
+	return found;
 }
 
 static void add_names(struct op_catalogue *catalogue, GPtrArray *names)

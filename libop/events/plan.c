@@ -5,6 +5,7 @@
 #include "libop/events/probe.h"
 #include "libop/events/slots.h"
 #include "libop/model/core_types.h"
+#include "libop/model/waits.h"
 
 #include <errno.h>
 
@@ -213,8 +214,7 @@ static bool add_probed_pool(struct op_plan *plan, const struct op_machine *machi
 static bool add_capped_pool(struct op_plan *plan, const struct op_machine *machine,
 			    unsigned int counters, GError **error)
 {
-	uint32_t members = OP_LOW_BITS(plan->events.length) &
-			   ~op_events_of_kind(&plan->events, OP_EVENT_DEVICE);
+	uint32_t members = plan->always & ~op_events_of_kind(&plan->events, OP_EVENT_DEVICE);
 	uint32_t hardware = op_events_of_kind(&plan->events, OP_EVENT_HARDWARE);
 	uint32_t watches = op_events_of_kind(&plan->events, OP_EVENT_WATCH);
 	struct op_constraints cpu = { .counters = counters }, debug = { 0 };
@@ -289,6 +289,35 @@ static void assign_directories(struct op_plan *plan)
 		plan->placements[event].directory = directories[event];
 }
 
+/* Time off a CPU is of two kinds, and one alone would mislead. Neither is an engine's to count. */
+static bool settle_waits(struct op_plan *plan, GError **error)
+{
+	struct op_event_list *events = &plan->events;
+	uint32_t blocked = op_events_named(events, OP_OFF_CPU);
+	uint32_t preempted = op_events_named(events, OP_CPU_WAIT);
+
+	if (blocked & (blocked - 1) || preempted & (preempted - 1))
+		return op_fail(error, OP_ERROR_INPUT,
+			       OP_OFF_CPU " or " OP_CPU_WAIT " is listed twice; give each once");
+	op_for_each_bit(event, blocked | preempted)
+		if (!events->at[event].user)
+			return op_fail(
+				error, OP_ERROR_INPUT,
+				"%s cannot tell kernel from user mode; leave both fields out",
+				events->at[event].name);
+	if (blocked && !preempted && events->length < OP_MAX_EVENTS) {
+		struct op_event *added = &events->at[events->length++];
+
+		*added = events->at[__builtin_ctz(blocked)];
+		added->name = g_intern_static_string(OP_CPU_WAIT);
+		added->description = g_intern_static_string(OP_CPU_WAIT_DESCRIPTION);
+		added->spelling = NULL;
+		added->config1 = 1;
+	}
+	plan->always &= ~(blocked | preempted);
+	return true;
+}
+
 static bool fill_plan(struct op_plan *plan, const struct op_machine *machine,
 		      const struct op_plan_options *options, GError **error)
 {
@@ -298,7 +327,7 @@ static bool fill_plan(struct op_plan *plan, const struct op_machine *machine,
 			       options->counters, OP_MAX_COUNTERS);
 	if (!machine->may_count_kernel && !drop_kernel_mode(plan, error))
 		return false;
-	if (!check_watch_modes(plan, error) ||
+	if (!settle_waits(plan, error) || !check_watch_modes(plan, error) ||
 	    !check_device_scope(plan, options->system_wide, error))
 		return false;
 	settle_core_types(plan, machine);
@@ -403,6 +432,8 @@ bool op_plan_init(struct op_plan *plan, op_catalogue *catalogue, const struct op
 	if (!op_plan_init_for(plan, &machine, events, options, error))
 		return false;
 	op_plan_choose_paces(plan, &machine, catalogue);
+	if (op_events_named(&plan->events, OP_CPU_WAIT))
+		plan->woken = op_catalogue_trace_field(catalogue, "sched", "sched_wakeup", "pid");
 	return true;
 }
 

@@ -26,7 +26,8 @@ struct op_plan {
 	unsigned int nr_turns; /* likewise */
 	uint32_t paced;	       /* a bit for each enum op_pace that is to be counted */
 	struct op_event paces[OP_NR_PACES];
-	GPtrArray *notes; /* sentences on what was changed to make the plan work */
+	struct op_trace_field woken; /* the thread of a wake-up, if cpu-wait is wanted */
+	GPtrArray *notes;	     /* sentences on what was changed to make the plan work */
 };
 
 /*

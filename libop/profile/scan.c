@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/scan.h"
 
+#include "libop/model/waits.h"
+
 #define TURN_BITS 40
 
 /* Each stretch of the window has lanes of its own: no gap is filled from another stretch. */
@@ -160,6 +162,7 @@ static void weigh_piece(struct op_pass *pass, const struct op_chunk *chunk, stru
 			const struct op_piece *piece)
 {
 	const struct op_stored_slice *slice = &piece->slice;
+	uint32_t waits = op_wait_events(&pass->info->events);
 	double scales[OP_MAX_EVENTS] = { 0 };
 
 	op_for_each_bit(event, slice->active & pass->scan->events)
@@ -181,7 +184,10 @@ static void weigh_piece(struct op_pass *pass, const struct op_chunk *chunk, stru
 		if (!(pass->scan->events & OP_BIT(sample->event)) || !op_piece_holds(piece, sample))
 			continue;
 
-		weight.is_early = is_early(pass, sample);
+		if (!(waits & OP_BIT(sample->event)))
+			weight.is_early = is_early(pass, sample);
+		else if (op_wait_is_whole(&pass->info->events.at[sample->event], sample->period))
+			weight.sampling_variance = period * OP_NS_PER_US; /* measured, not drawn */
 
 		bool selected = op_pass_add_sample(pass, chunk, sample, &weight);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/engine/costs.h"
 
+#include "libop/model/waits.h"
 #include "opcontrol/engine/ring.h"
 #include "opcontrol/engine/stack_copy.h"
 
@@ -194,7 +195,7 @@ static double measure_software_sample(const struct engine_job *job)
 void costs_measure(struct costs *self, const struct engine_job *job)
 {
 	const struct op_event_list *events = &job->plan->events;
-	uint32_t clocks = op_clock_events(events);
+	uint32_t clocks = op_clock_events(events) & ~op_wait_events(events);
 	uint32_t software = op_events_of_kind(events, OP_EVENT_SOFTWARE) |
 			    op_events_of_kind(events, OP_EVENT_TRACEPOINT);
 	const struct op_event cycles = { .type = PERF_TYPE_HARDWARE,

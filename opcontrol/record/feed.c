@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "opcontrol/record/feed.h"
 
+#include "libop/model/waits.h"
 #include "opcontrol/engine/driver/engine.h"
 #include "opcontrol/engine/perf/engine.h"
+#include "opcontrol/engine/waits/waits.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,8 +27,9 @@ static struct engine *open_engine(const struct engine_job *job, const struct cos
 				  struct queue *queue, GError **error)
 {
 	g_autoptr(GError) failure = NULL;
-	struct engine *driver =
-		job->engine == ENGINE_PERF ? NULL : driver_engine_open(job, queue, &failure);
+	struct engine *driver = job->engine == ENGINE_PERF || op_wait_events(&job->plan->events)
+					? NULL
+					: driver_engine_open(job, queue, &failure);
 
 	if (driver)
 		return driver;
@@ -56,8 +59,24 @@ static struct engine *open_on_settled_cpus(struct feed *self, GError **error)
 	}
 }
 
+static bool check_waits(const struct engine_job *job, GError **error)
+{
+	if (job->counts_only)
+		return op_fail(error, OP_ERROR_UNSUPPORTED,
+			       "waits cannot be counted without samples; record " OP_OFF_CPU
+			       " with opcontrol or operf");
+	if (job->engine == ENGINE_DRIVER)
+		return op_fail(error, OP_ERROR_UNSUPPORTED,
+			       "the driver cannot record " OP_OFF_CPU "; use --engine=perf");
+	return true;
+}
+
 bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
 {
+	bool has_waits = op_wait_events(&job->plan->events);
+
+	if (has_waits && !check_waits(job, error))
+		return false;
 	raise_descriptor_limit();
 	self->job = job;
 	costs_measure(&self->costs, job);
@@ -65,7 +84,10 @@ bool feed_open(struct feed *self, const struct engine_job *job, GError **error)
 	watch_guard_init(&self->guard, &job->plan->events, job_starts_at_exec(job));
 	self->queue = queue_new();
 	self->engine = open_on_settled_cpus(self, error);
-	return self->engine;
+	if (!self->engine || !has_waits)
+		return self->engine;
+	self->switches = switches_open(job, self->engine->max_callers, self->queue, error);
+	return self->switches;
 }
 
 void feed_close(struct feed *self)
@@ -74,6 +96,8 @@ void feed_close(struct feed *self)
 		feed_stop(self);
 		self->engine->ops->close(self->engine);
 	}
+	g_clear_pointer(&self->switches, switches_close);
+	g_clear_pointer(&self->waits, waits_free);
 	g_clear_pointer(&self->queue, queue_free);
 	cpu_audit_clear(&self->cpus);
 	absent_cpus_clear(&self->absent);
@@ -108,11 +132,20 @@ bool feed_start(struct feed *self, GError **error)
 	if (self->job->target->kind == TARGET_SYSTEM)
 		cpu_audit_begin(&self->cpus, op_online_cpus);
 	self->running = self->engine->ops->start(self->engine, error);
-	return self->running;
+	if (!self->running || !self->switches)
+		return self->running;
+	g_clear_pointer(&self->waits, waits_free);
+	self->waits = waits_new(&self->job->plan->events, self->job->budget,
+				self->costs.software_sample.typical);
+	return switches_start(self->switches, error);
 }
 
 void feed_stop(struct feed *self)
 {
+	if (self->running && self->switches) {
+		waits_end(self->waits, op_now());
+		switches_stop(self->switches);
+	}
 	if (self->running)
 		self->engine->ops->stop(self->engine);
 	self->running = false;
@@ -121,8 +154,13 @@ void feed_stop(struct feed *self)
 
 void feed_flush(struct feed *self)
 {
-	if (self->running)
-		self->engine->ops->flush(self->engine);
+	if (!self->running)
+		return;
+	if (self->switches)
+		waits_settle(self->waits, op_now());
+	self->engine->ops->flush(self->engine);
+	if (self->switches)
+		switches_flush(self->switches);
 }
 
 static void add_any(GPtrArray *records, struct op_record *note)
@@ -173,6 +211,8 @@ GPtrArray *feed_take(struct feed *self)
 {
 	GPtrArray *records = queue_pop(self->queue);
 
+	if (self->waits)
+		records = waits_pair(self->waits, records);
 	self->cpu_ns = op_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 	for (unsigned int i = 0, length = records->len; i < length; i++)
 		examine(self, records->pdata[i], records);

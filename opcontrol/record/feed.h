@@ -21,6 +21,8 @@ struct feed {
 	uint64_t start; /* no record of the run is earlier */
 
 	struct queue *queue;
+	struct switches *switches; /* NULL unless waits are recorded, as is @waits */
+	struct waits *waits;
 	struct costs costs;
 	uint64_t cpu_ns, charged_ns;	/* our own: so far, and as far as slices show it */
 	double unscaled[OP_MAX_EVENTS]; /* the fractions that scaling has left over */

@@ -2,8 +2,13 @@
 #include "opreport/model/warnings.h"
 
 #include "libop/base/time_text.h"
+#include "libop/model/waits.h"
 
 #include <string.h>
+
+/* Of the elapsed time, on a CPU. A shorter run is mostly its start-up. */
+#define MOSTLY_WAITING 0.33
+#define LEAST_NOTABLE_NS (200 * OP_NS_PER_MS)
 
 static void add_each_once(GPtrArray *sentences, const GPtrArray *texts)
 {
@@ -138,6 +143,20 @@ static bool column_is_precise(const struct table_column *column, const char *unu
 	return column->event->precise;
 }
 
+/* Otherwise the report would blame whatever little the command did in between. */
+static void note_waiting(GPtrArray *notes, const op_profile *profile)
+{
+	double running = profile->expense.running_ns / (double)MAX(profile->elapsed_ns, 1);
+
+	if (profile->info.scope == OP_SCOPE_COMMAND && profile->info.budget &&
+	    profile->elapsed_ns >= LEAST_NOTABLE_NS && running < MOSTLY_WAITING &&
+	    !op_wait_events(&profile->info.events))
+		op_warn(notes,
+			"The command mostly waited (%.0f%% on a CPU); --event=" OP_OFF_CPU
+			" shows where",
+			100 * running);
+}
+
 GPtrArray *notes_on_coverage(const table *t)
 {
 	static const char *const modes[] = { "user", "kernel" };
@@ -146,6 +165,7 @@ GPtrArray *notes_on_coverage(const table *t)
 
 	if (t->profile->window)
 		g_ptr_array_add(notes, note_on_window(t->profile));
+	note_waiting(notes, t->profile);
 	for (size_t i = 0; i < G_N_ELEMENTS(modes); i++) {
 		g_autofree char *events = list_columns(t, column_has_mode, modes[i]);
 

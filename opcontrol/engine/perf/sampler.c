@@ -3,6 +3,7 @@
 
 #include "libop/model/event.h"
 #include "libop/model/rotation.h"
+#include "libop/model/waits.h"
 #include "opcontrol/engine/stack_copy.h"
 #include "opcontrol/engine/tracker.h"
 
@@ -84,7 +85,8 @@ static void init_event(struct perf_sampler *sampler, unsigned int index)
 		sampler->tuned |= OP_BIT(index);
 	}
 	/* With several types of core, a task's birth and its samples may be in different lanes. */
-	if (event->clock && automatic && inherited && !has_core_types(&job->plan->events))
+	if (event->clock && automatic && inherited && !has_core_types(&job->plan->events) &&
+	    !(op_wait_events(&job->plan->events) & OP_BIT(index)))
 		sampler->sieved |= OP_BIT(index);
 	sampler->harvests[index].coarse = g_ptr_array_new_with_free_func(g_free);
 	sampler->harvests[index].fine = g_ptr_array_new_with_free_func(g_free);
@@ -291,7 +293,10 @@ static void read_sample(struct perf_sampler *sampler, const struct sample_record
 				     what->weighted ? record->rest[0] : 1, &sampler->random);
 	if (!sample.period)
 		return;
-	if (source->has_cgroup)
+	/* The kernel may pad a sample by the chain that another event took of the same hit. */
+	if (source->has_cgroup && !source->has_chain)
+		sample.cgroup = record->rest[source->has_period];
+	else if (source->has_cgroup)
 		sample.cgroup =
 			((const uint64_t *)record)[record->header.size / sizeof(uint64_t) - 1];
 	read_frames(record, source->has_chain ? &record->rest[source->has_period] : NULL,
