@@ -2,6 +2,7 @@
 #include "libop/events/spec.h"
 
 #include "libop/events/catalogue_source.h"
+#include "libop/model/event_match.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -107,17 +108,39 @@ static bool set_modes(struct op_event *event, const char *kernel, const char *us
 static bool is_perf_tracepoint(struct op_catalogue *catalogue, char **parts)
 {
 	uint64_t count;
+	bool kernel, user;
 
-	if (!parts[1] || !g_ascii_isalnum(parts[1][0]) || op_parse_u64(parts[1], &count))
+	if (!parts[1] || !g_ascii_isalnum(parts[1][0]) || op_parse_u64(parts[1], &count) ||
+	    op_parse_modes(parts[1], &kernel, &user))
 		return false;
-	if (!op_catalogue_knows(catalogue, parts[0]))
+	/* "timer" is both an event and a system of tracepoints, which may be unreadable. */
+	if (!op_catalogue_knows(catalogue, parts[0]) ||
+	    (g_str_equal(parts[0], "timer") && g_ascii_isalpha(parts[1][0])))
 		return true;
 
-	/* "timer" is both an event and a system of tracepoints. */
 	g_autofree char *name = g_strdup_printf("trace.%s.%s", parts[0], parts[1]);
 	struct op_event event = { 0 };
 
 	return op_tracepoint_events.find(catalogue, name, NULL, &event, NULL);
+}
+
+/* perf's u, k or uk may end a spec, in place of KERNEL and USER. */
+static bool take_fields(const char *spec, char **words, const char **fields, GError **error)
+{
+	bool kernel, user;
+
+	for (int field = COUNT; *words; field++, words++) {
+		if (field <= KERNEL && !words[1] && op_parse_modes(*words, &kernel, &user)) {
+			fields[KERNEL] = kernel ? "1" : "0";
+			fields[USER] = user ? "1" : "0";
+		} else if (field == FIELDS) {
+			return op_fail(error, OP_ERROR_INPUT,
+				       "event '%s' has too many fields; write " SYNTAX, spec);
+		} else {
+			fields[field] = **words ? *words : NULL;
+		}
+	}
+	return true;
 }
 
 static bool parse_spec(struct op_catalogue *catalogue, const char *spec, struct op_event *event,
@@ -134,13 +157,8 @@ static bool parse_spec(struct op_catalogue *catalogue, const char *spec, struct 
 		tracepoint = g_strdup_printf("trace.%s.%s", parts[0], *rest++);
 		fields[NAME] = tracepoint;
 	}
-	for (int field = COUNT; *rest; field++, rest++) {
-		if (field == FIELDS)
-			return op_fail(error, OP_ERROR_INPUT,
-				       "event '%s' has too many fields; write " SYNTAX, spec);
-		fields[field] = **rest ? *rest : NULL;
-	}
-	if (!find_event(catalogue, fields[NAME], fields[UNIT_MASK], event, error))
+	if (!take_fields(spec, rest, fields, error) ||
+	    !find_event(catalogue, fields[NAME], fields[UNIT_MASK], event, error))
 		return false;
 	keep_spelling(event, fields[NAME]);
 	return set_count(event, fields[COUNT], error) &&

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* Event specifications: NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]]. */
+/* Event specifications: NAME[:COUNT[:UNITMASK[:KERNEL[:USER]]]], or with perf's :u and :k. */
 #pragma once
 
 #include "libop/events/catalogue.h"

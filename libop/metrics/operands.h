@@ -7,7 +7,7 @@
 #define OP_OPERAND_UNKNOWN (-1)
 #define OP_OPERAND_AMBIGUOUS (-2)
 
-/* The place among @events of NAME[:u][:k][:UNITMASK], or one of the above. */
+/* The place among @events of the one that @text spells, or one of the above. */
 int op_operand_find(struct op_metric_events events, const char *text);
 
 /* For a vendor's formula, in which a bare name means both modes. */

@@ -61,6 +61,8 @@ const struct op_event_alias op_event_aliases[] = {
 	{ "branch-instructions", "branches", 0, false },
 	{ "br_retired", "branches", 0, false },
 	{ "br_mis_pred_retired", "branch-misses", 0, false },
+	{ "idle-cycles-frontend", "stalled-cycles-frontend", 0, false },
+	{ "idle-cycles-backend", "stalled-cycles-backend", 0, false },
 	{ "faults", "page-faults", 0, false },
 	{ "cs", "context-switches", 0, false },
 	{ "migrations", "cpu-migrations", 0, false },

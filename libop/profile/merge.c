@@ -73,7 +73,8 @@ static void note_run(void *context, op_run_reader *reader)
 
 	note_origin(survey, info);
 	for (unsigned int i = 0; i < info->events.length; i++)
-		if (op_profile_spec_keeps_event(survey->selection, &info->events.at[i]))
+		if (op_profile_spec_keeps_event(survey->selection, &info->events,
+						&info->events.at[i]))
 			note_event(survey, &info->events.at[i]);
 }
 

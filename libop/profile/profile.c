@@ -132,9 +132,10 @@ static op_activities *add_marks(op_profile *profile, op_run_reader *reader)
 	return marks.activities;
 }
 
-static bool keeps_event(const struct op_profile_state *state, const struct op_event *event)
+static bool keeps_event(const struct op_profile_state *state, const struct op_event_list *events,
+			const struct op_event *event)
 {
-	return op_profile_spec_keeps_event(state->selection, event) &&
+	return op_profile_spec_keeps_event(state->selection, events, event) &&
 	       (!state->merger || op_merger_shares(state->merger, event));
 }
 
@@ -144,7 +145,7 @@ static void choose_columns(op_profile *profile, struct op_scan *scan)
 	struct op_profile_state *state = profile->state;
 
 	for (unsigned int i = 0; i < info->events.length; i++)
-		if (keeps_event(state, &info->events.at[i]))
+		if (keeps_event(state, &info->events, &info->events.at[i]))
 			scan->events |= OP_BIT(i);
 	op_for_each_bit(i, scan->events)
 		scan->columns[i] = op_column_set_take(&state->columns, info, i, profile->nr_runs);

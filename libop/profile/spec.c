@@ -2,7 +2,9 @@
 #include "libop/profile/spec.h"
 
 #include "libop/base/cgroup_name.h"
+#include "libop/base/nearest.h"
 #include "libop/base/time_text.h"
+#include "libop/model/event_match.h"
 #include "libop/store/session.h"
 
 #include <fnmatch.h>
@@ -304,9 +306,34 @@ char **op_profile_spec_sessions(op_profile_spec *selection, char **present, GErr
 	return (char **)g_ptr_array_free(g_steal_pointer(&names), false);
 }
 
-bool op_profile_spec_keeps_event(op_profile_spec *selection, const struct op_event *event)
+static bool is_best_match(const struct op_event_list *events, const struct op_event *event,
+			  const char *text)
 {
-	return allows(selection, TAG_EVENT, event->name) &&
+	enum op_match match = op_event_match(event, text);
+
+	for (unsigned int i = 0; i < events->length; i++)
+		if (op_event_match(&events->at[i], text) > match)
+			return false;
+	return match != OP_MATCH_NONE;
+}
+
+/* A value of event: is a glob for the name, or a spec. */
+static bool allows_event(op_profile_spec *selection, const struct op_event_list *events,
+			 const struct op_event *event)
+{
+	struct op_condition *condition = &selection->conditions[TAG_EVENT];
+	bool allowed = allows(selection, TAG_EVENT, event->name);
+
+	for (unsigned int i = 0; i < condition->values->len; i++)
+		allowed |= is_best_match(events, event, condition->values->pdata[i]);
+	condition->matched |= allowed;
+	return allowed;
+}
+
+bool op_profile_spec_keeps_event(op_profile_spec *selection, const struct op_event_list *events,
+				 const struct op_event *event)
+{
+	return allows_event(selection, events, event) &&
 	       allows_number(selection, TAG_COUNT, event->count) &&
 	       allows_number(selection, TAG_UNIT_MASK, event->unit_mask);
 }
@@ -397,6 +424,21 @@ static char *list_subjects(const struct tag *tag, GHashTable *verdicts)
 	return g_string_free(text, false);
 }
 
+static const char *suggestion(const struct tag *tag, const struct op_condition *condition)
+{
+	struct op_nearest nearest = op_nearest_to(condition->values->pdata[0]);
+
+	if (!tag->matches || tag->excludes)
+		return "";
+
+	g_autoptr(GList) names =
+		g_list_sort(g_hash_table_get_keys(condition->verdicts), compare_names);
+
+	for (const GList *name = names; name; name = name->next)
+		op_nearest_offer(&nearest, name->data);
+	return op_nearest_question(&nearest);
+}
+
 /* Tags are asked in order, so the first that let nothing through is the one to blame. */
 bool op_profile_spec_fail_empty(const op_profile_spec *selection, GError **error)
 {
@@ -416,11 +458,11 @@ bool op_profile_spec_fail_empty(const op_profile_spec *selection, GError **error
 		for (unsigned int i = 0; i < condition->values->len; i++)
 			g_string_append_printf(word, "%s%s", i ? "," : "",
 					       (char *)condition->values->pdata[i]);
-		return op_fail(error, OP_ERROR_INPUT, "\"%s\" %s; the %s to choose from%s are: %s",
-			       word->str, tags[id].excludes ? "leaves nothing" : "matches nothing",
-			       tags[id].subjects,
-			       selection->times->len && id >= TAG_EVENT ? " in that time" : "",
-			       subjects);
+		return op_fail(
+			error, OP_ERROR_INPUT, "\"%s\" %s; %sthe %s to choose from%s are: %s",
+			word->str, tags[id].excludes ? "leaves nothing" : "matches nothing",
+			suggestion(&tags[id], condition), tags[id].subjects,
+			selection->times->len && id >= TAG_EVENT ? " in that time" : "", subjects);
 	}
 	return op_fail(error, OP_ERROR_INPUT,
 		       "no sample passes all the filters; see what is there with opreport -l");

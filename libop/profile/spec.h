@@ -51,7 +51,8 @@ bool op_profile_spec_searches_sessions(const op_profile_spec *selection);
 char **op_profile_spec_sessions(op_profile_spec *selection, char **present, GError **error);
 
 /* A selection remembers what it was asked about: for speed, and to say what is there. */
-bool op_profile_spec_keeps_event(op_profile_spec *selection, const struct op_event *event);
+bool op_profile_spec_keeps_event(op_profile_spec *selection, const struct op_event_list *events,
+				 const struct op_event *event);
 bool op_profile_spec_keeps_cpu(op_profile_spec *selection, uint32_t cpu);
 bool op_profile_spec_keeps_sample(op_profile_spec *selection, const struct op_origin *origin);
 

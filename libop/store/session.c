@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/store/session.h"
 
+#include "libop/base/nearest.h"
 #include "libop/base/util.h"
 #include "libop/store/run_file.h"
 #include "libop/store/session_name.h"
 #include "libop/store/session_path.h"
+#include "libop/store/state_dir.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -141,7 +143,7 @@ char *op_session_dir_default(void)
 {
 	return g_file_test(OP_COMMAND_DIR, G_FILE_TEST_EXISTS)
 		       ? g_canonicalize_filename(OP_COMMAND_DIR, NULL)
-		       : g_strdup(OP_DAEMON_DIR);
+		       : g_strdup(op_state_session_dir() ?: OP_DAEMON_DIR);
 }
 
 void op_session_dir_close(struct op_session_dir *dir)
@@ -173,9 +175,38 @@ static int open_session(const struct op_session_dir *dir, bool writing, const ch
 				       : -1;
 }
 
+/* "current" and "previous" are no slips of the finger, even before they exist. */
+static struct op_nearest nearest_session(const struct op_session_dir *dir, const char *name)
+{
+	struct op_nearest nearest = op_nearest_to(name);
+
+	if (exists(dir->samples_fd, name) || g_str_equal(name, OP_CURRENT_SESSION) ||
+	    g_str_equal(name, OP_PREVIOUS_SESSION))
+		return nearest;
+
+	g_auto(GStrv) names = op_session_names(dir);
+
+	for (char **other = names; *other; other++)
+		op_nearest_offer(&nearest, *other);
+	return nearest;
+}
+
 int op_session_open(const struct op_session_dir *dir, const char *name, GError **error)
 {
-	return open_session(dir, false, name, error);
+	if (!check_name(name, error))
+		return -1;
+
+	struct op_nearest nearest = nearest_session(dir, name);
+
+	if (!nearest.best)
+		return open_session(dir, false, name, error);
+
+	g_autofree char *shown = shown_path(dir, name);
+	g_autofree char *question = op_printable(op_nearest_question(&nearest));
+
+	g_set_error(error, OP_ERROR, OP_ERROR_INPUT, "%s does not exist; %ssee opreport --sessions",
+		    shown, question);
+	return -1;
 }
 
 static bool give_session(int session_fd, enum op_readers readers)

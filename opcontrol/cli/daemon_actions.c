@@ -6,6 +6,7 @@
 #include "opcontrol/daemon/client.h"
 #include "opcontrol/daemon/daemon.h"
 #include "opcontrol/daemon/state.h"
+#include "opcontrol/daemon/status.h"
 #include "opcontrol/engine/driver/oprofilefs.h"
 #include "opcontrol/host/session_lock.h"
 #include "opcontrol/host/watch_target.h"
@@ -200,6 +201,63 @@ static bool show_status(struct call *call, GError **error)
 	return true;
 }
 
+/* Of the current session: 0 if there is none, and null if we may not read it. */
+static json_t *session_size(const char *path)
+{
+	g_autoptr(GError) failure = NULL;
+	struct op_session_dir dir;
+	op_autoclose int fd = op_session_dir_open(&dir, path, &failure)
+				      ? op_session_open(&dir, OP_CURRENT_SESSION, &failure)
+				      : -1;
+
+	op_session_dir_close(&dir);
+	if (fd >= 0)
+		return json_integer((json_int_t)op_session_size(fd));
+	return failure->code == OP_ERROR_INPUT ? json_integer(0) : json_null();
+}
+
+/* The members that a daemon knows best: settings, run and error. */
+static json_t *ask_for_json(struct call *call, GError **error)
+{
+	struct settings stored = call->state->next.settings;
+	json_t *answer;
+
+	stored.session_dir = call->client->path;
+	if (!call->client->found)
+		return json_pack("{sosnso}", "settings", daemon_status_settings(&stored, NULL),
+				 "run", "error",
+				 daemon_status_text(call->state->damage
+							    ? call->state->damage->message
+							    : NULL));
+	if (!ask(call, REQUEST_STATUS_JSON, error))
+		return NULL;
+	answer = json_loads(call->reply.text, 0, NULL);
+	if (!answer)
+		g_set_error(error, OP_ERROR, OP_ERROR_SYSTEM,
+			    "the daemon's status is not JSON; restart the daemon");
+	return answer;
+}
+
+static bool show_status_in_json(struct call *call, GError **error)
+{
+	const struct daemon_client *client = call->client;
+	json_auto_t *answer = ask_for_json(call, error);
+
+	if (!answer)
+		return false;
+
+	const char *state = call->reply.was_running ? "running" : "paused";
+	json_auto_t *status =
+		json_pack("{sssososb}", "state", client->found ? state : "stopped", "pid",
+			  client->pid ? json_integer(client->pid) : json_null(), "session_bytes",
+			  session_size(client->path), "settings_pending", call->state->has_pending);
+
+	json_object_update_missing(status, answer);
+	json_dumpf(status, stdout, JSON_INDENT(2));
+	putchar('\n');
+	return true;
+}
+
 static bool dump(struct call *call, GError **error)
 {
 	if (call->client->found)
@@ -297,7 +355,8 @@ bool daemon_act(const struct options *options, GError **error)
 	case ACTION_START_DAEMON:
 		return start(&call, error);
 	case ACTION_STATUS:
-		return show_status(&call, error);
+		return options->json ? show_status_in_json(&call, error)
+				     : show_status(&call, error);
 	case ACTION_DUMP:
 		return dump(&call, error);
 	case ACTION_RESET:

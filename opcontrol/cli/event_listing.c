@@ -12,6 +12,7 @@
 
 #define LINE_WIDTH 99
 #define TAB_WIDTH 8
+#define NAMES_IN_OVERVIEW 10
 
 struct listing {
 	FILE *out;
@@ -104,16 +105,22 @@ static void print_codes(FILE *out, const struct op_event *event)
 }
 
 /* Only a trial shows which of the kernel's generic events a CPU has. */
-static void offer_event(const struct op_event *event, const GArray *masks, void *data)
+static bool is_present(const struct op_machine *machine, const struct op_event *event)
 {
-	struct listing *listing = data;
 	bool generic = event->kind == OP_EVENT_HARDWARE &&
 		       (event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE);
 	struct op_event unprivileged = *event;
 
 	unprivileged.kernel = false;
+	return !generic || op_probe_presence(machine, &unprivileged);
+}
+
+static void offer_event(const struct op_event *event, const GArray *masks, void *data)
+{
+	struct listing *listing = data;
+
 	if (!is_wanted(listing, event->name, event->description) ||
-	    (generic && !op_probe_presence(listing->machine, &unprivileged)))
+	    !is_present(listing->machine, event))
 		return;
 	listing->found++;
 	if (!listing->words)
@@ -136,6 +143,58 @@ void event_listing_print(FILE *out, op_catalogue *catalogue, const struct op_mac
 	fputs("watch.SYMBOL and watch.0xADDRESS count the writes to a variable.\n\n", out);
 	op_catalogue_foreach(catalogue, offer_event,
 			     &(struct listing){ .out = out, .machine = machine });
+}
+
+static const char *const kind_titles[] = {
+	[OP_EVENT_HARDWARE] = "Hardware events",
+	[OP_EVENT_SOFTWARE] = "Software events",
+	[OP_EVENT_TRACEPOINT] = "Tracepoints",
+	[OP_EVENT_DEVICE] = "Events of other PMUs",
+};
+
+struct overview {
+	struct op_machine machine;
+	struct {
+		unsigned int count;
+		const char *names[NAMES_IN_OVERVIEW + 1];
+	} kinds[G_N_ELEMENTS(kind_titles)];
+};
+
+static void tally_event(const struct op_event *event, const GArray *masks, void *data)
+{
+	struct overview *overview = data;
+	unsigned int *count = &overview->kinds[event->kind].count;
+
+	if (!is_present(&overview->machine, event))
+		return;
+	if (*count < NAMES_IN_OVERVIEW)
+		overview->kinds[event->kind].names[*count] = event->name;
+	++*count;
+}
+
+void event_listing_print_overview(FILE *out, op_catalogue *catalogue)
+{
+	struct overview overview = { .machine = op_catalogue_machine(catalogue) };
+
+	op_catalogue_foreach(catalogue, tally_event, &overview);
+	for (size_t kind = 0; kind < G_N_ELEMENTS(kind_titles); kind++) {
+		unsigned int count = overview.kinds[kind].count;
+		g_autofree char *names = g_strjoinv(", ", (char **)overview.kinds[kind].names);
+
+		if (!kind_titles[kind])
+			continue;
+		fprintf(out, "%s: %u%s\n", kind_titles[kind], count,
+			count > NAMES_IN_OVERVIEW ? ", such as" : "");
+		if (count)
+			print_wrapped(out, names);
+	}
+	fputs("Writes to a variable:\n"
+	      "\twatch.SYMBOL, watch.0xADDRESS\n\n"
+	      "ophelp WORD...          search names and descriptions\n"
+	      "ophelp 'trace.sched.*'  list the names that match a glob\n"
+	      "ophelp --metrics        list the metrics of the CPU's vendor\n"
+	      "ophelp | less           list every event\n",
+	      out);
 }
 
 static void offer_metric(struct listing *listing, const struct op_table_metric *metric)

@@ -9,6 +9,9 @@
 /* All events, in OProfile's layout. */
 void event_listing_print(FILE *out, op_catalogue *catalogue, const struct op_machine *machine);
 
+/* One screen: how many there are of each kind, a few names, and how to find the others. */
+void event_listing_print_overview(FILE *out, op_catalogue *catalogue);
+
 enum listing_kind {
 	LIST_EVENTS = 1 << 0,
 	LIST_METRICS = 1 << 1,

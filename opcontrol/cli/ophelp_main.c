@@ -337,7 +337,10 @@ static bool answer(const struct request *request, GError **error)
 			return print_number(request, catalogue, error);
 		if (*request->words)
 			return search(request, catalogue, LIST_EVENTS | LIST_METRICS, error);
-		event_listing_print(stdout, catalogue, &machine);
+		if (isatty(STDOUT_FILENO))
+			event_listing_print_overview(stdout, catalogue);
+		else
+			event_listing_print(stdout, catalogue, &machine);
 		return true;
 	}
 }

@@ -15,6 +15,7 @@ enum {
 	OPTION_SYSTEM_WIDE,
 	OPTION_VERBOSE,
 	OPTION_CPU_ID,
+	OPTION_FORMAT,
 	OPTION_SETTING,
 };
 
@@ -56,6 +57,8 @@ static const struct poptOption action_options[] = {
 	  "NAME" },
 	{ "mark-end", 0, POPT_ARG_STRING, NULL, ACTION_MARK_END, "end that phase", "NAME" },
 	FLAG("status", 0, ACTION_STATUS, "show the daemon's state and settings"),
+	{ "format", 0, POPT_ARG_STRING, NULL, OPTION_FORMAT,
+	  "of --status; JSON adds the size and the losses", "text|json" },
 	{ "verbose", 'V', POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_VERBOSE,
 	  "with a start: log the settings and each dump", "LIST" },
 	FLAG("help", '?', ACTION_HELP, "show this help"),
@@ -83,6 +86,7 @@ static const struct op_refusal refusals[] = {
 struct parser {
 	struct options *options;
 	uint32_t actions;
+	bool has_format;
 };
 
 static const struct op_help_section help_sections[] = {
@@ -95,7 +99,7 @@ static const struct op_help_section help_sections[] = {
 	{ "Sessions", .options = "session-dir max-size share save reset prune" },
 	{ "The daemon",
 	  .options =
-		  "setup start start-daemon status format dump stop shutdown mark-begin mark-end verbose" },
+		  "setup start-daemon start status format dump stop shutdown mark-begin mark-end verbose" },
 	{ "Rotation and cost", .options = "overhead mux-interval counters pin engine" },
 	{ "The driver", .options = "init deinit buffer-size buffer-watershed cpu-buffer-size" },
 	{ "Other options", .options = OP_HELP_REST },
@@ -176,6 +180,14 @@ static bool take_verbose(struct options *self, const char *list, GError **error)
 	return true;
 }
 
+static bool take_format(struct parser *parser, const char *name, GError **error)
+{
+	parser->has_format = true;
+	parser->options->json = g_str_equal(name, "json");
+	return parser->options->json || g_str_equal(name, "text") ||
+	       op_fail(error, OP_ERROR_INPUT, "bad --format '%s'; give text or json", name);
+}
+
 static bool take_mark(struct options *self, const char *name, GError **error)
 {
 	if (self->mark_name)
@@ -199,6 +211,8 @@ static bool take_option(void *context, int option, const char *value, GError **e
 		return options_take_pid(&self->target, value, error);
 	if (option == OPTION_CPU_ID)
 		return (self->settings.cpu_id = op_cpu_id_parse(value, error));
+	if (option == OPTION_FORMAT)
+		return take_format(parser, value, error);
 	if (option == OPTION_VERBOSE)
 		return take_verbose(self, value, error);
 	if (option == ACTION_PRUNE && parser->actions & OP_BIT(option))
@@ -325,5 +339,8 @@ bool options_parse(struct options *self, int argc, char **argv, GError **error)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "unexpected argument '%s'; put -- before a command to profile",
 			       poptPeekArg(popt));
+	if (parser.has_format && !(parser.actions & OP_BIT(ACTION_STATUS)))
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--format is for --status; add that, or give it to opreport");
 	return choose_action(self, parser.actions, error);
 }

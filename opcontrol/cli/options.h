@@ -40,6 +40,7 @@ struct options {
 	const char *save_name, *mark_name;
 	const char *prune_list; /* NULL for all old sessions */
 	bool verbose;
+	bool json; /* of --status */
 };
 
 /* Clear its target whatever the result. */

@@ -4,6 +4,7 @@
 #include "libop/store/session_access.h"
 #include "opcontrol/daemon/server.h"
 #include "opcontrol/daemon/state.h"
+#include "opcontrol/daemon/status.h"
 #include "opcontrol/host/session_lock.h"
 #include "opcontrol/host/signals.h"
 
@@ -216,6 +217,27 @@ static void describe(const struct daemon *self, struct daemon_reply *reply)
 		g_strlcpy(reply->text, lines, sizeof(reply->text));
 }
 
+/* Any user may ask, but the figures of a recording are as private as it is. */
+static bool describe_in_json(const struct daemon *self, bool by_owner, struct daemon_reply *reply,
+			     GError **error)
+{
+	struct collector_progress progress = recorder_progress(self->recorder);
+	json_t *run =
+		by_owner ? json_pack("{sIsIsI}", "samples", (json_int_t)progress.samples, "lost",
+				     (json_int_t)progress.lost, "bytes", (json_int_t)progress.bytes)
+			 : json_null();
+	json_auto_t *status = json_pack(
+		"{sososo}", "settings",
+		daemon_status_settings(self->settings, recorder_engine_name(self->recorder)), "run",
+		run, "error", daemon_status_text(self->failure ? self->failure->message : NULL));
+
+	if (json_dumpb(status, reply->text, sizeof(reply->text) - 1, JSON_COMPACT) <
+	    sizeof(reply->text))
+		return true;
+	return op_fail(error, OP_ERROR_UNSUPPORTED,
+		       "the settings are too long to send as JSON; leave out --format");
+}
+
 static bool handle(void *context, const struct daemon_request *request, bool by_owner,
 		   struct daemon_reply *reply, GError **error)
 {
@@ -226,6 +248,8 @@ static bool handle(void *context, const struct daemon_request *request, bool by_
 	case REQUEST_STATUS:
 		describe(self, reply);
 		return true;
+	case REQUEST_STATUS_JSON:
+		return describe_in_json(self, by_owner, reply, error);
 	case REQUEST_DUMP:
 		return dump(self, by_owner, error);
 	case REQUEST_START:

@@ -21,6 +21,7 @@ enum request_kind {
 	REQUEST_RESET,
 	REQUEST_SAVE,
 	REQUEST_SHUTDOWN,
+	REQUEST_STATUS_JSON,
 };
 
 struct daemon_request {
@@ -37,7 +38,7 @@ enum outcome {
 struct daemon_reply {
 	uint8_t outcome;
 	uint8_t was_running;
-	char text[16384]; /* the error, a warning, or the settings for REQUEST_STATUS */
+	char text[16384]; /* the error, a warning, or the status */
 };
 
 /* A socket's path is limited to 107 bytes; going through a descriptor lifts the limit. */

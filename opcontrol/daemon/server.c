@@ -55,7 +55,7 @@ void daemon_server_close(struct daemon_server *self)
 
 static bool is_open_to_all(uint32_t kind)
 {
-	return kind == REQUEST_STATUS || kind == REQUEST_DUMP;
+	return kind == REQUEST_STATUS || kind == REQUEST_STATUS_JSON || kind == REQUEST_DUMP;
 }
 
 static void answer(struct daemon_server *self, int fd)

@@ -5,6 +5,7 @@
 #include "libop/store/session.h"
 #include "libop/store/session_access.h"
 #include "libop/store/session_path.h"
+#include "libop/store/state_dir.h"
 #include "opcontrol/daemon/client.h"
 #include "opcontrol/settings/setup.h"
 
@@ -18,37 +19,7 @@
 
 #define ACTIVE_NAME "daemonrc"
 #define PENDING_NAME "daemonrc_new"
-#define PID_NAME "daemon.pid"
 #define LOCK_NAME "daemonrc.lock"
-
-static char *state_path(void)
-{
-	const char *path = g_getenv("OPROFILE_STATE_DIR");
-
-	if (path && *path)
-		return g_strdup(path);
-	return g_build_filename(g_get_home_dir(), ".oprofile", NULL);
-}
-
-/* Pins a plain file that no other user could have planted. *@fd is negative if there is none. */
-static bool find_file(const struct daemon_state *self, const char *name, int *fd, GError **error)
-{
-	g_autofree char *path = g_build_filename(self->path, name, NULL);
-	op_autoclose int found = self->dir_fd < 0 ? -1 : op_path_open(self->dir_fd, name);
-	struct stat file;
-
-	if (self->dir_fd < 0 || (found < 0 && errno == ENOENT))
-		return true;
-	if (found < 0 || fstat(found, &file) < 0)
-		return op_fail(error, OP_ERROR_PERMISSION, "cannot read %s: %s; remove it", path,
-			       op_path_strerror(errno));
-	if (!S_ISREG(file.st_mode))
-		return op_fail(error, OP_ERROR_INPUT, "%s is not a plain file; remove it", path);
-	if (!op_access_check_owner(found, self->dir_fd, true, path, error))
-		return false;
-	*fd = g_steal_fd(&found);
-	return true;
-}
 
 /* The old contents stay until the new ones are on the disk. */
 static bool replace_file(const struct daemon_state *self, const char *name, const char *text,
@@ -78,7 +49,7 @@ static bool load(struct daemon_state *self, const char *name)
 	op_autoclose int fd = -1;
 
 	g_clear_error(&self->damage);
-	if (find_file(self, name, &fd, &self->damage) && fd >= 0)
+	if (op_state_find_file(self->dir_fd, self->path, name, &fd, &self->damage) && fd >= 0)
 		daemonrc_read(&self->next, fd, path, &self->damage);
 	if (!self->next.settings.session_dir)
 		self->next.settings.session_dir = OP_DAEMON_DIR;
@@ -93,20 +64,15 @@ static bool load(struct daemon_state *self, const char *name)
  */
 static void find_daemon(struct daemon_state *self)
 {
-	op_autoclose int fd = -1;
-	g_autofree char *text = find_file(self, PID_NAME, &fd, NULL) && fd >= 0
-					? op_read_text(OP_FD_PATH, fd)
-					: NULL;
+	struct op_last_daemon last = op_state_last_daemon(self->dir_fd, self->path);
+	const char *dir = last.session_dir ?: self->session_dir;
 	g_auto(daemon_client) client = DAEMON_CLIENT_INIT;
-	char *dir = text;
-	uint64_t pid;
 
-	if (!text || !op_parse_u64(strsep(&dir, "\n"), &pid) ||
-	    !daemon_client_open(&client, dir ?: self->session_dir, NULL) || !pid ||
-	    pid != (uint64_t)client.pid)
+	if (!last.pid || !daemon_client_open(&client, dir, NULL) ||
+	    last.pid != (uint64_t)client.pid)
 		return;
 	self->daemon = client.pid;
-	self->session_dir = g_intern_string(dir ?: self->session_dir);
+	self->session_dir = dir;
 }
 
 static bool open_directory(struct daemon_state *self, bool to_store, GError **error)
@@ -162,7 +128,7 @@ static bool take_turn(struct daemon_state *self, GError **error)
 
 bool daemon_state_open(struct daemon_state *self, bool to_store, GError **error)
 {
-	self->path = state_path();
+	self->path = op_state_path();
 	if (!open_directory(self, to_store, error))
 		return false;
 	/* Without a turn, as on a full disk or for another user, the daemon can still be asked. */
@@ -201,45 +167,10 @@ bool daemon_state_store_daemon(struct daemon_state *self, pid_t pid, const char 
 {
 	g_autofree char *text = g_strdup_printf("%d\n%s\n", pid, session_dir);
 
-	return replace_file(self, PID_NAME, text, error);
+	return replace_file(self, OP_STATE_DAEMON_FILE, text, error);
 }
 
 void daemon_state_forget_daemon(struct daemon_state *self)
 {
-	unlinkat(self->dir_fd, PID_NAME, 0);
-}
-
-static void add_lines(GString *lines, const struct settings *settings,
-		      const struct setting *setting)
-{
-	const struct status_label *status = &setting->status;
-	g_autofree char *value = settings_get(settings, setting);
-	g_autofree char *text = value ? op_printable(value) : g_strdup(status->unset);
-
-	if (!text)
-		return;
-	if (setting->type == SETTING_EVENTS) {
-		g_auto(GStrv) events = g_strsplit(text, ",", -1);
-
-		for (unsigned int i = 0; events[i]; i++)
-			g_string_append_printf(lines, "%s %u: %s\n", status->label, i, events[i]);
-		return;
-	}
-	if (setting->type == SETTING_SEPARATION)
-		g_strdelimit(text, ",", ' ');
-	g_string_append_printf(lines, "%s: %s%s\n", status->label, text, status->unit ?: "");
-}
-
-char *daemon_status_describe(const struct settings *settings, const char *engine)
-{
-	struct settings in_effect = *settings;
-	GString *lines = g_string_new(NULL);
-
-	if (engine)
-		settings_set(&in_effect, setting_find("engine"), engine, NULL);
-	for (unsigned int place = 1; place <= nr_settings; place++)
-		for (unsigned int i = 0; i < nr_settings; i++)
-			if (setting_table[i].status.place == place)
-				add_lines(lines, &in_effect, &setting_table[i]);
-	return g_string_free(lines, false);
+	unlinkat(self->dir_fd, OP_STATE_DAEMON_FILE, 0);
 }

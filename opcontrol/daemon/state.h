@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* The state directory: the stored settings, which daemon was started with them, and its status. */
+/* The state directory: the stored settings, and which daemon was started with them. */
 #pragma once
 
 #include "opcontrol/settings/daemonrc.h"
@@ -31,6 +31,3 @@ bool daemon_state_store(struct daemon_state *self, const struct settings *settin
 bool daemon_state_store_daemon(struct daemon_state *self, pid_t pid, const char *session_dir,
 			       GError **error);
 void daemon_state_forget_daemon(struct daemon_state *self);
-
-/* @engine is the one in use, or NULL if there is no daemon. */
-char *daemon_status_describe(const struct settings *settings, const char *engine);

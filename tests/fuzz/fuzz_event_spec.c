@@ -74,7 +74,7 @@ static void use_selection(op_profile_spec *selection, const struct op_event_list
 
 	fuzz_outcome(sessions, &error);
 	for (unsigned int i = 0; i < events->length; i++)
-		op_profile_spec_keeps_event(selection, &events->at[i]);
+		op_profile_spec_keeps_event(selection, events, &events->at[i]);
 	op_profile_spec_keeps_cpu(selection, 3);
 	op_profile_spec_keeps_sample(selection, &origin);
 	op_profile_spec_keeps_task(selection, 1, 0);
