@@ -4,6 +4,7 @@
 #include "libop/base/util.h"
 #include "libop/store/session.h"
 #include "opreport/format/figures.h"
+#include "opreport/format/layout.h"
 
 #include <jansson.h>
 #include <unistd.h>
@@ -34,7 +35,8 @@ int report_failure(const char *program, const GError *error)
 {
 	g_autofree char *message = op_printable(error->message);
 
-	fprintf(stderr, "%s error: %s\n", program, message);
+	put_wrapped_from(stderr, fprintf(stderr, "%s error:", program), message,
+			 terminal_width(stderr));
 	return EXIT_FAILURE;
 }
 

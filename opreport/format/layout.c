@@ -93,7 +93,10 @@ static void put_words(FILE *out, int used, const char *text, int width)
 
 void put_wrapped_from(FILE *out, int used, const char *text, int width)
 {
-	put_words(out, used, text, width);
+	if (width)
+		put_words(out, used, text, width);
+	else
+		fprintf(out, "%s%s", used ? " " : "", text);
 	fputc('\n', out);
 }
 

@@ -127,13 +127,7 @@ static char *symbol_label(const struct page *page, const struct table_row *row)
 
 	if (page->style->addresses && row->function)
 		g_string_append_printf(label, " at 0x%" PRIx64, row_address(row));
-	if (page->style->debug_info && row->function) {
-		g_autofree char *location = format_location(
-			locations_of_function(page->report->locations, row->function),
-			page->style->long_filenames);
-
-		g_string_append_printf(label, "  %s", location);
-	}
+	append_location(label, page->report, row);
 	return g_string_free(label, false);
 }
 

@@ -147,13 +147,7 @@ static char *terminal_label(const struct page *page, const struct table_row *row
 		g_string_append_printf(label, "  %s", text_path(row->image, page->style));
 	if (row->application && page->names.application && row->owner != row->binary)
 		g_string_append_printf(label, " in %s", text_path(row->application, page->style));
-	if (row->function && page->style->debug_info) {
-		g_autofree char *location = format_location(
-			locations_of_function(page->report->locations, row->function),
-			page->style->long_filenames);
-
-		g_string_append_printf(label, "  %s", location);
-	}
+	append_location(label, page->report, row);
 	return g_string_free(g_string_append(label, suffix), false);
 }
 

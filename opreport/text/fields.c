@@ -36,11 +36,14 @@ bool text_names_images(const table *t)
 	       (t->has_dependent_images && !op_spans_programs(&t->profile->info));
 }
 
+bool shows_top_rows(FILE *out, const struct report_style *style)
+{
+	return !style->all_rows && !style->threshold && terminal_width(out);
+}
+
 unsigned int rows_to_show(FILE *out, const struct report_style *style, unsigned int nr_rows)
 {
-	bool all = style->all_rows || style->threshold || !terminal_width(out);
-
-	return all ? nr_rows : MIN(nr_rows, TOP_ROWS);
+	return shows_top_rows(out, style) ? MIN(nr_rows, TOP_ROWS) : nr_rows;
 }
 
 void put_rows_left_out(FILE *out, const struct report_style *style, unsigned int nr_rows)
@@ -56,6 +59,18 @@ char *format_amount(const struct op_event *event, const struct op_figure *figure
 	if (event_is_time(event) && figure->estimate > 0)
 		return format_duration((uint64_t)fmin(figure->estimate, 0x1p63));
 	return g_strdup_printf("%.0f", round(figure->estimate / (double)event->count));
+}
+
+void append_location(GString *label, const struct report *report, const struct table_row *row)
+{
+	if (!report->style->debug_info)
+		return;
+
+	struct op_source_line line = locations_of_function(report->locations, row->function);
+	g_autofree char *location = format_location(line, report->style->long_filenames);
+
+	if (line.file)
+		g_string_append_printf(label, "  %s", location);
 }
 
 void format_share_change(char text[NUMBER_SIZE], double percent)

@@ -22,7 +22,8 @@ const char *text_path(const char *path, const struct report_style *style);
 /* Whether a symbol table needs to say which image a row is from. */
 bool text_names_images(const table *t);
 
-/* How many of @nr_rows to show: a terminal gets the top ones, unless -t or --all-rows is given. */
+/* A terminal does, unless -t or --all-rows is given. */
+bool shows_top_rows(FILE *out, const struct report_style *style);
 unsigned int rows_to_show(FILE *out, const struct report_style *style, unsigned int nr_rows);
 
 /* Says how to see the rest, if there is any. */
@@ -30,6 +31,9 @@ void put_rows_left_out(FILE *out, const struct report_style *style, unsigned int
 
 /* For a terminal: the figure as a time if the event is one, and otherwise in scaled samples. */
 char *format_amount(const struct op_event *event, const struct op_figure *figure);
+
+/* Appends the source line of @row's function, if -g asks for it and it is known. */
+void append_location(GString *label, const struct report *report, const struct table_row *row);
 
 /* The change in a row's share, as OProfile writes it. */
 void format_share_change(char text[NUMBER_SIZE], double percent);

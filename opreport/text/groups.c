@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* On a terminal, and without -t. */
+/* Where only the top rows are shown. */
 #define SCREEN_GROUPS 20
 #define SCREEN_FUNCTIONS 5
 #define MIN_NAME_WIDTH 8
@@ -35,8 +35,9 @@ static char *share_interval(const struct table_column *column, const struct op_f
 
 static char *amount_of(const struct table_column *column, const struct op_figure *figure)
 {
-	return column->event->clock ? format_duration((uint64_t)fmin(figure->estimate, 0x1p63))
-				    : format_estimate(figure);
+	return event_is_time(column->event)
+		       ? format_duration((uint64_t)fmin(figure->estimate, 0x1p63))
+		       : format_estimate(figure);
 }
 
 /* Takes over @name. */
@@ -133,7 +134,7 @@ static void put_lines(FILE *out, const struct list *list, int width)
 static void put_title(FILE *out, const struct table_column *column, int width)
 {
 	const struct op_figure *figure = &column->total->figure;
-	g_autofree char *total = column->event->clock && figure->measured
+	g_autofree char *total = event_is_time(column->event) && figure->measured
 					 ? amount_of(column, figure)
 					 : format_total(column->total);
 	g_autofree char *name = text_shorten(column->name, width ? width - 1 : INT_MAX);
@@ -151,7 +152,7 @@ static unsigned int put_list(FILE *out, const struct report *report, const GPtrA
 	const struct report_style *style = report->style;
 	g_autoptr(GPtrArray) grid = grid_new();
 	g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-	struct list list = { report, column, width && !style->threshold, grid, .names = names };
+	struct list list = { report, column, shows_top_rows(out, style), grid, .names = names };
 	g_autoptr(view) v = choose_rows(&list, groups, true, SCREEN_GROUPS);
 
 	if (!style->no_header)
@@ -190,10 +191,7 @@ void text_write_groups(FILE *out, const struct report *report)
 			left_out += put_list(out, report, groups, v->columns[i], width);
 	}
 	if (left_out) {
-		g_autofree char *hint = g_strdup_printf(
-			"Rows left out: %u. -t 0.1 shows all of 0.1%% or more.", left_out);
-
 		fputc('\n', out);
-		put_wrapped(out, hint, width);
+		put_hint(out, "Rows left out: %u; see --all-rows, or -t PERCENT", left_out);
 	}
 }

@@ -116,8 +116,7 @@ void text_write_topdown(FILE *out, const struct report *report)
 {
 	const struct report_style *style = report->style;
 	int width = terminal_width(out);
-	unsigned int functions = 0,
-		     most = width && !style->threshold && !style->all_rows ? SCREENFUL : UINT_MAX;
+	unsigned int functions = 0, most = shows_top_rows(out, style) ? SCREENFUL : UINT_MAX;
 	struct op_topdown_tree tree;
 
 	topdown_tree_of(&tree, report->table, NULL);

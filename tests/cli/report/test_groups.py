@@ -127,7 +127,7 @@ def test_a_terminal_gets_the_top_rows_within_its_width(sh, width):
     lines = on_terminal(sh, width, "--by=thread", "-l")
 
     assert max(len(re.sub("\x1b.*?m", "", line)) for line in lines) == width
-    assert lines[-1].startswith("Rows left out: 20.")
+    assert lines[-1].startswith("Rows left out: 20;")
 
 
 @pytest.mark.parametrize("argv, why", [

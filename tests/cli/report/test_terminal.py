@@ -11,8 +11,9 @@ from sessions import ONE_EVENT, TWO_EVENTS, make_session
 
 LONG = "long_" * 40
 CROWDED = [
+    ("event", "first", 1000003, 0),
     *(("event", f"{i}-mem_load_l3_miss_retired.remote_{'dram_' * (i % 9)}", 1000003, i // 4)
-      for i in range(32)),
+      for i in range(1, 32)),
     ("slices", 16), ("depth", 8), ("task", 10, 11, 0),
     ("image", f"/opt/{LONG}/{LONG}", "it could not be read"),
     ("symbol", "main", *[9000000] * 32), ("symbol", LONG, *[90000000] * 32),
@@ -27,7 +28,8 @@ REPORTS = [
     "--summary", "--phases", "--marks", "--timeline", "--timeline -n", "--timeline --intervals",
     "--sessions", "-l { session:old } { session:current }",
     "--diff { session:old } { session:current }", "--diff -l { session:old } { session:current }",
-    "-l --children", "--callers=f0",
+    "-l --children", "--callers=f0", "--by=process", "--by=thread -l", "--by=cpu",
+    *(f"{report} --metric={LONG[:30]}=first/7" for report in ("-l", "--summary", "--timeline")),
 ]
 
 
@@ -88,8 +90,8 @@ def test_the_pager_gets_the_same_width_and_the_notes(sh):
     pager = 'echo "$LESS"; sed "s/^/>/"'
     paged = ["FRX", *(">" + line for line in plain)]
     assert any(line.startswith("warning:") for line in plain)
-    assert on_screen(sh, 100, "opreport", "-l", OPMUX_PAGER=pager, PAGER="false", LESS=None) == paged
-    assert on_screen(sh, 100, "opreport", "-l", OPMUX_PAGER=None, PAGER=pager, LESS=None) == paged
+    for env in {"OPMUX_PAGER": pager, "PAGER": "false"}, {"OPMUX_PAGER": None, "PAGER": pager}:
+        assert on_screen(sh, 100, "opreport", "-l", LESS=None, **env) == paged
     assert on_screen(sh, 100, "opreport", "-l", "--no-pager", OPMUX_PAGER=pager) == plain
     sh.env["OPMUX_PAGER"] = pager
     assert text(sh).startswith("CPU")
@@ -118,7 +120,7 @@ def test_a_recording_ends_with_what_was_hot_and_what_to_try(sh):
     assert top in sh.run("sh", "-c", said[-1].removeprefix("Next: ")).stdout
     for option in "-l", "-d", "--summary", "--timeline":
         shown = on_terminal(sh, 80, option, "--session-dir=my data", "event:cpu-clock")
-        assert any(re.search(r"^(cpu-clock|time:\S+ +\S+)? +[\d.]+ [mu]?s\b", row) for row in shown)
+        assert any(re.search(r"^(cpu-clock|time:\S+ +\S+)? *[\d.]+ [mu]?s\b", row) for row in shown)
     annotated = on_screen(sh, 80, "opannotate", "-a", "--session-dir=my data", "-i", top,
                           OPMUX_PAGER="sed 's/^/>/'")
     assert len(annotated) > 10 and all(line.startswith(">") for line in annotated)

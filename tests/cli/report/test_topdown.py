@@ -9,7 +9,7 @@ import pytest
 
 from pipeline import CPUS, VERDICTS, planned_events, replay, score
 from replays import write_rows
-from reports import on_terminal, records, text
+from reports import on_screen, records, text
 from vendor_tables import MODELS, encode, entries, needs_tables
 
 pytestmark = needs_tables
@@ -154,7 +154,8 @@ def test_every_format_has_the_same_and_needs_no_tables(sh):
     shown = text(sh, "--topdown")
     assert all(subject["verdict"] in shown for subject in subjects)
     assert re.search(r"^    memory +6\d\.?\d*% .*<==$", shown, re.MULTILINE)
-    assert max(map(len, on_terminal(sh, 80, "--topdown"))) <= 80
+    for width in 80, 120:
+        assert max(map(len, on_screen(sh, width, "opreport", "--topdown"))) <= width
 
 
 def test_a_recording_without_them_says_what_to_record(sh):
