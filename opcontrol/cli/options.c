@@ -106,6 +106,7 @@ static const struct op_help_section help_sections[] = {
 	{ "Examples",
 	  .text = "  opcontrol -g -- ./app                      profile a command, with stacks\n"
 		  "  opcontrol -e cycles:u,faults --pid=1234    two events of a running process\n"
+		  "  opcontrol -g -e off-cpu -- ./app           what it waits for\n"
 		  "  opcontrol --preset=os --start              profile the system until --stop\n" },
 	{ NULL },
 };

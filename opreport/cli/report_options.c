@@ -110,8 +110,10 @@ static const struct op_help_section help_sections[] = {
 	{ "Examples",
 	  .text = "  opreport -l                       the hottest functions\n"
 		  "  opreport -l event:faults ./app    one event, in one program\n"
+		  "  opreport --by=thread              who ran\n"
+		  "  opreport --children               the cost of each function with its callees\n"
 		  "  opreport --summary --metrics      totals, and figures such as IPC\n"
-		  "  opreport --format=html -o p.html  a page to explore\n" },
+		  "  opreport -o profile.html          a page to explore\n" },
 	{ NULL },
 };
 
