@@ -264,7 +264,7 @@ START_TEST(describes_watchpoints_devices_and_the_fallback)
 	ck_assert_str_eq(parse("watch.Table+16").watch.symbol, "Table");
 	ck_assert_int_eq(parse("power.energy-pkg").kind, OP_EVENT_DEVICE);
 	ck_assert_str_eq(parse("power.energy-pkg").cpus, "0,8");
-	assert_contains(parse("power.energy-pkg").description, "0.5 Joules");
+	assert_contains(parse("power.energy-pkg").description, "in microJoules");
 	assert_contains(parse("default").description, "no PMU");
 }
 END_TEST
