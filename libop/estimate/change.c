@@ -105,6 +105,48 @@ static struct margins margins_of(const struct op_measurement *side,
 	return margins_of_counts(side->total, z);
 }
 
+static struct margins margins_of_mean(const struct op_measurement *side,
+				      const struct op_measurement *other, double z)
+{
+	struct margins sum = margins_of(side, other, z);
+
+	return (struct margins){ sum.estimate / side->runs, sum.below / side->runs,
+				 sum.above / side->runs };
+}
+
+/* A few runs often agree by luck, so they are taken to vary at least as much as more runs did. */
+static bool borrows_variance(const struct op_measurement *side, const struct op_measurement *other)
+{
+	return side->runs < other->runs && side->run_variance <= other->run_variance;
+}
+
+static double variance_of_mean(const struct op_measurement *side,
+			       const struct op_measurement *other)
+{
+	return (borrows_variance(side, other) ? other : side)->run_variance / side->runs;
+}
+
+/* Welch and Satterthwaite's, unless all rests on one side's variance. */
+static double freedom_between(const struct op_measurement *a, const struct op_measurement *b)
+{
+	double of_a = variance_of_mean(a, b), of_b = variance_of_mean(b, a);
+
+	if (borrows_variance(a, b) || borrows_variance(b, a) || of_a + of_b <= 0)
+		return MAX(a->runs, b->runs) - 1;
+	return pow(of_a + of_b, 2) / (of_a * of_a / (a->runs - 1) + of_b * of_b / (b->runs - 1));
+}
+
+/* The scatter of runs includes that of measuring them, so the two margins do not add up. */
+static void cover_reruns(struct margins *margins, const struct op_measurement *side,
+			 const struct op_measurement *other, double z)
+{
+	double margin = op_student_point(freedom_between(side, other), z) *
+			sqrt(variance_of_mean(side, other));
+
+	margins->below = fmax(margins->below, margin);
+	margins->above = fmax(margins->above, margin);
+}
+
 /* The r at which top - r * bottom is just its own margin above 0 (Donner and Zou's MOVER-R). */
 static double lowest_ratio(const struct margins *top, const struct margins *bottom)
 {
@@ -147,10 +189,18 @@ struct op_change op_change_between(const struct op_measurement *before,
 		return (struct op_change){ .events = { NAN, NAN, NAN },
 					   .percent = { NAN, NAN, NAN } };
 
-	struct margins a = margins_of(before, after, z), b = margins_of(after, before, z);
+	struct margins a = margins_of_mean(before, after, z), b = margins_of_mean(after, before, z);
+	bool repeated = before->runs > 1 || after->runs > 1;
+
+	if (repeated) {
+		cover_reruns(&a, before, after, z);
+		cover_reruns(&b, after, before, z);
+	}
+
 	double difference = b.estimate - a.estimate;
 	struct op_change change = {
 		.exact = !a.below && !a.above && !b.below && !b.above,
+		.covers_reruns = repeated,
 		.events = { difference, difference - hypot(b.below, a.above),
 			    difference + hypot(b.above, a.below) },
 		.percent = { 100 * difference / a.estimate, 100 * (lowest_ratio(&b, &a) - 1),

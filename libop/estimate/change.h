@@ -18,6 +18,8 @@ struct op_measurement {
 	const struct op_figure *part; /* some of its samples, or NULL for all of the event */
 	uint64_t interval_ns;
 	bool complete;
+	unsigned int runs;   /* of one command, which those figures add up; at least 1 */
+	double run_variance; /* of the figure, from one of them to the next */
 };
 
 struct op_range {
@@ -27,7 +29,8 @@ struct op_range {
 struct op_change {
 	enum op_verdict verdict;
 	bool exact;
-	struct op_range events;	 /* after less before */
+	bool covers_reruns;	 /* the intervals include the variation between runs */
+	struct op_range events;	 /* after less before, in a mean run */
 	struct op_range percent; /* of before; infinite or NaN where that may be 0 */
 };
 

@@ -3,6 +3,13 @@
 
 #include <math.h>
 
+double op_moments_variance(const struct op_moments *moments, unsigned int count)
+{
+	if (count < 2)
+		return 0;
+	return fmax(moments->squares - moments->sum * moments->sum / count, 0) / (count - 1);
+}
+
 /* A polynomial in 1/freedom: exact at infinity, and within 3% down to 1. */
 double op_student95(double freedom)
 {

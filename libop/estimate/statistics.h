@@ -4,6 +4,20 @@
 
 #define OP_Z95 1.959964
 
+/* Of some values. Starts zeroed. */
+struct op_moments {
+	double sum, squares;
+};
+
+static inline void op_moments_add(struct op_moments *moments, double value)
+{
+	moments->sum += value;
+	moments->squares += value * value;
+}
+
+/* The sample variance of @count values, of which those never added are 0. One alone has none. */
+double op_moments_variance(const struct op_moments *moments, unsigned int count);
+
 /* The two-sided 95% point of Student's t, for 1 or more degrees of freedom. */
 double op_student95(double freedom);
 

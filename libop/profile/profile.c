@@ -170,6 +170,18 @@ static void check_scope(op_profile *profile, const op_run_reader *reader)
 			"some of the runs hold no cgroups, so cgroup: selects nothing of them");
 }
 
+static bool is_rerun(const struct op_run_info *first, const struct op_run_info *info)
+{
+	if (!info->command || !*info->command || info->scope == OP_SCOPE_PROCESS ||
+	    info->scope != first->scope || g_strcmp0(info->command, first->command) != 0 ||
+	    info->events.length != first->events.length)
+		return false;
+	for (unsigned int i = 0; i < info->events.length; i++)
+		if (!op_events_count_alike(&info->events.at[i], &first->events.at[i]))
+			return false;
+	return true;
+}
+
 static void add_run(op_profile *profile, op_run_reader *reader)
 {
 	const struct op_run_info *info = op_run_reader_info(reader);
@@ -199,6 +211,7 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 		op_warn(profile->warnings,
 			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
 	check_scope(profile, reader);
+	profile->runs_differ |= state->window || !is_rerun(&profile->info, info);
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	if (info->formulas.length)
 		profile->info.formulas = info->formulas;
@@ -228,7 +241,8 @@ static bool find_inlines(op_profile *profile, GError **error)
 	struct op_profile_state *state = profile->state;
 	const struct op_visitor *visitor = state->visitor;
 	g_autoptr(GPtrArray) unheeded = g_ptr_array_new_with_free_func(g_free);
-	struct op_run_walk walk = { survey_run, state, .warnings = unheeded };
+	struct op_run_walk walk = { survey_run, state, .warnings = unheeded,
+				    .only = state->selection->only_run };
 
 	if (!visitor->finder || !visitor->hit || visitor->skips_dwarf ||
 	    !(visitor->wants_stacks || visitor->credits_inlined))
@@ -361,7 +375,8 @@ static bool plan_merger(op_profile *profile, GError **error)
 
 static bool add_runs(op_profile *profile, GError **error)
 {
-	struct op_run_walk walk = { visit_run, profile, .warnings = profile->warnings };
+	struct op_run_walk walk = { visit_run, profile, .warnings = profile->warnings,
+				    .only = profile->state->selection->only_run };
 
 	if (!op_walk_sessions(&walk, profile->state->sessions, error))
 		return false;

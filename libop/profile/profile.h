@@ -18,6 +18,7 @@
 typedef struct op_profile {
 	struct op_run_info info; /* the first run's, with the last metrics and earliest start */
 	unsigned int nr_runs;
+	bool runs_differ; /* in their command or events, or they are not whole runs of a command */
 	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */
 	struct op_column *columns; /* in command-line order */
 	GPtrArray *parts;    /* of struct op_part, sorted; empty unless separated and wanted */

@@ -106,6 +106,9 @@ bool op_walk_session(struct op_run_walk *walk, struct op_listed_session *session
 	if (session->refusal)
 		op_warn(walk->warnings, "%s", session->refusal);
 	for (size_t i = 0; session->runs[i]; i++) {
+		if (++walk->nr_listed != walk->only && walk->only)
+			continue;
+
 		g_autoptr(GError) failure = NULL;
 		g_autoptr(op_run_reader) reader =
 			op_run_reader_within(fd, session->runs[i], &session->extents[i], &failure);

@@ -22,8 +22,9 @@ struct op_run_walk {
 	void (*visit)(void *context, op_run_reader *reader);
 	void *context;
 	GPtrArray *warnings; /* gets a sentence on whatever is passed over */
+	unsigned int only;   /* the one run to visit, from 1; or 0 */
 
-	unsigned int nr_runs;
+	unsigned int nr_listed, nr_runs;
 	bool missed_runs; /* some were too damaged to open */
 };
 

@@ -17,6 +17,7 @@ typedef struct op_profile_spec {
 	/* Options that work alongside the tags. The caller may set them before it is used. */
 	unsigned int merge; /* of enum op_merge */
 	bool exclude_dependent;
+	unsigned int only_run;	    /* of all its sessions' runs, from 1; or 0 */
 	struct op_capture *capture; /* more marks, or NULL */
 	bool (*keeps_function)(void *context, const struct op_function *function);
 	void *context;

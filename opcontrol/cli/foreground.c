@@ -10,6 +10,8 @@
 #include "opcontrol/settings/setup.h"
 #include "opreport/text/summary.h"
 
+#include <stdlib.h>
+
 typedef struct foreground {
 	struct target *target;
 	struct foreground_manner manner;
@@ -19,6 +21,7 @@ typedef struct foreground {
 	recorder *recorder;
 	char *title;
 	int session_fd;
+	unsigned int run; /* from 1 */
 } foreground;
 
 static void foreground_clear(struct foreground *self)
@@ -60,12 +63,13 @@ static bool prepare(struct foreground *self, const struct settings *settings, GE
 
 static bool start(struct foreground *self, GError **error)
 {
-	if (!self->manner.appends && !op_history_retire(&self->locked.dir, error))
+	if (self->run == 1 && !self->manner.appends && !op_history_retire(&self->locked.dir, error))
 		return false;
 	self->session_fd = op_session_create(&self->locked.dir, OP_CURRENT_SESSION, error);
 	if (self->session_fd < 0 || !recorder_start(self->recorder, self->session_fd, error))
 		return false;
-	plan_listing_print_notes(&self->setup);
+	if (self->run == 1)
+		plan_listing_print_notes(&self->setup);
 	if (!self->target->command)
 		plan_listing_print_adapter_advice(&self->setup);
 	if (self->manner.shows_plan)
@@ -108,14 +112,34 @@ static bool collect_until_end(struct foreground *self, GError **error)
 	return true;
 }
 
-int foreground_profile(const struct settings *settings, struct target *target,
-		       struct foreground_manner manner, GError **error)
+static bool goes_on(struct foreground *self)
+{
+	const char *obstacle = NULL;
+
+	if (self->manner.runs <= 1)
+		return false;
+	if (lifetime_was_interrupted(&self->lifetime))
+		obstacle = "was interrupted";
+	else if (self->lifetime.launch.status)
+		obstacle = "failed";
+	else if (!self->recorder)
+		obstacle = "found no room";
+	if (obstacle)
+		program_say("run %u of %u %s; it is kept, as the session's last", self->run,
+			    self->manner.runs, obstacle);
+	return !obstacle && self->run < self->manner.runs;
+}
+
+/* *@run becomes the number of the next, or 0 after the last. */
+static int record_run(const struct settings *settings, struct target *target,
+		      struct foreground_manner manner, unsigned int *run, GError **error)
 {
 	g_auto(foreground) self = {
 		.target = target,
 		.locked = LOCKED_DIR_INIT,
 		.manner = manner,
 		.session_fd = -1,
+		.run = *run,
 	};
 
 	lifetime_init(&self.lifetime);
@@ -126,10 +150,23 @@ int foreground_profile(const struct settings *settings, struct target *target,
 		let_finish(&self, "recording has failed");
 		ok = false;
 	}
+	*run = ok && goes_on(&self) ? *run + 1 : 0;
+	if (*run)
+		return EXIT_SUCCESS;
 	if (ok && manner.announces)
 		fputs("\nProfiling done.\n", stderr);
 	ok = ok && summary_print_session(stderr, self.locked.dir.path, OP_CURRENT_SESSION, error);
 	if (ok)
 		prune_suggest(&self.locked.dir);
 	return lifetime_status(&self.lifetime, ok);
+}
+
+int foreground_profile(const struct settings *settings, struct target *target,
+		       struct foreground_manner manner, GError **error)
+{
+	int status = EXIT_SUCCESS;
+
+	for (unsigned int run = 1; run;)
+		status = record_run(settings, target, manner, &run, error);
+	return status;
 }

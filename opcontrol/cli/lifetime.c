@@ -78,6 +78,8 @@ static bool add_thread(struct lifetime *self, pid_t tid, GError **error)
 
 bool lifetime_follow(struct lifetime *self, struct target *target, GError **error)
 {
+	if (target->kind == TARGET_COMMAND)
+		g_clear_pointer(&target->ids, g_array_unref); /* of the run before */
 	for (unsigned int i = 0; !target_is_cpus(target) && i < target_nr_ids(target); i++)
 		if (!(target->kind == TARGET_THREADS ? add_thread : add_process)(
 			    self, target_id(target, i), error))
@@ -140,7 +142,8 @@ static bool take_signals(struct lifetime *self)
 
 		if (info.ssi_signo == SIGCHLD)
 			continue;
-		if (!self->launch.argv)
+		self->interrupted = true;
+		if (!self->launch.argv || !self->launch.pid)
 			return true;
 		pass_on(self, (int)info.ssi_signo, typed);
 	}
@@ -165,6 +168,12 @@ bool lifetime_wait(struct lifetime *self, int timeout_ms)
 	while (threads->len && !thread_lives(g_array_index(threads, pid_t, 0)))
 		g_array_remove_index_fast(threads, 0);
 	return self->first_task && !pid_fds->len && !threads->len;
+}
+
+bool lifetime_was_interrupted(struct lifetime *self)
+{
+	take_signals(self);
+	return self->interrupted;
 }
 
 void lifetime_let_finish(struct lifetime *self, const char *why)

@@ -16,6 +16,7 @@ struct lifetime {
 	const struct target *cgroup; /* if its removal ends the run */
 	pid_t first_task;
 	bool several_processes;
+	bool interrupted; /* by a signal, which the command may have survived */
 };
 
 void lifetime_init(struct lifetime *self);
@@ -32,6 +33,9 @@ bool lifetime_load(struct lifetime *self, struct op_plan *plan, GError **error);
 
 /* Returns whether the run is over; it may return false early. */
 bool lifetime_wait(struct lifetime *self, int timeout_ms);
+
+/* Also by a signal that came after the command's end. */
+bool lifetime_was_interrupted(struct lifetime *self);
 
 /* Says @why, and waits: a command's work may be worth more than its measurement. */
 void lifetime_let_finish(struct lifetime *self, const char *why);

@@ -87,7 +87,8 @@ static int run(int argc, char **argv, GError **error)
 
 	if (parsed && options.action == ACTION_PROFILE)
 		status = foreground_profile(&options.settings, &options.target,
-					    (struct foreground_manner){ 0 }, error);
+					    (struct foreground_manner){ .runs = options.repeat },
+					    error);
 	else if (parsed && act(&options, error) && program_flush_output(error))
 		status = EXIT_SUCCESS;
 	target_clear(&options.target);

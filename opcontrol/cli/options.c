@@ -9,10 +9,13 @@
 #include <limits.h>
 #include <string.h>
 
+#define MAX_REPEAT 1000
+
 /* What popt returns: an action, one of these, or OPTION_SETTING plus a place in setting_table. */
 enum {
 	OPTION_PID = NR_ACTIONS,
 	OPTION_SYSTEM_WIDE,
+	OPTION_REPEAT,
 	OPTION_VERBOSE,
 	OPTION_CPU_ID,
 	OPTION_FORMAT,
@@ -32,6 +35,8 @@ static const struct poptOption target_options[] = {
 	{ "pid", 0, POPT_ARG_STRING, NULL, OPTION_PID, "a running process, until it ends or Ctrl-C",
 	  "PID" },
 	FLAG("system-wide", 0, OPTION_SYSTEM_WIDE, "everything, until COMMAND ends or Ctrl-C"),
+	{ "repeat", 0, POPT_ARG_STRING, NULL, OPTION_REPEAT,
+	  "record N runs of COMMAND, for opreport --diff", "N" },
 	POPT_TABLEEND,
 };
 
@@ -189,6 +194,17 @@ static bool take_format(struct parser *parser, const char *name, GError **error)
 	       op_fail(error, OP_ERROR_INPUT, "bad --format '%s'; give text or json", name);
 }
 
+static bool take_repeat(struct options *self, const char *text, GError **error)
+{
+	guint64 runs;
+
+	if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_REPEAT, &runs, NULL))
+		return op_fail(error, OP_ERROR_INPUT, "bad --repeat '%s'; give 1 to %d runs", text,
+			       MAX_REPEAT);
+	self->repeat = runs;
+	return true;
+}
+
 static bool take_mark(struct options *self, const char *name, GError **error)
 {
 	if (self->mark_name)
@@ -210,6 +226,8 @@ static bool take_option(void *context, int option, const char *value, GError **e
 	}
 	if (option == OPTION_PID)
 		return options_take_pid(&self->target, value, error);
+	if (option == OPTION_REPEAT)
+		return take_repeat(self, value, error);
 	if (option == OPTION_CPU_ID)
 		return (self->settings.cpu_id = op_cpu_id_parse(value, error));
 	if (option == OPTION_FORMAT)
@@ -291,6 +309,9 @@ static bool choose_action(struct options *self, uint32_t actions, GError **error
 	else if (self->settings.given || self->settings.cpu_id)
 		self->action = ACTION_SETUP;
 
+	if (self->repeat && !self->target.command)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--repeat needs a command to run; add -- COMMAND");
 	if (self->verbose && !(actions & starts) && (!self->action || self->action > ACTION_STATUS))
 		return op_fail(
 			error, OP_ERROR_INPUT,

@@ -39,6 +39,7 @@ struct options {
 	struct target target;
 	const char *save_name, *mark_name;
 	const char *prune_list; /* NULL for all old sessions */
+	unsigned int repeat;	/* 0 unless given */
 	bool verbose;
 	bool json; /* of --status */
 };

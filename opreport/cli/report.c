@@ -129,10 +129,34 @@ static table *load_side(const prepared_report *r, int which, GError **error)
 	return t;
 }
 
+/* Reads the side again, a run at a time. A run may lack all that is selected. */
+static bool add_runs(prepared_report *r, int side, GError **error)
+{
+	op_profile_spec *selection = r->request->sides[side].selection;
+	unsigned int runs = pairing_repeats(r->pairing, side);
+
+	for (unsigned int run = 1; runs > 1 && run <= runs; run++) {
+		g_autoptr(GError) failure = NULL;
+
+		selection->only_run = run;
+
+		g_autoptr(table) t = load_side(r, side, &failure);
+
+		selection->only_run = 0;
+		if (t) {
+			pairing_add_run(r->pairing, side, t);
+		} else if (failure->code != OP_ERROR_INPUT) {
+			g_propagate_error(error, g_steal_pointer(&failure));
+			return false;
+		}
+	}
+	return true;
+}
+
 static bool prepare_differential(prepared_report *r, FILE *notes, GError **error)
 {
 	const struct report_style *style = &r->request->style;
-	g_autoptr(GPtrArray) warnings = pairing_warnings(r->pairing);
+	g_autoptr(GPtrArray) warnings = pairing_warnings(r->pairing, false);
 
 	if (!row_order_check(&style->order, r->report.table, error))
 		return false;
@@ -170,6 +194,8 @@ static bool prepare_two(prepared_report *r, FILE *notes, GError **error)
 	}
 	if (!(request->style.kind & REPORT_DIFF))
 		return prepare_differential(r, notes, error);
+	if (!add_runs(r, BEFORE, error) || !add_runs(r, AFTER, error))
+		return false;
 	r->report.comparison = comparison_new(r->pairing);
 	r->regressed =
 		request->fails_over && regressions_mark(r->report.comparison, request->fail_over);

@@ -55,7 +55,7 @@ static const struct poptOption option_table[] = {
 	{ "marks", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_MARKS,
 	  "list the raw marks, by stream", NULL },
 	{ "diff", 0, POPT_ARG_NONE, NULL, OPTION_KIND | REPORT_DIFF,
-	  "compare two session directories, or { BEFORE } { AFTER }", NULL },
+	  "compare two sessions; default: previous and current", NULL },
 	{ "fail-over", 0, POPT_ARG_STRING, NULL, OPTION_FAIL_OVER,
 	  "with --diff, exit 2 on a clear increase of over PERCENT", "PERCENT" },
 	{ "timeline", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_TIMELINE,
@@ -271,16 +271,12 @@ static bool parse_selection(struct report_request *request, const char *const *w
 
 static bool parse_sides(struct report_request *request, const char *const *words, GError **error)
 {
-	if (request->input.dirs && !words_have_braces(words))
-		return op_fail(
-			error, OP_ERROR_INPUT,
-			"--diff takes its two directories as words; leave out --session-dir, or compare { BEFORE } { AFTER } within it");
 	if (!sides_parse(request->sides, words, error))
 		return false;
 	if (request->input.dirs && request->sides[BEFORE].dirs && request->sides[AFTER].dirs)
 		return op_fail(
 			error, OP_ERROR_INPUT,
-			"each side has its own directory; leave out the --session-dir outside the braces");
+			"each side has its own directory; leave out the --session-dir that is for both");
 	return input_options_attach(&request->input, request->sides[BEFORE].selection, error) &&
 	       input_options_attach(&request->input, request->sides[AFTER].selection, error);
 }

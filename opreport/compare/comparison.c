@@ -12,9 +12,11 @@ static void add_difference(comparison *c, unsigned int pair, const struct row_pa
 				.column = pairing_column(p, pair, AFTER),
 				.function = function };
 
-	for (int side = 0; side < NR_SIDES; side++)
+	for (int side = 0; side < NR_SIDES; side++) {
 		d.figures[side] = function ? pairing_figure(p, function, pair, side)
 					   : pairing_column(p, pair, side)->total->figure;
+		d.means[side] = d.figures[side].estimate / pairing_repeats(p, side);
+	}
 	if (!function || d.figures[BEFORE].samples || d.figures[AFTER].samples)
 		g_array_append_val(c->differences, d);
 }
@@ -28,12 +30,14 @@ static struct op_measurement measurement_of(const pairing *p, const struct diffe
 		.part = d->function ? &d->figures[side] : NULL,
 		.interval_ns = op_profile_turn_ns(profile),
 		.complete = profile->complete,
+		.runs = pairing_repeats(p, side),
+		.run_variance = pairing_run_variance(p, d->function, d->pair, side),
 	};
 }
 
 static double size_of(const struct difference *d)
 {
-	return d->figures[BEFORE].estimate + d->figures[AFTER].estimate;
+	return d->means[BEFORE] + d->means[AFTER];
 }
 
 /*
@@ -87,7 +91,7 @@ comparison *comparison_new(const pairing *p)
 
 	c->pairing = p;
 	c->differences = g_array_new(false, false, sizeof(struct difference));
-	c->warnings = pairing_warnings(p);
+	c->warnings = pairing_warnings(p, true);
 	for (guint pair = 0; pair < p->columns->len; pair++)
 		add_event(c, pair);
 	g_array_sort(c->differences, compare_differences);
@@ -99,6 +103,13 @@ void comparison_free(comparison *c)
 	g_array_unref(c->differences);
 	g_ptr_array_unref(c->warnings);
 	g_free(c);
+}
+
+const char *comparison_caveat(const comparison *c)
+{
+	if (pairing_repeats(c->pairing, BEFORE) > 1 || pairing_repeats(c->pairing, AFTER) > 1)
+		return "Figures are those of a mean run, and intervals include run-to-run variation.";
+	return "Intervals cover measurement only, not the program's own run-to-run variation. To cover that too, record with opcontrol --repeat=8.";
 }
 
 bool difference_is_shown(const comparison *c, const struct difference *d, double threshold)

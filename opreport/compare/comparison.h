@@ -5,7 +5,8 @@
  * sides.h reads the two from a command line, and each is loaded as an ordinary table. pairing.h
  * matches their events and rows. A pairing then becomes either a comparison, in which --diff judges
  * every difference, all together, or OProfile's differential profile (differential.h).
- * regressions.c picks the findings that fail a build, and words.h puts a difference into words.
+ * regressions.c picks the findings that fail a build, less what a rerun could show (rerun.h), and
+ * words.h puts a difference into words.
  *
  * Start at comparison_new().
  */
@@ -19,16 +20,15 @@
 /* The chance that any interval of a report misses, and so that any finding is false. */
 #define FALSE_FINDING_CHANCE 0.01
 
-#define COMPARISON_CAVEAT                                                                          \
-	"Intervals cover measurement only, not the program's own run-to-run variation."
-
 struct difference {
 	unsigned int pair; /* of columns */
 	const struct table_column *column;
-	const struct row_pair *function; /* NULL for the event's total */
-	struct op_figure figures[NR_SIDES];
+	const struct row_pair *function;    /* NULL for the event's total */
+	struct op_figure figures[NR_SIDES]; /* of all runs together */
+	double means[NR_SIDES];		    /* the events of a run */
 	struct op_change change;
 	bool regression; /* see regressions_mark() */
+	bool excused;	 /* it would be one, but a rerun could show as much */
 };
 
 typedef struct comparison {
@@ -40,6 +40,9 @@ typedef struct comparison {
 comparison *comparison_new(const pairing *p);
 void comparison_free(comparison *c);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(comparison, comparison_free)
+
+/* A sentence on what its intervals cover, without quotes. */
+const char *comparison_caveat(const comparison *c);
 
 static inline struct difference *comparison_at(const comparison *c, unsigned int index)
 {
@@ -60,7 +63,7 @@ const char *difference_presence(const struct difference *d);
 /* --fail-over: flags the findings that are clearly over @percent, and returns their number. */
 unsigned int regressions_mark(comparison *c, double percent);
 
-/* Names them, and the totals for which one cannot be ruled out. */
+/* Names them, and says what the recordings cannot tell. */
 void regressions_print(FILE *out, const comparison *c, double percent);
 
 /* Fails if finding none would mean nothing. */

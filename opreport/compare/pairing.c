@@ -2,6 +2,7 @@
 #include "opreport/compare/pairing.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* Each of such columns has only some of the runs, so none stands for the side. */
@@ -38,7 +39,7 @@ static void pair_columns(pairing *p, int side)
 
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
 		int other = find_column(p->tables[!side], t->columns[i].event);
-		struct column_pair pair = { { [BEFORE] = other, [AFTER] = i } };
+		struct column_pair pair = { .at = { [BEFORE] = other, [AFTER] = i } };
 
 		if (other < 0)
 			g_ptr_array_add(p->lone[side], &t->columns[i]);
@@ -71,6 +72,8 @@ static void row_pair_free(void *data)
 
 	g_ptr_array_unref(pair->rows[BEFORE]);
 	g_ptr_array_unref(pair->rows[AFTER]);
+	g_free(pair->runs[BEFORE]);
+	g_free(pair->runs[AFTER]);
 	g_free(pair->image);
 	g_free(pair);
 }
@@ -85,13 +88,13 @@ static int compare_names(const void *left, const void *right)
 static void add_row(GTree *pairs, struct table_row *row, int side)
 {
 	g_autofree char *image = lasting_name(row);
-	struct row_pair *pair = g_tree_lookup(pairs, &(struct row_pair){ image, row->symbol, {} });
+	struct row_pair *pair =
+		g_tree_lookup(pairs, &(struct row_pair){ .image = image, .symbol = row->symbol });
 
 	if (!pair) {
 		pair = g_new(struct row_pair, 1);
-		*pair = (struct row_pair){ g_steal_pointer(&image),
-					   row->symbol,
-					   { g_ptr_array_new(), g_ptr_array_new() } };
+		*pair = (struct row_pair){ g_steal_pointer(&image), row->symbol,
+					   .rows = { g_ptr_array_new(), g_ptr_array_new() } };
 		g_tree_insert(pairs, pair, pair);
 	}
 	g_ptr_array_add(pair->rows[side], row);
@@ -196,4 +199,81 @@ struct op_figure pairing_figure(const pairing *p, const struct row_pair *row, un
 	}
 	sum.variance = deviation * deviation;
 	return sum;
+}
+
+unsigned int pairing_repeats(const pairing *p, int side)
+{
+	const op_profile *profile = p->tables[side]->profile;
+
+	return profile->runs_differ ? 1 : MAX(profile->nr_runs, 1);
+}
+
+static int compare_with_listed(const void *key, const void *listed)
+{
+	return compare_names(key, *(void *const *)listed);
+}
+
+/* The index in p->rows that each of @rows goes by. The number of those stands for none. */
+static size_t *find_rows(const pairing *p, const GPtrArray *rows)
+{
+	size_t *places = g_new(size_t, rows->len);
+
+	for (guint i = 0; i < rows->len; i++) {
+		const struct table_row *row = rows->pdata[i];
+		g_autofree char *image = lasting_name(row);
+		struct row_pair key = { .image = image, .symbol = row->symbol };
+		void **found = p->rows->len ? bsearch(&key, p->rows->pdata, p->rows->len,
+						      sizeof(void *), compare_with_listed)
+					    : NULL;
+
+		places[i] = found ? (size_t)(found - p->rows->pdata) : p->rows->len;
+	}
+	return places;
+}
+
+static void add_estimates(pairing *p, unsigned int pair, int side, const double *estimates)
+{
+	for (guint i = 0; i < p->rows->len; i++) {
+		struct row_pair *row = p->rows->pdata[i];
+
+		if (!row->runs[side])
+			row->runs[side] = g_new0(struct op_moments, p->columns->len);
+		op_moments_add(&row->runs[side][pair], estimates[i]);
+	}
+}
+
+void pairing_add_run(pairing *p, int side, const table *run)
+{
+	const GPtrArray *rows = run->symbols->len ? run->symbols : run->images;
+	g_autofree size_t *places = find_rows(p, rows);
+
+	for (guint pair = 0; pair < p->columns->len; pair++) {
+		struct column_pair *columns = &g_array_index(p->columns, struct column_pair, pair);
+		int at = find_column(run, pairing_column(p, pair, side)->event);
+		g_autofree double *estimates = g_new0(double, p->rows->len + 1);
+
+		if (at < 0 || !run->columns[at].total->figure.measured) {
+			columns->unmeasured[side]++;
+			continue;
+		}
+		op_moments_add(&columns->totals[side], run->columns[at].total->figure.estimate);
+		for (guint i = 0; i < rows->len; i++)
+			estimates[places[i]] +=
+				((struct table_row *)rows->pdata[i])->figures[at].estimate;
+		add_estimates(p, pair, side, estimates);
+	}
+}
+
+double pairing_run_variance(const pairing *p, const struct row_pair *row, unsigned int pair,
+			    int side)
+{
+	const struct column_pair *columns = &g_array_index(p->columns, struct column_pair, pair);
+	unsigned int runs = pairing_repeats(p, side), measured = runs - columns->unmeasured[side];
+
+	if (!measured || (row && !row->runs[side]))
+		return 0;
+	/* The mean rests on only the runs that measured it. */
+	return op_moments_variance(row ? &row->runs[side][pair] : &columns->totals[side],
+				   measured) *
+	       runs / measured;
 }

@@ -2,18 +2,22 @@
 /* Which events, and which images or functions, of two tables are the same. */
 #pragma once
 
+#include "libop/estimate/statistics.h"
 #include "opreport/compare/sides.h"
 #include "opreport/model/table.h"
 
 struct column_pair {
 	unsigned int at[NR_SIDES];
+	struct op_moments totals[NR_SIDES]; /* of single runs */
+	unsigned int unmeasured[NR_SIDES];  /* runs in which it never held a counter */
 };
 
 /* All the rows that go by one name. */
 struct row_pair {
 	char *image;
-	const char *symbol;	   /* NULL for an image */
-	GPtrArray *rows[NR_SIDES]; /* either may be empty */
+	const char *symbol;		   /* NULL for an image */
+	GPtrArray *rows[NR_SIDES];	   /* either may be empty */
+	struct op_moments *runs[NR_SIDES]; /* for each pair of columns; NULL if no run was added */
 };
 
 typedef struct pairing {
@@ -36,8 +40,21 @@ const struct table_column *pairing_column(const pairing *p, unsigned int pair, i
 struct op_figure pairing_figure(const pairing *p, const struct row_pair *row, unsigned int pair,
 				int side);
 
-/* What a reader must know of either side, and of how they differ, as printable sentences. */
-GPtrArray *pairing_warnings(const pairing *p);
+/* How many runs of one command the side adds up. Any other recording counts as one. */
+unsigned int pairing_repeats(const pairing *p, int side);
+
+/* Takes in a table of just one of them. A run that is left out had nothing. */
+void pairing_add_run(pairing *p, int side, const table *run);
+
+/* Between those runs: of @row, or of the total if that is NULL. */
+double pairing_run_variance(const pairing *p, const struct row_pair *row, unsigned int pair,
+			    int side);
+
+/*
+ * What a reader must know of either side, and of how they differ, as printable sentences.
+ * With @of_means, repeated runs are compared by their mean.
+ */
+GPtrArray *pairing_warnings(const pairing *p, bool of_means);
 
 /* The events that only @side has, as a comma list. */
 char *pairing_list_lone(const pairing *p, int side);

@@ -49,7 +49,7 @@ static void compare_machines(GPtrArray *warnings, const op_profile *a, const op_
 			first, second);
 }
 
-static void compare_extents(GPtrArray *warnings, const op_profile *a, const op_profile *b)
+static void compare_extents(GPtrArray *warnings, const pairing *p, bool of_means)
 {
 	static const char *const scopes[] = {
 		[OP_SCOPE_COMMAND] = "a command",
@@ -57,11 +57,14 @@ static void compare_extents(GPtrArray *warnings, const op_profile *a, const op_p
 		[OP_SCOPE_SYSTEM] = "the whole system",
 		[OP_SCOPE_CGROUP] = "a cgroup",
 	};
-	g_autofree char *first = format_duration(a->elapsed_ns);
-	g_autofree char *second = format_duration(b->elapsed_ns);
+	const op_profile *a = p->tables[BEFORE]->profile, *b = p->tables[AFTER]->profile;
+	unsigned int a_repeats = of_means ? pairing_repeats(p, BEFORE) : 1;
+	unsigned int b_repeats = of_means ? pairing_repeats(p, AFTER) : 1;
+	g_autofree char *first = format_duration(a->elapsed_ns / a_repeats);
+	g_autofree char *second = format_duration(b->elapsed_ns / b_repeats);
 	/* A command takes as long as it takes; any other length was chosen. */
 	bool chosen = a->info.scope != OP_SCOPE_COMMAND || a->window || b->window;
-	double ratio = (double)b->elapsed_ns / (double)a->elapsed_ns;
+	double ratio = (double)b->elapsed_ns / b_repeats / ((double)a->elapsed_ns / a_repeats);
 
 	if (a->info.scope != b->info.scope)
 		op_warn(warnings, "the sides differ in scope: %s, then %s", scopes[a->info.scope],
@@ -70,9 +73,9 @@ static void compare_extents(GPtrArray *warnings, const op_profile *a, const op_p
 		op_warn(warnings,
 			"the sides differ in length (%s and %s), and counts are compared, not rates; make both as long",
 			first, second);
-	if (a->nr_runs != b->nr_runs)
+	if (a->nr_runs / a_repeats != b->nr_runs / b_repeats)
 		op_warn(warnings, "the sides add up different numbers of runs (%u and %u)",
-			a->nr_runs, b->nr_runs);
+			a->nr_runs / a_repeats, b->nr_runs / b_repeats);
 }
 
 /* Whether most samples of @side are in rows that the other side has none of. */
@@ -90,12 +93,12 @@ static bool is_mostly_unmatched(const pairing *p, int side)
 	return unmatched > all / 2;
 }
 
-GPtrArray *pairing_warnings(const pairing *p)
+GPtrArray *pairing_warnings(const pairing *p, bool of_means)
 {
 	GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
 
 	compare_machines(warnings, p->tables[BEFORE]->profile, p->tables[AFTER]->profile);
-	compare_extents(warnings, p->tables[BEFORE]->profile, p->tables[AFTER]->profile);
+	compare_extents(warnings, p, of_means);
 	if (is_mostly_unmatched(p, BEFORE) && is_mostly_unmatched(p, AFTER))
 		op_warn(warnings,
 			"most samples have no counterpart on the other side; if these are two builds, give their files the same name");

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --fail-over: which findings should stop a build. */
+#include "opreport/compare/rerun.h"
 #include "opreport/compare/words.h"
+#include "opreport/format/layout.h"
 
 /* The part of its event by which a function must clearly grow. */
 #define MATERIAL 0.02
@@ -14,7 +16,7 @@ static double vanished_events(const comparison *c, unsigned int total)
 		const struct difference *d = comparison_at(c, i);
 
 		if (difference_is_only_in(d, BEFORE) && d->change.verdict != OP_WITHIN_NOISE)
-			events += d->figures[BEFORE].estimate;
+			events += d->means[BEFORE];
 	}
 	return events;
 }
@@ -41,11 +43,15 @@ unsigned int regressions_mark(comparison *c, double percent)
 		struct difference *d = comparison_at(c, i);
 
 		if (!d->function) {
-			total = d->figures[BEFORE].estimate;
+			total = d->means[BEFORE];
 			vanished = vanished_events(c, i);
 		}
-		d->regression = is_over(d, percent) &&
-				(!d->function || matters(d, total, vanished, percent));
+
+		bool over = is_over(d, percent) &&
+			    (!d->function || matters(d, total, vanished, percent));
+
+		d->excused = over && rerun_could_show(d, total);
+		d->regression = over && !d->excused;
 		found += d->regression;
 	}
 	return found;
@@ -55,35 +61,57 @@ static void print_regression(FILE *out, const struct difference *d, double perce
 {
 	g_autofree char *change = format_change_percent(d);
 	g_autofree char *interval = format_change_interval(d);
+	g_autoptr(GString) line = g_string_new(NULL);
 
-	fprintf(out, "opreport: regression over %g%%: %s", percent, d->column->name);
+	g_string_printf(line, "opreport: regression over %g%%: %s", percent, d->column->name);
 	if (d->function)
-		fprintf(out, " in %s (%s)", d->function->symbol, d->function->image);
-	fprintf(out, ": %s (%s)\n", change, interval);
+		g_string_append_printf(line, " in %s (%s)", d->function->symbol,
+				       d->function->image);
+	g_string_append_printf(line, ": %s (%s)", change, interval);
+	put_wrapped(out, line->str, terminal_width(out));
 }
 
 static bool is_undecided(const struct difference *d, double percent)
 {
-	return d->change.verdict == OP_NOT_MEASURED || d->change.percent.high > percent;
+	return !d->function && !d->regression && !d->excused &&
+	       (d->change.verdict == OP_NOT_MEASURED || d->change.percent.high > percent);
+}
+
+static bool is_excused(const struct difference *d, double percent)
+{
+	return d->excused;
+}
+
+/* Names the events that have a difference which @is_meant. */
+static void warn_of_events(FILE *out, const comparison *c, double percent,
+			   bool (*is_meant)(const struct difference *, double), const char *doubt)
+{
+	bool repeated = comparison_at(c, 0)->change.covers_reruns;
+	g_autoptr(GString) line = g_string_new(NULL);
+	const struct table_column *named = NULL;
+
+	g_string_printf(line, "warning: a regression over %g%% %s for", percent, doubt);
+	for (guint i = 0; i < c->differences->len; i++) {
+		const struct difference *d = comparison_at(c, i);
+
+		if (d->column == named || !is_meant(d, percent))
+			continue;
+		g_string_append_printf(line, "%s %s", named ? "," : "", d->column->name);
+		named = d->column;
+	}
+	g_string_append(line, repeated ? "; record more runs, or longer ones"
+				       : "; record both sides with opcontrol --repeat=8");
+	if (named)
+		put_wrapped(out, line->str, terminal_width(out));
 }
 
 void regressions_print(FILE *out, const comparison *c, double percent)
 {
-	g_autoptr(GString) undecided = g_string_new(NULL);
-
-	for (guint i = 0; i < c->differences->len; i++) {
-		const struct difference *d = comparison_at(c, i);
-
-		if (d->regression)
-			print_regression(out, d, percent);
-		else if (!d->function && is_undecided(d, percent))
-			g_string_append_printf(undecided, "%s%s", undecided->len ? ", " : "",
-					       d->column->name);
-	}
-	if (undecided->len)
-		fprintf(out,
-			"warning: a regression over %g%% is neither clear nor ruled out for %s; record for longer, or --pin\n",
-			percent, undecided->str);
+	for (guint i = 0; i < c->differences->len; i++)
+		if (comparison_at(c, i)->regression)
+			print_regression(out, comparison_at(c, i), percent);
+	warn_of_events(out, c, percent, is_undecided, "is neither clear nor ruled out");
+	warn_of_events(out, c, percent, is_excused, "cannot be told from what a rerun could show");
 }
 
 bool regressions_check_evidence(const comparison *c, GError **error)

@@ -144,11 +144,33 @@ static bool parse_group(struct side *side, const char *const *words, int wanted,
 	return select_words(side, (const char *const *)kept->pdata, error);
 }
 
-static bool parse_dir(struct side *side, const char *dir, const char *const *words, GError **error)
+/* A session directory, or else a session's name. */
+static bool parse_operand(struct side *side, const char *operand, const char *const *words,
+			  GError **error)
 {
-	side->label = op_printable(dir);
-	dirs_add(&side->dirs, dir);
-	return select_words(side, words, error);
+	g_autoptr(GPtrArray) kept = g_ptr_array_new_null_terminated(1, NULL, true);
+	g_autofree char *session =
+		g_strconcat(g_str_has_prefix(operand, "session:") ? "" : "session:", operand, NULL);
+
+	side->label = op_printable(operand);
+	if (is_session_dir(operand) || strchr(operand, '/'))
+		dirs_add(&side->dirs, operand);
+	else
+		g_ptr_array_add(kept, session);
+	for (; words && *words; words++) {
+		if (!side->dirs && g_str_has_prefix(*words, "session:"))
+			return op_fail(
+				error, OP_ERROR_INPUT,
+				"%s is no session directory, so session: cannot choose within it; leave that out",
+				side->label);
+		g_ptr_array_add(kept, (char *)*words);
+	}
+	return select_words(side, (const char *const *)kept->pdata, error);
+}
+
+static bool is_operand(const char *word)
+{
+	return is_session_dir(word) || !g_regex_match_simple("^(?!session:)[a-z-]+:", word, 0, 0);
 }
 
 bool sides_parse(struct side sides[NR_SIDES], const char *const *words, GError **error)
@@ -161,12 +183,15 @@ bool sides_parse(struct side sides[NR_SIDES], const char *const *words, GError *
 		return parse_group(&sides[BEFORE], words, BEFORE, error) &&
 		       parse_group(&sides[AFTER], words, AFTER, error);
 	}
-	if (!words || !words[BEFORE] || !words[AFTER] || !*words[BEFORE] || !*words[AFTER])
+	if (!words || !words[BEFORE] || !is_operand(words[BEFORE]))
+		return parse_operand(&sides[BEFORE], "session:previous", words, error) &&
+		       parse_operand(&sides[AFTER], "session:current", words, error);
+	if (!words[AFTER] || !*words[BEFORE] || !*words[AFTER] || !is_operand(words[AFTER]))
 		return op_fail(
 			error, OP_ERROR_INPUT,
-			"--diff needs two sides; give two session directories, or { BEFORE } { AFTER }");
-	return parse_dir(&sides[BEFORE], words[BEFORE], words + NR_SIDES, error) &&
-	       parse_dir(&sides[AFTER], words[AFTER], words + NR_SIDES, error);
+			"--diff needs two sides; give two sessions or session directories, none for previous and current, or { BEFORE } { AFTER }");
+	return parse_operand(&sides[BEFORE], words[BEFORE], words + NR_SIDES, error) &&
+	       parse_operand(&sides[AFTER], words[AFTER], words + NR_SIDES, error);
 }
 
 void sides_clear(struct side sides[NR_SIDES])

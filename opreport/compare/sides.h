@@ -27,8 +27,8 @@ struct side *sides_find_open(struct side sides[NR_SIDES], const char *const *wor
 void dirs_add(GPtrArray **dirs, const char *path);
 
 /*
- * From "WORD... { WORD... } { WORD... }" or "DIR DIR WORD...". @sides start zeroed, but for their
- * directories.
+ * From "WORD... { WORD... } { WORD... }", "SIDE SIDE WORD..." or "TAG:VALUE...", which compares the
+ * previous session with the current one. @sides start zeroed, but for their directories.
  */
 bool sides_parse(struct side sides[NR_SIDES], const char *const *words, GError **error);
 void sides_clear(struct side sides[NR_SIDES]);

@@ -15,6 +15,8 @@ static char *format_events(const struct difference *d, double events)
 {
 	struct op_figure figure = { .measured = true, .estimate = fabs(events) };
 
+	if (d->change.covers_reruns && fabs(events) < 10 && events != round(events))
+		return g_strdup_printf("%.2f", fabs(events));
 	/* That interval is over twice as wide as a 95% one. */
 	if (d->change.verdict != OP_NOT_MEASURED)
 		figure.high = (d->change.events.high - d->change.events.low) / 10;
@@ -30,9 +32,9 @@ static char *format_signed(const struct difference *d, double events)
 
 char *format_side(const struct difference *d, int side)
 {
-	if (d->change.verdict == OP_NOT_MEASURED)
+	if (!d->figures[side].measured)
 		return format_estimate(&d->figures[side]);
-	return format_events(d, d->figures[side].estimate);
+	return format_events(d, d->means[side]);
 }
 
 char *format_change_events(const struct difference *d)

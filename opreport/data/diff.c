@@ -15,16 +15,28 @@ static bool belongs(const struct difference *d, bool findings, const struct repo
 	       difference_is_shown(report->comparison, d, report->style->threshold);
 }
 
-static double events_of(const struct op_figure *figure)
+/* Events are whole, but a mean of them is not. */
+static double steps_in_event(const struct difference *d)
 {
-	return figure->measured ? round(figure->estimate) : NAN;
+	return d->change.covers_reruns ? 1000 : 1;
+}
+
+static double events_of(const struct difference *d, int side)
+{
+	double steps = steps_in_event(d);
+
+	return d->figures[side].measured ? round(d->means[side] * steps) / steps : NAN;
 }
 
 /* Adding 0 turns -0 into 0. */
-static struct op_range in_whole_events(const struct op_range *range)
+static struct op_range change_of(const struct difference *d)
 {
-	return (struct op_range){ round(range->estimate) + 0, floor(range->low) + 0,
-				  ceil(range->high) + 0 };
+	const struct op_range *range = &d->change.events;
+	double steps = steps_in_event(d);
+
+	return (struct op_range){ round(range->estimate * steps) / steps + 0,
+				  floor(range->low * steps) / steps + 0,
+				  ceil(range->high * steps) / steps + 0 };
 }
 
 static json_t *from_range(struct op_range range)
@@ -46,9 +58,9 @@ static json_t *from_difference(const struct difference *d)
 			    d->function ? from_text(d->function->symbol) : json_null());
 	json_object_set_new(object, "verdict", json_string(difference_verdict(d)));
 	json_object_set_new(object, "presence", *presence ? json_string(presence) : json_null());
-	json_object_set_new(object, "before", from_number(events_of(&d->figures[BEFORE])));
-	json_object_set_new(object, "after", from_number(events_of(&d->figures[AFTER])));
-	json_object_set_new(object, "change", from_range(in_whole_events(&d->change.events)));
+	json_object_set_new(object, "before", from_number(events_of(d, BEFORE)));
+	json_object_set_new(object, "after", from_number(events_of(d, AFTER)));
+	json_object_set_new(object, "change", from_range(change_of(d)));
 	json_object_set_new(object, "percent", from_range(d->change.percent));
 	json_object_set_new(object, "exact", json_boolean(d->change.exact));
 	json_object_set_new(object, "regression", json_boolean(d->regression));
@@ -65,10 +77,10 @@ static json_t *from_side(const pairing *p, int side)
 
 		json_array_append_new(lone, from_text(column->name));
 	}
-	return json_pack("{sosbsososo}", "name", from_text(p->labels[side]), "complete",
-			 profile->complete, "elapsed_ns", from_count(profile->elapsed_ns),
-			 "lost_samples", from_count(profile->lost_samples), "unshared_events",
-			 lone);
+	return json_pack("{sososbsososo}", "name", from_text(p->labels[side]), "runs",
+			 from_count(pairing_repeats(p, side)), "complete", profile->complete,
+			 "elapsed_ns", from_count(profile->elapsed_ns), "lost_samples",
+			 from_count(profile->lost_samples), "unshared_events", lone);
 }
 
 static void put_array(FILE *out, bool findings, const struct report *report)
@@ -91,7 +103,7 @@ void json_write_diff(FILE *out, const struct report *report)
 	put_member(out, "before", from_side(c->pairing, BEFORE));
 	put_member(out, "after", from_side(c->pairing, AFTER));
 	put_member(out, "false_finding_chance", json_real(FALSE_FINDING_CHANCE));
-	put_member(out, "note", json_string(COMPARISON_CAVEAT));
+	put_member(out, "note", json_string(comparison_caveat(c)));
 	put_member(out, "warnings", from_texts(c->warnings));
 	put_array(out, true, report);
 	put_array(out, false, report);
@@ -105,7 +117,7 @@ static void put_range(FILE *out, struct op_range range)
 	csv_put_real(out, range.high);
 }
 
-static void put_record(FILE *out, const struct difference *d)
+static void put_record(FILE *out, const comparison *c, const struct difference *d)
 {
 	csv_put_text(out, d->column->name);
 	csv_put_text(out, name_of_mode(d->column->event));
@@ -113,12 +125,15 @@ static void put_record(FILE *out, const struct difference *d)
 	csv_put_text(out, d->function ? d->function->symbol : "");
 	csv_put_text(out, difference_verdict(d));
 	csv_put_text(out, difference_presence(d));
-	csv_put_real(out, events_of(&d->figures[BEFORE]));
-	csv_put_real(out, events_of(&d->figures[AFTER]));
-	put_range(out, in_whole_events(&d->change.events));
+	csv_put_real(out, events_of(d, BEFORE));
+	csv_put_real(out, events_of(d, AFTER));
+	put_range(out, change_of(d));
 	put_range(out, d->change.percent);
-	fprintf(out, "%s,%s,%s" END_OF_RECORD, d->change.exact ? "true" : "false",
-		d->regression ? "true" : "false", d->function ? "" : "\"" COMPARISON_CAVEAT "\"");
+	fprintf(out, "%s,%s,", d->change.exact ? "true" : "false",
+		d->regression ? "true" : "false");
+	if (!d->function)
+		fprintf(out, "\"%s\"", comparison_caveat(c));
+	fputs(END_OF_RECORD, out);
 }
 
 static void put_records(FILE *out, bool findings, const struct report *report)
@@ -127,7 +142,7 @@ static void put_records(FILE *out, bool findings, const struct report *report)
 
 	for (guint i = 0; i < c->differences->len; i++)
 		if (belongs(comparison_at(c, i), findings, report))
-			put_record(out, comparison_at(c, i));
+			put_record(out, c, comparison_at(c, i));
 }
 
 void csv_write_diff(FILE *out, const struct report *report)

@@ -5,8 +5,21 @@
 #include "opreport/format/layout.h"
 #include "opreport/text/writers.h"
 
+#include <string.h>
+
 #define MIN_NAME_WIDTH 24
-#define NUMBERS_WIDTH 76
+#define INDENT "  "
+
+enum cell {
+	NAME,
+	EARLIER,
+	LATER,
+	CHANGE,
+	PERCENT,
+	INTERVAL,
+	MARK,
+	NR_CELLS
+};
 
 struct section {
 	const char *title;
@@ -22,19 +35,16 @@ static const struct section sections[] = {
 	{ "Not measured on both sides", OP_BIT(OP_NOT_MEASURED), false },
 };
 
-static char *name_of_row(const struct difference *d, int width)
+static char *name_of_row(const struct difference *d)
 {
-	g_autofree char *name =
-		d->function ? g_strdup_printf("  %s (%s)", d->function->symbol, d->function->image)
-			    : g_strdup(d->column->name);
-
-	return text_shorten(name, width ? MAX(width - NUMBERS_WIDTH, MIN_NAME_WIDTH) : G_MAXINT);
+	return d->function ? g_strdup_printf("  %s (%s)", d->function->symbol, d->function->image)
+			   : g_strdup(d->column->name);
 }
 
-static void add_row(GPtrArray *grid, const struct difference *d, int width)
+static void add_row(GPtrArray *grid, const struct difference *d)
 {
 	char *cells[] = {
-		name_of_row(d, width),
+		name_of_row(d),
 		format_side(d, BEFORE),
 		format_side(d, AFTER),
 		format_change_events(d),
@@ -49,7 +59,7 @@ static void add_row(GPtrArray *grid, const struct difference *d, int width)
 
 /* Returns how many it left out. An event's name stands alone if its total is elsewhere. */
 static unsigned int add_rows(GPtrArray *grid, const struct section *section,
-			     const struct report *report, int width)
+			     const struct report *report)
 {
 	const struct report_style *style = report->style;
 	const comparison *c = report->comparison;
@@ -69,9 +79,62 @@ static unsigned int add_rows(GPtrArray *grid, const struct section *section,
 		if (d->function && named != d->column)
 			grid_add(grid, (const char *[]){ d->column->name, NULL });
 		named = d->column;
-		add_row(grid, d, width);
+		add_row(grid, d);
 	}
 	return left_out;
+}
+
+static int width_of_column(const GPtrArray *grid, enum cell column)
+{
+	int width = 0;
+
+	for (guint i = 0; i < grid->len; i++) {
+		char **cells = grid->pdata[i];
+
+		if (column < g_strv_length(cells))
+			width = MAX(width, text_width(cells[column]));
+	}
+	return width;
+}
+
+static int room_for_names(const GPtrArray *grid, int width)
+{
+	for (enum cell column = NAME + 1; column < NR_CELLS; column++)
+		if (width_of_column(grid, column))
+			width -= COLUMN_GAP + width_of_column(grid, column);
+	return width;
+}
+
+static void drop_column(GPtrArray *grid, enum cell column)
+{
+	for (guint i = 0; i < grid->len; i++) {
+		char **cells = grid->pdata[i];
+		guint length = g_strv_length(cells);
+
+		if (column >= length)
+			continue;
+		g_free(cells[column]);
+		memmove(&cells[column], &cells[column + 1], (length - column) * sizeof(*cells));
+	}
+}
+
+/* Gives up the columns that the others imply, from the right, and then shortens the names. */
+static void fit_grid(GPtrArray *grid, int width)
+{
+	static const enum cell spare[] = { MARK, CHANGE, LATER };
+	int least = MIN(width_of_column(grid, NAME), MIN_NAME_WIDTH);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(spare) && room_for_names(grid, width) < least; i++)
+		drop_column(grid, spare[i]);
+
+	int room = MAX(room_for_names(grid, width), MIN_NAME_WIDTH / 2);
+
+	for (guint i = 0; i < grid->len; i++) {
+		char **cells = grid->pdata[i];
+		g_autofree char *name = cells[NAME];
+
+		cells[NAME] = text_shorten(name, room);
+	}
 }
 
 static void put_section(FILE *out, const struct section *section, const struct report *report,
@@ -85,18 +148,33 @@ static void put_section(FILE *out, const struct section *section, const struct r
 	if (!style->no_header)
 		grid_add(grid, headings);
 
-	unsigned int left_out = add_rows(grid, section, report, width);
+	unsigned int left_out = add_rows(grid, section, report);
 	bool has_rows = grid->len > !style->no_header;
 
 	if (!has_rows && !left_out && section != sections)
 		return;
 	fprintf(out, "%s%s:%s\n", style->no_header && section == sections ? "" : "\n",
 		section->title, has_rows || left_out ? "" : " none");
+	if (width)
+		fit_grid(grid, width - text_width(INDENT));
 	if (has_rows)
-		put_grid(out, grid, "  ");
+		put_grid(out, grid, INDENT);
 	if (left_out)
 		fprintf(out, "  Functions' figures not listed: %u; use -l%s\n", left_out,
 			style->threshold ? " and a lower -t" : "");
+}
+
+static void put_side(FILE *out, const char *title, const pairing *p, int side, int width)
+{
+	g_autoptr(GString) line = g_string_new(NULL);
+
+	g_string_printf(line, "%s %s", title, p->labels[side]);
+	if (pairing_repeats(p, side) > 1)
+		g_string_append_printf(line, " (mean of %u runs)", pairing_repeats(p, side));
+
+	g_autofree char *fitted = text_shorten(line->str, width ?: G_MAXINT);
+
+	fprintf(out, "%s\n", fitted);
 }
 
 void text_write_diff(FILE *out, const struct report *report)
@@ -107,11 +185,12 @@ void text_write_diff(FILE *out, const struct report *report)
 						 100 * FALSE_FINDING_CHANCE);
 
 	if (!report->style->no_header) {
-		fprintf(out, "Before: %s\nAfter:  %s\n", p->labels[BEFORE], p->labels[AFTER]);
+		put_side(out, "Before:", p, BEFORE, width);
+		put_side(out, "After: ", p, AFTER, width);
 		put_wrapped(out, level, width);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(sections); i++)
 		put_section(out, &sections[i], report, width);
 	fputc('\n', out);
-	put_wrapped(out, COMPARISON_CAVEAT, width);
+	put_wrapped(out, comparison_caveat(report->comparison), width);
 }

@@ -18,6 +18,7 @@
  *   pending N               counters begin so far into their first period
  *   adapter ADAPTER         as given to --marks
  *   build ID                the build id of the images that follow
+ *   kind software | clock   of the last event, which is otherwise a hardware one
  *   later NS                delays the start by the wall clock
  *   separate FLAGS | depth N | slices N | system | lost N | note EVENT_MASK TEXT | unfinished
  */
@@ -110,10 +111,18 @@ static void add_event(char **words)
 	info.nr_sets = MAX(info.nr_sets, info.sets[index] + 1);
 }
 
+static void set_kind(struct op_event *event, const char *kind)
+{
+	event->kind = OP_EVENT_SOFTWARE;
+	event->clock = g_str_equal(kind, "clock");
+}
+
 static void describe_run(char **words)
 {
 	if (g_str_equal(words[0], "event"))
 		add_event(words);
+	else if (g_str_equal(words[0], "kind"))
+		set_kind(&info.events.at[info.events.length - 1], words[1]);
 	else if (g_str_equal(words[0], "slices"))
 		nr_slices = number(words[1]);
 	else if (g_str_equal(words[0], "depth"))

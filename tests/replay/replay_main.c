@@ -18,7 +18,7 @@
 struct options {
 	char *trace, *dir, *pace, *cpu_id, *cpu_model, *preset;
 	struct player_costs costs;
-	int counters, samples, shuffle;
+	int counters, samples, count, shuffle;
 	long long seed;
 	double interval_ms;
 };
@@ -34,6 +34,8 @@ static bool parse_options(struct options *options, int argc, const char **argv, 
 		{ "session-dir", 0, POPT_ARG_STRING, &options->dir, 0,
 		  "where to record (oprofile_data)", "DIR" },
 		{ "samples", 0, POPT_ARG_INT, &options->samples, 0, "samples for each event (2000)",
+		  "N" },
+		{ "count", 0, POPT_ARG_INT, &options->count, 0, "events for each sample, instead",
 		  "N" },
 		{ "shuffle", 0, POPT_ARG_NONE, &options->shuffle, 0,
 		  "list the events in random order", NULL },
@@ -99,7 +101,8 @@ static bool make_plan(struct op_plan *plan, const trace *source, const struct op
 		uint64_t seen = source->totals[i] / plan->nr_turns *
 				__builtin_popcount(op_plan_turns_of(plan, i));
 
-		plan->events.at[i].count = MAX(seen / options->samples, 1);
+		plan->events.at[i].count = options->count > 0 ? (uint64_t)options->count
+							      : MAX(seen / options->samples, 1);
 	}
 	return true;
 }

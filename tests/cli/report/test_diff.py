@@ -13,6 +13,7 @@ from sessions import make_session
 APP = ("image", "/bin/app")
 EXACT = ("event", "x", 1, -1)
 SAMPLED = ("event", "x", 10, -1)
+WORK = ("kind", "software")  # which a rerun hardly changes
 CAVEAT = "run-to-run variation"
 
 
@@ -185,7 +186,8 @@ def test_a_function_seen_in_few_turns_may_have_hidden_from_the_other_side(sh):
     (dict(f=700, g=100, tiny=5, fresh=200), 5, "x in fresh (app): new"),
     (dict(f=400, g=100, tiny=5), 5, None)])
 def test_what_fails_a_build(sh, after, percent, culprit):
-    sides(sh, [EXACT, APP, *functions(f=900, g=100, tiny=5)], [EXACT, APP, *functions(**after)])
+    sides(sh, [EXACT, WORK, APP, *functions(f=900, g=100, tiny=5)],
+          [EXACT, WORK, APP, *functions(**after)])
     complaint = gate(sh, percent, status=2 if culprit else 0)
 
     assert culprit in complaint if culprit else "regression" not in complaint
@@ -193,7 +195,8 @@ def test_what_fails_a_build(sh, after, percent, culprit):
 
 def test_only_a_whole_interval_over_the_limit_fails(sh):
     def run(rate):
-        return [("event", "x", 100, 0), ("event", "y", 100, 1), APP, ("symbol", "f", rate, 1000)]
+        return [("event", "x", 100, 0), WORK, ("event", "y", 100, 1), APP,
+                ("symbol", "f", rate, 1000)]
 
     sides(sh, run(1000), run(1100))
 
@@ -203,7 +206,7 @@ def test_only_a_whole_interval_over_the_limit_fails(sh):
 
 def test_names_stay_text(sh):
     name = '=a,"b";\\n\\033[2J</script>'
-    sides(sh, [EXACT, APP, ("symbol", name, 10)], [EXACT, APP, ("symbol", name, 20)])
+    sides(sh, [EXACT, WORK, APP, ("symbol", name, 10)], [EXACT, WORK, APP, ("symbol", name, 20)])
     shown = '=a,"b";\\x0a\\x1b[2J</script>'
 
     assert shown in found(json.loads(text(sh, "--diff", "a", "b", "--format=json")))
