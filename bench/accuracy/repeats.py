@@ -17,7 +17,7 @@ WORSE = 1.3
 
 def sizes(work: float) -> str:
     generator = random.Random(1)
-    return "".join(f"{generator.gauss(20000 * work, 1600 * work):.0f}\n" for _ in range(1000))
+    return "".join(f"{400 * round(generator.gauss(50, 4) * work)}\n" for _ in range(1000))
 
 
 def words(work: float) -> str:

@@ -35,18 +35,24 @@ static struct op_measurement measurement_of(const pairing *p, const struct diffe
 	};
 }
 
+static bool is_repeated(const comparison *c)
+{
+	return pairing_repeats(c->pairing, BEFORE) > 1 || pairing_repeats(c->pairing, AFTER) > 1;
+}
+
 static double size_of(const struct difference *d)
 {
 	return d->means[BEFORE] + d->means[AFTER];
 }
 
 /*
- * Bonferroni's rule, weighted. Of an event's @chance, its total gets half. Its functions share the
- * rest by size, so that thousands of tiny ones do not blunt the test of those that matter.
+ * Bonferroni's rule, weighted. Of an event's @chance, its total gets half, or more with repeated
+ * runs, whose few degrees of freedom make a small chance dear. Its functions share the rest by
+ * size, so that thousands of tiny ones do not blunt the test of those that matter.
  */
 static void judge_event(comparison *c, unsigned int first, double chance)
 {
-	double all = 0;
+	double all = 0, of_total = is_repeated(c) ? 0.8 : 0.5;
 
 	for (guint i = first + 1; i < c->differences->len; i++)
 		all += size_of(comparison_at(c, i));
@@ -54,10 +60,14 @@ static void judge_event(comparison *c, unsigned int first, double chance)
 		struct difference *d = comparison_at(c, i);
 		struct op_measurement before = measurement_of(c->pairing, d, BEFORE);
 		struct op_measurement after = measurement_of(c->pairing, d, AFTER);
-		double weight = d->function ? size_of(d) / all : 1;
+		double weight = d->function ? (1 - of_total) * size_of(d) / all : of_total;
 
-		d->change =
-			op_change_between(&before, &after, op_normal_point(chance / 2 * weight));
+		d->change = op_change_between(&before, &after, op_normal_point(chance * weight));
+		/* Being a finding guards against chance. Few runs leave no power to do that twice.
+		 */
+		d->least_percent = d->change.covers_reruns
+					   ? op_change_between(&before, &after, OP_Z95).percent.low
+					   : d->change.percent.low;
 	}
 }
 
@@ -107,7 +117,7 @@ void comparison_free(comparison *c)
 
 const char *comparison_caveat(const comparison *c)
 {
-	if (pairing_repeats(c->pairing, BEFORE) > 1 || pairing_repeats(c->pairing, AFTER) > 1)
+	if (is_repeated(c))
 		return "Figures are those of a mean run, and intervals include run-to-run variation.";
 	return "Intervals cover measurement only, not the program's own run-to-run variation. To cover that too, record with opcontrol --repeat=8.";
 }

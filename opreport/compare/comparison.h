@@ -27,8 +27,9 @@ struct difference {
 	struct op_figure figures[NR_SIDES]; /* of all runs together */
 	double means[NR_SIDES];		    /* the events of a run */
 	struct op_change change;
-	bool regression; /* see regressions_mark() */
-	bool excused;	 /* it would be one, but a rerun could show as much */
+	double least_percent; /* of a finding: what --fail-over holds against its limit */
+	bool regression;      /* see regressions_mark() */
+	bool excused;	      /* it would be one, but a rerun could show as much */
 };
 
 typedef struct comparison {

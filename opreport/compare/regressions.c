@@ -23,7 +23,7 @@ static double vanished_events(const comparison *c, unsigned int total)
 
 static bool is_over(const struct difference *d, double percent)
 {
-	return d->change.verdict == OP_INCREASE && d->change.percent.low > percent;
+	return d->change.verdict == OP_INCREASE && d->least_percent > percent;
 }
 
 static bool matters(const struct difference *d, double total, double vanished, double percent)

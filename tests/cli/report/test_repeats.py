@@ -36,9 +36,11 @@ def test_the_interval_is_welchs(sh):
     add_runs(sh, "current", *([n] for n in (1170, 1190, 1200, 1200, 1210, 1230)))
     total = rows(sh.report("--diff"))[None]
 
-    # Student's t for 10 degrees of freedom, passed by 0.5%, is 3.581; both variances are 400.
+    # Student's t for 10 degrees of freedom, passed by 0.8%, is 3.301; both variances are 400.
     assert (total["before"], total["after"]) == (1000, 1200)
-    assert total["change"]["high"] - 200 == approx(3.581 * (800 / 6) ** 0.5, rel=0.01)
+    assert total["change"]["high"] - 200 == approx(3.301 * (800 / 6) ** 0.5, rel=0.01)
+    for limit, status in (17, 2), (18, 0):  # the 95% interval begins at 17.2%
+        sh.run("opreport", "--diff", f"--fail-over={limit}", status=status)
 
 
 @pytest.mark.parametrize("runs", [1, 2, 12])
