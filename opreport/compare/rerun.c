@@ -17,6 +17,7 @@ struct leeway {
 static const struct leeway of_work = { 0.05, 20, 0 };
 static const struct leeway of_speed = { 0.5, 10000, 0 };
 static const struct leeway of_time = { 0.5, 10e6, 0 };
+static const struct leeway of_waiting = { 3, 100e6, 1e6 };
 static const struct leeway of_surroundings = { 3, 1000, 10 };
 
 static bool is_one_of(const struct op_event *event, const char *const *patterns)
@@ -46,7 +47,10 @@ static const struct leeway *leeway_of(const struct op_event *event)
 						    NULL };
 	static const char *const retired[] = { "instructions", "branches", "branch-instructions",
 					       NULL };
+	static const char *const waits[] = { "off-cpu", "cpu-wait", NULL };
 
+	if (is_one_of(event, waits))
+		return &of_waiting;
 	if (event->clock || event->weighted)
 		return &of_time;
 	if (event->kind == OP_EVENT_HARDWARE || event->kind == OP_EVENT_DEVICE)
