@@ -13,6 +13,8 @@ TEST_PACKAGES=(
 )
 # For debug files.
 TEST_PACKAGES+=(debuginfod dwz)
+# For the tutorial.
+TEST_PACKAGES+=(sqlite3)
 # For the HTML report.
 TEST_PACKAGES+=(chromium chromium-driver eslint node-typescript python3-selenium tidy)
 # Node.js from elsewhere brings its own, and conflicts with Debian's.
