@@ -102,11 +102,13 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 	double high = op_gamma_point(tally->sum + missed, variance + square(missed), OP_Z95);
 
 	high = attributed > 0 ? high * total->figure.estimate / attributed : total->figure.high;
-	figure.estimate = tally->sum;
+	figure.estimate = op_tally_events(tally, total);
 	figure.turns = MIN(tally->turns, UINT32_MAX);
 	figure.variance = variance - (1 - total->share) * drift / 2;
 	figure.low = fmax(op_gamma_point(tally->sum, variance, -OP_Z95) - in_step,
 			  (double)tally->samples);
+	if (total->surplus)
+		figure.low = fmin(figure.low * (1 - total->surplus), figure.estimate);
 	figure.high = fmax(fmin(high + in_step, total->figure.high), figure.estimate);
 	figure.exact = total->figure.exact && figure.low == figure.high;
 	return figure;

@@ -64,8 +64,9 @@ struct op_total {
 	uint64_t counted;
 	double share;		       /* of the time that it held a counter, 0 to 1 */
 	struct op_figure unattributed; /* counted, but accounted for by no sample */
-	double shared_doubt;  /* the relative margin that a part's own samples cannot reveal */
-	double early_doubt;   /* the same for early samples, which fall alike in like tasks */
+	double surplus;	     /* the part by which, by chance, samples come to more than the total */
+	double shared_doubt; /* the relative margin that a part's own samples cannot reveal */
+	double early_doubt;  /* the same for early samples, which fall alike in like tasks */
 	double sample_weight; /* the events that a typical sample stands for */
 	struct op_spread spread;
 	GPtrArray *warnings; /* sentences */
@@ -86,6 +87,12 @@ static inline void op_trail_add_sample(struct op_trail *trail, const struct op_w
 
 struct op_error_shape op_tally_shape(const struct op_tally *tally, const struct op_trail *trail,
 				     const struct op_total *total);
+
+/* The events of a tally, so that all of an event's come to no more than its total. */
+static inline double op_tally_events(const struct op_tally *tally, const struct op_total *total)
+{
+	return tally->sum * (1 - (total->whole ?: total)->surplus);
+}
 
 /* Works for an empty tally too: no samples is an estimate of 0, with an upper bound. */
 struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_total *total);

@@ -86,6 +86,8 @@ static void set_unattributed(struct op_total *total, const struct op_tally *samp
 		.low = part * figure->low,
 		.high = part * figure->high,
 	};
+	if (sampled->sum > figure->estimate + 1)
+		total->surplus = 1 - figure->estimate / sampled->sum;
 	/* Tasks that each begin a period leave half of one unsampled. Others leave only noise. */
 	if (sampled->early)
 		total->early_doubt = fmin(2 * OP_EARLY_SAMPLES *

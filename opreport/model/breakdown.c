@@ -275,7 +275,8 @@ static struct op_figure figure_of_call(const breakdown *b, const struct op_tally
 
 	if (b->intervals)
 		return op_tally_figure(tally, total);
-	return (struct op_figure){ .measured = total->figure.measured, .estimate = tally->sum };
+	return (struct op_figure){ .measured = total->figure.measured,
+				   .estimate = op_tally_events(tally, total) };
 }
 
 GArray *breakdown_calls(const breakdown *b, const struct entry *entry,

@@ -187,3 +187,12 @@ def test_a_ratio_of_events_in_the_same_turns_is_surer_than_either(sh):
                           / ((event["high"] - event["low"]) / event["estimate"]))
     assert mean(held) >= 0.95
     assert max(widths) < 0.7  # independent errors would give 1.41
+
+
+def test_no_function_has_more_than_all_of_a_window(sh):
+    sh.run("replay", TRACES / "frame4.tsv.zst", "--samples=50")
+    for start in range(10):
+        report = sh.report("-l", f"time:0.{start}-0.{start}3")
+        for column, event in enumerate(report["events"]):
+            parts = [row["events"][column]["estimate"] or 0 for row in report["symbols"]]
+            assert sum(parts) <= (event["estimate"] or 0) + len(parts) + 1
