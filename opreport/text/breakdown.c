@@ -189,9 +189,13 @@ static void measure_against_group(const struct page *page, const GArray *subrows
 
 static void put_call(const struct page *page, const struct subrow *call)
 {
-	if (percent_of(page, call->figures, page->view->columns[0]) < page->style->threshold)
-		return;
-	put_row(page, INDENT, &call->entry->row, call->figures, "");
+	for (unsigned int i = 0; i < page->view->nr_columns; i++) {
+		if (percent_of(page, call->figures, page->view->columns[i]) >=
+		    page->style->threshold) {
+			put_row(page, INDENT, &call->entry->row, call->figures, "");
+			return;
+		}
+	}
 }
 
 static GArray *calls_of(const struct page *page, const struct table_row *row,

@@ -152,4 +152,4 @@ def test_live_threads_are_named_as_they_were_at_the_time(sh):
         assert figure["low"] < 600 * percent < figure["high"]
         assert group["process"] == "named_threads"
     assert groups[1]["tid"] == groups[2]["tid"] != groups[0]["tid"]
-    assert [percent for _, percent in shares(sh, "--by=process", "-t", 3)] == approx([90, 10], abs=3)
+    assert [part for _, part in shares(sh, "--by=process", "-t", 3)] == approx([90, 10], abs=3)
