@@ -167,11 +167,35 @@ static void locate_binary(annotation *a, const struct op_binary *binary)
 	g_ptr_array_add(a->files, g_steal_pointer(&file));
 }
 
+/* As a table's figures are, where the samples come to more than the total. */
+static void remove_surplus(cost *c, const table *t)
+{
+	for (unsigned int i = 0; i < c->len; i++)
+		g_array_index(c, double, i) = op_tally_events(
+			&(struct op_tally){ .sum = cost_events(c, i) }, t->columns[i].total);
+}
+
+static void remove_surpluses(const annotation *a, const table *t)
+{
+	GHashTableIter functions, spots;
+	struct hot_function *hot;
+	struct spot *spot;
+
+	g_hash_table_iter_init(&functions, a->sampled);
+	while (g_hash_table_iter_next(&functions, NULL, (void **)&hot)) {
+		remove_surplus(hot->cost, t);
+		g_hash_table_iter_init(&spots, hot->spots);
+		while (g_hash_table_iter_next(&spots, NULL, (void **)&spot))
+			remove_surplus(spot->cost, t);
+	}
+}
+
 void annotation_locate(annotation *a, const view *v)
 {
 	g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
 
 	a->view = v;
+	remove_surpluses(a, v->table);
 	for (unsigned int i = 0; i < v->rows->len; i++) {
 		const struct table_row *row = v->rows->pdata[i];
 		struct hot_function *hot = hot_function_for(a, row->function);

@@ -80,7 +80,8 @@ char *export_frame_name(const struct op_function *function, enum demangling dema
 	return g_strdup_printf("%s in %s", *name ? name : "(unknown)", image);
 }
 
-/* Totals come from counts and stacks from samples, so by chance the stacks may come to more. */
+/* Totals come from counts and stacks from samples, so like all figures the stacks may be scaled
+ * down. */
 static struct dealer *dealers_for(const table *t)
 {
 	struct dealer *dealers = g_new0(struct dealer, t->nr_columns);
@@ -159,19 +160,4 @@ void export_stacks(const table *t, stack_taker *take, void *context)
 		events[i] = dealers[i].total - dealers[i].dealt;
 	if (has_any(events, t->nr_columns))
 		take(context, &unattributed, events);
-}
-
-void export_warn_of_scaling(const table *t)
-{
-	g_autofree struct dealer *dealers = dealers_for(t);
-	g_autoptr(GString) list = g_string_new(NULL);
-
-	for (unsigned int i = 0; i < t->nr_columns; i++)
-		if (dealers[i].scale < 1 && t->columns[i].total->figure.measured)
-			g_string_append_printf(list, "%s%s by %.3g%%", list->len ? ", " : "",
-					       t->columns[i].name, 100 * (1 - dealers[i].scale));
-	if (list->len)
-		op_warn(t->profile->warnings,
-			"the samples stand for more than the total, so every stack is scaled down from what opreport -l shows: %s",
-			list->str);
 }

@@ -42,6 +42,3 @@ typedef void stack_taker(void *context, const struct stack_node *leaf, const uin
  * up to export_total(), and each function's own events are less than 1 from its share of that.
  */
 void export_stacks(const table *t, stack_taker *take, void *context);
-
-/* Adds a warning to the profile if stacks have to be scaled down to fit their totals. */
-void export_warn_of_scaling(const table *t);

@@ -134,7 +134,6 @@ static bool folded_prepare(const struct report *report, GError **error)
 		return op_fail(error, OP_ERROR_INPUT,
 			       "%s was not measured; choose another event, or record for longer",
 			       t->columns[0].name);
-	export_warn_of_scaling(t);
 	return true;
 }
 

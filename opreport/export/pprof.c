@@ -342,7 +342,6 @@ static bool pprof_prepare(const struct report *report, GError **error)
 				error, OP_ERROR_INPUT,
 				"the total of %s is too large for pprof; choose others with event:NAME",
 				t->columns[i].name);
-	export_warn_of_scaling(t);
 	return true;
 }
 

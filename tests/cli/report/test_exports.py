@@ -214,18 +214,15 @@ def test_rounding_drifts_neither_in_the_total_nor_in_a_function(sh):
         assert own == approx(row["events"][0]["estimate"], abs=1)
 
 
-def test_samples_beyond_the_total_are_scaled_down_with_a_warning(sh):
+def test_samples_beyond_the_total_are_scaled_down_alike_in_every_format(sh):
     """The first period had begun before the run."""
     make_session(sh, [("event", "e", 48000, 0), ("event", "x", 100000, 1), ("slices", 640),
                       ("pending", 40000),
                       ("image", "/bin/app"), ("symbol", "f", 200), ("symbol", "g", 200)])
     sampled = sum(row["events"][0]["estimate"] for row in sh.report("-l")["symbols"])
 
-    assert sampled > 1.01 * 256000
+    assert sampled == 256000
     assert folded(sh, "event:e") == {"f": 128000, "g": 128000}
-    for argv in (["--format=folded", "event:e"], ["--format=pprof", "-o", "out"]):
-        warning = re.search(r"scaled down.*: e by (\S+)%", sh.run("opreport", *argv).stderr)
-        assert float(warning[1]) == approx(100 * (1 - 256000 / sampled), rel=0.01)
 
 
 def test_metrics_are_the_figures_of_json(sh):
