@@ -50,6 +50,8 @@ struct op_run_info {
 	const char *cgroup;   /* its path, in that scope; otherwise NULL */
 	uint64_t start;	      /* on the records' clock */
 	uint64_t wall_start;  /* the same moment, in nanoseconds since 1970 */
+	uint64_t wall_origin; /* under --keep, when the session began; otherwise 0 */
+	bool continues;	      /* it is a further segment of the previous run's recording */
 	uint64_t interval_ns; /* of a turn; 0 if their lengths followed the budget */
 	unsigned int budget;  /* as in budget.h; 0 if the run had none */
 	unsigned int nr_sets;
@@ -74,6 +76,12 @@ static inline bool op_lanes_are_cpus(const struct op_run_info *info)
 static inline bool op_spans_programs(const struct op_run_info *info)
 {
 	return info->scope == OP_SCOPE_SYSTEM || info->scope == OP_SCOPE_CGROUP;
+}
+
+/* When its session began. What lies between that and the oldest run has been dropped. */
+static inline uint64_t op_wall_origin(const struct op_run_info *info)
+{
+	return info->wall_origin ? MIN(info->wall_origin, info->wall_start) : info->wall_start;
 }
 
 /* A time on the records' clock, in nanoseconds since 1970. */

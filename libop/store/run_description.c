@@ -58,6 +58,12 @@ static const struct field budget_fields[] = {
 	{ 0 },
 };
 
+static const struct field segment_fields[] = {
+	RUN_FIELD(wall_origin, U64),
+	RUN_FIELD(continues, FLAG),
+	{ 0 },
+};
+
 static const struct field cgroup_fields[] = {
 	RUN_FIELD(cgroup, TEXT),
 	{ 0 },
@@ -196,6 +202,8 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 		json_object_update_new(root, encode_fields(budget_fields, info));
 	if (info->scope == OP_SCOPE_CGROUP)
 		json_object_update_new(root, encode_fields(cgroup_fields, info));
+	if (info->wall_origin)
+		json_object_update_new(root, encode_fields(segment_fields, info));
 	if (info->marks)
 		json_object_update_new(root, encode_fields(mark_fields, info));
 	json_dump_callback(root, append_json, out, JSON_COMPACT);
@@ -286,6 +294,8 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 	if (json_object_get(root, "shows_metrics") && !decode_fields(root, metric_fields, info))
 		return false;
 	if (info->scope == OP_SCOPE_CGROUP && !decode_fields(root, cgroup_fields, info))
+		return false;
+	if (json_object_get(root, "wall_origin") && !decode_fields(root, segment_fields, info))
 		return false;
 	if (json_object_get(root, "marks") && !decode_fields(root, mark_fields, info))
 		return false;
