@@ -89,20 +89,22 @@ below = $(wildcard $(foreach depth,/ /*/ /*/*/,$(1:=$(depth)$(2))))
 objects_named = $(patsubst %.c,$(BUILD)/obj/%.o,$(call below,$(1),$(2)))
 objects = $(filter-out %_main.o,$(call objects_named,$(1),*.c))
 programs = $(patsubst %_main.c,$(BUILD)/bin/%,$(notdir $(call below,$(1),*_main.c)))
-main_object = $(call objects_named,opcontrol opreport $(TOOLS),$(1)_main.c)
+main_object = $(call objects_named,opcontrol opreport $(OPTIONAL) $(TOOLS),$(1)_main.c)
 
+# Each of these programs has a folder, and a library that nothing else needs.
+OPTIONAL := $(filter-out $(LEFT_OUT),$(wildcard optop opserve))
 TOOLS := bench/programs tests/replay
-ARCHIVES := $(patsubst %,$(BUILD)/lib/%.a,tests/replay opcontrol opreport libop opmark) \
+ARCHIVES := $(patsubst %,$(BUILD)/lib/%.a,tests/replay $(OPTIONAL) opcontrol opreport libop opmark) \
 	$(if $(SANITIZED),$(BUILD)/obj/tests/fuzz/intern.o)
 SONAME := libopmark.so.1
 LIBRARIES := $(BUILD)/lib/libopmark.a $(BUILD)/lib/libopmark.so
 EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
-PROGRAMS := $(call programs,opcontrol opreport)
+PROGRAMS := $(call programs,opcontrol opreport $(OPTIONAL))
 BENCH_PROGRAMS := $(call programs,$(TOOLS))
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/tests/%,$(notdir $(call below,tests/unit,test_*.c)))
 TEST_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/*.c))
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
-MAN_PAGES := $(wildcard man/*.[1-8])
+MAN_PAGES := $(filter-out $(LEFT_OUT:%=man/%.1),$(wildcard man/*.[1-8]))
 
 all: $(PROGRAMS) $(LIBRARIES) $(EXAMPLES) $(BENCH_PROGRAMS)
 programs: $(PROGRAMS)
@@ -132,9 +134,12 @@ $(BUILD)/lib/%.a: $$(call objects,$$*) $$(call below,$$*,.)
 	$(call step,AR)
 	$(Q)rm -f $@ && $(AR) qcs $@ $(filter %.o,$^)
 
+$(BUILD)/obj/optop/%.o $(BUILD)/tidy/optop/%.ok: FILE_CFLAGS = $(optop_CFLAGS)
+$(BUILD)/obj/opserve/%.o $(BUILD)/tidy/opserve/%.ok: FILE_CFLAGS = $(opserve_CFLAGS)
+
 $(BUILD)/bin/%: $$(call main_object,$$*) $(ARCHIVES)
 	$(call step,LD)
-	$(Q)$(LINK) $^ $(OP_LIBS) -o $@
+	$(Q)$(LINK) $^ $($*_LIBS) $(OP_LIBS) -o $@
 
 # Scripts run "bash opcontrol", so that name goes to a script which starts the program.
 $(BUILD)/bin/opcontrol: opcontrol/cli/opcontrol.sh $(BUILD)/libexec/opmux/opcontrol
@@ -299,7 +304,8 @@ uninstall:
 
 RELEASE := opmux-$(VERSION)
 DISTRIBUTED := $(wildcard *.md COPYING Makefile configure.ac setup.cfg .ci .clang-* .gitignore \
-	bench completion debian docs driver examples libop man opcontrol opmark opreport scripts tests)
+	bench completion debian docs driver examples libop man opcontrol opmark opreport opserve optop \
+	scripts tests)
 
 dist: $(BUILD)/$(RELEASE).tar.gz
 
@@ -318,7 +324,7 @@ debcheck: dist
 
 # Lint
 
-C_DIRECTORIES := bench/programs examples libop opcontrol opmark opreport tests
+C_DIRECTORIES := bench/programs examples libop opcontrol opmark opreport $(OPTIONAL) tests
 C_SOURCES := $(call below,$(C_DIRECTORIES),*.c)
 C_HEADERS := $(call below,$(C_DIRECTORIES),*.h)
 PYTHON_SCRIPTS := scripts/layers scripts/pmu-tables scripts/pmu_tables

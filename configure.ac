@@ -74,6 +74,25 @@ OP_LIBRARY([libbfd], [binutils-dev], [@%:@include <bfd.h>], [bfd_openr("", 0);],
 AS_IF([test -n "$missing"],
 	[AC_MSG_ERROR([libraries are missing; install these (Debian's names):$missing])])
 
+left_out=
+
+dnl OP_OPTIONAL(program, the pkg-config module that only it needs, Debian package)
+AC_DEFUN([OP_OPTIONAL], [
+	AC_MSG_CHECKING([for $2])
+	AS_IF([$PKG_CONFIG --exists '$2'], [
+		AC_MSG_RESULT([yes])
+		$1_cflags=`$PKG_CONFIG --cflags '$2'`
+		$1_libs=`$PKG_CONFIG --libs '$2'`
+	], [
+		AC_MSG_RESULT([no])
+		AC_MSG_WARN([$1 is left out, since $2 is missing (Debian: $3)])
+		left_out="$left_out $1"
+	])
+])
+
+OP_OPTIONAL([optop], [ncursesw], [libncurses-dev])
+OP_OPTIONAL([opserve], [libmicrohttpd], [libmicrohttpd-dev])
+
 AC_MSG_CHECKING([for check])
 AS_IF([$PKG_CONFIG --exists check], [
 	AC_MSG_RESULT([yes])
@@ -96,6 +115,11 @@ SYSROOT ?= $SYSROOT
 PREFIX ?= $prefix
 DEP_CFLAGS := ${SYSROOT:+--sysroot=$SYSROOT} $dep_cflags
 DEP_LIBS := ${SYSROOT:+--sysroot=$SYSROOT} $dep_libs $LIBS
+LEFT_OUT := $left_out
+optop_CFLAGS := $optop_cflags
+optop_LIBS := $optop_libs
+opserve_CFLAGS := $opserve_cflags
+opserve_LIBS := $opserve_libs
 CHECK_CFLAGS := $check_cflags
 CHECK_LIBS := $check_libs
 EOF

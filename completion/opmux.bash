@@ -103,4 +103,4 @@ _opmux() {
 	COMPREPLY=("${COMPREPLY[@]#"${word%"$2"}"}")
 }
 
-complete -o default -F _opmux opcontrol opreport opannotate ophelp operf ocount
+complete -o default -F _opmux opcontrol opreport opannotate ophelp operf ocount optop opserve

@@ -5,7 +5,8 @@
 
 BUILD_PACKAGES=(
 	autoconf binutils-dev gcc libc6-dev libdw-dev libelf-dev libglib2.0-dev libiberty-dev
-	libjansson-dev liblzma-dev libpfm4-dev libpopt-dev libzstd-dev make pkgconf xz-utils zlib1g-dev
+	libjansson-dev liblzma-dev libmicrohttpd-dev libncurses-dev libpfm4-dev libpopt-dev libzstd-dev
+	make pkgconf xz-utils zlib1g-dev
 )
 TEST_PACKAGES=(
 	check clang clang-format clang-tidy flake8 g++ git golang-go libclang-rt-dev linux-perf lld
@@ -13,6 +14,8 @@ TEST_PACKAGES=(
 )
 # For debug files.
 TEST_PACKAGES+=(debuginfod dwz)
+# For optop.
+TEST_PACKAGES+=(tmux)
 # For the tutorial.
 TEST_PACKAGES+=(sqlite3)
 # For the HTML report.

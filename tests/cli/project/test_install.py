@@ -36,7 +36,7 @@ def test_install_stages_only_the_product(make, tmp_path):
 
     files = files_under(stage)
     pages = {name for name in files if name.startswith("opt/op/share/man/man")}
-    commands = {path.name.removesuffix("_main.c") for path in ROOT.glob("op*/cli/*_main.c")}
+    commands = {path.name.removesuffix("_main.c") for path in ROOT.glob("op*/**/*_main.c")}
     assert commands >= {"opcontrol", "opreport", "ophelp"}
     assert files - pages == {"opt/op/libexec/opmux/opcontrol", "opt/op/include/opmark.h",
                              "opt/op/share/opmux/pmu-tables"} | {
