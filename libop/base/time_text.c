@@ -94,6 +94,13 @@ static bool parse_date(const char *text, uint64_t *ns)
 	return true;
 }
 
+static bool parse_ago(const char *text, uint64_t *ns)
+{
+	*ns = 0;
+	return g_str_equal(text, "now") ||
+	       (g_str_has_prefix(text, "now-") && op_parse_duration(text + strlen("now-"), ns));
+}
+
 static bool parse_moment(const char *text, struct op_moment *moment)
 {
 	if (!*text)
@@ -104,20 +111,37 @@ static bool parse_moment(const char *text, struct op_moment *moment)
 		moment->kind = OP_MOMENT_CLOCK;
 	else if (parse_date(text, &moment->ns))
 		moment->kind = OP_MOMENT_DATE;
+	else if (parse_ago(text, &moment->ns))
+		moment->kind = OP_MOMENT_AGO;
 	else
 		return false;
 	return true;
 }
 
-/* Dates have dashes too, but only one dash can have a moment on either side. */
+static bool split_at(const char *text, const char *separator, size_t length,
+		     struct op_time_range *range)
+{
+	g_autofree char *from = g_strndup(text, separator - text);
+
+	return parse_moment(from, &range->from) && parse_moment(separator + length, &range->to);
+}
+
+/* Returns where the start ends, or NULL. */
 static const char *split_range(const char *text, struct op_time_range *range)
 {
-	for (const char *dash = strchr(text, '-'); dash; dash = strchr(dash + 1, '-')) {
-		g_autofree char *from = g_strndup(text, dash - text);
+	const char *dots = strstr(text, "..");
 
-		if (parse_moment(from, &range->from) && parse_moment(dash + 1, &range->to))
-			return dash;
+	if (dots)
+		return dots[2] != '.' && split_at(text, dots, 2, range) ? dots : NULL;
+	if (parse_ago(text, &range->from.ns)) {
+		range->from.kind = OP_MOMENT_AGO;
+		range->to = (struct op_moment){ OP_MOMENT_AGO, 0 };
+		return text + strlen(text);
 	}
+	/* Dates have dashes too, but only one dash can have a moment on either side. */
+	for (const char *dash = strchr(text, '-'); dash; dash = strchr(dash + 1, '-'))
+		if (split_at(text, dash, 1, range))
+			return dash;
 	return NULL;
 }
 
@@ -128,20 +152,27 @@ static bool lacks_a_unit(const struct op_time_range *range, const char *dash)
 	       !g_ascii_isalpha(dash[-1]) && strpbrk(dash, "dhmu");
 }
 
+static bool is_in_order(const struct op_moment *from, const struct op_moment *to)
+{
+	if (from->kind == OP_MOMENT_CLOCK)
+		return from->ns != to->ns;
+	return from->kind == OP_MOMENT_AGO ? from->ns > to->ns : from->ns < to->ns;
+}
+
 static const char *fault_of(const struct op_time_range *range, const char *dash)
 {
 	const struct op_moment *from = &range->from, *to = &range->to;
 
 	if (!dash || (from->kind == OP_MOMENT_OPEN && to->kind == OP_MOMENT_OPEN))
-		return "it is no window of time; write time:FROM-TO, as in 1.5-3, 90s-2m, 200ms-, 02:10-02:25 or 2026-12-24T23:50-00:10";
+		return "it is no window of time; write time:FROM-TO, as in 1.5-3, 90s-2m, 200ms-, 02:10-02:25, 2026-12-24T23:50-00:10, now-10m or now-2h..now-1h";
 	if (from->kind == OP_MOMENT_OPEN || to->kind == OP_MOMENT_OPEN ||
 	    (from->kind == OP_MOMENT_DATE && to->kind == OP_MOMENT_CLOCK))
 		return NULL;
 	if (from->kind != to->kind)
-		return "its ends are of different kinds; give two offsets, two clock times or two dates";
+		return "its ends are of different kinds; give two offsets, two clock times, two dates or two times before now";
 	if (lacks_a_unit(range, dash))
 		return "only its end has a unit; give its start one too";
-	if (from->kind == OP_MOMENT_CLOCK ? from->ns == to->ns : from->ns >= to->ns)
+	if (!is_in_order(from, to))
 		return "it does not end after it starts; write time:FROM-TO";
 	return NULL;
 }

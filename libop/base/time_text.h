@@ -15,6 +15,7 @@ struct op_moment {
 		OP_MOMENT_OFFSET, /* since the start of the profile */
 		OP_MOMENT_CLOCK,  /* since a local midnight, by the clock on the wall */
 		OP_MOMENT_DATE,	  /* since 1970, by that clock */
+		OP_MOMENT_AGO,	  /* before now */
 	} kind;
 	uint64_t ns;
 };

@@ -16,6 +16,7 @@ struct showings {
 struct resolver {
 	const op_time_survey *survey;
 	GTimeZone *zone;
+	uint64_t now;
 	GArray *readings; /* of the range: stretches that each select something else */
 };
 
@@ -154,16 +155,25 @@ static void offer_lone_clock(struct resolver *resolver, const struct op_time_ran
 	offer_open(resolver, range, nearest);
 }
 
-static uint64_t after_origin(const struct resolver *resolver, uint64_t ns)
+static bool is_relative(const struct op_moment *moment)
 {
-	return resolver->survey->origin + MIN(ns, UINT64_MAX - resolver->survey->origin);
+	return moment->kind == OP_MOMENT_OFFSET || moment->kind == OP_MOMENT_AGO;
+}
+
+static uint64_t time_of(const struct resolver *resolver, const struct op_moment *relative)
+{
+	uint64_t origin = resolver->survey->origin;
+
+	if (relative->kind == OP_MOMENT_AGO)
+		return resolver->now - MIN(relative->ns, resolver->now);
+	return origin + MIN(relative->ns, UINT64_MAX - origin);
 }
 
 static void offer_one_end(struct resolver *resolver, const struct op_time_range *range,
 			  const struct op_moment *end)
 {
-	if (end->kind == OP_MOMENT_OFFSET) {
-		offer_open(resolver, range, after_origin(resolver, end->ns));
+	if (is_relative(end)) {
+		offer_open(resolver, range, time_of(resolver, end));
 	} else if (end->kind == OP_MOMENT_CLOCK) {
 		offer_lone_clock(resolver, range, end->ns);
 	} else {
@@ -181,9 +191,9 @@ static void find_readings(struct resolver *resolver, const struct op_time_range 
 	g_array_set_size(resolver->readings, 0);
 	if (from->kind == OP_MOMENT_OPEN || to->kind == OP_MOMENT_OPEN)
 		offer_one_end(resolver, range, from->kind == OP_MOMENT_OPEN ? to : from);
-	else if (from->kind == OP_MOMENT_OFFSET)
-		offer(resolver, (struct op_stretch){ after_origin(resolver, from->ns),
-						     after_origin(resolver, to->ns) });
+	else if (is_relative(from))
+		offer(resolver,
+		      (struct op_stretch){ time_of(resolver, from), time_of(resolver, to) });
 	else if (from->kind == OP_MOMENT_CLOCK)
 		offer_clocks(resolver, range);
 	else
@@ -234,7 +244,7 @@ GArray *op_window_resolve(const GArray *ranges, const op_time_survey *survey, GE
 	g_autoptr(GTimeZone) zone = g_time_zone_new_local();
 	g_autoptr(GArray) readings = op_stretches_new();
 	g_autoptr(GArray) window = op_stretches_new();
-	struct resolver resolver = { survey, zone, readings };
+	struct resolver resolver = { survey, zone, g_get_real_time() * OP_NS_PER_US, readings };
 
 	for (guint i = 0; i < ranges->len; i++)
 		if (!add_range(&resolver, &g_array_index(ranges, struct op_time_range, i), window,
