@@ -26,10 +26,11 @@ static void raise_descriptor_limit(void)
 static struct engine *open_engine(const struct engine_job *job, const struct costs *costs,
 				  struct queue *queue, GError **error)
 {
+	if (job->engine == ENGINE_PERF || op_wait_events(&job->plan->events))
+		return perf_engine_open(job, costs, queue, error);
+
 	g_autoptr(GError) failure = NULL;
-	struct engine *driver = job->engine == ENGINE_PERF || op_wait_events(&job->plan->events)
-					? NULL
-					: driver_engine_open(job, queue, &failure);
+	struct engine *driver = driver_engine_open(job, queue, &failure);
 
 	if (driver)
 		return driver;
