@@ -132,7 +132,10 @@ op_merger *op_merger_new(const GPtrArray *sessions, op_profile_spec *selection, 
 	struct survey survey = {
 		.merger = merger, .selection = selection, .warnings = warnings, .runs = runs
 	};
-	struct op_run_walk walk = { .visit = note_run, .context = &survey, .warnings = warnings };
+	struct op_run_walk walk = { .visit = note_run,
+				    .context = &survey,
+				    .warnings = warnings,
+				    .descriptions_only = true };
 
 	merger->candidates = g_array_new(false, false, sizeof(struct candidate));
 	for (guint i = 0; i < sessions->len; i++) {

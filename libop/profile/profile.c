@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/profile.h"
 
+#include "libop/estimate/piece.h"
 #include "libop/profile/merge.h"
 #include "libop/profile/part.h"
 #include "libop/profile/run_marks.h"
@@ -182,8 +183,9 @@ static bool is_rerun(const struct op_run_info *first, const struct op_run_info *
 	return true;
 }
 
-static void add_run(op_profile *profile, op_run_reader *reader)
+static void add_run(void *context, op_run_reader *reader)
 {
+	op_profile *profile = context;
 	const struct op_run_info *info = op_run_reader_info(reader);
 	struct op_profile_state *state = profile->state;
 	g_autoptr(op_activities) activities = add_marks(profile, reader);
@@ -222,18 +224,17 @@ static void add_run(op_profile *profile, op_run_reader *reader)
 	add_status(profile, &scan);
 }
 
-static bool meets_window(const struct op_profile_state *state, const op_run_reader *reader)
+static struct op_run_walk new_walk(const struct op_profile_state *state,
+				   void (*visit)(void *, op_run_reader *), void *context,
+				   GPtrArray *warnings)
 {
-	return !state->window ||
-	       op_time_survey_run_meets(state->survey, op_run_reader_info(reader), state->window);
+	return (struct op_run_walk){ visit, context, warnings, .only = state->selection->only_run,
+				     .window = state->window };
 }
 
-static void survey_run(void *context, op_run_reader *reader)
+static void survey_inlines(void *inlines, op_run_reader *reader)
 {
-	struct op_profile_state *state = context;
-
-	if (meets_window(state, reader))
-		op_inlines_survey(state->inlines, reader);
+	op_inlines_survey(inlines, reader);
 }
 
 static bool find_inlines(op_profile *profile, GError **error)
@@ -241,28 +242,18 @@ static bool find_inlines(op_profile *profile, GError **error)
 	struct op_profile_state *state = profile->state;
 	const struct op_visitor *visitor = state->visitor;
 	g_autoptr(GPtrArray) unheeded = g_ptr_array_new_with_free_func(g_free);
-	struct op_run_walk walk = { survey_run, state, .warnings = unheeded,
-				    .only = state->selection->only_run };
 
 	if (!visitor->finder || !visitor->hit || visitor->skips_dwarf ||
 	    !(visitor->wants_stacks || visitor->credits_inlined))
 		return true;
 	state->inlines = op_inlines_new(visitor->finder, state->names, visitor->wants_lines);
+
+	struct op_run_walk walk = new_walk(state, survey_inlines, state->inlines, unheeded);
+
 	if (!op_walk_sessions(&walk, state->sessions, error))
 		return false;
 	op_inlines_look_up(state->inlines, profile->warnings);
 	return true;
-}
-
-static void visit_run(void *context, op_run_reader *reader)
-{
-	op_profile *profile = context;
-
-	if (meets_window(profile->state, reader))
-		add_run(profile, reader);
-	else if (!op_run_reader_status(reader)->complete)
-		op_warn(profile->warnings,
-			"a run that seems to lie outside the window is incomplete, and what is missing may not");
 }
 
 static void add_loss_warnings(op_profile *profile)
@@ -373,13 +364,36 @@ static bool plan_merger(op_profile *profile, GError **error)
 	return state->merger;
 }
 
+/* Takes the spans of runs that are @gone out of the window that reports name. */
+static void narrow_window(op_profile *profile, const GArray *gone)
+{
+	for (guint i = 0; profile->window && i < gone->len; i++) {
+		g_autoptr(GArray) window = profile->window;
+		g_autoptr(GArray) rest = op_stretches_new();
+
+		op_stretches_add(rest, (struct op_stretch){ 0, op_stretch_at(gone, i).start });
+		op_stretches_add(rest,
+				 (struct op_stretch){ op_stretch_at(gone, i).end, UINT64_MAX });
+		profile->window = op_stretches_common(window, rest);
+	}
+}
+
 static bool add_runs(op_profile *profile, GError **error)
 {
-	struct op_run_walk walk = { visit_run, profile, .warnings = profile->warnings,
-				    .only = profile->state->selection->only_run };
+	struct op_run_walk walk = new_walk(profile->state, add_run, profile, profile->warnings);
+	g_autoptr(GArray) gone = op_stretches_new();
 
+	walk.gone = gone;
 	if (!op_walk_sessions(&walk, profile->state->sessions, error))
 		return false;
+	narrow_window(profile, gone);
+	if (walk.nr_gone && (!walk.nr_runs || (profile->window && !profile->window->len)))
+		return op_fail(
+			error, OP_ERROR_BUSY,
+			"what was selected was dropped while it was being read; choose a later time");
+	if (walk.nr_gone)
+		op_warn(profile->warnings,
+			"some of the oldest data was dropped while it was being read; its time is left out");
 	profile->damaged |= walk.missed_runs;
 	profile->complete &= !profile->damaged;
 	if (profile->state->merger)
@@ -395,19 +409,47 @@ static bool plan_window(op_profile *profile, GError **error)
 	state->window = op_window_resolve(state->selection->times, state->survey, error);
 	if (!state->window)
 		return op_profile_blame_damage(profile, error);
+	op_window_warn(state->window, state->survey, profile->warnings);
 	op_stretches_add(span, op_time_survey_span(state->survey));
 	profile->window = op_stretches_common(state->window, span);
 	return true;
 }
 
+/*
+ * Turns stretch on a large machine, so the interval that was asked for is only their least. Without
+ * rotation, what limits a bin is the slice that is cut at either end.
+ */
+static void note_round(void *context, op_run_reader *reader)
+{
+	const struct op_run_info *info = op_run_reader_info(reader);
+	uint64_t *longest = context, nr_slices = 0, ns = 0;
+	const struct op_chunk *chunk;
+
+	while ((chunk = op_run_reader_next(reader, false))) {
+		for (uint32_t i = 0; i < chunk->nr_slices; i++)
+			ns += op_stretch_ns(op_slice_wall(info, &chunk->slices[i]));
+		nr_slices += chunk->nr_slices;
+	}
+	ns /= MAX(nr_slices, 1);
+	ns = info->nr_sets > 1 ? info->nr_sets * MAX(info->interval_ns, ns) : 2 * ns;
+	*longest = MAX(*longest, ns);
+}
+
 static bool plan_timeline(struct op_profile_state *state, GError **error)
 {
+	g_autoptr(GPtrArray) unheeded = g_ptr_array_new_with_free_func(g_free);
+	uint64_t round_ns = 0;
+	struct op_run_walk walk = new_walk(state, note_round, &round_ns, unheeded);
+
+	if (!state->visitor->timeline_step_ns && !op_walk_sessions(&walk, state->sessions, error))
+		return false;
+
 	const op_time_survey *survey = state->survey;
 	g_autoptr(GArray) shown = state->window
 					  ? op_stretches_common(survey->recorded, state->window)
 					  : g_array_ref(survey->recorded);
 	uint64_t step = state->visitor->timeline_step_ns
-				?: op_timeline_step(shown, survey->origin, survey->round_ns,
+				?: op_timeline_step(shown, survey->origin, round_ns,
 						    state->visitor->timeline_bins);
 	uint64_t nr_bins = op_timeline_count_bins(shown, survey->origin, step);
 
@@ -433,7 +475,8 @@ static bool plan_time(op_profile *profile, GError **error)
 
 	if (!has_window && !has_timeline)
 		return true;
-	state->survey = op_time_survey_new(state->sessions, error);
+	state->survey = op_time_survey_new(state->sessions,
+					   op_window_earliest(state->selection->times), error);
 	return state->survey && (!has_window || plan_window(profile, error)) &&
 	       (!has_timeline || plan_timeline(state, error));
 }

@@ -3,7 +3,9 @@
 
 #include "libop/store/session.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static void free_session(void *data)
@@ -13,6 +15,7 @@ static void free_session(void *data)
 	g_free(session->name);
 	g_strfreev(session->runs);
 	g_free(session->extents);
+	g_free(session->spans);
 	g_free(session->refusal);
 	g_free(session);
 }
@@ -40,6 +43,13 @@ static int open_session(const char *dir, const char *name, GError **error)
 	return fd;
 }
 
+static uint64_t inode_of(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) ? 0 : status.st_ino;
+}
+
 static bool list_session(GPtrArray *sessions, const char *dir, const char *name, GError **error)
 {
 	op_autoclose int fd = open_session(dir, name, error);
@@ -53,6 +63,8 @@ static bool list_session(GPtrArray *sessions, const char *dir, const char *name,
 	session->name = g_strdup(name);
 	session->runs = op_session_runs(fd);
 	session->extents = g_new0(struct op_run_extent, g_strv_length(session->runs));
+	session->spans = g_new0(struct op_stretch, g_strv_length(session->runs));
+	session->inode = inode_of(fd);
 	session->refusal = refuse_foreign_files(fd, dir, name);
 	g_ptr_array_add(sessions, session);
 	if (*session->runs)
@@ -96,28 +108,66 @@ GPtrArray *op_list_sessions(const char *const *dirs, op_profile_spec *selection,
 	return g_steal_pointer(&sessions);
 }
 
+int op_listed_session_open(const struct op_listed_session *session, GError **error)
+{
+	int fd = open_session(session->dir, session->name, error);
+
+	if (fd >= 0 && inode_of(fd) != session->inode) {
+		g_set_error(error, OP_ERROR, OP_ERROR_BUSY,
+			    "session '%s' was replaced while it was being read; try again",
+			    session->name);
+		op_close(&fd);
+	}
+	return fd;
+}
+
+bool op_listed_run_is_gone(int session_fd, const char *name)
+{
+	struct stat status;
+
+	return fstatat(session_fd, name, &status, AT_SYMLINK_NOFOLLOW) && errno == ENOENT;
+}
+
+static bool visit_run(struct op_run_walk *walk, struct op_listed_session *session, int session_fd,
+		      size_t index, GError **error)
+{
+	enum op_run_depth depth = walk->window ? OP_RUN_SKIMMED : OP_RUN_CHECKED;
+	g_autoptr(op_run_reader) reader =
+		op_run_reader_open(session_fd, session->runs[index], &session->extents[index],
+				   walk->descriptions_only ? OP_RUN_DESCRIBED : depth, error);
+
+	if (!reader)
+		return false;
+	if (walk->window)
+		op_run_reader_skip_to(reader,
+				      op_stretches_hull(walk->window, session->spans[index]).start);
+	walk->nr_runs++;
+	walk->visit(walk->context, reader);
+	return true;
+}
+
 /* A run too damaged to open costs only itself, unless it is the only one. */
 bool op_walk_session(struct op_run_walk *walk, struct op_listed_session *session, GError **error)
 {
-	op_autoclose int fd = open_session(session->dir, session->name, error);
+	op_autoclose int fd = op_listed_session_open(session, error);
 
 	if (fd < 0)
 		return false;
 	if (session->refusal)
 		op_warn(walk->warnings, "%s", session->refusal);
 	for (size_t i = 0; session->runs[i]; i++) {
-		if (++walk->nr_listed != walk->only && walk->only)
-			continue;
-
 		g_autoptr(GError) failure = NULL;
-		g_autoptr(op_run_reader) reader =
-			op_run_reader_within(fd, session->runs[i], &session->extents[i], &failure);
 
-		if (reader) {
-			walk->nr_runs++;
-			walk->visit(walk->context, reader);
+		if ((++walk->nr_listed != walk->only && walk->only) ||
+		    (walk->window && !op_stretches_overlap(walk->window, session->spans[i])) ||
+		    visit_run(walk, session, fd, i, &failure))
+			continue;
+		if (op_listed_run_is_gone(fd, session->runs[i])) {
+			walk->nr_gone++;
+			if (walk->gone)
+				op_stretches_add(walk->gone, session->spans[i]);
 		} else if (failure->code == OP_ERROR_INPUT &&
-			   (walk->nr_runs || session->runs[i + 1])) {
+			   (walk->nr_runs || walk->window || session->runs[i + 1])) {
 			walk->missed_runs = true;
 			op_warn(walk->warnings, "%s", failure->message);
 		} else {

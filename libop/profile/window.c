@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/profile/window.h"
 
-#include "libop/estimate/piece.h"
-#include "libop/profile/run_walk.h"
-
 /*
  * Local times are what the clock on the wall shows, as nanoseconds since it showed 1970. When
  * summer time ends, it shows some of them twice.
@@ -206,8 +203,9 @@ static bool fail_empty(const op_time_survey *survey, const char *text, GError **
 	g_autofree char *times = op_format_stretches(survey->recorded, survey->origin);
 
 	return op_fail(error, OP_ERROR_INPUT,
-		       "\"time:%s\" matches nothing; the times to choose from are: %s", text,
-		       *times ? times : "none");
+		       "\"time:%s\" matches nothing%s; the %stimes to choose from are: %s", text,
+		       survey->dropped->len ? " that is kept, and the oldest data was dropped" : "",
+		       survey->omits_earlier ? "nearest " : "", *times ? times : "none");
 }
 
 static bool fail_ambiguous(const struct resolver *resolver, const char *text, GError **error)
@@ -253,81 +251,28 @@ GArray *op_window_resolve(const GArray *ranges, const op_time_survey *survey, GE
 	return g_steal_pointer(&window);
 }
 
-/*
- * Turns stretch on a large machine, so the interval that was asked for is only their least. Without
- * rotation, what limits a bin is the slice that is cut at either end.
- */
-static uint64_t round_of(const struct op_run_info *info, uint64_t slice_ns)
+uint64_t op_window_earliest(const GArray *ranges)
 {
-	return info->nr_sets > 1 ? info->nr_sets * MAX(info->interval_ns, slice_ns) : 2 * slice_ns;
-}
+	uint64_t now = g_get_real_time() * OP_NS_PER_US, earliest = ranges->len ? now : 0;
 
-static void note_run(void *context, op_run_reader *reader)
-{
-	const struct op_run_info *info = op_run_reader_info(reader);
-	struct op_stretch run = { info->wall_start, info->wall_start };
-	uint64_t first = UINT64_MAX, nr_slices = 0, slices_ns = 0;
-	op_time_survey *survey = context;
-	const struct op_chunk *chunk;
+	for (guint i = 0; i < ranges->len; i++) {
+		struct op_moment from = g_array_index(ranges, struct op_time_range, i).from;
 
-	while ((chunk = op_run_reader_next(reader, false))) {
-		for (uint32_t i = 0; i < chunk->nr_slices; i++) {
-			struct op_stretch wall = op_slice_wall(info, &chunk->slices[i]);
-
-			first = MIN(first, wall.start);
-			run.end = MAX(run.end, wall.end);
-			slices_ns += op_stretch_ns(wall);
-		}
-		nr_slices += chunk->nr_slices;
+		earliest = from.kind == OP_MOMENT_AGO ? MIN(earliest, now - MIN(from.ns, now)) : 0;
 	}
-	survey->origin = MIN(survey->origin, run.start);
-	survey->round_ns = MAX(survey->round_ns, round_of(info, slices_ns / MAX(nr_slices, 1)));
-	op_stretches_add(survey->recorded, (struct op_stretch){ first, run.end });
-	g_array_append_val(survey->runs, run);
-	survey->complete &= op_run_reader_status(reader)->complete;
+	return earliest;
 }
 
-op_time_survey *op_time_survey_new(const GPtrArray *sessions, GError **error)
+void op_window_warn(const GArray *window, const op_time_survey *survey, GPtrArray *warnings)
 {
-	g_autoptr(op_time_survey) survey = g_new0(op_time_survey, 1);
-	/* The pass that adds the runs gives the same again. */
-	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-	struct op_run_walk walk = { .visit = note_run, .context = survey, .warnings = warnings };
+	g_autoptr(GArray) dropped = op_stretches_common(window, survey->dropped);
+	g_autofree char *times = op_format_stretches(dropped, survey->origin);
 
-	survey->origin = UINT64_MAX;
-	survey->complete = true;
-	survey->recorded = op_stretches_new();
-	survey->runs = op_stretches_new();
-	if (!op_walk_sessions(&walk, sessions, error))
-		return NULL;
-	survey->complete &= !walk.missed_runs;
-	return g_steal_pointer(&survey);
-}
-
-void op_time_survey_free(op_time_survey *survey)
-{
-	g_array_unref(survey->recorded);
-	g_array_unref(survey->runs);
-	g_free(survey);
-}
-
-struct op_stretch op_time_survey_span(const op_time_survey *survey)
-{
-	const GArray *recorded = survey->recorded;
-
-	return (struct op_stretch){ survey->origin,
-				    recorded->len ? op_stretch_at(recorded, recorded->len - 1).end
-						  : survey->origin };
-}
-
-bool op_time_survey_run_meets(const op_time_survey *survey, const struct op_run_info *info,
-			      const GArray *window)
-{
-	for (guint i = 0; i < survey->runs->len; i++) {
-		struct op_stretch run = op_stretch_at(survey->runs, i);
-
-		if (run.start == info->wall_start && op_stretches_overlap(window, run))
-			return true;
-	}
-	return false;
+	if (dropped->len)
+		op_warn(warnings,
+			"the window reaches into time that was dropped, which is left out: %s; raise --keep or --max-size to keep more",
+			times);
+	if (op_time_survey_may_miss(survey, window))
+		op_warn(warnings,
+			"a run that seems to lie outside the window is incomplete, and what is missing may not");
 }

@@ -123,6 +123,35 @@ static bool read_at(int fd, void *buffer, size_t size, uint64_t offset)
 	return true;
 }
 
+static void take_header(struct op_block_reader *reader, const struct header *header,
+			uint64_t offset)
+{
+	reader->version = GUINT16_FROM_LE(header->version);
+	reader->type = GUINT16_FROM_LE(header->type);
+	reader->sequence = GUINT32_FROM_LE(header->sequence);
+	reader->raw_size = GUINT32_FROM_LE(header->raw_size);
+	reader->end = offset + sizeof(*header) + GUINT32_FROM_LE(header->stored_size);
+}
+
+static bool read_header(const struct op_block_reader *reader, struct header *header,
+			uint64_t offset)
+{
+	return offset + sizeof(*header) <= reader->file_size &&
+	       read_at(reader->fd, header, sizeof(*header), offset) &&
+	       !memcmp(header->magic, magic, sizeof(magic));
+}
+
+bool op_block_peek(struct op_block_reader *reader, uint64_t offset)
+{
+	struct header header, next;
+
+	if (!read_header(reader, &header, offset))
+		return false;
+	take_header(reader, &header, offset);
+	return read_header(reader, &next, reader->end) &&
+	       GUINT32_FROM_LE(next.sequence) == reader->sequence + 1;
+}
+
 enum op_block_state op_block_read(struct op_block_reader *reader, uint64_t offset)
 {
 	uint64_t payload = offset + OP_BLOCK_HEADER_SIZE;
@@ -130,8 +159,7 @@ enum op_block_state op_block_read(struct op_block_reader *reader, uint64_t offse
 
 	if (payload > reader->file_size)
 		return OP_BLOCK_TORN;
-	if (!read_at(reader->fd, &header, sizeof(header), offset) ||
-	    memcmp(header.magic, magic, sizeof(magic)) != 0)
+	if (!read_header(reader, &header, offset))
 		return OP_BLOCK_DAMAGED;
 
 	uint32_t size = GUINT32_FROM_LE(header.stored_size);
@@ -147,11 +175,7 @@ enum op_block_state op_block_read(struct op_block_reader *reader, uint64_t offse
 		reader->search_budget -= MIN(size, reader->search_budget);
 		return OP_BLOCK_DAMAGED;
 	}
-	reader->version = GUINT16_FROM_LE(header.version);
-	reader->type = GUINT16_FROM_LE(header.type);
-	reader->sequence = GUINT32_FROM_LE(header.sequence);
-	reader->raw_size = GUINT32_FROM_LE(header.raw_size);
-	reader->end = payload + size;
+	take_header(reader, &header, offset);
 	return OP_BLOCK_INTACT;
 }
 

@@ -56,6 +56,9 @@ void op_block_reader_clear(struct op_block_reader *reader);
 
 enum op_block_state op_block_read(struct op_block_reader *reader, uint64_t offset);
 
+/* Reads only the header, unchecked but for another following it. Then nothing can be unpacked. */
+bool op_block_peek(struct op_block_reader *reader, uint64_t offset);
+
 /* Reads the first intact block after *@offset, and moves *@offset to it. */
 bool op_block_search(struct op_block_reader *reader, uint64_t *offset);
 

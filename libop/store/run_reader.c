@@ -14,6 +14,9 @@
 /* Among the offsets of blocks of marks: blocks are missing here. */
 #define GAP UINT64_MAX
 
+/* Slices are stored in the order of their ends, but for stragglers. */
+#define MAX_STRAGGLE_NS OP_NS_PER_S
+
 enum damage {
 	DAMAGE_BYTES,
 	DAMAGE_SEQUENCE,
@@ -38,6 +41,7 @@ struct op_run_reader {
 	int fd;
 	char *shown_name;
 	struct op_block_reader block;
+	enum op_run_depth depth;
 	bool described, ended;
 	uint64_t next_sequence;
 	uint32_t damage; /* the kinds already noted */
@@ -47,7 +51,7 @@ struct op_run_reader {
 	struct op_names names;
 
 	GArray *chunk_offsets;
-	size_t next_chunk;
+	size_t first_chunk, next_chunk;
 	struct op_chunk_decoder decoder;
 
 	GArray *mark_offsets, *marks;
@@ -198,11 +202,22 @@ static void take_block(op_run_reader *reader, uint64_t offset)
 		reject_content(reader);
 }
 
+static bool skim_chunk(op_run_reader *reader, uint64_t offset)
+{
+	struct op_block_reader *block = &reader->block;
+
+	return reader->depth == OP_RUN_SKIMMED && op_block_peek(block, offset) &&
+	       block->type == OP_BLOCK_CHUNK && block->sequence == reader->next_sequence &&
+	       block->version <= OP_FORMAT_VERSION;
+}
+
 /* Reads the first intact block at or after *@offset. */
 static bool find_block(op_run_reader *reader, uint64_t *offset)
 {
 	if (*offset == reader->block.file_size)
 		return false;
+	if (skim_chunk(reader, *offset))
+		return true;
 
 	enum op_block_state state = op_block_read(&reader->block, *offset);
 
@@ -247,6 +262,8 @@ static bool scan(op_run_reader *reader, const struct op_run_extent *extent, GErr
 				       reader->shown_name, reader->block.version,
 				       OP_FORMAT_VERSION);
 		take_block(reader, offset);
+		if (reader->described && reader->depth == OP_RUN_DESCRIBED)
+			return true;
 	}
 	if (!reader->described)
 		return op_fail(error, OP_ERROR_INPUT,
@@ -263,11 +280,12 @@ static void clear_note(void *note)
 	g_free(((struct op_note *)note)->text);
 }
 
-op_run_reader *op_run_reader_within(int session_fd, const char *name, struct op_run_extent *extent,
-				    GError **error)
+op_run_reader *op_run_reader_open(int session_fd, const char *name, struct op_run_extent *extent,
+				  enum op_run_depth depth, GError **error)
 {
 	g_autoptr(op_run_reader) reader = g_new0(op_run_reader, 1);
 
+	reader->depth = depth;
 	reader->shown_name = op_printable(name);
 	reader->status.complete = true;
 	reader->status.notes = g_array_new(false, false, sizeof(struct op_note));
@@ -281,6 +299,12 @@ op_run_reader *op_run_reader_within(int session_fd, const char *name, struct op_
 	if (reader->fd < 0 || !measure(reader, extent, error) || !scan(reader, extent, error))
 		return NULL;
 	return g_steal_pointer(&reader);
+}
+
+op_run_reader *op_run_reader_within(int session_fd, const char *name, struct op_run_extent *extent,
+				    GError **error)
+{
+	return op_run_reader_open(session_fd, name, extent, OP_RUN_CHECKED, error);
 }
 
 op_run_reader *op_run_reader_new(int session_fd, const char *name, GError **error)
@@ -388,12 +412,14 @@ static void price_format_1(op_run_reader *reader)
 	}
 }
 
-static bool read_slices(op_run_reader *reader, uint64_t offset)
+static bool read_slices(op_run_reader *reader, size_t index)
 {
+	uint64_t offset = g_array_index(reader->chunk_offsets, uint64_t, index);
 	struct op_cursor columns[OP_NR_SLICE_COLUMNS];
 
-	if (op_block_read(&reader->block, offset) == OP_BLOCK_INTACT &&
-	    op_block_unpack(&reader->block, columns, OP_NR_SLICE_COLUMNS) &&
+	if (op_block_read(&reader->block, offset) != OP_BLOCK_INTACT)
+		return reject(reader, DAMAGE_BYTES);
+	if (op_block_unpack(&reader->block, columns, OP_NR_SLICE_COLUMNS) &&
 	    op_chunk_decode_slices(&reader->decoder, columns, reader->info.events.length))
 		return check_slices(reader, &reader->decoder.chunk);
 	return reject_content(reader);
@@ -410,10 +436,7 @@ static bool read_samples(op_run_reader *reader)
 const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_samples)
 {
 	while (reader->next_chunk < reader->chunk_offsets->len) {
-		uint64_t offset =
-			g_array_index(reader->chunk_offsets, uint64_t, reader->next_chunk++);
-
-		if (!read_slices(reader, offset))
+		if (!read_slices(reader, reader->next_chunk++))
 			continue;
 		if (reader->block.version == 1)
 			price_format_1(reader);
@@ -425,6 +448,55 @@ const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_sampl
 		return &reader->decoder.chunk;
 	}
 	return NULL;
+}
+
+/* Widens @span by the slices of a chunk. Returns whether any earlier chunk ends about as soon. */
+static bool probe(op_run_reader *reader, size_t index, struct op_stretch *span)
+{
+	const struct op_chunk *chunk = &reader->decoder.chunk;
+
+	if (!read_slices(reader, index))
+		return false;
+	for (uint32_t i = 0; i < chunk->nr_slices; i++) {
+		span->start = MIN(span->start, op_wall_time(&reader->info, chunk->slices[i].start));
+		span->end = MAX(span->end, op_wall_time(&reader->info, chunk->slices[i].end));
+	}
+	/* A lone slice may be the head of one that was too large for a chunk. */
+	return chunk->nr_slices > 1;
+}
+
+void op_run_reader_skip_to(op_run_reader *reader, uint64_t wall_time)
+{
+	size_t high = wall_time > reader->info.wall_start ? reader->chunk_offsets->len : 0;
+
+	while (reader->first_chunk < high) {
+		size_t middle = (reader->first_chunk + high) / 2;
+		struct op_stretch span = { 0 };
+
+		if (probe(reader, middle, &span) && span.end + MAX_STRAGGLE_NS <= wall_time)
+			reader->first_chunk = middle + 1;
+		else
+			high = middle;
+	}
+	op_run_reader_rewind(reader);
+}
+
+struct op_stretch op_run_reader_span(op_run_reader *reader)
+{
+	struct op_stretch span = { UINT64_MAX, 0 };
+	size_t low = 0, high = reader->chunk_offsets->len;
+
+	while (low < high && !op_stretch_ns(span))
+		probe(reader, low++, &span);
+	while (low < high) {
+		struct op_stretch last = { UINT64_MAX, 0 };
+		bool is_in_order = probe(reader, --high, &last);
+
+		span = (struct op_stretch){ MIN(span.start, last.start), MAX(span.end, last.end) };
+		if (is_in_order && last.end + MAX_STRAGGLE_NS <= span.end)
+			break;
+	}
+	return span;
 }
 
 static bool check_marks(op_run_reader *reader, const GArray *marks)
@@ -468,5 +540,5 @@ const GArray *op_run_reader_next_marks(op_run_reader *reader)
 void op_run_reader_rewind(op_run_reader *reader)
 {
 	reader->next_marks = 0;
-	reader->next_chunk = 0;
+	reader->next_chunk = reader->first_chunk;
 }

@@ -2,6 +2,7 @@
 /* Reads a run as it was when first opened, one chunk at a time, trusting nothing in it. */
 #pragma once
 
+#include "libop/base/stretch.h"
 #include "libop/model/sample.h"
 
 /* Valid after a pass over all chunks. */
@@ -17,6 +18,13 @@ struct op_run_extent {
 	uint64_t inode, size;
 };
 
+/* How much is read on opening. */
+enum op_run_depth {
+	OP_RUN_CHECKED,	  /* every block */
+	OP_RUN_SKIMMED,	  /* all but chunks, whose damage is found only if they are asked for */
+	OP_RUN_DESCRIBED, /* nothing after the description */
+};
+
 typedef struct op_run_reader op_run_reader;
 
 /*
@@ -24,6 +32,8 @@ typedef struct op_run_reader op_run_reader;
  * with OP_ERROR_INPUT if the file has no intact description. Readers that share an @extent see the
  * same end, however the run grows.
  */
+op_run_reader *op_run_reader_open(int session_fd, const char *name, struct op_run_extent *extent,
+				  enum op_run_depth depth, GError **error);
 op_run_reader *op_run_reader_within(int session_fd, const char *name, struct op_run_extent *extent,
 				    GError **error);
 op_run_reader *op_run_reader_new(int session_fd, const char *name, GError **error);
@@ -60,3 +70,9 @@ const struct op_chunk *op_run_reader_next(op_run_reader *reader, bool with_sampl
 const GArray *op_run_reader_next_marks(op_run_reader *reader);
 
 void op_run_reader_rewind(op_run_reader *reader);
+
+/* From now on, passes leave out most of the chunks that end before @wall_time. */
+void op_run_reader_skip_to(op_run_reader *reader, uint64_t wall_time);
+
+/* From the first slice to the last, by the chunks at either end. Empty if there are none. */
+struct op_stretch op_run_reader_span(op_run_reader *reader);
