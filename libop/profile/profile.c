@@ -39,6 +39,7 @@ static op_profile *profile_new(op_profile_spec *selection, const struct op_visit
 {
 	op_profile *profile = g_new0(op_profile, 1);
 
+	profile->start = UINT64_MAX;
 	profile->complete = true;
 	profile->warnings = g_ptr_array_new_with_free_func(g_free);
 	profile->state = g_new0(struct op_profile_state, 1);
@@ -206,8 +207,10 @@ static void add_run(void *context, op_run_reader *reader)
 
 	if (!profile->nr_runs++)
 		profile->info = *info;
-	profile->info.wall_start = MIN(profile->info.wall_start,
-				       state->survey ? state->survey->origin : info->wall_start);
+	profile->info.wall_start =
+		MIN(profile->info.wall_start,
+		    state->survey ? state->survey->origin : op_wall_origin(info));
+	profile->start = MIN(profile->start, info->wall_start);
 	scan.separate = profile->info.separate;
 	if ((scan.separate ^ info->separate) & (OP_SEPARATE_CPU | OP_SEPARATE_THREAD) && scan.parts)
 		op_warn(profile->warnings,

@@ -16,7 +16,9 @@
 #include "libop/profile/visitor.h"
 
 typedef struct op_profile {
-	struct op_run_info info; /* the first run's, with the last metrics and earliest start */
+	struct op_run_info
+		info;	/* the first run's, with the last metrics; wall_start is the origin */
+	uint64_t start; /* of the earliest run: later than the origin, if some were dropped */
 	unsigned int nr_runs;
 	bool runs_differ; /* in their command or events, or they are not whole runs of a command */
 	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */

@@ -24,6 +24,12 @@ static struct op_stretch span_until_next(const struct surveyor *self,
 							  op_wall_time(info, self->next.start)) };
 }
 
+/* How far a run can have gone, if it does not tell. */
+static uint64_t latest_end(const struct surveyor *self)
+{
+	return self->next.is_segment ? self->next.wall_start : UINT64_MAX;
+}
+
 static bool survey_run(struct surveyor *self, size_t index, GError **error)
 {
 	const char *name = self->session->runs[index];
@@ -42,7 +48,7 @@ static bool survey_run(struct surveyor *self, size_t index, GError **error)
 	struct op_surveyed_run run = { { info->wall_start, recorded.end }, .size = extent->size };
 
 	if (!op_run_reader_status(reader)->complete) {
-		run.lost_until = self->next.is_segment ? self->next.wall_start : UINT64_MAX;
+		run.lost_until = latest_end(self);
 		self->survey->complete = false;
 	}
 	op_stretches_add(self->survey->recorded, recorded);
@@ -72,8 +78,8 @@ static bool survey_runs(struct surveyor *self, uint64_t since, GError **error)
 			g_propagate_error(error, g_steal_pointer(&failure));
 			return false;
 		}
-		/* It could be of any time, so every window gets to hear of the damage. */
-		self->session->spans[i] = OP_ALL_TIME;
+		/* Every window that it could be in gets to hear of the damage. */
+		self->session->spans[i] = (struct op_stretch){ 0, latest_end(self) };
 		self->survey->complete = false;
 	}
 	if (!self->survey->runs->len) {

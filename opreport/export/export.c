@@ -50,7 +50,7 @@ uint64_t export_start(const op_profile *profile)
 {
 	const GArray *window = profile->window;
 
-	return window && window->len ? op_stretch_at(window, 0).start : profile->info.wall_start;
+	return window && window->len ? op_stretch_at(window, 0).start : profile->start;
 }
 
 /* Rounds, but to no more than @limit. */

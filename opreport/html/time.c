@@ -38,7 +38,7 @@ static struct span span_of(const table *t)
 		widen(&span, g_array_index(activities, struct op_activity, i).start,
 		      g_array_index(activities, struct op_activity, i).end);
 	if (span.start > span.end)
-		span.start = t->profile->info.wall_start;
+		span.start = t->profile->start;
 	span.end = MAX(span.end, span.start + 1);
 	return span;
 }

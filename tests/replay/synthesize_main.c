@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /*
- * synthesize: plays a made-up machine of any size to the queue and the collector. Two sets of
+ * synthesize: plays a made-up machine of any size to the queue and the collector. Sets of
  * events take turns on each CPU, each slice goes to a process taken at random, and each sample has
- * a stack of 12 frames, through functions that have three callees each.
+ * a stack of 12 frames, through functions that have three callees each. Given a rotation, times and
+ * counts are uneven, so that they take as much room as real ones.
  */
 #include "libop/model/rotation.h"
 #include "libop/store/session.h"
@@ -14,10 +15,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define USAGE "synthesize DIR SAMPLES FUNCTIONS PROCESSES CPUS SEPARATE [DEPTH]"
+#define USAGE                                                                                      \
+	"synthesize DIR SAMPLES FUNCTIONS PROCESSES CPUS SEPARATE [DEPTH [EVENTS SETS TURN_MS]]"
 
-#define NR_EVENTS 4
-#define NR_SETS 2
 #define PERIOD 100003
 #define SAMPLES_PER_SLICE 10
 #define SLICES_PER_POP 2500 /* as many samples as 256 busy CPUs take in 25 ms */
@@ -31,6 +31,8 @@ struct machine {
 	uint32_t samples, functions, processes, cpus;
 	uint32_t separate; /* of enum op_separation */
 	uint32_t depth;	   /* how many of the frames are kept */
+	uint32_t events, sets, turn_ms;
+	bool is_uneven;
 	uint32_t random;
 	uint64_t start;
 	struct queue *queue; /* each CPU is a producer */
@@ -40,11 +42,12 @@ struct machine {
 static bool parse_sizes(struct machine *self, int argc, char **argv, GError **error)
 {
 	uint32_t *const fields[] = { &self->samples, &self->functions, &self->processes,
-				     &self->cpus,    &self->separate,  &self->depth };
+				     &self->cpus,    &self->separate,  &self->depth,
+				     &self->events,  &self->sets,      &self->turn_ms };
 
 	unsigned int given = MAX(argc, 2) - 2;
 
-	if (given != G_N_ELEMENTS(fields) && given != G_N_ELEMENTS(fields) - 1)
+	if (given != 5 && given != 6 && given != G_N_ELEMENTS(fields))
 		return op_fail(error, OP_ERROR_INPUT, "usage: " USAGE);
 	for (unsigned int i = 0; i < given; i++) {
 		guint64 value;
@@ -55,29 +58,33 @@ static bool parse_sizes(struct machine *self, int argc, char **argv, GError **er
 			return false;
 		*fields[i] = value;
 	}
-	return true;
+	self->is_uneven = given == G_N_ELEMENTS(fields);
+	return (self->events <= OP_MAX_EVENTS && self->events % self->sets == 0) ||
+	       op_fail(error, OP_ERROR_INPUT, "give up to 32 events, in sets of equal size");
 }
 
 static bool begin_run(struct machine *self, int session_fd, GError **error)
 {
-	static const char *const names[NR_EVENTS] = { "a", "b", "c", "d" };
 	struct op_run_info info = {
 		.engine = "replay",
 		.scope = OP_SCOPE_SYSTEM,
 		.start = self->start,
 		.wall_start = g_get_real_time() * OP_NS_PER_US,
-		.interval_ns = OP_NS_PER_MS,
-		.nr_sets = NR_SETS,
+		.interval_ns = self->turn_ms * OP_NS_PER_MS,
+		.nr_sets = self->sets,
 		.stack_depth = self->depth > 1 ? self->depth : 0,
 		.separate = self->separate,
-		.events.length = NR_EVENTS,
+		.events.length = self->events,
 	};
 
-	for (unsigned int i = 0; i < NR_EVENTS; i++) {
-		info.events.at[i] = (struct op_event){
-			.name = names[i], .description = "Made up", .count = PERIOD, .user = true
-		};
-		info.sets[i] = i % NR_SETS;
+	for (unsigned int i = 0; i < self->events; i++) {
+		char name[] = { (char)('a' + i % 26), i < 26 ? '\0' : '2', '\0' };
+
+		info.events.at[i] = (struct op_event){ .name = g_intern_string(name),
+						       .description = "Made up",
+						       .count = PERIOD,
+						       .user = true };
+		info.sets[i] = i % self->sets;
 	}
 	return collector_begin_run(self->sink, session_fd, &info, error);
 }
@@ -116,13 +123,25 @@ static void draw_stack(struct machine *self, uint64_t frames[DEPTH])
 	}
 }
 
+static uint32_t noise(struct machine *self, uint32_t limit)
+{
+	return self->is_uneven ? op_random_below(&self->random, limit) : 0;
+}
+
+static uint64_t turn_start(const struct machine *self, uint32_t cpu, uint64_t turn)
+{
+	uint64_t ns = self->turn_ms * OP_NS_PER_MS;
+	uint64_t scrambled = (turn * self->cpus + cpu) * UINT64_C(0x9e3779b97f4a7c15);
+
+	return self->start + turn * ns + (self->is_uneven ? scrambled * scrambled % (ns / 2) : 0);
+}
+
 static void play_slice(struct machine *self, uint32_t cpu, uint64_t turn)
 {
-	uint64_t start = self->start + turn * OP_NS_PER_MS, frames[DEPTH];
+	uint64_t start = turn_start(self, cpu, turn), end = turn_start(self, cpu, turn + 1);
+	uint64_t step = (end - start) / SAMPLES_PER_SLICE, frames[DEPTH];
 	uint32_t pid = FIRST_PID + op_random_below(&self->random, self->processes);
-	struct op_slice slice = {
-		.lane = cpu, .start = start, .end = start + OP_NS_PER_MS, .ns = OP_NS_PER_MS
-	};
+	struct op_slice slice = { .lane = cpu, .start = start, .end = end, .ns = end - start };
 	struct op_raw_sample sample = {
 		.lane = cpu,
 		.cpu = cpu,
@@ -135,15 +154,15 @@ static void play_slice(struct machine *self, uint32_t cpu, uint64_t turn)
 	g_autoptr(GPtrArray) batch = g_ptr_array_sized_new(SAMPLES_PER_SLICE + 1);
 
 	for (unsigned int i = 0; i < SAMPLES_PER_SLICE; i++) {
-		uint32_t event = (turn % NR_SETS + i * NR_SETS) % NR_EVENTS;
+		uint32_t event = (turn % self->sets + i * self->sets) % self->events;
 
 		slice.active |= OP_BIT(event);
-		slice.readings[event].count += PERIOD;
-		slice.readings[event].running_ns = slice.ns;
+		slice.readings[event].count += PERIOD + noise(self, PERIOD) - noise(self, PERIOD);
+		slice.readings[event].running_ns = slice.ns - noise(self, OP_NS_PER_US);
 		draw_stack(self, frames);
 		sample.event = event;
-		g_ptr_array_add(
-			batch, op_record_sample(start + i * slice.ns / SAMPLES_PER_SLICE, &sample));
+		g_ptr_array_add(batch,
+				op_record_sample(start + i * step + noise(self, step), &sample));
 	}
 	g_ptr_array_add(batch, op_record_slice(&slice));
 	queue_push(self->queue, cpu, batch, slice.end);
@@ -194,7 +213,9 @@ static bool record_in(struct machine *self, const struct op_session_dir *dir, GE
 
 int main(int argc, char **argv)
 {
-	struct machine machine = { .depth = DEPTH, .start = op_now() };
+	struct machine machine = {
+		.depth = DEPTH, .events = 4, .sets = 2, .turn_ms = 1, .start = op_now()
+	};
 	struct op_session_dir dir = { 0 };
 	g_autoptr(GError) error = NULL;
 	bool ok = parse_sizes(&machine, argc, argv, &error) &&

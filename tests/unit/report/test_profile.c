@@ -3,9 +3,11 @@
 #include "libop/base/time_text.h"
 #include "libop/profile/profile.h"
 #include "libop/profile/run_walk.h"
+#include "libop/profile/survey.h"
 #include "tests/support/run_fixture.h"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define EVENTS_PER_SECOND 1000
@@ -77,6 +79,61 @@ START_TEST(a_growing_run_has_one_end)
 }
 END_TEST
 
+static void drop_two(void *context, const struct op_hit *hit)
+{
+	unlinkat(session, FIRST_RUN, 0);
+	unlinkat(session, "run-000002.opmux", 0);
+}
+
+static void record_segments(uint64_t first, uint64_t end)
+{
+	info.wall_origin = OP_NS_PER_DAY;
+	for (uint64_t second = first; second < end; second++) {
+		info.start = second * OP_NS_PER_S;
+		info.wall_start = info.wall_origin + info.start;
+		info.continues = second;
+		record_second(second);
+	}
+}
+
+/* The first is open by then, and so is still read whole. */
+START_TEST(runs_dropped_during_a_report_are_left_out)
+{
+	record_segments(0, 4);
+
+	g_autoptr(op_profile) profile = load((const char *[]){ top, NULL }, _i ? NULL : "time:0s-",
+					     &(struct op_visitor){ .hit = drop_two });
+
+	assert_ok(profile, error);
+	ck_assert_uint_eq(profile->elapsed_ns, 3 * OP_NS_PER_S);
+	ck_assert_double_eq(profile->columns[0].total.figure.estimate, 3 * EVENTS_PER_SECOND);
+	ck_assert(!profile->damaged);
+	ck_assert(g_ptr_array_find_with_equal_func(profile->warnings, "some of the oldest data",
+						   (GEqualFunc)g_str_has_prefix, NULL));
+	ck_assert(_i || op_stretches_overlap(profile->window, OP_ALL_TIME) == profile->elapsed_ns);
+}
+END_TEST
+
+START_TEST(a_survey_tells_what_is_kept_and_how_large_it_is)
+{
+	record_segments(2, 5);
+
+	g_autoptr(op_profile_spec) selection = op_profile_spec_parse(NULL, NULL);
+	g_autoptr(GPtrArray) sessions =
+		op_list_sessions((const char *[]){ top, NULL }, selection, &error);
+	g_autoptr(op_time_survey) survey = op_time_survey_new(sessions, 0, &error);
+	struct op_stretch half = { OP_NS_PER_DAY, OP_NS_PER_DAY + 2500 * OP_NS_PER_MS };
+	struct stat first;
+
+	assert_ok(survey, error);
+	ck_assert_uint_eq(survey->recorded->len, 1);
+	ck_assert_uint_eq(op_stretches_overlap(survey->recorded, OP_ALL_TIME), 3 * OP_NS_PER_S);
+	ck_assert_uint_eq(op_stretches_overlap(survey->dropped, OP_ALL_TIME), 2 * OP_NS_PER_S);
+	ck_assert_int_eq(fstatat(session, FIRST_RUN, &first, 0), 0);
+	ck_assert_double_eq(op_time_survey_bytes(survey, half), (double)first.st_size / 2);
+}
+END_TEST
+
 static void ignore_run(void *context, op_run_reader *reader)
 {
 }
@@ -127,6 +184,8 @@ void add_tests(TCase *tests)
 {
 	tcase_add_checked_fixture(tests, set_up_session, tear_down_session);
 	tcase_add_loop_test(tests, a_growing_run_has_one_end, 0, 2);
+	tcase_add_loop_test(tests, runs_dropped_during_a_report_are_left_out, 0, 2);
+	tcase_add_test(tests, a_survey_tells_what_is_kept_and_how_large_it_is);
 	tcase_add_test(tests, later_passes_see_no_new_run_and_refuse_a_replaced_one);
 	tcase_add_test(tests, runs_and_sessions_may_outnumber_descriptors);
 }
