@@ -73,20 +73,20 @@ install_missing() {
 	apt_get install -y --no-install-recommends "${available[@]}"
 }
 
-# Before Debian 13 promtool comes only with the server, which installing the package would start.
-fetch_promtool() (
+# Installing Prometheus would start it, so its programs are only unpacked. From Debian 13 on,
+# promtool has a package of its own.
+fetch_prometheus() (
 	cache=${XDG_CACHE_HOME:-$HOME/.cache}/opmux
 
-	if command -v promtool >/dev/null || [[ -x $cache/promtool ]]; then
+	if PATH=$PATH:$cache hash prometheus promtool 2>/dev/null; then
 		return
 	elif [[ $(apt-cache show promtool 2>/dev/null) ]]; then
-		install_missing promtool
-		return
+		install_missing promtool || return
 	fi
-	mkdir -p "$cache" && work=$(mktemp -d "$cache/promtool.XXXXXX") && cd "$work" || return
+	mkdir -p "$cache" && work=$(mktemp -d "$cache/prometheus.XXXXXX") && cd "$work" || return
 	trap 'rm -rf "$work"' EXIT
 	apt-get -qq download prometheus && dpkg-deb -x prometheus_*.deb . &&
-		mv usr/bin/promtool "$cache"
+		mv usr/bin/prom* "$cache"
 )
 
 install_build_packages() {
@@ -96,7 +96,7 @@ install_build_packages() {
 install_test_packages() {
 	install_missing "${BUILD_PACKAGES[@]}" "${TEST_PACKAGES[@]}" "${GUEST_PACKAGES[@]}" ||
 		return
-	fetch_promtool || echo "promtool is missing, so its tests will be skipped." >&2
+	fetch_prometheus || echo "Prometheus is missing, so its tests will be skipped." >&2
 }
 
 install_guest_packages() {
