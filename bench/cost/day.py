@@ -8,6 +8,7 @@ each minute of the day. The files are in the page cache, as far as they fit.
 """
 
 import json
+import os
 import random
 import sys
 import time
@@ -39,6 +40,7 @@ def measure(bench: Bench) -> None:
     end = time.time_ns()
     runs = repeat_run(Path(bench.directory, "day/samples/current"),
                       end - MINUTES * MINUTE_NS, MINUTE_NS, range(MINUTES))
+    os.sync()
     size = sum(run.stat().st_size for run in runs)
     bench.note("size", size / 1e9, "GB", f"{size / SAMPLES / MINUTES:.1f} bytes a sample")
 

@@ -37,7 +37,7 @@ static bool survey_run(struct surveyor *self, size_t index, GError **error)
 	uint64_t number = op_run_file_number(name);
 	bool is_continued = self->next.continues && self->next.number == number + 1;
 	g_autoptr(op_run_reader) reader = op_run_reader_open(
-		self->fd, name, extent, is_continued ? OP_RUN_DESCRIBED : OP_RUN_SKIMMED, error);
+		self->fd, name, extent, is_continued ? OP_RUN_DATED : OP_RUN_SKIMMED, error);
 
 	if (!reader)
 		return false;

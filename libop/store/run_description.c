@@ -193,6 +193,8 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 
 	for (unsigned int i = 0; i < info->events.length; i++)
 		json_array_append_new(events, encode_event(&info->events.at[i], info->sets[i]));
+	if (info->wall_origin)
+		json_object_update_new(root, encode_fields(segment_fields, info));
 	json_object_set_new(root, "events", events);
 	if (info->formulas.length)
 		json_object_set_new(root, "formulas", encode_formulas(&info->formulas));
@@ -202,8 +204,6 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 		json_object_update_new(root, encode_fields(budget_fields, info));
 	if (info->scope == OP_SCOPE_CGROUP)
 		json_object_update_new(root, encode_fields(cgroup_fields, info));
-	if (info->wall_origin)
-		json_object_update_new(root, encode_fields(segment_fields, info));
 	if (info->marks)
 		json_object_update_new(root, encode_fields(mark_fields, info));
 	json_dump_callback(root, append_json, out, JSON_COMPACT);
@@ -274,6 +274,22 @@ static bool decode_formulas(const json_t *array, struct op_formula_list *formula
 		if (!decode_fields(json_array_get(array, i), formula_fields, &formulas->at[i]))
 			return false;
 	return true;
+}
+
+bool op_description_decode_head(const struct op_cursor *in, struct op_run_info *info)
+{
+	static const char rest[] = ",\"events\":";
+	const uint8_t *end =
+		memmem(in->next, MIN(op_cursor_left(in), MAX_DESCRIPTION_SIZE), rest, strlen(rest));
+
+	if (!end)
+		return false;
+
+	g_autofree char *head = g_strdup_printf("%.*s}", (int)(end - in->next), in->next);
+	json_auto_t *root = json_loads(head, 0, NULL);
+
+	return decode_fields(root, run_fields, info) && decode_fields(root, segment_fields, info) &&
+	       MAX(info->start, info->wall_start) < OP_END_OF_TIME;
 }
 
 bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)

@@ -7,3 +7,9 @@
 
 void op_description_encode(const struct op_run_info *info, GString *out);
 bool op_description_decode(const struct op_cursor *in, struct op_run_info *info);
+
+/*
+ * Only what comes before the events, which are most of the work. Fails unless a segment's times are
+ * among that, as op_description_encode() puts them.
+ */
+bool op_description_decode_head(const struct op_cursor *in, struct op_run_info *info);

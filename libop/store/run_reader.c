@@ -89,9 +89,12 @@ static bool read_description(op_run_reader *reader)
 {
 	struct op_cursor json;
 
+	if (reader->described || !op_block_unpack(&reader->block, &json, 1))
+		return reader->described;
+	if (reader->depth == OP_RUN_DATED)
+		reader->described = op_description_decode_head(&json, &reader->info);
 	if (!reader->described)
-		reader->described = op_block_unpack(&reader->block, &json, 1) &&
-				    op_description_decode(&json, &reader->info);
+		reader->described = op_description_decode(&json, &reader->info);
 	return reader->described;
 }
 
@@ -262,7 +265,7 @@ static bool scan(op_run_reader *reader, const struct op_run_extent *extent, GErr
 				       reader->shown_name, reader->block.version,
 				       OP_FORMAT_VERSION);
 		take_block(reader, offset);
-		if (reader->described && reader->depth == OP_RUN_DESCRIBED)
+		if (reader->described && reader->depth >= OP_RUN_DESCRIBED)
 			return true;
 	}
 	if (!reader->described)

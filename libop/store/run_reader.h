@@ -23,6 +23,7 @@ enum op_run_depth {
 	OP_RUN_CHECKED,	  /* every block */
 	OP_RUN_SKIMMED,	  /* all but chunks, whose damage is found only if they are asked for */
 	OP_RUN_DESCRIBED, /* nothing after the description */
+	OP_RUN_DATED,	  /* and of that, perhaps only the times */
 };
 
 typedef struct op_run_reader op_run_reader;

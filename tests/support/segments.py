@@ -18,8 +18,9 @@ def repeat_run(session: Path, origin: int, period: int, kept: Iterable[int]) -> 
     original.unlink()
     paths = []
     for n in kept:
-        description.update(wall_start=origin + n * period, wall_origin=origin, continues=n > 0)
-        head = block(DESCRIPTION, json.dumps(description).encode())
+        fields = {"wall_origin": origin, "continues": n > 0, **description,
+                  "wall_start": origin + n * period}
+        head = block(DESCRIPTION, json.dumps(fields, separators=(",", ":")).encode())
         paths.append(session / f"run-{n + 1:06}.opmux")
         paths[-1].write_bytes(join([head, head], version=2) + rest)
     return paths
