@@ -21,7 +21,7 @@ import pytest
 from pytest import approx
 
 from browser import MISSING, start_browser
-from harness import ROOT, TIMEOUT, Shell
+from harness import ROOT, SANITIZED, TIMEOUT, Shell
 from privileges import IS_ROOT
 from sessions import make_session
 
@@ -89,7 +89,7 @@ class Server:
                 for row in json.loads(response.text)["symbols"] if row["events"][0]["samples"]}
 
     def reporter(self):
-        return int(subprocess.check_output(["ps", "-o", "pid=", "--ppid", str(self.process.pid)]))
+        return int(Path("/proc/{0}/task/{0}/children".format(self.process.pid)).read_text())
 
 
 @pytest.fixture
@@ -238,7 +238,7 @@ def test_bad_queries_name_their_cause(serve):
 
 @pytest.mark.parametrize("option", ["--max-time=1us", "--max-answer=1", "--max-memory=1"])
 def test_a_report_is_ended_at_its_limit(serve, option):
-    if option == "--max-memory=1" and "OPMUX_SANITIZED" in os.environ:
+    if option == "--max-memory=1" and SANITIZED:
         pytest.skip("a sanitizer maps its heap beforehand")
     server = serve([*APP, ("slices", 1), *(("symbol", f"f{i}" * 50, 10) for i in range(9000))],
                    option)
