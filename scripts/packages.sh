@@ -15,7 +15,7 @@ TEST_PACKAGES=(
 # For debug files.
 TEST_PACKAGES+=(debuginfod dwz)
 # For optop.
-TEST_PACKAGES+=(tmux)
+TEST_PACKAGES+=(procps tmux)
 # For the tutorial.
 TEST_PACKAGES+=(sqlite3)
 # For the HTML report.

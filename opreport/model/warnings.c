@@ -106,9 +106,9 @@ void warnings_print(FILE *out, const GPtrArray *warnings)
 	}
 }
 
-void warnings_print_table(FILE *out, const table *t)
+GPtrArray *warnings_of_table(const table *t)
 {
-	g_autoptr(GPtrArray) all = warnings_of_profile(t);
+	GPtrArray *all = warnings_of_profile(t);
 	g_autoptr(GPtrArray) of_events = warnings_of_events(t);
 
 	for (unsigned int i = 0; i < of_events->len; i++) {
@@ -117,6 +117,13 @@ void warnings_print_table(FILE *out, const table *t)
 
 		op_warn(all, "%s: %s", events, warning);
 	}
+	return all;
+}
+
+void warnings_print_table(FILE *out, const table *t)
+{
+	g_autoptr(GPtrArray) all = warnings_of_table(t);
+
 	warnings_print(out, all);
 }
 

@@ -12,7 +12,10 @@ GPtrArray *warnings_of_profile(const table *t);
 /* Those of all events, each once however many events share it. */
 GPtrArray *warnings_of_events(const table *t);
 
-/* Whether @warning, one of those, is among an event's or a metric's @own. */
+/* Both kinds, the second after the names of their events. */
+GPtrArray *warnings_of_table(const table *t);
+
+/* Whether @warning, one of the second kind, is among an event's or a metric's @own. */
 bool warnings_include(const GPtrArray *own, const char *warning);
 
 /* A line each: those of a list, or both kinds of a table's. */
