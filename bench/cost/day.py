@@ -25,13 +25,14 @@ SAMPLES = 60 * 1000 * CPUS  # in a minute
 WINDOWS = 10
 
 
-def slowest(bench: Bench, windows: list[str], *options: str) -> float:
-    times = []
+def time_reports(bench: Bench, label: str, option: str, windows: list[str]) -> None:
+    elapsed, cpu = [], []
     for window in windows:
         start = time.monotonic()
-        bench.run(OPREPORT, "--session-dir=day", window, *options)
-        times.append(time.monotonic() - start)
-    return max(times)
+        cpu.append(bench.cost(OPREPORT, "--session-dir=day", option, window).seconds)
+        elapsed.append(time.monotonic() - start)
+    bench.at_most(f"opreport {option}, {label}", max(elapsed), 1, "s")
+    bench.note("  in CPU time", max(cpu), "s")
 
 
 def measure(bench: Bench) -> None:
@@ -50,11 +51,10 @@ def measure(bench: Bench) -> None:
     found = sum(event["samples"] for event in report["events"])
     bench.at_most("a minute's samples: error", 100 * abs(found / SAMPLES - 1), 0.1, "%")
     for option in ["--summary", "-l", "--timeline"]:
-        bench.at_most(f"opreport {option}: the slowest of {WINDOWS} minutes",
-                      slowest(bench, windows, option), 1, "s")
+        time_reports(bench, f"the slowest of {WINDOWS} minutes", option, windows)
     latest = f"time:now-{(time.time_ns() - end) / 1e9 + 5:.3f}s"
-    bench.note("opreport -l: the last 5 s, by time:now-", slowest(bench, [latest], "-l"), "s")
+    time_reports(bench, "the last 5 s by time:now-", "-l", [latest])
 
 
 if __name__ == "__main__":
-    main(f"A rolling session of {MINUTES:,} minutes (elapsed time)", measure)
+    main(f"A rolling session of {MINUTES:,} minutes", measure)
