@@ -52,6 +52,7 @@ struct op_run_info {
 	uint64_t wall_start;  /* the same moment, in nanoseconds since 1970 */
 	uint64_t wall_origin; /* under --keep, when the session began; otherwise 0 */
 	bool continues;	      /* it is a further segment of the previous run's recording */
+	uint64_t overlap_ns;  /* if so, how far either reaches across the cut between them */
 	uint64_t interval_ns; /* of a turn; 0 if their lengths followed the budget */
 	unsigned int budget;  /* as in budget.h; 0 if the run had none */
 	unsigned int nr_sets;
@@ -84,9 +85,14 @@ static inline uint64_t op_wall_origin(const struct op_run_info *info)
 	return info->wall_origin ? MIN(info->wall_origin, info->wall_start) : info->wall_start;
 }
 
-/* A time on the records' clock, in nanoseconds since 1970. */
+/*
+ * A time on the records' clock, in nanoseconds since 1970. A further segment also holds the slices
+ * that were under way at its start.
+ */
 static inline uint64_t op_wall_time(const struct op_run_info *info, uint64_t time)
 {
+	if (info->continues && time < info->start)
+		return info->wall_start - MIN(info->start - time, info->wall_start);
 	return info->wall_start + (time - MIN(time, info->start));
 }
 

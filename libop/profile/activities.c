@@ -10,6 +10,7 @@ struct entry {
 	uint32_t parent;       /* the innermost that was open at its start */
 	uint32_t outlasted_by; /* the first in the chain of parents that ends later */
 	uint32_t match;
+	bool is_echo, goes_on;
 };
 
 /* The activities of one thread from one source. */
@@ -17,9 +18,10 @@ struct track {
 	uint64_t task; /* as a key: the pid, then the tid */
 	uint32_t pid, tid;
 	uint64_t time;
+	bool is_echo; /* its latest mark */
 	GArray *entries; /* in order of start */
 	GArray *open;	 /* indexes, the innermost last */
-	uint64_t cuts;	 /* those that concern it and have been applied */
+	uint64_t breaks;	 /* those that concern it and have been applied */
 	struct track *next_of_tid;
 };
 
@@ -28,7 +30,9 @@ struct op_activities {
 	GPtrArray *tracks;
 	GHashTable *by_task; /* those of the present source */
 	GHashTable *by_tid;
-	GHashTable *cuts; /* the number of losses and resets of each process; 0 means all */
+	GHashTable *breaks; /* the number of losses and resets of each process; 0 means all */
+	uint64_t joined; /* when the previous segment stopped counting time; or 0 */
+	uint64_t nr_cuts; /* a segment has two at most, and each visits every track */
 };
 
 static void free_track(void *data)
@@ -56,13 +60,13 @@ op_activities *op_activities_new(op_phase_set *phases)
 	all->tracks = g_ptr_array_new_with_free_func(free_track);
 	all->by_task = g_hash_table_new(hash_task, g_int64_equal);
 	all->by_tid = g_hash_table_new(NULL, NULL);
-	all->cuts = g_hash_table_new(NULL, NULL);
+	all->breaks = g_hash_table_new(NULL, NULL);
 	return all;
 }
 
 void op_activities_free(op_activities *all)
 {
-	g_hash_table_unref(all->cuts);
+	g_hash_table_unref(all->breaks);
 	g_hash_table_unref(all->by_tid);
 	g_hash_table_unref(all->by_task);
 	g_ptr_array_unref(all->tracks);
@@ -105,6 +109,7 @@ static void append_entry(struct track *track, struct op_phase_sums *phase, uint3
 		.phase = phase,
 		.parent = open->len ? g_array_index(open, uint32_t, open->len - 1) : NO_PARENT,
 		.match = match,
+		.is_echo = track->is_echo,
 	};
 
 	g_array_append_val(track->entries, entry);
@@ -136,27 +141,27 @@ static void end(struct track *track, struct op_phase_sums *phase)
 	append_entry(track, phase, OP_SPAN_ONLY_END);
 }
 
-static void end_segment(struct track *track)
+static void give_up_open(struct track *track)
 {
 	g_array_set_size(track->open, 0);
 }
 
-static size_t cuts_of(const op_activities *all, uint32_t pid)
+static size_t breaks_of(const op_activities *all, uint32_t pid)
 {
-	return GPOINTER_TO_SIZE(g_hash_table_lookup(all->cuts, GUINT_TO_POINTER(pid)));
+	return GPOINTER_TO_SIZE(g_hash_table_lookup(all->breaks, GUINT_TO_POINTER(pid)));
 }
 
-/* Late, since visiting every track at each cut would take quadratic time. */
-static void apply_cuts(const op_activities *all, struct track *track)
+/* Late, since visiting every track at each break would take quadratic time. */
+static void apply_breaks(const op_activities *all, struct track *track)
 {
-	if (!g_hash_table_size(all->cuts))
+	if (!g_hash_table_size(all->breaks))
 		return;
 
-	uint64_t cuts = cuts_of(all, 0) + cuts_of(all, track->pid);
+	uint64_t breaks = breaks_of(all, 0) + breaks_of(all, track->pid);
 
-	if (cuts != track->cuts)
-		end_segment(track);
-	track->cuts = cuts;
+	if (breaks != track->breaks)
+		give_up_open(track);
+	track->breaks = breaks;
 }
 
 static void add_bracket(op_activities *all, const struct op_mark *mark)
@@ -164,19 +169,44 @@ static void add_bracket(op_activities *all, const struct op_mark *mark)
 	struct op_phase_sums *phase = op_phase_set_get(all->phases, mark->name);
 	struct track *track = get_track(all, mark->pid, mark->tid);
 
-	apply_cuts(all, track);
+	apply_breaks(all, track);
 	track->time = MAX(track->time, mark->time);
+	track->is_echo = mark->is_echo;
 	if (phase)
 		(mark->kind == OP_MARK_BEGIN ? begin : end)(track, phase);
 }
 
-static void end_segments(op_activities *all, const struct op_mark *mark)
+static void give_up_all_open(op_activities *all, const struct op_mark *mark)
 {
 	if (mark->tid)
-		end_segment(get_track(all, mark->pid, mark->tid));
+		give_up_open(get_track(all, mark->pid, mark->tid));
 	else
-		g_hash_table_insert(all->cuts, GUINT_TO_POINTER(mark->pid),
-				    GSIZE_TO_POINTER(cuts_of(all, mark->pid) + 1));
+		g_hash_table_insert(all->breaks, GUINT_TO_POINTER(mark->pid),
+				    GSIZE_TO_POINTER(breaks_of(all, mark->pid) + 1));
+}
+
+/* A cut ends a segment, and its echo hands what was open to the next. */
+static void add_cut(op_activities *all, const struct op_mark *mark)
+{
+	if (mark->is_echo)
+		all->joined = mark->time;
+	for (guint i = 0; i < all->tracks->len; i++) {
+		struct track *track = all->tracks->pdata[i];
+
+		apply_breaks(all, track);
+		for (guint j = 0; j < track->open->len; j++) {
+			struct entry *entry = entry_at(track, g_array_index(track->open, uint32_t, j));
+
+			entry->is_echo = false;
+			if (mark->is_echo)
+				continue;
+			entry->end = MAX(track->time, mark->time);
+			entry->match = OP_SPAN_MATCHED;
+			entry->goes_on = true;
+		}
+		if (!mark->is_echo)
+			give_up_open(track);
+	}
 }
 
 void op_activities_add(op_activities *all, const struct op_mark *mark)
@@ -184,7 +214,9 @@ void op_activities_add(op_activities *all, const struct op_mark *mark)
 	if (mark->kind == OP_MARK_BEGIN || mark->kind == OP_MARK_END)
 		add_bracket(all, mark);
 	else if (mark->kind == OP_MARK_LOSS || mark->kind == OP_MARK_RESET)
-		end_segments(all, mark);
+		give_up_all_open(all, mark);
+	else if (mark->kind == OP_MARK_CUT && all->nr_cuts++ < 2)
+		add_cut(all, mark);
 }
 
 /* In the chain of parents from @index. Overlapping activities make long chains of ended ones. */
@@ -272,9 +304,9 @@ unsigned int op_activities_at(const op_activities *all, uint32_t pid, uint32_t t
 	return nr_phases;
 }
 
-static uint64_t fresh_time(const struct track *track, const struct entry *entry)
+static uint64_t fresh_time(const struct track *track, const struct entry *entry, uint64_t joined)
 {
-	uint64_t from = entry->start;
+	uint64_t from = MAX(entry->start, joined);
 
 	for (uint32_t i = entry->parent; i != NO_PARENT;
 	     i = first_lasting(track, entry_at(track, i)->parent, from))
@@ -283,7 +315,7 @@ static uint64_t fresh_time(const struct track *track, const struct entry *entry)
 	return entry->end - MIN(from, entry->end);
 }
 
-static struct op_span span_of(const struct track *track, const struct entry *entry)
+static struct op_span span_of(const op_activities *all, const struct track *track, const struct entry *entry)
 {
 	return (struct op_span){
 		.phase = entry->phase,
@@ -292,7 +324,9 @@ static struct op_span span_of(const struct track *track, const struct entry *ent
 		.start = entry->start,
 		.end = entry->end,
 		.match = entry->match,
-		.fresh_ns = fresh_time(track, entry),
+		.is_echo = entry->is_echo,
+		.goes_on = entry->goes_on,
+		.fresh_ns = fresh_time(track, entry, all->joined),
 	};
 }
 
@@ -303,7 +337,7 @@ void op_activities_for_each(const op_activities *all,
 		const struct track *track = all->tracks->pdata[i];
 
 		for (guint j = 0; j < track->entries->len; j++) {
-			struct op_span span = span_of(track, entry_at(track, j));
+			struct op_span span = span_of(all, track, entry_at(track, j));
 
 			if (entry_at(track, j)->match != DROPPED)
 				visit(context, &span);
@@ -318,7 +352,7 @@ void op_activities_keep(op_activities *all,
 		struct track *track = all->tracks->pdata[i];
 
 		for (guint j = 0; j < track->entries->len; j++) {
-			struct op_span span = span_of(track, entry_at(track, j));
+			struct op_span span = span_of(all, track, entry_at(track, j));
 
 			if (!keeps(context, &span))
 				entry_at(track, j)->match = DROPPED;

@@ -5,9 +5,6 @@
 #include "libop/model/mark.h"
 #include "libop/profile/phase_set.h"
 
-/* Of the activities open in one thread. With more, the outermost is given up as unmatched. */
-#define OP_MAX_NESTING 256
-
 /* Those of the thread and of every task, from the session and from a capture. */
 #define OP_MAX_PHASES_AT_ONCE (4 * OP_MAX_NESTING)
 
@@ -39,6 +36,8 @@ struct op_span {
 		OP_SPAN_ONLY_BEGIN,
 		OP_SPAN_ONLY_END
 	} match;
+	bool is_echo; /* the previous segment has counted it */
+	bool goes_on; /* the next will: only its time so far counts here */
 	uint64_t fresh_ns; /* its time outside earlier activities of its name and thread */
 };
 

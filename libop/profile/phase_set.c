@@ -57,11 +57,10 @@ struct op_phase_sums *op_phase_set_get(op_phase_set *set, const char *name)
 	return sums;
 }
 
-void op_phase_add_activity(struct op_phase_sums *sums, uint64_t ns, uint64_t fresh_ns)
+void op_phase_add_activity(struct op_phase_sums *sums, uint64_t ns)
 {
 	g_array_append_val(sums->durations, ns);
 	sums->phase.count++;
-	sums->phase.total_ns += fresh_ns;
 }
 
 static struct op_tally *tally_of(struct op_phase_sums *sums, unsigned int column)
@@ -108,11 +107,17 @@ static void set_durations(struct op_phase *phase, GArray *durations)
 	phase->max_ns = percentile(durations, 100);
 }
 
+/* An activity that ends in a later segment has time and events here, but no duration. */
+static bool is_measured(const struct op_phase *phase)
+{
+	return phase->count || phase->total_ns;
+}
+
 /* Without one matched pair nothing was measured, which is not the same as no events. */
 static void set_figures(struct op_phase_sums *sums, const struct op_column_set *columns)
 {
 	sums->phase.figures = g_new0(struct op_figure, columns->length);
-	for (unsigned int i = 0; sums->phase.count && i < columns->length; i++) {
+	for (unsigned int i = 0; is_measured(&sums->phase) && i < columns->length; i++) {
 		const struct op_tally *tally = tally_of(sums, i);
 		const struct op_total *total = &columns->at[i].total;
 
@@ -168,7 +173,7 @@ void op_phase_set_finish(op_phase_set *set, const struct op_column_set *columns,
 	while (g_hash_table_iter_next(&iter, NULL, &value)) {
 		struct op_phase_sums *sums = value;
 
-		if (!sums->phase.count && !has_unmatched(&sums->phase))
+		if (!is_measured(&sums->phase) && !has_unmatched(&sums->phase))
 			continue;
 		set_durations(&sums->phase, sums->durations);
 		set_figures(sums, columns);

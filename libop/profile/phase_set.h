@@ -22,7 +22,7 @@ void op_phase_set_free(op_phase_set *set);
 /* NULL for a name too many. */
 struct op_phase_sums *op_phase_set_get(op_phase_set *set, const char *name);
 
-void op_phase_add_activity(struct op_phase_sums *sums, uint64_t ns, uint64_t fresh_ns);
+void op_phase_add_activity(struct op_phase_sums *sums, uint64_t ns);
 void op_phase_add_sample(struct op_phase_sums *sums, unsigned int column,
 			 const struct op_weight *weight);
 

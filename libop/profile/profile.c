@@ -32,6 +32,7 @@ struct op_profile_state {
 	bool has_marks, misses_marks; /* among those selected */
 	struct op_column_set columns;
 	uint64_t lanes_seen;
+	uint64_t last_origin; /* the wall_origin of the run that was added last */
 	uint64_t lost[OP_NR_LOSS_CAUSES];
 };
 
@@ -205,8 +206,11 @@ static void add_run(void *context, op_run_reader *reader)
 		.lanes_seen = &state->lanes_seen,
 	};
 
-	if (!profile->nr_runs++)
+	if (!profile->nr_runs)
 		profile->info = *info;
+	/* The segments of a recording make one run. */
+	profile->nr_runs += !info->continues || info->wall_origin != state->last_origin;
+	state->last_origin = info->wall_origin;
 	profile->info.wall_start =
 		MIN(profile->info.wall_start,
 		    state->survey ? state->survey->origin : op_wall_origin(info));
@@ -216,7 +220,7 @@ static void add_run(void *context, op_run_reader *reader)
 		op_warn(profile->warnings,
 			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
 	check_scope(profile, reader);
-	profile->runs_differ |= state->window || !is_rerun(&profile->info, info);
+	profile->runs_differ |= state->window || info->continues || !is_rerun(&profile->info, info);
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	if (info->formulas.length)
 		profile->info.formulas = info->formulas;

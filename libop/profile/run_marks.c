@@ -68,7 +68,7 @@ static uint64_t kept_ns(const struct op_run_marks *marks, uint64_t end, uint64_t
 /* A loss outside the window can still take away an activity that reaches into it. */
 static void pair(struct op_run_marks *marks, const struct op_mark *mark)
 {
-	if (mark->kind == OP_MARK_LOSS && keeps_task(marks, mark->pid, mark->tid)) {
+	if (mark->kind == OP_MARK_LOSS && !mark->is_echo && keeps_task(marks, mark->pid, mark->tid)) {
 		marks->lost += keeps_time(marks, mark->time) ? mark->value : 0;
 		marks->has_gaps = true;
 	}
@@ -81,7 +81,7 @@ static void show_mark(struct op_run_marks *marks, const struct op_mark *mark)
 	struct op_mark shown = *mark;
 
 	if (mark->kind == OP_MARK_SYNC || mark->kind == OP_MARK_NAME ||
-	    mark->kind == OP_MARK_RESET || !keeps_task(marks, mark->pid, mark->tid))
+	    mark->kind == OP_MARK_RESET || mark->kind == OP_MARK_CUT || mark->is_echo || !keeps_task(marks, mark->pid, mark->tid))
 		return;
 	if (!keeps_time(marks, mark->time))
 		return;
@@ -124,15 +124,17 @@ static void add_span(void *context, const struct op_span *span)
 	const struct op_visitor *visitor = marks->visitor;
 	struct op_phase *phase = &span->phase->phase;
 
-	if (!is_in_view(marks, span))
+	if (span->is_echo || !is_in_view(marks, span))
 		return;
 	marks->any_selected |= visitor->wants_phases || visitor->activity;
 	phase->unmatched_begins += span->match == OP_SPAN_ONLY_BEGIN;
 	phase->unmatched_ends += span->match == OP_SPAN_ONLY_END;
 	if (span->match != OP_SPAN_MATCHED)
 		return;
-	op_phase_add_activity(span->phase, span->end - span->start,
-			      kept_ns(marks, span->end, span->fresh_ns));
+	phase->total_ns += kept_ns(marks, span->end, span->fresh_ns);
+	if (span->goes_on)
+		return;
+	op_phase_add_activity(span->phase, span->end - span->start);
 	if (visitor->activity)
 		visitor->activity(visitor->context,
 				  &(struct op_activity){ phase, wall_time(marks, span->start),

@@ -16,6 +16,7 @@ static void free_session(void *data)
 	g_strfreev(session->runs);
 	g_free(session->extents);
 	g_free(session->spans);
+	g_free(session->reaches);
 	g_free(session->refusal);
 	g_free(session);
 }
@@ -64,6 +65,7 @@ static bool list_session(GPtrArray *sessions, const char *dir, const char *name,
 	session->runs = op_session_runs(fd);
 	session->extents = g_new0(struct op_run_extent, g_strv_length(session->runs));
 	session->spans = g_new0(struct op_stretch, g_strv_length(session->runs));
+	session->reaches = g_new0(struct op_stretch, g_strv_length(session->runs));
 	session->inode = inode_of(fd);
 	session->refusal = refuse_foreign_files(fd, dir, name);
 	g_ptr_array_add(sessions, session);
@@ -139,8 +141,8 @@ static bool visit_run(struct op_run_walk *walk, struct op_listed_session *sessio
 	if (!reader)
 		return false;
 	if (walk->window)
-		op_run_reader_skip_to(reader,
-				      op_stretches_hull(walk->window, session->spans[index]).start);
+		op_run_reader_skip_to(
+			reader, op_stretches_hull(walk->window, session->reaches[index]).start);
 	walk->nr_runs++;
 	walk->visit(walk->context, reader);
 	return true;
@@ -159,7 +161,7 @@ bool op_walk_session(struct op_run_walk *walk, struct op_listed_session *session
 		g_autoptr(GError) failure = NULL;
 
 		if ((++walk->nr_listed != walk->only && walk->only) ||
-		    (walk->window && !op_stretches_overlap(walk->window, session->spans[i])) ||
+		    (walk->window && !op_stretches_overlap(walk->window, session->reaches[i])) ||
 		    visit_run(walk, session, fd, i, &failure))
 			continue;
 		if (op_listed_run_is_gone(fd, session->runs[i])) {

@@ -13,8 +13,9 @@ struct op_listed_session {
 	char *name, **runs;
 	uint64_t inode;
 	struct op_run_extent *extents; /* one for each run */
-	struct op_stretch *spans; /* likewise, once surveyed; empty for a run that is of no use */
-	char *refusal;		  /* of files in it that are not opmux's, or NULL */
+	struct op_stretch *spans;   /* likewise, once surveyed; empty for a run that is of no use */
+	struct op_stretch *reaches; /* the same, with what a segment holds from across its cuts */
+	char *refusal;		    /* of files in it that are not opmux's, or NULL */
 };
 
 /* An array of those under @dirs that @selection names. One without runs is an error. */

@@ -215,12 +215,15 @@ static void weigh_samples(struct op_pass *pass)
 
 static uint64_t elapsed_ns(const struct op_pass *pass)
 {
-	if (pass->start > pass->end)
+	/* Up to its start, the previous segment has counted the time. */
+	uint64_t start = pass->info->continues ? MAX(pass->start, pass->info->start) : pass->start;
+
+	if (start > pass->end)
 		return 0;
 	if (!pass->scan->window)
-		return pass->end - pass->start;
+		return pass->end - start;
 	return op_stretches_overlap(pass->scan->window,
-				    (struct op_stretch){ op_wall_time(pass->info, pass->start),
+				    (struct op_stretch){ op_wall_time(pass->info, start),
 							 op_wall_time(pass->info, pass->end) });
 }
 

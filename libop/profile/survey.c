@@ -11,7 +11,7 @@ struct surveyor {
 	int fd;
 	uint64_t origin, start; /* as in the survey, but of this session */
 	struct {
-		uint64_t number, start, wall_start;
+		uint64_t number, start, wall_start, overlap_ns;
 		bool is_segment, continues;
 	} next; /* the run that was seen last */
 };
@@ -54,10 +54,13 @@ static bool survey_run(struct surveyor *self, size_t index, GError **error)
 	op_stretches_add(self->survey->recorded, recorded);
 	g_array_append_val(self->survey->runs, run);
 	self->session->spans[index] = run.span;
+	self->session->reaches[index] =
+		(struct op_stretch){ run.span.start - MIN(info->overlap_ns, run.span.start),
+				     run.span.end + (is_continued ? self->next.overlap_ns : 0) };
 	self->origin = MIN(self->origin, op_wall_origin(info));
 	self->start = MIN(self->start, info->wall_start);
-	self->next = (typeof(self->next)){ number, info->start, info->wall_start, info->wall_origin,
-					   info->continues };
+	self->next = (typeof(self->next)){ number,	     info->start,	info->wall_start,
+					   info->overlap_ns, info->wall_origin, info->continues };
 	return true;
 }
 
@@ -80,6 +83,7 @@ static bool survey_runs(struct surveyor *self, uint64_t since, GError **error)
 		}
 		/* Every window that it could be in gets to hear of the damage. */
 		self->session->spans[i] = (struct op_stretch){ 0, latest_end(self) };
+		self->session->reaches[i] = self->session->spans[i];
 		self->survey->complete = false;
 	}
 	if (!self->survey->runs->len) {

@@ -6,6 +6,7 @@
 #define KIND_MASK 0x0f
 #define STREAM_SHIFT 4
 #define OTHER_TASK 0x40
+#define ECHO 0x80
 
 static bool has_name(enum op_mark_kind kind)
 {
@@ -46,7 +47,7 @@ void op_mark_encoder_add(struct op_mark_encoder *encoder, const struct op_mark *
 	unsigned int stream = mark->stream % OP_NR_STREAMS;
 
 	op_put_byte(columns[OP_MARKS_KINDS],
-		    mark->kind | stream << STREAM_SHIFT | (other_task ? OTHER_TASK : 0));
+		    mark->kind | stream << STREAM_SHIFT | (other_task ? OTHER_TASK : 0) | (mark->is_echo ? ECHO : 0));
 	if (other_task) {
 		op_put_varint(columns[OP_MARKS_TASKS], bases->pid = mark->pid);
 		op_put_varint(columns[OP_MARKS_TASKS], bases->tid = mark->tid);
@@ -85,6 +86,7 @@ static struct op_mark get_mark(struct op_cursor *columns, struct op_mark_bases *
 	struct op_mark mark = {
 		.kind = byte & KIND_MASK,
 		.stream = (byte >> STREAM_SHIFT) % OP_NR_STREAMS,
+		.is_echo = byte & ECHO,
 	};
 
 	if (byte & OTHER_TASK) {

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "libop/store/run_description.h"
 
+#include "libop/store/block.h"
+
 #include <jansson.h>
+#include <sys/stat.h>
 
 #define MAX_DESCRIPTION_SIZE (4 << 20)
 #define MAX_TEXT_LENGTH 4096
@@ -61,6 +64,11 @@ static const struct field budget_fields[] = {
 static const struct field segment_fields[] = {
 	RUN_FIELD(wall_origin, U64),
 	RUN_FIELD(continues, FLAG),
+	{ 0 },
+};
+
+static const struct field overlap_fields[] = {
+	RUN_FIELD(overlap_ns, U64),
 	{ 0 },
 };
 
@@ -195,6 +203,8 @@ void op_description_encode(const struct op_run_info *info, GString *out)
 		json_array_append_new(events, encode_event(&info->events.at[i], info->sets[i]));
 	if (info->wall_origin)
 		json_object_update_new(root, encode_fields(segment_fields, info));
+	if (info->overlap_ns)
+		json_object_update_new(root, encode_fields(overlap_fields, info));
 	json_object_set_new(root, "events", events);
 	if (info->formulas.length)
 		json_object_set_new(root, "formulas", encode_formulas(&info->formulas));
@@ -265,6 +275,14 @@ static bool decode_event(const json_t *object, struct op_event *event, unsigned 
 	       event->kind <= OP_EVENT_DEVICE && event->count;
 }
 
+static bool decode_segment(const json_t *root, struct op_run_info *info)
+{
+	if (json_object_get(root, "overlap_ns") && !decode_fields(root, overlap_fields, info))
+		return false;
+	return decode_fields(root, segment_fields, info) && info->wall_origin &&
+	       info->overlap_ns < OP_END_OF_TIME;
+}
+
 static bool decode_formulas(const json_t *array, struct op_formula_list *formulas)
 {
 	if (json_array_size(array) > OP_MAX_FORMULAS)
@@ -288,7 +306,7 @@ bool op_description_decode_head(const struct op_cursor *in, struct op_run_info *
 	g_autofree char *head = g_strdup_printf("%.*s}", (int)(end - in->next), in->next);
 	json_auto_t *root = json_loads(head, 0, NULL);
 
-	return decode_fields(root, run_fields, info) && decode_fields(root, segment_fields, info) &&
+	return decode_fields(root, run_fields, info) && decode_segment(root, info) &&
 	       MAX(info->start, info->wall_start) < OP_END_OF_TIME;
 }
 
@@ -311,7 +329,7 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 		return false;
 	if (info->scope == OP_SCOPE_CGROUP && !decode_fields(root, cgroup_fields, info))
 		return false;
-	if (json_object_get(root, "wall_origin") && !decode_fields(root, segment_fields, info))
+	if (json_object_get(root, "wall_origin") && !decode_segment(root, info))
 		return false;
 	if (json_object_get(root, "marks") && !decode_fields(root, mark_fields, info))
 		return false;
@@ -321,4 +339,22 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
 	return info->scope <= OP_SCOPE_CGROUP && info->nr_sets <= OP_MAX_EVENTS &&
 	       MAX(info->start, info->wall_start) < OP_END_OF_TIME &&
 	       info->interval_ns < OP_END_OF_TIME;
+}
+
+bool op_description_read(int fd, struct op_run_info *info)
+{
+	struct op_block_reader block;
+	struct op_cursor json;
+	struct stat status;
+
+	if (fstat(fd, &status))
+		return false;
+	op_block_reader_init(&block, fd, status.st_size);
+
+	bool ok = op_block_read(&block, 0) == OP_BLOCK_INTACT &&
+		  block.type == OP_BLOCK_DESCRIPTION && op_block_unpack(&block, &json, 1) &&
+		  op_description_decode(&json, info);
+
+	op_block_reader_clear(&block);
+	return ok;
 }

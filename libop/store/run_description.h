@@ -13,3 +13,6 @@ bool op_description_decode(const struct op_cursor *in, struct op_run_info *info)
  * among that, as op_description_encode() puts them.
  */
 bool op_description_decode_head(const struct op_cursor *in, struct op_run_info *info);
+
+/* From the first block of the run that is open as @fd, and reading no more. */
+bool op_description_read(int fd, struct op_run_info *info);

@@ -103,10 +103,13 @@ int op_run_file_create(int session_fd, const GByteArray *head, GError **error)
 	    op_write_all(fd, head->data, head->len) && publish(session_fd, draft))
 		return fd;
 
+	int failure = errno;
+
 	op_set_errno_error(error, "cannot create a file in the session directory");
 	if (fd >= 0)
 		unlinkat(session_fd, draft, 0);
 	op_close(&fd);
+	errno = failure;
 	return -1;
 }
 

@@ -15,7 +15,7 @@ bool op_run_file_is_draft(const char *name);
 /* For sorting an array of names. Runs go by number, which outgrows its padding. */
 int op_run_file_compare(const void *left, const void *right);
 
-/* The session's next run, locked. It appears with @head already in it, or not at all. */
+/* The session's next run, locked. It appears with @head already in it, or fails with errno. */
 int op_run_file_create(int session_fd, const GByteArray *head, GError **error);
 
 /* Opens a regular file for reading, following no link. */

@@ -60,10 +60,8 @@ void op_names_clear(struct op_names *names)
 	g_string_chunk_free(names->strings);
 }
 
-static const char *keep_name(struct op_names *names, struct op_cursor *in)
+static const char *keep_name(struct op_names *names, const char *name)
 {
-	const char *name = op_get_name(in);
-
 	names->memory += strlen(name) + 1;
 	return g_string_chunk_insert(names->strings, name);
 }
@@ -76,21 +74,53 @@ static const struct op_image *keep_image(GHashTable *images, const struct op_ima
 	return copy;
 }
 
+void op_names_add_image(struct op_names *names, const struct op_image *image)
+{
+	struct op_image copy = *image;
+
+	copy.path = keep_name(names, image->path);
+	copy.build_id = keep_name(names, image->build_id ?: "");
+	copy.problem = image->problem && *image->problem ? keep_name(names, image->problem) : NULL;
+	keep_image(names->images, &copy);
+	names->memory += sizeof(copy);
+}
+
+void op_names_add_symbol(struct op_names *names, const struct op_symbol *symbol)
+{
+	struct op_symbol copy = *symbol;
+
+	copy.name = keep_name(names, symbol->name);
+	g_array_append_val(names->symbols, copy);
+	names->memory += sizeof(copy);
+}
+
+void op_names_add_cgroup(struct op_names *names, uint32_t number, const char *path)
+{
+	g_hash_table_insert(names->cgroups, GUINT_TO_POINTER(number),
+			    (void *)keep_name(names, path));
+	names->memory += 3 * sizeof(void *);
+}
+
+void op_names_add_comms(struct op_names *names, uint32_t number, struct op_comms comms)
+{
+	struct op_comms copy = { keep_name(names, comms.process), keep_name(names, comms.thread) };
+
+	g_hash_table_insert(names->comms, GUINT_TO_POINTER(number), g_memdup2(&copy, sizeof(copy)));
+	names->memory += sizeof(copy) + 3 * sizeof(void *);
+}
+
 static bool decode_image(struct op_names *names, struct op_cursor *in)
 {
 	struct op_image image;
 
 	image.id = op_get_u32(in);
 	image.kind = op_get_at_most(in, OP_IMAGE_CUT);
-	image.path = keep_name(names, in);
-	image.build_id = keep_name(names, in);
-	image.problem = keep_name(names, in);
-	if (!*image.problem)
-		image.problem = NULL;
+	image.path = op_get_name(in);
+	image.build_id = op_get_name(in);
+	image.problem = op_get_name(in);
 	if (in->failed)
 		return false;
-	keep_image(names->images, &image);
-	names->memory += sizeof(image);
+	op_names_add_image(names, &image);
 	return true;
 }
 
@@ -102,11 +132,10 @@ static bool decode_symbol(struct op_names *names, struct op_cursor *extents, str
 	symbol.offset = op_get_varint(extents);
 	symbol.size = op_get_varint(extents);
 	symbol.address = op_get_delta(extents, symbol.offset);
-	symbol.name = keep_name(names, text);
+	symbol.name = op_get_name(text);
 	if (extents->failed || text->failed)
 		return false;
-	g_array_append_val(names->symbols, symbol);
-	names->memory += sizeof(symbol);
+	op_names_add_symbol(names, &symbol);
 	return true;
 }
 
@@ -129,13 +158,11 @@ bool op_names_decode_comms(struct op_names *names, struct op_cursor *in)
 		uint32_t number = op_get_u32(in);
 		struct op_comms comms;
 
-		comms.process = keep_name(names, in);
-		comms.thread = keep_name(names, in);
+		comms.process = op_get_name(in);
+		comms.thread = op_get_name(in);
 		if (in->failed || !number || names->memory > MAX_NAMES_MEMORY)
 			return false;
-		g_hash_table_insert(names->comms, GUINT_TO_POINTER(number),
-				    g_memdup2(&comms, sizeof(comms)));
-		names->memory += sizeof(comms) + 3 * sizeof(void *);
+		op_names_add_comms(names, number, comms);
 	}
 	return true;
 }
@@ -144,12 +171,11 @@ bool op_names_decode_cgroups(struct op_names *names, struct op_cursor *in)
 {
 	while (op_cursor_left(in)) {
 		uint32_t number = op_get_u32(in);
-		const char *path = keep_name(names, in);
+		const char *path = op_get_name(in);
 
 		if (in->failed || !number || *path != '/' || names->memory > MAX_NAMES_MEMORY)
 			return false;
-		g_hash_table_insert(names->cgroups, GUINT_TO_POINTER(number), (void *)path);
-		names->memory += 3 * sizeof(void *);
+		op_names_add_cgroup(names, number, path);
 	}
 	return true;
 }

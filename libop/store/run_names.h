@@ -29,6 +29,12 @@ struct op_names {
 void op_names_init(struct op_names *names);
 void op_names_clear(struct op_names *names);
 
+/* These copy the strings. */
+void op_names_add_image(struct op_names *names, const struct op_image *image);
+void op_names_add_symbol(struct op_names *names, const struct op_symbol *symbol);
+void op_names_add_cgroup(struct op_names *names, uint32_t number, const char *path);
+void op_names_add_comms(struct op_names *names, uint32_t number, struct op_comms comms);
+
 /* Adds a block's names, up to the first that is malformed. Sort before looking symbols up. */
 bool op_names_decode(struct op_names *names, struct op_cursor *columns);
 bool op_names_decode_cgroups(struct op_names *names, struct op_cursor *in);

@@ -9,12 +9,13 @@
 #include "libop/store/run_names.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 /* Names and notes are cut into blocks of about this size. */
 #define TEXT_BLOCK_SIZE (1 << 20)
 
 struct op_run_writer {
-	int fd;
+	int session_fd, fd;
 	int failure; /* the errno of a failed write, after which nothing more is written */
 	uint32_t events;
 	uint32_t sequence;
@@ -27,6 +28,9 @@ struct op_run_writer {
 	struct op_chunk_encoder chunk;
 	struct op_mark_encoder marks;
 	GPtrArray *text_blocks, *chunk_blocks; /* packed, and waiting for a flush */
+
+	op_retention *retention; /* NULL unless it is rolling */
+	struct op_names known;	 /* if it is, all that this segment has been given */
 };
 
 /* Twice, because without it the rest of the file means nothing. */
@@ -46,10 +50,39 @@ static GByteArray *pack_descriptions(op_run_writer *writer, const struct op_run_
 	return head;
 }
 
-op_run_writer *op_run_writer_new(int session_fd, const struct op_run_info *info, GError **error)
+/* After a failed write. Another program may have taken the room that was made for it. */
+static bool drop_to_retry(op_run_writer *writer, int failure)
+{
+	return writer->retention && (failure == ENOSPC || failure == EDQUOT) &&
+	       op_retention_drop_oldest(writer->retention);
+}
+
+static bool create_file(op_run_writer *writer, const struct op_run_info *info, GError **error)
+{
+	writer->sequence = writer->nr_notes = 0;
+
+	g_autoptr(GByteArray) head = pack_descriptions(writer, info);
+
+	writer->size = head->len;
+	if (writer->retention)
+		op_retention_make_room(writer->retention, head->len);
+	do {
+		g_clear_error(error);
+		writer->fd = op_run_file_create(writer->session_fd, head, error);
+		writer->failure = writer->fd < 0 ? errno : 0;
+	} while (drop_to_retry(writer, writer->failure));
+	if (writer->fd >= 0 && writer->retention)
+		op_retention_begin_segment(writer->retention);
+	return writer->fd >= 0;
+}
+
+op_run_writer *op_run_writer_new_rolling(int session_fd, const struct op_run_info *info,
+					 op_retention *retention, GError **error)
 {
 	g_autoptr(op_run_writer) writer = g_new0(op_run_writer, 1);
 
+	writer->session_fd = session_fd;
+	writer->retention = retention;
 	writer->events = OP_LOW_BITS(info->events.length);
 	writer->zstd = ZSTD_createCCtx();
 	writer->cgroups = g_string_new(NULL);
@@ -60,12 +93,13 @@ op_run_writer *op_run_writer_new(int session_fd, const struct op_run_info *info,
 	op_columns_init(writer->names, OP_NR_NAMES_COLUMNS);
 	op_chunk_encoder_init(&writer->chunk);
 	op_mark_encoder_init(&writer->marks);
+	op_names_init(&writer->known);
+	return create_file(writer, info, error) ? g_steal_pointer(&writer) : NULL;
+}
 
-	g_autoptr(GByteArray) head = pack_descriptions(writer, info);
-
-	writer->size = head->len;
-	writer->fd = op_run_file_create(session_fd, head, error);
-	return writer->fd < 0 ? NULL : g_steal_pointer(&writer);
+op_run_writer *op_run_writer_new(int session_fd, const struct op_run_info *info, GError **error)
+{
+	return op_run_writer_new_rolling(session_fd, info, NULL, error);
 }
 
 void op_run_writer_free(op_run_writer *writer)
@@ -73,6 +107,7 @@ void op_run_writer_free(op_run_writer *writer)
 	if (!writer)
 		return;
 	op_close(&writer->fd);
+	op_names_clear(&writer->known);
 	ZSTD_freeCCtx(writer->zstd);
 	g_string_free(writer->cgroups, true);
 	g_string_free(writer->comms, true);
@@ -143,24 +178,32 @@ static void pack_marks(op_run_writer *writer)
 void op_run_writer_add_image(op_run_writer *writer, const struct op_image *image)
 {
 	op_names_put_image(writer->names, image);
+	if (writer->retention)
+		op_names_add_image(&writer->known, image);
 	pack_names_over(writer, TEXT_BLOCK_SIZE);
 }
 
 void op_run_writer_add_symbol(op_run_writer *writer, const struct op_symbol *symbol)
 {
 	op_names_put_symbol(writer->names, symbol);
+	if (writer->retention)
+		op_names_add_symbol(&writer->known, symbol);
 	pack_names_over(writer, TEXT_BLOCK_SIZE);
 }
 
 void op_run_writer_add_cgroup(op_run_writer *writer, uint32_t number, const char *path)
 {
 	op_names_put_cgroup(writer->cgroups, number, path);
+	if (writer->retention)
+		op_names_add_cgroup(&writer->known, number, path);
 	pack_text_over(writer, OP_BLOCK_CGROUPS, writer->cgroups, TEXT_BLOCK_SIZE);
 }
 
 void op_run_writer_add_comms(op_run_writer *writer, uint32_t number, struct op_comms comms)
 {
 	op_names_put_comms(writer->comms, number, comms);
+	if (writer->retention)
+		op_names_add_comms(&writer->known, number, comms);
 	pack_text_over(writer, OP_BLOCK_COMMS, writer->comms, TEXT_BLOCK_SIZE);
 }
 
@@ -281,13 +324,18 @@ static void write_block(op_run_writer *writer, GByteArray *block)
 	if (writer->failure)
 		return;
 	op_block_seal(block, writer->sequence++);
-	if (op_write_all(writer->fd, block->data, block->len)) {
+	if (writer->retention)
+		op_retention_make_room(writer->retention, block->len);
+	do {
+		writer->failure = op_write_all(writer->fd, block->data, block->len) ? 0 : errno;
+	} while (drop_to_retry(writer, writer->failure) &&
+		 lseek(writer->fd, (off_t)writer->size, SEEK_SET) >= 0);
+
+	/* Readers must not take a torn block for one that is still being written. */
+	if (writer->failure)
+		op_run_file_unlock(writer->fd);
+	else
 		writer->size += block->len;
-		return;
-	}
-	writer->failure = errno;
-	/* Readers must not take the torn block for one that is still being written. */
-	op_run_file_unlock(writer->fd);
 }
 
 static void write_blocks(op_run_writer *writer, GPtrArray *blocks)
@@ -328,6 +376,63 @@ bool op_run_writer_finish(op_run_writer *writer, GError **error)
 		return false;
 	write_block(writer, end);
 	return check_written(writer, error);
+}
+
+static void carry_image(op_run_writer *writer, const struct op_names *earlier, uint32_t id)
+{
+	if (!g_hash_table_contains(writer->known.images, GUINT_TO_POINTER(id)))
+		op_run_writer_add_image(writer, op_names_image(earlier, id));
+}
+
+static void carry_task(op_run_writer *writer, const struct op_names *earlier,
+		       const struct op_task *task)
+{
+	void *cgroup = GUINT_TO_POINTER(task->cgroup), *number = GUINT_TO_POINTER(task->comms);
+	const char *path = g_hash_table_lookup(earlier->cgroups, cgroup);
+	const struct op_comms *comms = g_hash_table_lookup(earlier->comms, number);
+
+	carry_image(writer, earlier, task->application);
+	if (path && !g_hash_table_contains(writer->known.cgroups, cgroup))
+		op_run_writer_add_cgroup(writer, task->cgroup, path);
+	if (comms && !g_hash_table_contains(writer->known.comms, number))
+		op_run_writer_add_comms(writer, task->comms, *comms);
+}
+
+/* From the last segment, since the process or the binary that gave them may be gone by now. */
+static void carry_names(op_run_writer *writer, const GArray *waiting)
+{
+	g_autoptr(GHashTable) carried = g_hash_table_new(NULL, NULL);
+	struct op_names earlier = writer->known;
+
+	op_names_init(&writer->known);
+	op_names_sort(&earlier);
+	for (guint i = 0; i < waiting->len; i++) {
+		const struct op_resolved_sample *sample =
+			&g_array_index(waiting, struct op_resolved_sample, i);
+
+		carry_task(writer, &earlier, &sample->task);
+		for (uint32_t j = 0; j < sample->depth; j++) {
+			const struct op_symbol *symbol =
+				op_names_symbol(&earlier, &sample->frames[j]);
+
+			carry_image(writer, &earlier, sample->frames[j].image);
+			if (symbol && g_hash_table_add(carried, (void *)symbol))
+				op_run_writer_add_symbol(writer, symbol);
+		}
+	}
+	op_names_clear(&earlier);
+}
+
+bool op_run_writer_continue(op_run_writer *writer, const struct op_run_info *info,
+			    const GArray *waiting, GError **error)
+{
+	if (!op_run_writer_finish(writer, error))
+		return false;
+	op_close(&writer->fd);
+	if (!create_file(writer, info, error))
+		return false;
+	carry_names(writer, waiting);
+	return true;
 }
 
 uint64_t op_run_writer_size(const op_run_writer *writer)

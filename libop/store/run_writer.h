@@ -4,11 +4,16 @@
 
 #include "libop/model/mark.h"
 #include "libop/model/sample.h"
+#include "libop/store/retention.h"
 
 typedef struct op_run_writer op_run_writer;
 
 /* Starts the next run of the session open as @session_fd. Readers see it as live until freed. */
 op_run_writer *op_run_writer_new(int session_fd, const struct op_run_info *info, GError **error);
+
+/* The same for a rolling recording: @retention, unless it is NULL, makes room for each write. */
+op_run_writer *op_run_writer_new_rolling(int session_fd, const struct op_run_info *info,
+					 op_retention *retention, GError **error);
 void op_run_writer_free(op_run_writer *writer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(op_run_writer, op_run_writer_free)
 
@@ -33,5 +38,12 @@ bool op_run_writer_flush(op_run_writer *writer, GError **error);
 
 /* Flushes, and marks the run as complete. */
 bool op_run_writer_finish(op_run_writer *writer, GError **error);
+
+/*
+ * Finishes a segment of a rolling recording, and begins the next. That gets the names which the
+ * first had for the samples in @waiting, an array of struct op_resolved_sample.
+ */
+bool op_run_writer_continue(op_run_writer *writer, const struct op_run_info *info,
+			    const GArray *waiting, GError **error);
 
 uint64_t op_run_writer_size(const op_run_writer *writer);

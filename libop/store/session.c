@@ -12,10 +12,18 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #define SAMPLES "samples"
 #define DIRECTORY_FLAGS (O_RDONLY | O_DIRECTORY | O_CLOEXEC)
+
+/* What is left to others, and to the run's last blocks: a twentieth, up to this. */
+#define MAX_RESERVE (64 << 20)
+#define RESERVE_PARTS 20
+
+/* By then the kernel has written a file out by itself. */
+#define WRITEBACK_S 120
 
 /* The path of @name in the samples directory, or of that itself, for messages. */
 static char *shown_path(const struct op_session_dir *dir, const char *name)
@@ -323,6 +331,28 @@ uint64_t op_session_size(int session_fd)
 	return size;
 }
 
+/* Some file systems do not know their size. */
+uint64_t op_session_room_on_disk(int session_fd)
+{
+	struct statvfs disk;
+
+	if (fstatvfs(session_fd, &disk) < 0 || !disk.f_blocks)
+		return UINT64_MAX;
+
+	uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
+	uint64_t reserve =
+		MIN((uint64_t)disk.f_blocks * disk.f_frsize / RESERVE_PARTS, MAX_RESERVE);
+
+	return available - MIN(available, reserve);
+}
+
+bool op_session_fail_full_disk(GError **error)
+{
+	return op_fail(
+		error, OP_ERROR_FULL,
+		"the session's file system is nearly full; make room or choose another --session-dir");
+}
+
 char *op_spell_bytes(uint64_t bytes)
 {
 	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB" };
@@ -342,13 +372,26 @@ static bool sync_file(int fd)
 	return !fdatasync(fd) || errno == EINVAL;
 }
 
-bool op_session_sync(const struct op_session_dir *dir, int session_fd, GError **error)
+/* A rolling recording has several that may not be on the disk yet. */
+static bool sync_recent_runs(int session_fd)
 {
 	g_auto(GStrv) runs = op_session_runs(session_fd);
-	op_autoclose int fd =
-		*runs ? op_run_file_open(session_fd, runs[g_strv_length(runs) - 1], NULL) : -1;
+	struct stat status;
 
-	if (fd < 0 || (sync_file(fd) && sync_file(session_fd) && sync_file(dir->samples_fd)))
+	for (guint i = g_strv_length(runs); i--;) {
+		op_autoclose int fd = op_run_file_open(session_fd, runs[i], NULL);
+
+		if (fd >= 0 && !sync_file(fd))
+			return false;
+		if (fd < 0 || fstat(fd, &status) || status.st_mtime < time(NULL) - WRITEBACK_S)
+			break;
+	}
+	return true;
+}
+
+bool op_session_sync(const struct op_session_dir *dir, int session_fd, GError **error)
+{
+	if (sync_recent_runs(session_fd) && sync_file(session_fd) && sync_file(dir->samples_fd))
 		return true;
 	return op_fail(error, OP_ERROR_SYSTEM,
 		       "cannot write the recording to the disk: %s; use another --session-dir",

@@ -45,10 +45,14 @@ char **op_session_runs(int session_fd);
 /* The bytes in all its runs. */
 uint64_t op_session_size(int session_fd);
 
+/* What it may still take of its file system, some of which is left to others. */
+uint64_t op_session_room_on_disk(int session_fd);
+bool op_session_fail_full_disk(GError **error);
+
 /* Three digits and a unit, as in "1.25 MiB", whatever the locale. */
 char *op_spell_bytes(uint64_t bytes);
 
-/* Returns once the newest run, as far as it is written, would survive a loss of power. */
+/* Returns once the runs, as far as they are written, would survive a loss of power. */
 bool op_session_sync(const struct op_session_dir *dir, int session_fd, GError **error);
 
 /* Makes "current" the "previous" session, if it has runs. The one before is named by its time. */

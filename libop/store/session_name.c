@@ -2,7 +2,6 @@
 #include "libop/store/session_name.h"
 
 #include "libop/base/util.h"
-#include "libop/store/block.h"
 #include "libop/store/run_description.h"
 #include "libop/store/run_file.h"
 
@@ -20,32 +19,15 @@ bool op_session_name_is_old(const char *name)
 	return !fnmatch(NAME_PATTERN, name, 0);
 }
 
-static bool read_start(int fd, uint64_t size, uint64_t *start)
-{
-	struct op_block_reader block;
-	struct op_run_info info = { 0 };
-	struct op_cursor json;
-
-	op_block_reader_init(&block, fd, size);
-
-	bool ok = op_block_read(&block, 0) == OP_BLOCK_INTACT &&
-		  block.type == OP_BLOCK_DESCRIPTION && op_block_unpack(&block, &json, 1) &&
-		  op_description_decode(&json, &info);
-
-	op_block_reader_clear(&block);
-	*start = info.wall_start;
-	return ok;
-}
-
 /* If the first run does not say, the time at which the session's last file was made. */
 static uint64_t start_of(int session_fd, const char *first_run)
 {
 	op_autoclose int fd = first_run ? op_run_file_open(session_fd, first_run, NULL) : -1;
 	struct stat status;
-	uint64_t start;
+	struct op_run_info info;
 
-	if (fd >= 0 && !fstat(fd, &status) && read_start(fd, status.st_size, &start))
-		return start;
+	if (fd >= 0 && op_description_read(fd, &info))
+		return info.wall_start;
 	return fstat(session_fd, &status) ? 0 : status.st_mtime * OP_NS_PER_S;
 }
 

@@ -101,7 +101,7 @@ static const struct op_help_section help_sections[] = {
 	{ "Call stacks and names",
 	  .options = "stacks callgraph unwind stack-bytes vmlinux no-vmlinux" },
 	{ "What this machine can do", .options = "list-events plan cpu-id self-test" },
-	{ "Sessions", .options = "session-dir max-size share save reset prune" },
+	{ "Sessions", .options = "session-dir max-size keep share save reset prune" },
 	{ "The daemon",
 	  .options =
 		  "setup start-daemon start status format dump stop shutdown mark-begin mark-end verbose" },

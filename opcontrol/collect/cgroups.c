@@ -147,6 +147,17 @@ uint32_t cgroups_mention(cgroups *self, uint64_t id)
 	return cgroup->number;
 }
 
+void cgroups_begin_segment(cgroups *self)
+{
+	GHashTableIter each;
+	struct cgroup *cgroup;
+
+	self->latest = NULL;
+	g_hash_table_iter_init(&each, self->by_id);
+	while (g_hash_table_iter_next(&each, (void **)&cgroup, NULL))
+		cgroup->number = 0;
+}
+
 void cgroups_expire(cgroups *self, uint64_t time)
 {
 	GHashTableIter each;

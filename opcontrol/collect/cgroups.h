@@ -18,5 +18,8 @@ uint64_t cgroups_ask(cgroups *self, uint32_t pid);
 /* Its number, which is 0 if it is unknown. The first call for each writes its path. */
 uint32_t cgroups_mention(cgroups *self, uint64_t id);
 
+/* Each gets a new number at its next mention, and its path is written again. */
+void cgroups_begin_segment(cgroups *self);
+
 /* Forgets, now and then, those that were removed well before @time. */
 void cgroups_expire(cgroups *self, uint64_t time);

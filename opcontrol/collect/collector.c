@@ -5,6 +5,7 @@
 #include "libop/store/run_writer.h"
 #include "opcontrol/collect/cgroups.h"
 #include "opcontrol/collect/comms.h"
+#include "opcontrol/collect/echoes.h"
 #include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/kernel_images.h"
 #include "opcontrol/collect/processes.h"
@@ -15,9 +16,14 @@
 #include <string.h>
 
 #define FLUSH_INTERVAL_NS OP_NS_PER_S
+#define MIN_CLOCK_STEP_NS OP_NS_PER_S
+#define MAX_OVERLAP_NS (5 * OP_NS_PER_S) /* a lane that is silent for longer has stopped */
 #define LOOKAHEAD 8
 #define CACHE_LINE 64
 #define USUAL_RECORD_SIZE 256
+
+#define NAMES_IN_DOUBT                                                                             \
+	"records of processes and their mappings were lost, so names may be wrong or missing"
 
 /* Samples that wait for their slice. Their frames lie one after another in @frames. */
 struct lane {
@@ -35,11 +41,16 @@ struct collector {
 	struct image *cut;
 	char *vmlinux_note;
 	bool follows_cgroups;
-	uint64_t time, flushed; /* of the newest record: now, and at the last flush */
+	op_retention *retention; /* NULL unless runs are cut into segments */
+	uint64_t time, flushed;	 /* of the newest record: now, and at the last flush */
 
 	/* Of the current run. Between runs there is no writer. */
 	op_run_writer *writer;
+	struct op_run_info info; /* of the current segment */
+	uint64_t end;		 /* of its latest slice, where the next segment would start */
+	uint64_t latest_mark;
 	cgroups *cgroups;      /* or NULL */
+	echoes *echoes;	       /* NULL unless it is rolling */
 	bool admits_newcomers; /* running processes can move into what is recorded */
 	uint32_t max_frames;   /* of an unwound stack */
 	GHashTable *lanes;
@@ -99,6 +110,7 @@ collector *collector_new(GError **error)
 static void close_run(collector *self)
 {
 	g_clear_pointer(&self->cgroups, cgroups_free);
+	g_clear_pointer(&self->echoes, echoes_free);
 	g_clear_pointer(&self->writer, op_run_writer_free);
 }
 
@@ -131,6 +143,11 @@ void collector_use_vmlinux(collector *self, const char *vmlinux)
 void collector_follow_cgroups(collector *self)
 {
 	self->follows_cgroups = true;
+}
+
+void collector_roll(collector *self, op_retention *retention)
+{
+	self->retention = retention;
 }
 
 bool collector_unwind_stacks(collector *self, GError **error)
@@ -170,18 +187,25 @@ static GHashTable *filter_new(const char *list)
 	return filter;
 }
 
-static void set_filter(collector *self, const char *list)
+static void add_note(collector *self, const char *text)
 {
-	g_clear_pointer(&self->filter, g_hash_table_unref);
-	if (!list)
-		return;
+	op_run_writer_add_note(self->writer, &(struct op_note){ .text = (char *)text });
+}
 
-	g_autofree char *note = g_strdup_printf(
-		"--image kept only the samples of %s; the rest of each total is unattributed",
-		list);
+/* Those that every segment needs. */
+static void add_standing_notes(collector *self)
+{
+	if (self->filter) {
+		g_autofree char *note = g_strdup_printf(
+			"--image kept only the samples of %s; the rest of each total is unattributed",
+			self->info.image_filter);
 
-	self->filter = filter_new(list);
-	op_run_writer_add_note(self->writer, &(struct op_note){ .text = note });
+		add_note(self, note);
+	}
+	if (self->vmlinux_note)
+		add_note(self, self->vmlinux_note);
+	if (self->names_in_doubt)
+		add_note(self, NAMES_IN_DOUBT);
 }
 
 bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
@@ -192,30 +216,30 @@ bool collector_begin_run(collector *self, int session_fd, const struct op_run_in
 	comms_begin_run(self->comms);
 	images_begin_run(self->images);
 	processes_begin_run(self->processes, MAX(self->time, info->start));
-	self->time = self->flushed = info->start;
+	self->time = self->flushed = self->end = info->start;
 	self->progress = (struct collector_progress){ 0 };
 	self->names_in_doubt = self->cut_short = false;
 	self->max_frames = MIN(info->stack_depth, OP_MAX_STACK_DEPTH - 1) + 1;
-	self->writer = op_run_writer_new(session_fd, info, error);
+	self->info = *info;
+	if (self->retention) {
+		self->info.wall_origin = op_retention_origin(self->retention) ?: info->wall_start;
+		self->echoes = echoes_new();
+	}
+	self->writer = op_run_writer_new_rolling(session_fd, &self->info, self->retention, error);
 	if (!self->writer)
 		return false;
 	if (self->follows_cgroups)
 		self->cgroups = cgroups_new(info->cgroup, self->writer);
 	self->admits_newcomers = self->cgroups && info->scope == OP_SCOPE_CGROUP;
-	set_filter(self, info->image_filter);
-	if (self->vmlinux_note)
-		op_run_writer_add_note(self->writer,
-				       &(struct op_note){ .text = self->vmlinux_note });
+	g_clear_pointer(&self->filter, g_hash_table_unref);
+	if (info->image_filter)
+		self->filter = filter_new(info->image_filter);
+	add_standing_notes(self);
 	return true;
 }
 
 static void add_loss(collector *self, const struct op_loss *loss)
 {
-	static const struct op_note doubt = {
-		.text = "records of processes and their mappings were lost, "
-			"so names may be wrong or missing",
-	};
-
 	if (!loss->count)
 		return;
 	op_run_writer_add_loss(self->writer, loss);
@@ -223,7 +247,7 @@ static void add_loss(collector *self, const struct op_loss *loss)
 	if (loss->cause != OP_LOSS_TASK_RECORDS) {
 		self->progress.lost += loss->count;
 	} else if (!self->names_in_doubt) {
-		op_run_writer_add_note(self->writer, &doubt);
+		add_note(self, NAMES_IN_DOUBT);
 		self->names_in_doubt = true;
 	}
 }
@@ -395,6 +419,7 @@ static void add_slice(collector *self, const struct op_slice *slice)
 		}
 	}
 	lane->last_end = slice->end;
+	self->end = MAX(self->end, slice->end);
 	op_run_writer_add_slice(self->writer, slice, samples, kept);
 	self->progress.samples += kept;
 	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, strays });
@@ -447,7 +472,25 @@ bool collector_add_mark(collector *self, const struct op_mark *mark, GError **er
 	if (!self->writer)
 		return true;
 	op_run_writer_add_mark(self->writer, mark);
+	self->latest_mark = MAX(self->latest_mark, mark->time);
+	if (self->echoes)
+		echoes_add(self->echoes, mark);
 	return !op_run_writer_is_full(self->writer) || collector_flush(self, error);
+}
+
+/* Of the samples that are not yet written. */
+static uint64_t earliest_time(const collector *self)
+{
+	uint64_t time = self->time;
+	GHashTableIter lanes;
+	struct lane *lane;
+
+	g_hash_table_iter_init(&lanes, self->lanes);
+	while (g_hash_table_iter_next(&lanes, NULL, (void **)&lane))
+		if (lane->samples->len)
+			time = MIN(time,
+				   g_array_index(lane->samples, struct op_resolved_sample, 0).time);
+	return time;
 }
 
 bool collector_flush(collector *self, GError **error)
@@ -461,11 +504,83 @@ bool collector_flush(collector *self, GError **error)
 	comms_expire(self->comms, self->processes, self->time);
 	if (self->cgroups)
 		cgroups_expire(self->cgroups, self->time);
+	if (self->echoes)
+		echoes_expire(self->echoes, earliest_time(self));
 	if (self->stacks)
 		user_stacks_release_idle(self->stacks, self->images);
 	processes_write(self->processes, self->writer);
 	images_write(self->images, self->writer);
 	return !self->writer || op_run_writer_flush(self->writer, error);
+}
+
+bool collector_segment_is_full(const collector *self)
+{
+	return self->retention && self->writer &&
+	       op_retention_segment_is_full(self->retention, self->end - self->info.start,
+					    op_run_writer_size(self->writer));
+}
+
+static void list_waiting(void *number, void *value, void *waiting)
+{
+	const struct lane *lane = value;
+
+	for (guint i = 0, frame = 0; i < lane->samples->len; i++) {
+		struct op_resolved_sample sample =
+			g_array_index(lane->samples, struct op_resolved_sample, i);
+
+		sample.frames = &g_array_index(lane->frames, struct op_location, frame);
+		frame += sample.depth;
+		g_array_append_val(waiting, sample);
+	}
+}
+
+/* The slices that are under way go to the next segment, and the marks so far to this one. */
+static uint64_t overlap_ns(const collector *self)
+{
+	uint64_t longest = MAX(2 * self->info.interval_ns, MAX_OVERLAP_NS);
+	uint64_t ns = self->latest_mark - MIN(self->latest_mark, self->end);
+	GHashTableIter lanes;
+	struct lane *lane;
+
+	g_hash_table_iter_init(&lanes, self->lanes);
+	while (g_hash_table_iter_next(&lanes, NULL, (void **)&lane))
+		ns = MAX(ns, self->end - MIN(self->end, lane->last_end));
+	return MIN(ns, longest);
+}
+
+/* Segments join exactly, unless the clock on the wall was set or the machine has slept. */
+static void describe_next_segment(struct op_run_info *info, uint64_t start)
+{
+	uint64_t joined = op_wall_time(info, start);
+	uint64_t by_clock = g_get_real_time() * OP_NS_PER_US - op_now() + start;
+	uint64_t step = MAX(joined, by_clock) - MIN(joined, by_clock);
+
+	info->wall_start = step < MIN_CLOCK_STEP_NS ? joined : by_clock;
+	info->start = start;
+	info->continues = true;
+}
+
+bool collector_next_segment(collector *self, GError **error)
+{
+	g_autoptr(GArray) waiting = g_array_new(false, false, sizeof(struct op_resolved_sample));
+
+	if (!collector_flush(self, error))
+		return false;
+	echoes_end_segment(self->echoes, self->time, self->writer);
+	g_hash_table_foreach(self->lanes, list_waiting, waiting);
+	describe_next_segment(&self->info, self->end);
+	self->info.overlap_ns = overlap_ns(self);
+	self->progress = collector_progress(self);
+	if (!op_run_writer_continue(self->writer, &self->info, waiting, error))
+		return false;
+	comms_begin_run(self->comms);
+	images_begin_run(self->images);
+	processes_begin_segment(self->processes);
+	if (self->cgroups)
+		cgroups_begin_segment(self->cgroups);
+	echoes_begin_segment(self->echoes, self->writer);
+	add_standing_notes(self);
+	return true;
 }
 
 static void drop_waiting(void *number, void *value, void *self)
@@ -479,7 +594,7 @@ void collector_cut_short(collector *self, const char *why)
 {
 	g_autofree char *text = g_strconcat("recording stopped early: ", why, NULL);
 
-	op_run_writer_add_note(self->writer, &(struct op_note){ .text = text });
+	add_note(self, text);
 	self->cut_short = true;
 }
 
@@ -505,6 +620,6 @@ struct collector_progress collector_progress(const collector *self)
 	struct collector_progress progress = self->progress;
 
 	if (self->writer)
-		progress.bytes = op_run_writer_size(self->writer);
+		progress.bytes += op_run_writer_size(self->writer);
 	return progress;
 }

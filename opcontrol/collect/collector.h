@@ -9,9 +9,10 @@
 
 #include "libop/model/mark.h"
 #include "libop/model/run.h"
+#include "libop/store/retention.h"
 
 struct collector_progress {
-	uint64_t samples, lost, bytes; /* of the current run */
+	uint64_t samples, lost, bytes; /* of the current run, with all its segments */
 };
 
 typedef struct collector collector;
@@ -30,6 +31,9 @@ void collector_follow_cgroups(collector *self);
 /* Before any thread starts: unwind the samples that come with a copy of their stack. */
 bool collector_unwind_stacks(collector *self, GError **error);
 
+/* Before a run: make it a rolling one. @retention must last until it ends. */
+void collector_roll(collector *self, op_retention *retention);
+
 /* What is known of processes and binaries carries over from one run to the next. */
 bool collector_begin_run(collector *self, int session_fd, const struct op_run_info *info,
 			 GError **error);
@@ -47,6 +51,10 @@ bool collector_add_mark(collector *self, const struct op_mark *mark, GError **er
 
 /* Makes every finished slice readable, with its names. */
 bool collector_flush(collector *self, GError **error);
+
+/* A rolling run wants a cut whenever this says so. No record is lost by it. */
+bool collector_segment_is_full(const collector *self);
+bool collector_next_segment(collector *self, GError **error);
 
 /* Notes @why in the run, which will end without the mark of a complete one. */
 void collector_cut_short(collector *self, const char *why);

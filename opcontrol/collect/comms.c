@@ -55,10 +55,10 @@ void comms_free(comms *self)
 	g_free(self);
 }
 
+/* Numbers go on rising, since samples that wait for their slice keep theirs. */
 void comms_begin_run(comms *self)
 {
 	g_hash_table_remove_all(self->numbers);
-	self->last_number = 0;
 }
 
 /* Not an earlier owner of the tid in another process. */

@@ -335,20 +335,32 @@ void processes_find_ended(processes *self, uint64_t time)
 	g_hash_table_foreach(self->by_pid, end_if_gone, &time);
 }
 
+static void forget_names(void *pid, void *value, void *unused)
+{
+	const struct process *process = value;
+
+	if (process->anon)
+		anon_code_begin_run(process->anon);
+}
+
+void processes_begin_segment(processes *self)
+{
+	g_hash_table_foreach(self->by_pid, forget_names, NULL);
+}
+
 static void begin_run(void *pid, void *value, void *unused)
 {
 	struct process *process = value;
 
 	/* Between runs it may have changed unseen. A snapshot follows, if it is still recorded. */
 	process->is_familiar = false;
-	if (process->anon)
-		anon_code_begin_run(process->anon);
 }
 
 void processes_begin_run(processes *self, uint64_t time)
 {
 	g_ptr_array_set_size(self->retired, 0);
 	g_hash_table_foreach(self->by_pid, begin_run, NULL);
+	processes_begin_segment(self);
 	processes_find_ended(self, time);
 }
 

@@ -33,6 +33,9 @@ void processes_find_ended(processes *self, uint64_t time);
 /* Does that too, since between runs no exit is reported. */
 void processes_begin_run(processes *self, uint64_t time);
 
+/* The next segment starts without names of anonymous code. */
+void processes_begin_segment(processes *self);
+
 /* Adds the names of anonymous code. Call it before images_write(). Between runs @writer is NULL. */
 void processes_write(processes *self, op_run_writer *writer);
 

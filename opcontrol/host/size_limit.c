@@ -5,17 +5,12 @@
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/statvfs.h>
 
 #define UNITS "KMGT"
 #define UNIT_BITS 10
 
 /* Anything smaller is more likely a number that lacks its unit. */
 #define MIN_SIZE (16 << 10)
-
-/* What is left to others, and to the run's last blocks: a twentieth, up to this. */
-#define MAX_RESERVE (64 << 20)
-#define RESERVE_PARTS 20
 
 /* The power of two that "", "B", "k", "MB" or "GiB" stands for, or -1. */
 static int unit_shift(const char *suffix)
@@ -66,24 +61,10 @@ static uint64_t room_in_session(const struct size_limit *self)
 	return self->max ? self->max - MIN(self->max, self->earlier + self->run_size) : UINT64_MAX;
 }
 
-/* Some file systems do not know their size. */
-static uint64_t room_on_disk(int fd)
-{
-	struct statvfs disk;
-
-	if (fstatvfs(fd, &disk) < 0 || !disk.f_blocks)
-		return UINT64_MAX;
-
-	uint64_t available = (uint64_t)disk.f_bavail * disk.f_frsize;
-	uint64_t reserve =
-		MIN((uint64_t)disk.f_blocks * disk.f_frsize / RESERVE_PARTS, MAX_RESERVE);
-
-	return available - MIN(available, reserve);
-}
-
 static bool measure(struct size_limit *self, GError **error)
 {
-	uint64_t in_session = room_in_session(self), on_disk = room_on_disk(self->session_fd);
+	uint64_t in_session = room_in_session(self),
+		 on_disk = op_session_room_on_disk(self->session_fd);
 	g_autofree char *max = size_limit_spell(self->max);
 
 	self->room = MIN(in_session, on_disk);
@@ -91,9 +72,7 @@ static bool measure(struct size_limit *self, GError **error)
 		return op_fail(error, OP_ERROR_FULL,
 			       "the session has reached --max-size=%s; raise that to record more",
 			       max);
-	return on_disk ||
-	       op_fail(error, OP_ERROR_FULL,
-		       "the session's file system is nearly full; make room or choose another --session-dir");
+	return on_disk || op_session_fail_full_disk(error);
 }
 
 bool size_limit_begin_run(struct size_limit *self, int session_fd, uint64_t max, GError **error)

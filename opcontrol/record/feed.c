@@ -232,3 +232,9 @@ void feed_report(struct feed *self, GPtrArray *records)
 	if (!self->running)
 		add_any(records, census_end(&self->census));
 }
+
+void feed_end_segment(struct feed *self, GPtrArray *records)
+{
+	own_work_report(&self->own, true, records);
+	feed_forget_slices(self);
+}

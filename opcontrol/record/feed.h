@@ -53,3 +53,6 @@ GPtrArray *feed_take(struct feed *self);
 /* Adds notes on the slices so far to @records. None is repeated until feed_forget_slices(). */
 void feed_report(struct feed *self, GPtrArray *records);
 void feed_forget_slices(struct feed *self);
+
+/* Adds all that is still to be told of the slices so far, and judges later ones afresh. */
+void feed_end_segment(struct feed *self, GPtrArray *records);

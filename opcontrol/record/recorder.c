@@ -9,6 +9,7 @@
 
 /* Programs that mark faster than we write must not hold up a dump for ever. */
 #define MAX_MARK_FLUSHES 16
+#define MAX_STANDING_NOTES 64
 
 struct recorder {
 	const struct recording *recording;
@@ -16,6 +17,8 @@ struct recorder {
 	struct feed feed;
 	mark_server *marks; /* NULL for --marks=none */
 	struct size_limit limit;
+	op_retention *retention;   /* instead of @limit, under --keep */
+	GPtrArray *standing_notes; /* records that each further segment repeats */
 	bool told_of_removal;
 };
 
@@ -24,6 +27,7 @@ recorder *recorder_new(const struct recording *recording, GError **error)
 	g_autoptr(recorder) self = g_new0(recorder, 1);
 
 	self->recording = recording;
+	self->standing_notes = g_ptr_array_new_with_free_func(g_free);
 	self->collector = collector_new(error);
 	if (!self->collector)
 		return NULL;
@@ -51,6 +55,8 @@ void recorder_free(recorder *self)
 		mark_server_free(self->marks);
 	if (self->collector)
 		collector_free(self->collector);
+	g_clear_pointer(&self->retention, op_retention_free);
+	g_ptr_array_unref(self->standing_notes);
 	g_free(self);
 }
 
@@ -59,18 +65,23 @@ const char *recorder_engine_name(const recorder *self)
 	return self->feed.engine->ops->name;
 }
 
-static bool add_note(recorder *self, const char *text, GError **error)
+/* An engine says each thing once. Only an excess, which adds up, must not be said again. */
+static void keep_notes(recorder *self, const GPtrArray *records)
 {
-	struct op_record note = {
-		.type = OP_RECORD_NOTE,
-		.note = { .text = (char *)text },
-	};
+	for (guint i = 0; i < records->len && self->standing_notes->len < MAX_STANDING_NOTES; i++) {
+		const struct op_record *record = records->pdata[i];
+		const struct op_note *note = &record->note;
 
-	return collector_add(self->collector, &note, error);
+		if (record->type == OP_RECORD_NOTE && !note->flaw.excess)
+			g_ptr_array_add(self->standing_notes,
+					op_record_flaw(note->events, note->flaw, note->text));
+	}
 }
 
 static bool add_engine_records(recorder *self, const GPtrArray *records, GError **error)
 {
+	if (self->retention)
+		keep_notes(self, records);
 	if (self->marks)
 		mark_server_learn(self->marks, records);
 	return collector_add_all(self->collector, records, error);
@@ -126,6 +137,23 @@ static bool add_findings(recorder *self, GError **error)
 	return collector_add_all(self->collector, notes, error);
 }
 
+static bool cut_if_due(recorder *self, GError **error)
+{
+	if (!self->feed.running || !collector_segment_is_full(self->collector))
+		return true;
+
+	g_autoptr(GPtrArray) notes = g_ptr_array_new_with_free_func(g_free);
+
+	/* A segment needs the marks around all its samples. */
+	if (!flush_marks(self, error) || !add_findings(self, error))
+		return false;
+	feed_end_segment(&self->feed, notes);
+	self->told_of_removal = false;
+	return collector_add_all(self->collector, notes, error) &&
+	       collector_next_segment(self->collector, error) &&
+	       collector_add_all(self->collector, self->standing_notes, error);
+}
+
 /* The engine already runs, so whatever changes while /proc is read follows as a record. */
 static bool add_running_processes(recorder *self, GError **error)
 {
@@ -140,19 +168,32 @@ static bool add_running_processes(recorder *self, GError **error)
 static bool begin_run(recorder *self, int session_fd, GError **error)
 {
 	const GPtrArray *notes = self->feed.job->plan->notes;
+	uint64_t room = self->retention ? op_retention_capacity(self->retention) : self->limit.room;
 	struct op_run_info info = self->recording->info;
 
 	run_info_complete(&info, self->feed.job, recorder_engine_name(self), self->feed.start);
 	info.stack_depth = MIN(info.stack_depth, self->feed.engine->max_callers);
 
-	bool ok = collector_begin_run(self->collector, session_fd, &info, error) &&
-		  (!self->marks ||
-		   mark_server_start(self->marks, info.start, self->limit.room, error)) &&
-		  add_running_processes(self, error);
+	g_ptr_array_set_size(self->standing_notes, 0);
+	for (unsigned int i = 0; i < notes->len; i++)
+		g_ptr_array_add(self->standing_notes,
+				op_record_flaw(0, (struct op_flaw){ 0 }, notes->pdata[i]));
+	return collector_begin_run(self->collector, session_fd, &info, error) &&
+	       (!self->marks || mark_server_start(self->marks, info.start, room, error)) &&
+	       add_running_processes(self, error) &&
+	       collector_add_all(self->collector, self->standing_notes, error);
+}
 
-	for (unsigned int i = 0; ok && i < notes->len; i++)
-		ok = add_note(self, notes->pdata[i], error);
-	return ok;
+static bool begin_limits(recorder *self, int session_fd, GError **error)
+{
+	const struct recording *recording = self->recording;
+
+	if (!recording->keep_ns)
+		return size_limit_begin_run(&self->limit, session_fd, recording->max_size, error);
+	g_clear_pointer(&self->retention, op_retention_free);
+	self->retention = op_retention_new(session_fd, recording->keep_ns, recording->max_size);
+	collector_roll(self->collector, self->retention);
+	return op_retention_check(self->retention, error);
 }
 
 bool recorder_start(recorder *self, int session_fd, GError **error)
@@ -164,7 +205,7 @@ bool recorder_start(recorder *self, int session_fd, GError **error)
 			error, OP_ERROR_INPUT,
 			"cgroup %s was removed; to follow a new one of that name, start afresh, the daemon after opcontrol --shutdown",
 			target->cgroup);
-	if (!size_limit_begin_run(&self->limit, session_fd, self->recording->max_size, error))
+	if (!begin_limits(self, session_fd, error))
 		return false;
 	if (feed_start(&self->feed, error) && begin_run(self, session_fd, error))
 		return true;
@@ -190,14 +231,16 @@ bool recorder_collect(recorder *self, GError **error)
 {
 	g_autoptr(GPtrArray) records = feed_take(&self->feed);
 
-	return add_engine_records(self, records, error) && add_marks(self, error);
+	return add_engine_records(self, records, error) && add_marks(self, error) &&
+	       cut_if_due(self, error);
 }
 
 bool recorder_has_room(recorder *self, GError **error)
 {
 	g_autoptr(GError) full = NULL;
 
-	if (size_limit_check(&self->limit, recorder_progress(self).bytes, &full))
+	if (self->retention ? op_retention_check(self->retention, &full)
+			    : size_limit_check(&self->limit, recorder_progress(self).bytes, &full))
 		return true;
 	collector_cut_short(self->collector, full->message);
 	g_propagate_error(error, g_steal_pointer(&full));

@@ -19,6 +19,7 @@ struct recording {
 	struct op_run_info info; /* what only the user can say; see run_info_complete() */
 	const char *vmlinux;	 /* a file, "none" for --no-vmlinux, or NULL for kallsyms */
 	uint64_t max_size;	 /* of the whole session; 0 for no limit */
+	uint64_t keep_ns;	 /* how much of the past to keep; 0 to drop nothing */
 };
 
 typedef struct recorder recorder;
@@ -30,7 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(recorder, recorder_free)
 
 const char *recorder_engine_name(const recorder *self);
 
-/* Each start..stop is one run in the session open as @session_fd. It may be repeated. */
+/* Each start..stop is a run, or a row of segments, in the session open as @session_fd. */
 bool recorder_start(recorder *self, int session_fd, GError **error);
 bool recorder_stop(recorder *self, GError **error);
 

@@ -38,6 +38,7 @@ struct settings {
 	const char *kernel_range;
 	const char *marks;    /* a hardware adapter, or NO_MARKS */
 	const char *max_size; /* as size_limit_spell() gives it */
+	const char *keep;     /* as settings_parse_keep() takes it */
 	const char *share;    /* one of OP_READERS_NAMES */
 	const char *overhead; /* as settings_parse_overhead() takes it */
 	unsigned int callgraph;
@@ -121,3 +122,6 @@ bool settings_has_more_than_directory(const struct settings *self);
 
 /* From a percentage, with or without its sign, to a budget. */
 bool settings_parse_overhead(const char *text, uint32_t *budget, GError **error);
+
+/* From a length of time with its unit, such as "24h". */
+bool settings_parse_keep(const char *text, uint64_t *ns, GError **error);

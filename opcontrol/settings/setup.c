@@ -51,6 +51,15 @@ static unsigned int stack_copy_size(const struct settings *settings)
 	return (settings->stack_bytes ?: DEFAULT_STACK_BYTES) & ~(sizeof(uint64_t) - 1);
 }
 
+/* A capture is laid against the sync marks of one whole run. */
+static bool plan_retention(struct recording *recording, const char *keep, GError **error)
+{
+	if (keep && recording->marking.adapter)
+		return op_fail(error, OP_ERROR_INPUT,
+			       "--keep cannot go with a hardware adapter; give --marks=memory or --keep=none");
+	return !keep || settings_parse_keep(keep, &recording->keep_ns, error);
+}
+
 bool setup_init(struct setup *self, const struct settings *settings, const struct target *target,
 		GError **error)
 {
@@ -105,6 +114,7 @@ bool setup_init(struct setup *self, const struct settings *settings, const struc
 	return settings_parse_overhead(settings->overhead ?: overhead, &self->recording.job.budget,
 				       error) &&
 	       size_limit_parse(settings->max_size ?: max_size, &self->recording.max_size, error) &&
+	       plan_retention(&self->recording, settings->keep, error) &&
 	       event_choice_check_metrics(&self->asked, &self->plan.events, error);
 }
 

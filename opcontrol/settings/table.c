@@ -5,6 +5,7 @@
 #include "opcontrol/marks/marking.h"
 #include "opcontrol/settings/settings.h"
 
+#include "libop/base/time_text.h"
 #include "libop/metrics/metric.h"
 #include "libop/model/budget.h"
 #include "opcontrol/host/size_limit.h"
@@ -86,6 +87,25 @@ static char *checked_size(const char *text, GError **error)
 	uint64_t bytes;
 
 	return size_limit_parse(text, &bytes, error) ? size_limit_spell(bytes) : NULL;
+}
+
+/* A bare number could mean hours as well as seconds, and the wrong guess would delete them. */
+bool settings_parse_keep(const char *text, uint64_t *ns, GError **error)
+{
+	if (op_parse_duration(text, ns) && *ns >= OP_NS_PER_S &&
+	    g_ascii_isalpha(text[strlen(text) - 1]))
+		return true;
+	return op_fail(
+		error, OP_ERROR_INPUT,
+		"bad --keep '%s'; give a time from 1s up with its unit, such as 90m, 24h or 7d, or none",
+		text);
+}
+
+static char *checked_keep(const char *text, GError **error)
+{
+	uint64_t ns;
+
+	return settings_parse_keep(text, &ns, error) ? g_strdup(text) : NULL;
 }
 
 static char *checked_readers(const char *text, GError **error)
@@ -206,6 +226,8 @@ const struct setting setting_table[] = {
 	{ "max-size", 0, "SIZE",
 	  "stop when the session is this large (none; the daemon " DAEMON_MAX_SIZE ")", "MAX_SIZE",
 	  FIELD(TEXT, max_size), .convert = checked_size, .status = { 17, "Max size" } },
+	{ "keep", 0, "TIME", "drop what is older, and at --max-size the oldest; or none", "KEEP",
+	  FIELD(TEXT, keep), .convert = checked_keep, .reset = "none", .status = { 23, "Keep" } },
 	{ "share", 0, OP_READERS_NAMES,
 	  "who else may read the session (none; system-wide oprofile)", "SHARE", FIELD(TEXT, share),
 	  .convert = checked_readers, .status = { 18, "Shared with" } },

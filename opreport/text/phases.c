@@ -89,7 +89,7 @@ static void put_phase(FILE *out, const table *t, const struct op_phase *phase,
 		fprintf(out, "  Unmatched, and left out: %" PRIu64 " begin%s, %" PRIu64 " end%s\n",
 			phase->unmatched_begins, phase->unmatched_begins == 1 ? "" : "s",
 			phase->unmatched_ends, phase->unmatched_ends == 1 ? "" : "s");
-	if (phase->count)
+	if (phase->count || phase->total_ns)
 		put_events(out, t, phase, style);
 }
 

@@ -160,7 +160,7 @@ static bool end_slice(struct player *self, collector *sink, GError **error)
 		ok = collector_add(sink, self->records->pdata[i], error);
 	g_ptr_array_set_size(self->records, 0);
 	begin_slice(self, self->slice.end, next_turn_ns(self));
-	return ok;
+	return ok && (!collector_segment_is_full(sink) || collector_next_segment(sink, error));
 }
 
 static bool play_step(struct player *self, const struct trace_step *step, collector *sink,

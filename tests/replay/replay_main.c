@@ -16,10 +16,10 @@
 #define USAGE "replay TRACE.tsv [--counters=N] [--mux-interval=MS] [--seed=S] [--session-dir=DIR]"
 
 struct options {
-	char *trace, *dir, *pace, *cpu_id, *cpu_model, *preset;
+	char *trace, *dir, *pace, *cpu_id, *cpu_model, *preset, *keep;
 	struct player_costs costs;
 	int counters, samples, count, shuffle;
-	long long seed;
+	long long seed, max_size;
 	double interval_ms;
 };
 
@@ -51,6 +51,8 @@ static bool parse_options(struct options *options, int argc, const char **argv, 
 		  "and take from the trace the events of this preset (topdown)", "NAME" },
 		{ "cpu-model", 0, POPT_ARG_STRING, &options->cpu_model, 0, "what to call the CPU",
 		  "NAME" },
+		{ "keep", 0, POPT_ARG_STRING, &options->keep, 0, "cut it into segments, as for this", "TIME" },
+		{ "max-size", 0, POPT_ARG_LONGLONG, &options->max_size, 0, "and drop the oldest beyond this", "BYTES" },
 		POPT_AUTOHELP POPT_TABLEEND
 	};
 	poptContext context = poptGetContext(NULL, argc, argv, table, 0);
@@ -122,12 +124,20 @@ static bool play_into_run(const trace *source, const struct engine_job *job,
 			  struct op_run_info info, const struct options *options,
 			  const char *binary, int session_fd, GError **error)
 {
+	g_autoptr(op_retention) retention = NULL;
 	g_autoptr(collector) sink = collector_new(error);
 	struct op_record mapped = { .type = OP_RECORD_MAPPING };
 	struct op_record started = { .type = OP_RECORD_TASK };
+	uint64_t keep_ns;
 
 	if (!sink || !trace_binary_write(source, binary, &mapped.mapping, error))
 		return false;
+	if (options->keep) {
+		if (!settings_parse_keep(options->keep, &keep_ns, error))
+			return false;
+		retention = op_retention_new(session_fd, keep_ns, options->max_size);
+		collector_roll(sink, retention);
+	}
 	started.task = (struct op_task_event){ .change = OP_TASK_EXEC,
 					       .pid = PLAYER_PID,
 					       .tid = PLAYER_PID };
@@ -208,6 +218,7 @@ int main(int argc, const char **argv)
 	free(options.cpu_id);
 	free(options.cpu_model);
 	free(options.preset);
+	free(options.keep);
 	if (ok)
 		return EXIT_SUCCESS;
 

@@ -372,6 +372,25 @@ def test_a_disk_that_others_fill_loses_nothing_that_was_dumped(daemon, sh, small
     assert daemon.units() == 2
 
 
+@pytest.mark.parametrize("leaving", [0, 100 << 10])
+def test_a_rolling_session_makes_its_own_room_on_a_full_disk(daemon, sh, small_disk, leaving):
+    daemon.dir = small_disk / "session"
+    daemon.start("--keep=1h")
+    for _ in range(2):
+        sh.run("sh", "-c", FLOOD)
+    daemon("--dump")
+    oldest = min(daemon.dir.glob("samples/current/run-*"))
+    daemon("--stop")
+    daemon("--start")
+
+    fill_disk(small_disk, leaving)
+    sh.run(MARKER, "events=50000")
+    daemon.work(1)
+    daemon("--stop")
+    assert not oldest.exists()
+    assert daemon.units() == 1 and report(daemon)["complete"]
+
+
 def test_settings_survive_a_write_that_is_cut_short(sh):
     sh.run("opcontrol", "--callgraph=3")
     stored = (sh.directory / "state/daemonrc").read_text()

@@ -260,6 +260,58 @@ START_TEST(a_name_is_inherited_outlasts_an_exit_and_goes_with_its_pid)
 }
 END_TEST
 
+START_TEST(a_sample_that_waits_at_a_cut_keeps_its_names)
+{
+	g_autoptr(op_retention) retention = op_retention_new(session_fd, OP_NS_PER_S, 0);
+	g_autoptr(GError) error = NULL;
+
+	collector_roll(collecting, retention);
+	begin_run();
+	add(op_record_task(now, &(struct op_task_event){ OP_TASK_RENAME, 10, 10, 0, 0, "old" }));
+	map(10, 0x1000, 0x1000, "/none/a");
+	add_sample(10, 0x1001);
+	assert_ok(collector_next_segment(collecting, &error), error);
+	add(op_record_task(now, &(struct op_task_event){ OP_TASK_RENAME, 10, 10, 0, 0, "new" }));
+	map(10, 0x1000, 0x1000, "/none/b");
+	add_sample(10, 0x1002);
+	add_slice(0, 1);
+
+	g_autoptr(op_run_reader) reader = end_run();
+	g_autofree char *text = describe_run(reader);
+
+	ck_assert_str_eq(text, "a+101! b+102!");
+	op_run_reader_rewind(reader);
+
+	const struct op_chunk *chunk = op_run_reader_next(reader, true);
+	const struct op_task *task = &chunk->tasks[chunk->samples[0].task];
+
+	ck_assert_str_eq(op_run_reader_comms(reader, task->comms).thread, "old");
+}
+
+START_TEST(memory_stays_flat_as_segments_come_and_go)
+{
+	g_autoptr(op_retention) retention = op_retention_new(session_fd, OP_NS_PER_S, 1 << 14);
+	g_autoptr(GError) error = NULL;
+	size_t settled = 0;
+
+	collector_roll(collecting, retention);
+	begin_run();
+	map(10, 0x1000, 0x1000, "/none/a");
+	for (int round = 0; round < 1000; round++) {
+		struct op_mark mark = { .time = now, .name = "a", .pid = 10, .tid = 10 };
+
+		mark.kind = round % 2 ? OP_MARK_END : OP_MARK_BEGIN;
+		assert_ok(collector_add_mark(collecting, &mark, &error), error);
+		pass_seconds(1);
+		add_sample(10, 0x1000 + round);
+		assert_ok(collector_next_segment(collecting, &error), error);
+		ck_assert_uint_le(op_session_size(session_fd), 1 << 14);
+		if (round == 200)
+			settled = mallinfo2().uordblks;
+	}
+	ck_assert_uint_le(mallinfo2().uordblks, settled + 16384);
+}
+
 void add_tests(TCase *tests)
 {
 	g_autofree char *cgroup = own_cgroup();
@@ -272,6 +324,8 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, a_name_is_inherited_outlasts_an_exit_and_goes_with_its_pid);
 	tcase_add_test(tests, return_addresses_point_into_the_call);
 	tcase_add_loop_test(tests, the_application_is_the_first_file_after_exec, 0, 3);
+	tcase_add_test(tests, a_sample_that_waits_at_a_cut_keeps_its_names);
+	tcase_add_test(tests, memory_stays_flat_as_segments_come_and_go);
 	tcase_add_test(tests, lost_task_records_put_names_in_doubt);
 	tcase_add_test(tests, a_second_of_records_becomes_readable_by_itself);
 	tcase_add_loop_test(tests, memory_stays_flat_as_processes_come_and_go, 0, 2);

@@ -176,7 +176,7 @@ END_TEST
 
 static void add_bracket(op_run_writer *writer, enum op_mark_kind kind, uint64_t time)
 {
-	op_run_writer_add_mark(writer, &(struct op_mark){ time, 0, "a", 7, 7, kind, 0 });
+	op_run_writer_add_mark(writer, &(struct op_mark){ time, 0, "a", 7, 7, kind, 0, false });
 }
 
 START_TEST(nothing_is_paired_across_a_damaged_block)
@@ -235,7 +235,7 @@ START_TEST(an_activity_around_the_selected_phase_adds_nothing)
 	for (int i = 0; i < 6; i++)
 		op_run_writer_add_mark(
 			writer, &(struct op_mark){ brackets[i].step * STEP_NS, 0, brackets[i].name,
-						   7, 1, i < 3 ? OP_MARK_BEGIN : OP_MARK_END, 0 });
+						   7, 1, i < 3 ? OP_MARK_BEGIN : OP_MARK_END, 0, false });
 	add_samples(writer);
 	assert_ok(op_run_writer_finish(writer, &error), error);
 
