@@ -14,6 +14,8 @@
 #define LONGEST_NS OP_NS_PER_HOUR
 #define DEFAULT_WINDOW_NS (5 * OP_NS_PER_S)
 #define DEFAULT_LINES 20
+/* How long a pause can last before its seconds are gone. */
+#define PAUSE_NS (5 * OP_NS_PER_MINUTE)
 #define SCRATCH_SIZE "256M"
 
 static const struct poptOption options[] = {
@@ -142,6 +144,8 @@ static bool complete_recording(struct top_options *self, GError **error)
 {
 	struct command_line *line = &self->line;
 	const struct settings *settings = &line->settings;
+	uint64_t seconds = (self->window_ns + self->delay_ns + PAUSE_NS) / OP_NS_PER_S;
+	g_autofree char *keep = op_format_step(seconds * OP_NS_PER_S);
 
 	if (!target_is_given(self->target) && !settings->cgroup)
 		target_choose(self->target, TARGET_SYSTEM);
@@ -150,6 +154,7 @@ static bool complete_recording(struct top_options *self, GError **error)
 		command_line_set(line, "preset", "overview", error)) &&
 	       (is_given(settings, "callgraph") ||
 		command_line_set(line, "callgraph", FULL_CALLGRAPH, error)) &&
+	       command_line_set(line, "keep", keep, error) &&
 	       (settings->overhead || command_line_set(line, "overhead", DAEMON_OVERHEAD, error)) &&
 	       command_line_set(line, "max-size", SCRATCH_SIZE, error) &&
 	       command_line_set(line, "engine", "perf", error) &&
