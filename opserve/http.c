@@ -83,42 +83,30 @@ static bool is_for_us(const struct request *request)
 	return !g_ascii_strcasecmp(host, "localhost") || g_hostname_is_ip_address(host);
 }
 
-/* A browser has one set of cookies for all ports of a host. */
-static char *cookie_name(const struct site *site)
-{
-	return g_strdup_printf("opserve-%u", site->listener.port);
-}
-
 static bool is_allowed(const struct request *request)
 {
 	const char *token = request->site->token;
 	const char *header = look_up(request, MHD_HEADER_KIND, "Authorization") ?: "";
-	g_autofree char *cookie = cookie_name(request->site);
 
 	return !token ||
 	       (!g_ascii_strncasecmp(header, BEARER, strlen(BEARER)) &&
 		token_matches(token, header + strlen(BEARER))) ||
-	       token_matches(token, look_up(request, MHD_GET_ARGUMENT_KIND, TOKEN_PARAMETER)) ||
-	       token_matches(token, look_up(request, MHD_COOKIE_KIND, cookie));
+	       token_matches(token, look_up(request, MHD_GET_ARGUMENT_KIND, TOKEN_PARAMETER));
 }
 
-/* The cookie lets the page's links go without the token, so that they are safe to pass on. */
+/* The page's links carry the token. A cookie would also go to other users' ports of this host. */
 static enum MHD_Result send_page(const struct request *request, const struct route *route)
 {
-	const struct site *site = request->site;
-	struct MHD_Response *response = MHD_create_response_from_buffer(
-		strlen(route->text), (void *)route->text, MHD_RESPMEM_PERSISTENT);
+	g_autoptr(GString) text = g_string_new(route->text);
+
+	g_string_replace(text, "YOUR-TOKEN", request->site->token ?: "", 0);
+
+	struct MHD_Response *response =
+		MHD_create_response_from_buffer(text->len, text->str, MHD_RESPMEM_MUST_COPY);
 
 	if (!response)
 		return MHD_NO;
 	MHD_add_response_header(response, "Content-Security-Policy", PAGE_POLICY);
-	if (site->token && look_up(request, MHD_GET_ARGUMENT_KIND, TOKEN_PARAMETER)) {
-		g_autofree char *name = cookie_name(site);
-		g_autofree char *cookie =
-			g_strdup_printf("%s=%s; HttpOnly; SameSite=Strict", name, site->token);
-
-		MHD_add_response_header(response, "Set-Cookie", cookie);
-	}
 	return respond(request, MHD_HTTP_OK, route->content_type, response);
 }
 

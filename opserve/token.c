@@ -11,7 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* It must stand unescaped in a URL, a cookie and a header. */
+/* It must stand unescaped in a URL, a page and a header. */
 #define TOKEN_PATTERN "^[A-Za-z0-9._~-]{16,256}\\z"
 #define MAX_FILE_SIZE 512
 

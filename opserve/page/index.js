@@ -117,7 +117,7 @@ function show(bins, series) {
 
 /** @param {string} url */
 async function get(url) {
-	const response = await fetch(url);
+	const response = await fetch(url, { headers: { Authorization: `Bearer ${input("token").value}` } });
 
 	if (!response.ok)
 		throw new Error(await response.text());
@@ -191,6 +191,4 @@ menu.onchange = drawBars;
 element("zoom").onclick = () => load(zoom);
 element("all").onclick = () => load(showAll);
 
-// The token is in a cookie by now, and should not stay on show.
-history.replaceState(null, "", location.pathname);
 load(showAll);

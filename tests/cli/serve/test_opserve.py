@@ -143,16 +143,12 @@ def test_the_overview_covers_what_is_recorded_and_no_gap(sh, serve):
 
 def test_every_path_needs_the_token(serve):
     server = serve(PAST)
-    cookie = fetch(server.port, f"/?token={server.token}").getheader("Set-Cookie")
 
-    assert "HttpOnly" in cookie and "SameSite=Strict" in cookie
+    assert fetch(server.port, f"/?token={server.token}").getheader("Set-Cookie") is None
     for path in PATHS:
         assert server.get(path).status == 200, path
         for wrong in ("", server.token[:-1], server.token[:-1] + "x", server.token + "0"):
             assert server.get(path, Authorization=f"Bearer {wrong}").status == 401
-    assert fetch(server.port, "/report.json", {"Cookie": cookie.split(";")[0]}).status == 200
-    assert fetch(server.port, "/", {"Cookie": f"opserve-{server.port}=x"}).status == 401
-    assert fetch(server.port, "/?token=x").getheader("Set-Cookie") is None
 
 
 @needs_root
@@ -352,7 +348,7 @@ def test_a_browser_opens_a_past_window_from_the_timeline(serve, browser):
     server = serve(PAST)
     browser.get(server.url)
     find("#series option[value=ticks]")
-    assert "token" not in browser.current_url
+    assert browser.get_cookies() == []
     assert find("#kept").text == "Kept: 2023-11-14T22:13:20 to 2023-11-14T22:13:22"
     assert find("#status").text == "ticks: at most 300K a second, at 2023-11-14T22:13:21"
 
