@@ -2,8 +2,6 @@
 // Draws a tree of frames, from the one that is zoomed into.
 "use strict";
 
-const FRAME_HEIGHT = 20, NARROWEST_FRAME = 2, NARROWEST_LABEL = 28;
-
 /**
  * Code without a name is told apart by its image.
  * @param {RowName} frame

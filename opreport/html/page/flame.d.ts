@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+// What flame_view.js asks of a tree, and of whoever shows one.
+
+interface Drawable<T> {
+	/** Its width, which is at least the sum of its children's. */
+	events: number;
+	parent: T | null;
+	children: T[];
+}
+
+interface FlameStyle<T> {
+	label(frame: T): string;
+	/** Colours it, by a class or a property such as --hue. */
+	paint(frame: T, node: HTMLElement): void;
+	/** The lines of its tooltip. */
+	describe(frame: T): string[];
+	/** Asked for by a click or a key. The answer is a call of show(). */
+	zoom(frame: T): void;
+	/** Asked for by Space. */
+	choose?(frame: T): void;
+}
