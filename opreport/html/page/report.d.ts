@@ -10,6 +10,10 @@ interface Figure {
 	/** By the rule that text reports have too. */
 	uncertain?: boolean;
 	samples?: number;
+	/** A sum of cells, which has no interval: low and high are NaN. */
+	approximate?: boolean;
+	/** Why a metric has no estimate, as a phrase. */
+	reason?: string;
 }
 
 /** Base64 of variable-length integers and floats. */
@@ -24,6 +28,8 @@ interface PackedRows {
 interface ReportEvent {
 	name: string;
 	share: number;
+	/** It counts nanoseconds. */
+	clock: boolean;
 	warnings: string[];
 }
 
@@ -33,8 +39,88 @@ interface ReportMetric {
 	warnings: string[];
 }
 
-/** A symbol, and the index of its image. */
-type FunctionName = [string, number];
+/** "cut" stands for the callers that a stack lacks. Only functions have the first four. */
+type FrameKind = "user" | "kernel" | "inlined" | "cut" | "unattributed" | "process" | "image" | "root";
+
+/** A symbol, the index of its image, and its kind. */
+type FunctionName = [string, number, FrameKind];
+
+/** A process that runs another program, or changes its name, becomes another of these. */
+interface ReportProcess {
+	name: string;
+	pid: number;
+}
+
+interface ReportThread {
+	name: string;
+	tid: number;
+	/** An index into the processes. */
+	process: number;
+}
+
+/** One of the recordings that the page adds up. */
+interface ReportSession {
+	name: string;
+	commands: string[];
+	damaged: boolean;
+}
+
+interface TopdownNode {
+	topic: string;
+	title: string;
+	/** From 1. A node comes before those below it. */
+	level: number;
+	/** It explains its parent, and is no share of it. */
+	hint: boolean;
+	unit: string;
+	name: string;
+	estimate: number | null;
+	low: number | null;
+	high: number | null;
+}
+
+/** As in --topdown --format=json. */
+interface Topdown {
+	percent: number;
+	/** Topics. */
+	bottlenecks: string[];
+	verdict: string;
+	nodes: TopdownNode[];
+}
+
+/** When one thread, or all together, was in a phase. */
+interface ReportLane {
+	phase: number;
+	/** How many activities were around it. */
+	depth: number;
+	/** A tid of 0 stands for all threads of the process, and a pid of 0 for all processes. */
+	pid: number;
+	tid: number;
+	/** The percentage of each equal stretch of the axis that it covered. */
+	covered: number[];
+}
+
+/** The true figures of the run, or of one process, thread or phase. */
+interface ReportScope {
+	totals: PackedRows;
+	/** The functions that the rows below are of. Any other has only its cells. */
+	functions: number[];
+	own: PackedRows;
+	inclusive: Packed;
+}
+
+interface ReportCells {
+	/** Each node's parent plus one, and its function; or 0, and its process. Parents come first. */
+	nodes: Packed;
+	/** Each one's thread, and the phases that it was in. */
+	contexts: [number, number[]][];
+	/** How many bins of the timeline make one of the cells'. */
+	stride: number;
+	/** For each event: runs of node, context, bin, samples and events. cells.c has the details. */
+	events: Packed[];
+	/** How many stacks lost their outer frames, to keep the page small. */
+	pruned: number;
+}
 
 interface ReportPhase {
 	name: string;
@@ -51,12 +137,29 @@ interface ReportTimeline {
 	figures: Packed;
 	/** For the longest phases: the percentage of each equal stretch that they covered. */
 	lanes: number[][];
+	/** By thread, then by depth. With too many threads, all are one, with a pid of 0. */
+	threadLanes: ReportLane[];
 }
 
 interface Profile {
 	command: string;
 	facts: string[];
 	complete: boolean;
+	sessions: ReportSession[];
+	/** Words for a shell: opreport, and what chose the page's samples. */
+	invocation: string[];
+	processes: ReportProcess[];
+	threads: ReportThread[];
+	hasStacks: boolean;
+	cells: ReportCells;
+	/** Each list lines up with what it is named after, and may stop short. */
+	scopes: { run: ReportScope; processes: ReportScope[]; threads: ReportScope[]; phases: ReportScope[] };
+	/** Null unless it was recorded. Only hot functions and phases have one, by their indexes. */
+	topdown: { run: Topdown; functions: Record<number, Topdown>; phases: Record<number, Topdown> } | null;
+	/** By function: its hottest lines as "FILE:LINE", with their own figures in the whole run. */
+	lines: Record<number, { places: string[]; figures: Packed }>;
+	/** Why a metric may have no estimate. */
+	reasons: string[];
 	warnings: string[];
 	notes: string[];
 	events: ReportEvent[];
@@ -70,6 +173,76 @@ interface Profile {
 	flames: { frames: Packed; omitted: number }[] | null;
 	phases: PackedRows & { rows: ReportPhase[] };
 	timeline: ReportTimeline;
+}
+
+/** What narrows the page. Null is all; the others are indexes, and seconds as on the timeline. */
+interface Narrowing {
+	time: [number, number] | null;
+	phase: number | null;
+	process: number | null;
+	thread: number | null;
+}
+
+/** Sums of samples. No frame is wider than its parent, and the root is the selection's total. */
+interface StackFrame extends RowName {
+	kind: FrameKind;
+	/** An index into functionNames, or -1. */
+	fn: number;
+	/** Tells it from its siblings, whatever the event or selection: a path of these names a frame. */
+	key: string;
+	/** With its callees. */
+	events: number;
+	samples: number;
+	own: number;
+	parent: StackFrame | null;
+	children: StackFrame[];
+}
+
+interface Call {
+	fn: number;
+	events: number;
+	samples: number;
+}
+
+/** Like a Matrix. */
+interface Figures {
+	get(row: number, column: number): Figure;
+}
+
+/** What select(narrowing) in selection.js gives. A row, or fn, is an index into functionNames. */
+interface Selected {
+	/** Nothing narrows it. */
+	whole: boolean;
+	/** Its totals have intervals, as have all figures that are not marked approximate. */
+	exact: boolean;
+	/** Sentences on what is approximate or left out; often none. */
+	notes: string[];
+	/** Prints the exact report. */
+	command: string;
+	/** The time that was asked for, widened to the bins that the page holds. */
+	time: [number, number] | null;
+	/** By event. */
+	totals: Figure[];
+	totalMetrics: Figure[];
+	/** Functions that are in some stack, and UNATTRIBUTED_ROW if it is whole. */
+	rows: number[];
+	/** Own and inclusive figures by row and event, and metrics by row and metric. */
+	figures: Figures;
+	inclusive: Figures;
+	metrics: Figures;
+	/** Of the selection's total, from 0 to 1. */
+	share(events: number, event: number): number;
+	/** Processes, then stacks; or images and functions, without stacks. Inverted, functions are first. */
+	tree(event: number, inverted?: boolean): StackFrame;
+	/** The largest first. A sample counts once for each. */
+	callers(fn: number, event: number): Call[];
+	callees(fn: number, event: number): Call[];
+	/** The events whose stacks have any function that passes, each counted once. */
+	matching(event: number, passes: (fn: number) => boolean): number;
+	/** Of a function, or of it all for null; null if the page has none for this selection. */
+	topdown(fn: number | null): Topdown | null;
+	/** The hottest first. They are of the whole run, whatever is selected. */
+	lines(fn: number, event: number): { place: string; figure: Figure }[];
 }
 
 interface Cell {
