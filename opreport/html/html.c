@@ -12,7 +12,7 @@ extern const char html_page[], html_styles[], html_scripts[];
 EMBED(html_page, PAGE("page.html"));
 EMBED(html_styles, PAGE("page.css") PAGE("charts.css"));
 // clang-format off
-EMBED(html_scripts, PAGE("dom.js") PAGE("numbers.js") PAGE("report.js")
+EMBED(html_scripts, PAGE("dom.js") PAGE("theme.js") PAGE("numbers.js") PAGE("report.js")
 		    PAGE("labels.js") PAGE("search.js") PAGE("store.js") PAGE("summary.js")
 		    PAGE("columns.js") PAGE("heat_table.js") PAGE("flame_view.js") PAGE("flame_tree.js") PAGE("flame.js")
 		    PAGE("timeline.js") PAGE("main.js"));

@@ -2,18 +2,6 @@
 // Builds the parts of the page, and ties them to the chosen event, the search and the theme.
 "use strict";
 
-function followTheme() {
-	const system = matchMedia("(prefers-color-scheme: dark)"), button = byId("theme");
-	const set = (/** @type {boolean} */ dark) => {
-		document.documentElement.classList.toggle("dark", dark);
-		button.ariaPressed = String(dark);
-	};
-
-	set(system.matches);
-	system.addEventListener("change", () => set(system.matches));
-	button.addEventListener("click", () => set(button.ariaPressed !== "true"));
-}
-
 function makePhaseTable() {
 	const names = report.phases.rows.map(({ name }) => ({ name, image: "" }));
 
