@@ -1,20 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 #include "optop/scratch.h"
 
+#include "libop/store/session.h"
 #include "opcontrol/cli/lifetime.h"
 #include "opcontrol/settings/setup.h"
-#include "libop/store/session.h"
 
 #include <errno.h>
 #include <ftw.h>
 #include <linux/sockios.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <stdio.h>
 
 #define DIR_DEPTH 3
 

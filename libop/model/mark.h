@@ -20,7 +20,7 @@ enum op_mark_kind {
 	OP_MARK_LOSS,  /* that many marks are missing here; 0 if nobody knows how many */
 	OP_MARK_NAME,  /* a name whose token may be in a capture */
 	OP_MARK_RESET, /* the thread ended or called exec, so nothing that it began goes on */
-	OP_MARK_CUT, /* a segment ends: every open activity goes on in the next */
+	OP_MARK_CUT,   /* a segment ends: every open activity goes on in the next */
 	OP_NR_MARK_KINDS
 };
 
@@ -35,5 +35,5 @@ struct op_mark {
 	uint32_t pid, tid;
 	enum op_mark_kind kind;
 	unsigned int stream; /* of an event */
-	bool is_echo; /* repeated from the previous segment, for the samples of this one */
+	bool is_echo;	     /* repeated from the previous segment, for the samples of this one */
 };

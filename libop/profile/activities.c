@@ -18,10 +18,10 @@ struct track {
 	uint64_t task; /* as a key: the pid, then the tid */
 	uint32_t pid, tid;
 	uint64_t time;
-	bool is_echo; /* its latest mark */
+	bool is_echo;	 /* its latest mark */
 	GArray *entries; /* in order of start */
 	GArray *open;	 /* indexes, the innermost last */
-	uint64_t breaks;	 /* those that concern it and have been applied */
+	uint64_t breaks; /* those that concern it and have been applied */
 	struct track *next_of_tid;
 };
 
@@ -31,8 +31,8 @@ struct op_activities {
 	GHashTable *by_task; /* those of the present source */
 	GHashTable *by_tid;
 	GHashTable *breaks; /* the number of losses and resets of each process; 0 means all */
-	uint64_t joined; /* when the previous segment stopped counting time; or 0 */
-	uint64_t nr_cuts; /* a segment has two at most, and each visits every track */
+	uint64_t joined;    /* when the previous segment stopped counting time; or 0 */
+	uint64_t nr_cuts;   /* a segment has two at most, and each visits every track */
 };
 
 static void free_track(void *data)
@@ -195,7 +195,8 @@ static void add_cut(op_activities *all, const struct op_mark *mark)
 
 		apply_breaks(all, track);
 		for (guint j = 0; j < track->open->len; j++) {
-			struct entry *entry = entry_at(track, g_array_index(track->open, uint32_t, j));
+			struct entry *entry =
+				entry_at(track, g_array_index(track->open, uint32_t, j));
 
 			entry->is_echo = false;
 			if (mark->is_echo)
@@ -315,7 +316,8 @@ static uint64_t fresh_time(const struct track *track, const struct entry *entry,
 	return entry->end - MIN(from, entry->end);
 }
 
-static struct op_span span_of(const op_activities *all, const struct track *track, const struct entry *entry)
+static struct op_span span_of(const op_activities *all, const struct track *track,
+			      const struct entry *entry)
 {
 	return (struct op_span){
 		.phase = entry->phase,

@@ -36,8 +36,8 @@ struct op_span {
 		OP_SPAN_ONLY_BEGIN,
 		OP_SPAN_ONLY_END
 	} match;
-	bool is_echo; /* the previous segment has counted it */
-	bool goes_on; /* the next will: only its time so far counts here */
+	bool is_echo;	   /* the previous segment has counted it */
+	bool goes_on;	   /* the next will: only its time so far counts here */
 	uint64_t fresh_ns; /* its time outside earlier activities of its name and thread */
 };
 

@@ -68,7 +68,8 @@ static uint64_t kept_ns(const struct op_run_marks *marks, uint64_t end, uint64_t
 /* A loss outside the window can still take away an activity that reaches into it. */
 static void pair(struct op_run_marks *marks, const struct op_mark *mark)
 {
-	if (mark->kind == OP_MARK_LOSS && !mark->is_echo && keeps_task(marks, mark->pid, mark->tid)) {
+	if (mark->kind == OP_MARK_LOSS && !mark->is_echo &&
+	    keeps_task(marks, mark->pid, mark->tid)) {
 		marks->lost += keeps_time(marks, mark->time) ? mark->value : 0;
 		marks->has_gaps = true;
 	}
@@ -81,7 +82,8 @@ static void show_mark(struct op_run_marks *marks, const struct op_mark *mark)
 	struct op_mark shown = *mark;
 
 	if (mark->kind == OP_MARK_SYNC || mark->kind == OP_MARK_NAME ||
-	    mark->kind == OP_MARK_RESET || mark->kind == OP_MARK_CUT || mark->is_echo || !keeps_task(marks, mark->pid, mark->tid))
+	    mark->kind == OP_MARK_RESET || mark->kind == OP_MARK_CUT || mark->is_echo ||
+	    !keeps_task(marks, mark->pid, mark->tid))
 		return;
 	if (!keeps_time(marks, mark->time))
 		return;

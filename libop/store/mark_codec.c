@@ -46,8 +46,9 @@ void op_mark_encoder_add(struct op_mark_encoder *encoder, const struct op_mark *
 	bool other_task = mark->pid != bases->pid || mark->tid != bases->tid;
 	unsigned int stream = mark->stream % OP_NR_STREAMS;
 
-	op_put_byte(columns[OP_MARKS_KINDS],
-		    mark->kind | stream << STREAM_SHIFT | (other_task ? OTHER_TASK : 0) | (mark->is_echo ? ECHO : 0));
+	op_put_byte(columns[OP_MARKS_KINDS], mark->kind | stream << STREAM_SHIFT |
+						     (other_task ? OTHER_TASK : 0) |
+						     (mark->is_echo ? ECHO : 0));
 	if (other_task) {
 		op_put_varint(columns[OP_MARKS_TASKS], bases->pid = mark->pid);
 		op_put_varint(columns[OP_MARKS_TASKS], bases->tid = mark->tid);

@@ -50,7 +50,8 @@ static bool take_block(struct excerpt *self, uint64_t offset)
 	    (type == OP_BLOCK_CHUNK && !chunk_meets_window(self)))
 		return true;
 
-	g_autoptr(GByteArray) block = g_byte_array_set_size(g_byte_array_new(), self->block.end - offset);
+	g_autoptr(GByteArray) block =
+		g_byte_array_set_size(g_byte_array_new(), self->block.end - offset);
 
 	if (pread(self->block.fd, block->data, block->len, (off_t)offset) != (ssize_t)block->len)
 		return false;
@@ -68,7 +69,8 @@ static bool take_blocks(struct excerpt *self, int fd, uint64_t size)
 
 	op_block_reader_init(&self->block, fd, size);
 	op_chunk_decoder_init(&self->decoder);
-	while ((state = op_block_read(&self->block, offset)) == OP_BLOCK_INTACT && take_block(self, offset))
+	while ((state = op_block_read(&self->block, offset)) == OP_BLOCK_INTACT &&
+	       take_block(self, offset))
 		offset = self->block.end;
 	op_chunk_decoder_clear(&self->decoder);
 	op_block_reader_clear(&self->block);
@@ -80,7 +82,8 @@ bool op_run_excerpt(int from_session, const char *name, struct op_stretch window
 		    GError **error)
 {
 	op_autoclose int from = op_run_file_open(from_session, name, error), to = -1;
-	g_autoptr(op_run_reader) reader = from < 0 ? NULL : op_run_reader_new(from_session, name, error);
+	g_autoptr(op_run_reader) reader =
+		from < 0 ? NULL : op_run_reader_new(from_session, name, error);
 	g_autoptr(GByteArray) copy = g_byte_array_new();
 	struct excerpt self = { .window = window, .copy = copy };
 	struct stat file;
@@ -89,7 +92,8 @@ bool op_run_excerpt(int from_session, const char *name, struct op_stretch window
 		return false;
 	self.info = op_run_reader_info(reader);
 	if (fstat(from, &file) < 0 || !take_blocks(&self, from, file.st_size))
-		return op_fail(error, OP_ERROR_INPUT, "%s is damaged; copy the whole session instead", name);
+		return op_fail(error, OP_ERROR_INPUT,
+			       "%s is damaged; copy the whole session instead", name);
 	if (!self.has_chunks)
 		return true;
 	to = op_run_file_create(to_session, copy, error);

@@ -55,8 +55,9 @@ static unsigned int stack_copy_size(const struct settings *settings)
 static bool plan_retention(struct recording *recording, const char *keep, GError **error)
 {
 	if (keep && recording->marking.adapter)
-		return op_fail(error, OP_ERROR_INPUT,
-			       "--keep cannot go with a hardware adapter; give --marks=memory or --keep=none");
+		return op_fail(
+			error, OP_ERROR_INPUT,
+			"--keep cannot go with a hardware adapter; give --marks=memory or --keep=none");
 	return !keep || settings_parse_keep(keep, &recording->keep_ns, error);
 }
 

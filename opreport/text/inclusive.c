@@ -65,7 +65,9 @@ static void put_name(const struct page *page, int room, const struct table_row *
 static void put_headings(const struct page *page, bool own, const char *names)
 {
 	const struct table_column *column = &page->report->table->columns[page->column];
-	g_autofree char *total = page->width && event_is_time(column->event) ? format_time(&column->total->figure) : format_total(column->total);
+	g_autofree char *total = page->width && event_is_time(column->event)
+					 ? format_time(&column->total->figure)
+					 : format_total(column->total);
 	g_autofree char *title =
 		g_strdup_printf("%s: shares of %s%s%s", column->name, total,
 				column->event->unit ? " " : "", column->event->unit ?: "");

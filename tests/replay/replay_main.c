@@ -51,8 +51,10 @@ static bool parse_options(struct options *options, int argc, const char **argv, 
 		  "and take from the trace the events of this preset (topdown)", "NAME" },
 		{ "cpu-model", 0, POPT_ARG_STRING, &options->cpu_model, 0, "what to call the CPU",
 		  "NAME" },
-		{ "keep", 0, POPT_ARG_STRING, &options->keep, 0, "cut it into segments, as for this", "TIME" },
-		{ "max-size", 0, POPT_ARG_LONGLONG, &options->max_size, 0, "and drop the oldest beyond this", "BYTES" },
+		{ "keep", 0, POPT_ARG_STRING, &options->keep, 0,
+		  "cut it into segments, as for this", "TIME" },
+		{ "max-size", 0, POPT_ARG_LONGLONG, &options->max_size, 0,
+		  "and drop the oldest beyond this", "BYTES" },
 		POPT_AUTOHELP POPT_TABLEEND
 	};
 	poptContext context = poptGetContext(NULL, argc, argv, table, 0);

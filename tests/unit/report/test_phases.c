@@ -147,6 +147,13 @@ static struct op_mark numbered_event(uint64_t i)
 				 .stream = i % OP_NR_STREAMS };
 }
 
+static bool marks_equal(const struct op_mark *a, const struct op_mark *b)
+{
+	return a->time == b->time && a->value == b->value && !g_strcmp0(a->name, b->name) &&
+	       a->pid == b->pid && a->tid == b->tid && a->kind == b->kind &&
+	       a->stream == b->stream && a->is_echo == b->is_echo;
+}
+
 START_TEST(events_come_back_across_blocks)
 {
 	g_autoptr(op_run_writer) writer = start_run();
@@ -165,8 +172,7 @@ START_TEST(events_come_back_across_blocks)
 		for (guint i = 0; i < marks->len; i++) {
 			struct op_mark expected = numbered_event(read++);
 
-			wrong += !!memcmp(&g_array_index(marks, struct op_mark, i), &expected,
-					  sizeof(expected));
+			wrong += !marks_equal(&g_array_index(marks, struct op_mark, i), &expected);
 		}
 	}
 	ck_assert_uint_eq(read, OP_BLOCK_MAX_MARKS + 10);
@@ -234,8 +240,9 @@ START_TEST(an_activity_around_the_selected_phase_adds_nothing)
 
 	for (int i = 0; i < 6; i++)
 		op_run_writer_add_mark(
-			writer, &(struct op_mark){ brackets[i].step * STEP_NS, 0, brackets[i].name,
-						   7, 1, i < 3 ? OP_MARK_BEGIN : OP_MARK_END, 0, false });
+			writer,
+			&(struct op_mark){ brackets[i].step * STEP_NS, 0, brackets[i].name, 7, 1,
+					   i < 3 ? OP_MARK_BEGIN : OP_MARK_END, 0, false });
 	add_samples(writer);
 	assert_ok(op_run_writer_finish(writer, &error), error);
 
