@@ -15,7 +15,8 @@ EMBED(html_styles, PAGE("page.css") PAGE("charts.css"));
 EMBED(html_scripts, PAGE("dom.js") PAGE("theme.js") PAGE("numbers.js") PAGE("report.js")
 		    PAGE("labels.js") PAGE("search.js") PAGE("store.js") PAGE("summary.js")
 		    PAGE("columns.js") PAGE("heat_table.js") PAGE("flame_view.js") PAGE("flame_tree.js") PAGE("flame.js")
-		    PAGE("timeline.js") PAGE("main.js"));
+		    PAGE("time_axis.js") PAGE("rates.js")
+		    PAGE("lanes.js") PAGE("timeline.js") PAGE("main.js"));
 // clang-format on
 
 G_GNUC_PRINTF(2, 3) static void add_fact(json_t *facts, const char *format, ...)

@@ -2,92 +2,33 @@
 /* For the page: the timeline and the phases, in a size that does not grow with the activities. */
 #include "opreport/format/figures.h"
 #include "opreport/html/html.h"
+#include "opreport/html/lanes.h"
 #include "opreport/html/pack.h"
 
-#include <math.h>
-
-#define MAX_LANES 24
-#define STRETCHES 600 /* in a lane */
-
-struct span {
-	uint64_t start, end;
-};
-
-/* How much of each stretch some thread spent in one phase. Places are counted in stretches. */
-struct lane {
-	double covered[STRETCHES];
-	double reached;
-};
-
-static void widen(struct span *span, uint64_t start, uint64_t end)
+static void widen(struct op_stretch *span, uint64_t start, uint64_t end)
 {
 	span->start = MIN(span->start, start);
 	span->end = MAX(span->end, end);
 }
 
-/* It is never empty. */
-static struct span span_of(const table *t)
+/* What was recorded or marked within the window. It is never empty. */
+static struct op_stretch span_of(const table *t)
 {
 	const struct op_timeline *timeline = &t->profile->timeline;
 	const GArray *activities = t->log.activities;
-	struct span span = { UINT64_MAX, 0 };
+	struct op_stretch span = { UINT64_MAX, 0 };
 
 	for (unsigned int i = 0; i < timeline->nr_bins; i++)
 		widen(&span, timeline->bins[i].start, timeline->bins[i].end);
 	for (unsigned int i = 0; i < activities->len; i++)
 		widen(&span, g_array_index(activities, struct op_activity, i).start,
 		      g_array_index(activities, struct op_activity, i).end);
-	if (span.start > span.end)
-		span.start = t->profile->start;
+	if (t->profile->window && span.start < span.end)
+		span = op_stretches_hull(t->profile->window, span);
+	if (span.start >= span.end)
+		span.start = span.end = t->profile->start;
 	span.end = MAX(span.end, span.start + 1);
 	return span;
-}
-
-static double place_of(struct span span, uint64_t time)
-{
-	return STRETCHES * ((double)(time - span.start) / (double)(span.end - span.start));
-}
-
-/* Activities come by their starts, so skipping to what was reached counts an overlap once. */
-static void cover(struct lane *lane, double start, double end)
-{
-	double from = fmax(start, lane->reached);
-
-	for (unsigned int i = (unsigned int)from; i < STRETCHES && i < end; i++)
-		lane->covered[i] += fmax(0, fmin(end, i + 1) - fmax(from, i));
-	lane->reached = fmax(from, end);
-}
-
-/* Rounded up, so that the briefest activity shows. */
-static json_t *from_lane(const struct lane *lane)
-{
-	json_t *percents = json_array();
-
-	for (unsigned int i = 0; i < STRETCHES; i++)
-		json_array_append_new(percents,
-				      from_number(fmin(ceil(100 * lane->covered[i]), 100)));
-	return percents;
-}
-
-static json_t *from_lanes(const table *t, struct span span)
-{
-	const GPtrArray *phases = t->profile->phases;
-	unsigned int nr_lanes = MIN(phases->len, MAX_LANES);
-	g_autofree struct lane *lanes = g_new0(struct lane, nr_lanes);
-	json_t *array = json_array();
-
-	for (unsigned int i = 0; i < t->log.activities->len; i++) {
-		const struct op_activity *activity =
-			&g_array_index(t->log.activities, struct op_activity, i);
-
-		for (unsigned int j = 0; j < nr_lanes; j++)
-			if (activity->phase == phases->pdata[j])
-				cover(&lanes[j], place_of(span, activity->start),
-				      place_of(span, activity->end));
-	}
-	for (unsigned int i = 0; i < nr_lanes; i++)
-		json_array_append_new(array, from_lane(&lanes[i]));
-	return array;
 }
 
 static double seconds_at(const table *t, uint64_t time)
@@ -109,7 +50,7 @@ static json_t *from_bin(const table *t, const struct op_bin *bin)
 static json_t *from_timeline(const table *t)
 {
 	const struct op_timeline *timeline = &t->profile->timeline;
-	struct span span = span_of(t);
+	struct op_stretch span = span_of(t);
 	GString *figures = g_string_new(NULL);
 	json_t *bins = json_array();
 
@@ -117,9 +58,13 @@ static json_t *from_timeline(const table *t)
 		json_array_append_new(bins, from_bin(t, &timeline->bins[i]));
 		pack_figures(figures, t, timeline->bins[i].figures);
 	}
-	return json_pack("{sf sf so so so}", "start", seconds_at(t, span.start), "end",
-			 seconds_at(t, span.end), "bins", bins, "figures", from_packed(figures),
-			 "lanes", from_lanes(t, span));
+
+	json_t *object =
+		json_pack("{sf sf so so}", "start", seconds_at(t, span.start), "end",
+			  seconds_at(t, span.end), "bins", bins, "figures", from_packed(figures));
+
+	html_add_lanes(object, t, span);
+	return object;
 }
 
 static json_t *from_phase(const struct op_phase *phase)

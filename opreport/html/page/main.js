@@ -27,7 +27,7 @@ function chooseEvent(event) {
 	byId("flame-title").textContent = `Flame graph of ${report.events[event].name}`;
 	tables.forEach(table => table.choose(event));
 	flameGraph.show(event);
-	timeline.show(event);
+	store.update({ event }, true);
 }
 
 function search() {
@@ -57,7 +57,6 @@ function listen() {
 	addEventListener("resize", () => {
 		tables.forEach(table => table.drawRows());
 		flameGraph.draw();
-		timeline.drawAxis();
 	});
 	addEventListener("keydown", event => {
 		if (event.key === "Escape")
@@ -76,13 +75,14 @@ const functionTable =
 const phaseTable = report.phases.rows.length ? makePhaseTable() : null;
 const tables = phaseTable ? [functionTable, phaseTable] : [functionTable];
 const flameGraph = new FlameGraph(byId("frames"));
-const timeline = new Timeline(byId("tracks"), chooseEvent);
+
+new Timeline(byId("tracks"));
 
 followTheme();
 showHeader();
 showSummary();
 eventMenu.replaceChildren(...report.events.map(({ name }, value) => element("option", { value }, name)));
 showColumns(false);
-chooseEvent(Math.max(0, eventTotals.findIndex(total => total.samples)));
+store.subscribe(["event"], ({ event }) => chooseEvent(event));
 countFunctions();
 listen();

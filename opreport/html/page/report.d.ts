@@ -88,18 +88,6 @@ interface Topdown {
 	nodes: TopdownNode[];
 }
 
-/** When one thread, or all together, was in a phase. */
-interface ReportLane {
-	phase: number;
-	/** How many activities were around it. */
-	depth: number;
-	/** A tid of 0 stands for all threads of the process, and a pid of 0 for all processes. */
-	pid: number;
-	tid: number;
-	/** The percentage of each equal stretch of the axis that it covered. */
-	covered: number[];
-}
-
 /** The true figures of the run, or of one process, thread or phase. */
 interface ReportScope {
 	totals: PackedRows;
@@ -128,6 +116,18 @@ interface ReportPhase {
 	numbers: [string, number | null, boolean][];
 }
 
+/** One phase on one thread, within the phases around it. */
+interface ReportLane {
+	/** An index of the phases' rows. */
+	phase: number;
+	/** The lane around it, or -1. */
+	parent: number;
+	/** A pid and a tid, or null if there are so many threads that they share the lanes. */
+	thread: [number, number] | null;
+	/** The percentage of each equal stretch of the axis. */
+	covered: number[];
+}
+
 interface ReportTimeline {
 	/** In seconds from the start of the report. */
 	start: number;
@@ -135,10 +135,9 @@ interface ReportTimeline {
 	/** Each one's start and end, the seconds recorded, and the events that some CPU or run missed. */
 	bins: [number, number, number, number[]][];
 	figures: Packed;
-	/** For the longest phases: the percentage of each equal stretch that they covered. */
-	lanes: number[][];
-	/** By thread, then by depth. With too many threads, all are one, with a pid of 0. */
-	threadLanes: ReportLane[];
+	/** The longest, each after the one around it. */
+	lanes: ReportLane[];
+	omittedLanes: number;
 }
 
 interface Profile {

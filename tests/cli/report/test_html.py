@@ -261,7 +261,8 @@ def test_timeline_and_phases(page):
              for kind, at in (("begin", start), ("end", end))]
     page.open([("event", "cycles", 100, -1), ("image", "/bin/app"), ("symbol", "idle", 100),
                ("during", 50, 99), ("symbol", "work", 900), *marks])
-    lane = page.browser.execute_script("return report.timeline.lanes[0]")
+    lanes = page.browser.execute_script("return report.timeline.lanes.map(lane => lane.covered)")
+    lane = list(map(max, *lanes))
 
     assert (sum(lane[:299]), min(lane[301:]), max(lane)) == (0, 100, 100)
     assert page.row("busy", "phase")[:3] == ["2", "70 ms", "35 ms"]

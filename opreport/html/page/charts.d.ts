@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// What flame_view.js asks of a tree, and of whoever shows one.
+// What the flame graph and the timeline are made of.
 
+/** What flame_view.js asks of a tree. */
 interface Drawable<T> {
 	/** Its width, which is at least the sum of its children's. */
 	events: number;
@@ -18,4 +19,13 @@ interface FlameStyle<T> {
 	zoom(frame: T): void;
 	/** Asked for by Space. */
 	choose?(frame: T): void;
+}
+
+/** A row of the timeline. */
+interface Track {
+	node: HTMLElement;
+	/** The lines of its tooltip, at one of timeSteps. */
+	describe(step: number): string[];
+	/** What a click or Enter does. */
+	choose?(): void;
 }
