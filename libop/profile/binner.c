@@ -174,6 +174,11 @@ static void add_to_bin(op_lane_bins *lane, uint64_t index, const struct op_piece
 	}
 }
 
+uint64_t op_binner_start_at(const op_binner *binner, uint64_t time)
+{
+	return stretch_of(binner, index_at(binner, time)).start;
+}
+
 void op_lane_bins_add_piece(op_lane_bins *lane, const struct op_piece *piece, const double *scales)
 {
 	uint64_t last = index_at(lane->binner, piece->wall.end - 1);

@@ -16,6 +16,9 @@ typedef struct op_lane_bins op_lane_bins;
 op_binner *op_binner_new(uint64_t origin, uint64_t step_ns, const GArray *window);
 void op_binner_free(op_binner *binner);
 
+/* Of the bin that @time is in, before any window cuts it. */
+uint64_t op_binner_start_at(const op_binner *binner, uint64_t time);
+
 /* Fills in @timeline, once all lanes are finished. */
 void op_binner_finish(op_binner *binner, const struct op_column_set *columns, bool from_samples,
 		      struct op_timeline *timeline);

@@ -36,12 +36,22 @@ struct op_profile_state {
 	uint64_t lost[OP_NR_LOSS_CAUSES];
 };
 
+static void clear_session(void *data)
+{
+	struct op_profiled_session *session = data;
+
+	g_free(session->path);
+	g_ptr_array_unref(session->commands);
+}
+
 static op_profile *profile_new(op_profile_spec *selection, const struct op_visitor *visitor)
 {
 	op_profile *profile = g_new0(op_profile, 1);
 
 	profile->start = UINT64_MAX;
 	profile->complete = true;
+	profile->sessions = g_array_new(false, false, sizeof(struct op_profiled_session));
+	g_array_set_clear_func(profile->sessions, clear_session);
 	profile->warnings = g_ptr_array_new_with_free_func(g_free);
 	profile->state = g_new0(struct op_profile_state, 1);
 	profile->state->selection = selection;
@@ -62,6 +72,7 @@ void op_profile_free(op_profile *profile)
 {
 	op_column_set_clear(&profile->state->columns);
 	g_clear_pointer(&profile->state->sessions, g_ptr_array_unref);
+	g_array_unref(profile->sessions);
 	g_ptr_array_unref(profile->warnings);
 	g_ptr_array_unref(profile->parts);
 	g_hash_table_unref(profile->state->parts);
@@ -95,11 +106,24 @@ static void add_note(op_profile *profile, const struct op_scan *scan, const stru
 	}
 }
 
+static struct op_profiled_session *last_session(const op_profile *profile)
+{
+	return &g_array_index(profile->sessions, struct op_profiled_session,
+			      profile->sessions->len - 1);
+}
+
+static void add_command(struct op_profiled_session *session, const char *command)
+{
+	if (command && *command &&
+	    !g_ptr_array_find(session->commands, g_intern_string(command), NULL))
+		g_ptr_array_add(session->commands, (void *)g_intern_string(command));
+}
+
 static void add_status(op_profile *profile, const struct op_scan *scan)
 {
 	const struct op_run_status *status = op_run_reader_status(scan->reader);
 
-	profile->damaged |= !status->complete;
+	last_session(profile)->damaged |= !status->complete;
 	op_for_each_bit(event, scan->events)
 		scan->sums[scan->columns[event]].cut_short |= !status->complete;
 	for (int cause = 0; cause < OP_NR_LOSS_CAUSES; cause++)
@@ -220,6 +244,7 @@ static void add_run(void *context, op_run_reader *reader)
 		op_warn(profile->warnings,
 			"the runs differ in --separate, so all are divided as the first was; use opcontrol --reset to start afresh");
 	check_scope(profile, reader);
+	add_command(last_session(profile), info->command);
 	profile->runs_differ |= state->window || info->continues || !is_rerun(&profile->info, info);
 	profile->info.metrics = info->metrics ?: profile->info.metrics;
 	if (info->formulas.length)
@@ -385,14 +410,32 @@ static void narrow_window(op_profile *profile, const GArray *gone)
 	}
 }
 
+static bool add_session(op_profile *profile, struct op_run_walk *walk,
+			struct op_listed_session *listed, GError **error)
+{
+	struct op_profiled_session session = {
+		.path = g_build_filename(listed->dir, "samples", listed->name, NULL),
+		.commands = g_ptr_array_new(),
+	};
+
+	g_array_append_val(profile->sessions, session);
+	walk->missed_runs = false;
+	if (!op_walk_session(walk, listed, error))
+		return false;
+	last_session(profile)->damaged |= walk->missed_runs;
+	profile->damaged |= last_session(profile)->damaged;
+	return true;
+}
+
 static bool add_runs(op_profile *profile, GError **error)
 {
 	struct op_run_walk walk = new_walk(profile->state, add_run, profile, profile->warnings);
 	g_autoptr(GArray) gone = op_stretches_new();
 
 	walk.gone = gone;
-	if (!op_walk_sessions(&walk, profile->state->sessions, error))
-		return false;
+	for (guint i = 0; i < profile->state->sessions->len; i++)
+		if (!add_session(profile, &walk, profile->state->sessions->pdata[i], error))
+			return false;
 	narrow_window(profile, gone);
 	if (walk.nr_gone && (!walk.nr_runs || (profile->window && !profile->window->len)))
 		return op_fail(
@@ -401,7 +444,6 @@ static bool add_runs(op_profile *profile, GError **error)
 	if (walk.nr_gone)
 		op_warn(profile->warnings,
 			"some of the oldest data was dropped while it was being read; its time is left out");
-	profile->damaged |= walk.missed_runs;
 	profile->complete &= !profile->damaged;
 	if (profile->state->merger)
 		warn_of_builds(profile);

@@ -15,11 +15,19 @@
 #include "libop/profile/timeline.h"
 #include "libop/profile/visitor.h"
 
+/* One of the sessions that a profile adds up. */
+struct op_profiled_session {
+	char *path;
+	GPtrArray *commands; /* of its runs, each once; interned */
+	bool damaged;
+};
+
 typedef struct op_profile {
 	struct op_run_info
 		info;	/* the first run's, with the last metrics; wall_start is the origin */
 	uint64_t start; /* of the earliest run: later than the origin, if some were dropped */
 	unsigned int nr_runs;
+	GArray *sessions; /* of struct op_profiled_session */
 	bool runs_differ; /* in their command or events, or they are not whole runs of a command */
 	unsigned int nr_columns;   /* may pass 32 if runs differ in their events */
 	struct op_column *columns; /* in command-line order */

@@ -235,7 +235,8 @@ static uint32_t fill_stack(const struct op_pass *pass, const struct op_sample *s
 }
 
 static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
-			 const struct op_sample *sample, const struct op_weight *weight)
+			 const struct op_sample *sample, const struct op_weight *weight,
+			 struct op_phase_sums *const *phases, unsigned int nr_phases)
 {
 	const struct op_visitor *visitor = pass->scan->visitor;
 	const struct op_named_task *named = named_task_of(pass, sample);
@@ -256,11 +257,16 @@ static void visit_sample(struct op_pass *pass, const struct op_chunk *chunk,
 		.separate = pass->merge & OP_MERGE_LIBRARY ? 0 : pass->info->separate,
 		.part = NULL,
 		.function = credited_function(pass, sample->frames[0]),
+		.bin_start = 0,
+		.nr_phases = nr_phases,
+		.phases = phases,
 		.depth = fill_stack(pass, sample, visitor->wants_stacks ? sample->depth : 1, stack),
 		.stack = stack,
 	};
 
 	hit.owner = op_hit_owner(&hit, hit.function->binary);
+	if (pass->scan->binner)
+		hit.bin_start = op_binner_start_at(pass->scan->binner, hit.time);
 	if (pass->axes)
 		hit.part = add_to_part(pass, &hit, sample->period);
 	visitor->hit(visitor->context, &hit);
@@ -304,7 +310,7 @@ bool op_pass_add_sample(struct op_pass *pass, const struct op_chunk *chunk,
 	op_tally_add(&sums->selected, weight);
 	sums->selected_periods += sample->period;
 	if (pass->scan->visitor)
-		visit_sample(pass, chunk, sample, weight);
+		visit_sample(pass, chunk, sample, weight, phases, nr_phases);
 	return true;
 }
 

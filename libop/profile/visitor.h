@@ -11,6 +11,8 @@
  */
 #define OP_MAX_FRAMES (8 * OP_MAX_STACK_DEPTH)
 
+struct op_phase_sums;
+
 struct op_hit {
 	unsigned int column;
 	struct op_weight weight;
@@ -24,6 +26,9 @@ struct op_hit {
 	unsigned int separate;	       /* of enum op_separation: what decides the owner */
 	const struct op_part *part; /* NULL unless the visitor wants parts and the run has some */
 	const struct op_function *function; /* whose own sample it is */
+	uint64_t bin_start;		    /* of its step of the timeline, if there is one */
+	unsigned int nr_phases;		    /* that it fell in, if those are wanted */
+	struct op_phase_sums *const *phases;
 	uint32_t depth;
 	const struct op_place *stack; /* stack[0] is where the sample fell */
 };

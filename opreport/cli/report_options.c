@@ -302,6 +302,46 @@ static const char *join_words(const char *const *words)
 	return g_intern_string(text);
 }
 
+static void add_option(GStrvBuilder *words, const char *name, const char *value)
+{
+	g_autofree char *word = g_strconcat(name, "=", value, NULL);
+
+	g_strv_builder_add(words, word);
+}
+
+static void add_symbols(GStrvBuilder *words, const char *name, const GPtrArray *symbols)
+{
+	for (guint i = 0; symbols && i < symbols->len; i++) {
+		g_autoptr(GString) symbol = g_string_new(symbols->pdata[i]);
+
+		g_string_replace(symbol, ",", "\\,", 0);
+		add_option(words, name, symbol->str);
+	}
+}
+
+/* What another report would need, to be of the same samples. */
+static char **choice_of(const struct report_request *request, const char *const *specification)
+{
+	const struct input_options *input = &request->input;
+	g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+	for (guint i = 0; input->dirs && i < input->dirs->len && input->dirs->pdata[i]; i++)
+		add_option(words, "--session-dir", input->dirs->pdata[i]);
+	if (input->capture_path)
+		add_option(words, "--capture", input->capture_path);
+	if (input->legend_path)
+		add_option(words, "--legend", input->legend_path);
+	if (input->exclude_dependent)
+		g_strv_builder_add(words, "--exclude-dependent");
+	if (request->style.inlined_rows)
+		g_strv_builder_add(words, "--inline");
+	add_symbols(words, "--include-symbols", input->symbols.included);
+	add_symbols(words, "--exclude-symbols", input->symbols.excluded);
+	if (specification)
+		g_strv_builder_addv(words, (const char **)specification);
+	return g_strv_builder_end(words);
+}
+
 bool report_options_parse(struct report_options *options, int argc, const char **argv,
 			  GError **error)
 {
@@ -332,6 +372,7 @@ bool report_options_parse(struct report_options *options, int argc, const char *
 	    !(request->compares ? parse_sides : parse_selection)(request, words, error))
 		return false;
 	request->style.specification = join_words(words);
+	request->style.choice = choice_of(request, words);
 	request->style.demangling = request->input.demangling;
 	request->style.legend = request->input.legend;
 	return true;
@@ -342,6 +383,7 @@ void report_options_clear(struct report_options *options)
 	struct report_request *request = &options->request;
 
 	g_clear_pointer(&request->selection, op_profile_spec_free);
+	g_clear_pointer(&request->style.choice, g_strfreev);
 	sides_clear(request->sides);
 	input_options_clear(&request->input);
 	g_clear_pointer(&request->metrics, g_free);

@@ -38,6 +38,7 @@ struct report_style {
 	unsigned int group_by;	   /* of enum group_by */
 	const op_legend *legend;   /* or NULL */
 	const char *specification; /* as it was given, or NULL */
+	char **choice;		   /* that, and the options that pick samples, as words; or NULL */
 	bool no_header, long_filenames, intervals, metrics;
 	bool accumulated, addresses, global_percent, all_rows;
 	struct row_order order;

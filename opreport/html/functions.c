@@ -1,210 +1,122 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-/* For the page: the functions' names, figures and stacks. */
-#include "libop/base/varint.h"
+/* For the page: the functions' figures, hottest lines and top-down trees. */
 #include "opreport/html/html.h"
 #include "opreport/html/pack.h"
+#include "opreport/model/cells.h"
 
-/* Of all events together. A frame takes about 16 bytes of the page. */
-#define MAX_FRAMES 96000
+#define MAX_LINE_FIGURES 32000
+#define MAX_LINES 16 /* of one function */
 
-/* Each name is in the page once, and is known by its place in one of these arrays. */
-struct names {
-	json_t *functions, *images;
-	GHashTable *numbers; /* by function or binary */
-	enum demangling demangling;
+struct hot_line {
+	const struct line_tallies *line;
+	double heat;
 };
 
-static bool find_number(const struct names *names, const void *key, unsigned int *number)
+static int hottest_first(const void *left, const void *right)
 {
-	void *value = NULL;
-	bool found = g_hash_table_lookup_extended(names->numbers, key, NULL, &value);
+	const struct hot_line *a = left, *b = right;
 
-	*number = GPOINTER_TO_UINT(value);
-	return found;
+	return OP_COMPARE(b->heat, a->heat);
 }
 
-static unsigned int add_name(struct names *names, json_t *array, const void *key, json_t *name)
+static GArray *rank_lines(const table *t)
 {
-	unsigned int number = json_array_size(array);
+	GArray *ranked = g_array_new(false, false, sizeof(struct hot_line));
 
-	g_hash_table_insert(names->numbers, (void *)key, GUINT_TO_POINTER(number));
-	json_array_append_new(array, name);
-	return number;
-}
+	for (guint i = 0; i < t->cells->lines->len; i++) {
+		const struct line_tallies *line =
+			&g_array_index(t->cells->lines, struct line_tallies, i);
+		struct hot_line hot = { line, heat_of(t, &line->tallies) };
 
-static unsigned int number_of_image(struct names *names, const struct op_binary *binary)
-{
-	unsigned int number;
-
-	if (find_number(names, binary, &number))
-		return number;
-	return add_name(names, names->images, binary, from_text(binary ? binary->path : ""));
-}
-
-/* NULL is what went unattributed. */
-static unsigned int number_of_function(struct names *names, const struct op_function *function)
-{
-	const void *key = function ?: (const void *)names;
-	unsigned int number;
-
-	if (find_number(names, key, &number))
-		return number;
-
-	g_autofree char *name =
-		function ? name_of_function(function, names->demangling) : g_strdup(UNATTRIBUTED);
-	json_int_t image = number_of_image(names, function ? function->binary : NULL);
-
-	return add_name(names, names->functions, key, json_pack("[sI]", name, image));
-}
-
-struct frame {
-	const struct stack_node *node;
-	unsigned int parent, depth;
-	/* Of the event in hand, with the callees': */
-	double events;
-	uint64_t samples;
-};
-
-/* Keeps the frames that are wider than @events, and the first @ties that are just as wide. */
-struct cut {
-	double events;
-	unsigned int ties, omitted;
-};
-
-static struct frame *frame_at(const GArray *frames, unsigned int index)
-{
-	return &g_array_index(frames, struct frame, index);
-}
-
-/* The root, then each frame before its callees. */
-static GArray *list_frames(const stack_tree *tree)
-{
-	GArray *frames = g_array_new(false, false, sizeof(struct frame));
-	struct frame frame = { .node = stack_tree_root(tree) };
-
-	g_array_append_val(frames, frame);
-	while ((frame.node = stack_node_next(frame.node))) {
-		frame.parent = frames->len - 1;
-		while (frame_at(frames, frame.parent)->node != frame.node->parent)
-			frame.parent = frame_at(frames, frame.parent)->parent;
-		frame.depth = frame_at(frames, frame.parent)->depth + 1;
-		g_array_append_val(frames, frame);
+		g_array_append_val(ranked, hot);
 	}
-	return frames;
+	g_array_sort(ranked, hottest_first);
+	return ranked;
 }
 
-static void weigh_frames(GArray *frames, unsigned int column)
+static json_t *from_line(const table *t, const struct line_tallies *line)
 {
-	for (unsigned int i = 0; i < frames->len; i++) {
-		struct frame *frame = frame_at(frames, i);
-		struct stack_sum own = stack_node_sum(frame->node, column);
+	g_autofree char *place = g_strdup_printf("%s:%u", line->source->file, line->source->line);
+	GString *figures = g_string_new(NULL);
 
-		frame->events = own.events;
-		frame->samples = own.samples;
-	}
-	for (unsigned int i = frames->len - 1; i > 0; i--) {
-		const struct frame *frame = frame_at(frames, i);
-
-		frame_at(frames, frame->parent)->events += frame->events;
-		frame_at(frames, frame->parent)->samples += frame->samples;
-	}
+	pack_tallies(figures, t, &line->tallies);
+	return json_pack("[oo]", from_text(place), from_packed(figures));
 }
 
-static int widest_first(const void *a, const void *b)
+static json_t *from_lines(const table *t, struct function_names *names)
 {
-	return OP_COMPARE(*(const double *)b, *(const double *)a);
-}
+	g_autoptr(GArray) ranked = rank_lines(t);
+	json_t *by_function = json_object();
 
-/* A caller comes before its callees and is no narrower, so what is kept is still a tree. */
-static struct cut find_cut(const GArray *frames, unsigned int limit)
-{
-	g_autoptr(GArray) widths = g_array_new(false, false, sizeof(double));
+	for (guint i = 0, kept = 0; i < ranked->len && kept < MAX_LINE_FIGURES; i++) {
+		const struct line_tallies *line = g_array_index(ranked, struct hot_line, i).line;
+		g_autofree char *key =
+			g_strdup_printf("%u", number_of_function(names, line->function));
 
-	for (unsigned int i = 0; i < frames->len; i++)
-		if (frame_at(frames, i)->events > 0)
-			g_array_append_val(widths, frame_at(frames, i)->events);
-	if (widths->len <= limit)
-		return (struct cut){ 0 };
-	g_array_sort(widths, widest_first);
+		if (!json_object_get(by_function, key))
+			json_object_set_new(by_function, key, json_array());
 
-	struct cut cut = { g_array_index(widths, double, limit), .omitted = widths->len - limit };
+		json_t *lines = json_object_get(by_function, key);
 
-	for (unsigned int i = 0; i < limit; i++)
-		cut.ties += g_array_index(widths, double, i) == cut.events;
-	return cut;
-}
-
-static bool cut_keeps(struct cut *cut, const struct frame *frame)
-{
-	if (frame->events != cut->events || !cut->ties)
-		return frame->events > cut->events;
-	cut->ties--;
-	return true;
-}
-
-static json_t *from_flame(const GArray *frames, unsigned int column, unsigned int limit,
-			  struct names *names)
-{
-	struct cut cut = find_cut(frames, limit);
-	GString *bytes = g_string_new(NULL);
-
-	for (unsigned int i = 0; i < frames->len; i++) {
-		const struct frame *frame = frame_at(frames, i);
-		const struct op_function *function = frame->node->function;
-
-		if (!cut_keeps(&cut, frame))
+		if (json_array_size(lines) == MAX_LINES)
 			continue;
-		op_put_varint(bytes, frame->depth);
-		op_put_varint(bytes, function ? number_of_function(names, function) : 0);
-		pack_events(bytes, frame->events);
-		pack_events(bytes, stack_node_sum(frame->node, column).events);
-		op_put_varint(bytes, frame->samples);
+		json_array_append_new(lines, from_line(t, line));
+		kept += t->nr_columns;
 	}
-	return json_pack("{so so}", "frames", from_packed(bytes), "omitted",
-			 from_count(cut.omitted));
+	return by_function;
 }
 
-static bool has_callers(const GArray *frames)
+/* Its place among @rows or among the phases, as a key. It is known by its figures. */
+static char *key_of_subject(const table *t, const GPtrArray *rows, const struct subject *subject)
 {
-	for (unsigned int i = 0; i < frames->len; i++)
-		if (frame_at(frames, i)->depth > 1)
-			return true;
-	return false;
+	unsigned int i = 0;
+
+	if (subject->kind == SUBJECT_FUNCTION)
+		while (((struct table_row *)rows->pdata[i])->figures != subject->figures)
+			i++;
+	else
+		while (((struct op_phase *)t->profile->phases->pdata[i])->figures !=
+		       subject->figures)
+			i++;
+	return g_strdup_printf("%u", i);
 }
 
-/* The widest frames of each event's stacks; null if no stacks were recorded. */
-static json_t *from_flames(const table *t, struct names *names)
+static json_t *from_topdowns(const table *t, const GPtrArray *rows)
 {
-	g_autoptr(GArray) frames = list_frames(t->stacks);
+	struct op_topdown_tree tree;
 
-	if (!t->profile->info.stack_depth && !has_callers(frames))
+	if (!topdown_tree_of(&tree, t, NULL))
 		return json_null();
 
-	json_t *array = json_array();
+	g_autoptr(GArray) subjects = topdown_subjects(t, &tree, TOPDOWN_THRESHOLD);
+	const struct subject *run = &g_array_index(subjects, struct subject, 0);
+	json_t *functions = json_object(), *phases = json_object();
 
-	for (unsigned int i = 0; i < t->nr_columns; i++) {
-		weigh_frames(frames, i);
-		json_array_append_new(array,
-				      from_flame(frames, i, MAX_FRAMES / t->nr_columns, names));
+	for (const struct subject *subject = run + 1; subject < run + subjects->len; subject++) {
+		g_autofree char *key = key_of_subject(t, rows, subject);
+
+		json_object_set_new(subject->kind == SUBJECT_FUNCTION ? functions : phases, key,
+				    from_topdown(t, &tree, subject));
 	}
-	return array;
+	return json_pack("{so so so}", "run", from_topdown(t, &tree, run), "functions", functions,
+			 "phases", phases);
 }
 
-void html_add_functions(json_t *report, const table *t, const struct report_style *style)
+void html_add_functions(json_t *report, const table *t, struct function_names *names)
 {
 	g_autoptr(view) v = view_new(t, &(struct view_options){ .symbols = true });
-	g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-	struct names names = { json_array(), json_array(), numbers, style->demangling };
+	GString *unsampled = g_string_new(NULL);
 
 	g_ptr_array_add(v->rows, t->unattributed);
 	for (unsigned int i = 0; i < v->rows->len; i++)
-		number_of_function(&names, ((struct table_row *)v->rows->pdata[i])->function);
+		number_of_function(names, ((struct table_row *)v->rows->pdata[i])->function);
 
 	json_t *functions = from_packed_rows(t, v->rows);
 
+	pack_tallies(unsampled, t, &(struct tallies){ 0 });
 	json_object_set_new(functions, "count", from_count(v->rows->len));
 	json_object_set_new(report, "functions", functions);
-	json_object_set_new(report, "flames", from_flames(t, &names));
-	json_object_set_new(report, "names", names.functions);
-	json_object_set_new(report, "images", names.images);
+	json_object_set_new(report, "unsampled", from_packed(unsampled));
+	json_object_set_new(report, "lines", from_lines(t, names));
+	json_object_set_new(report, "topdown", from_topdowns(t, v->rows));
 }

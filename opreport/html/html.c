@@ -5,14 +5,15 @@
 #include "opreport/html/pack.h"
 #include "opreport/model/warnings.h"
 
-#define NEEDS_FOR_PAGE (NEEDS_SYMBOLS | NEEDS_STACKS | NEEDS_TIMELINE | NEEDS_ACTIVITIES)
+#define NEEDS_FOR_PAGE (NEEDS_SYMBOLS | NEEDS_CELLS | NEEDS_TIMELINE | NEEDS_ACTIVITIES)
 
 extern const char html_page[], html_styles[], html_scripts[];
 
 EMBED(html_page, PAGE("page.html"));
 EMBED(html_styles, PAGE("page.css") PAGE("charts.css"));
 // clang-format off
-EMBED(html_scripts, PAGE("dom.js") PAGE("theme.js") PAGE("numbers.js") PAGE("report.js")
+EMBED(html_scripts, PAGE("dom.js") PAGE("theme.js") PAGE("numbers.js") PAGE("report.js") PAGE("cells.js") PAGE("selection.js")
+		   
 		    PAGE("labels.js") PAGE("search.js") PAGE("store.js") PAGE("summary.js")
 		    PAGE("columns.js") PAGE("heat_table.js") PAGE("flame_view.js") PAGE("flame_tree.js") PAGE("flame.js")
 		    PAGE("time_axis.js") PAGE("rates.js")
@@ -32,6 +33,51 @@ G_GNUC_PRINTF(2, 3) static void add_fact(json_t *facts, const char *format, ...)
 		json_array_append_new(facts, from_text(fact));
 }
 
+static void add_filter_facts(json_t *facts, char *const *choice)
+{
+	static const struct {
+		const char *option, *meaning;
+	} filters[] = {
+		{ "--include-symbols=", "Only the function " },
+		{ "--exclude-symbols=", "Without the function " },
+		{ "--exclude-dependent", "Without libraries and the kernel" },
+	};
+
+	for (; choice && *choice; choice++) {
+		g_auto(GStrv) word = op_split_values(*choice);
+
+		for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+			if (*word && g_str_has_prefix(*word, filters[i].option))
+				add_fact(facts, "%s%s", filters[i].meaning,
+					 *word + strlen(filters[i].option));
+	}
+}
+
+static json_t *from_sessions(const GArray *sessions)
+{
+	json_t *array = json_array();
+
+	for (guint i = 0; i < sessions->len; i++) {
+		const struct op_profiled_session *session =
+			&g_array_index(sessions, struct op_profiled_session, i);
+
+		json_array_append_new(array,
+				      json_pack("{so so sb}", "name", from_text(session->path),
+						"commands", from_texts(session->commands),
+						"damaged", session->damaged));
+	}
+	return array;
+}
+
+static json_t *from_invocation(char *const *choice)
+{
+	json_t *words = json_pack("[s]", "opreport");
+
+	for (; choice && *choice; choice++)
+		json_array_append_new(words, from_text(*choice));
+	return words;
+}
+
 static json_t *from_facts(const op_profile *profile, const struct report_style *style)
 {
 	const struct op_run_info *info = &profile->info;
@@ -42,13 +88,14 @@ static json_t *from_facts(const op_profile *profile, const struct report_style *
 
 	if (style->specification)
 		add_fact(facts, "Only %s", style->specification);
+	add_filter_facts(facts, style->choice);
 	/* The title is then a command that only set the time. */
 	if (info->scope == OP_SCOPE_SYSTEM && info->command && *info->command)
 		add_fact(facts, "The whole system");
 	if (info->cgroup)
 		add_fact(facts, "All of cgroup %s", info->cgroup);
 	if (profile->from_samples)
-		add_fact(facts, "Part of the recording, with totals from its samples");
+		add_fact(facts, "Totals are estimated from the selected samples");
 	if (profile->nr_runs > 1)
 		add_fact(facts, "%u runs, described by the first", profile->nr_runs);
 	add_fact(facts, "%s", info->host ?: "");
@@ -69,9 +116,10 @@ static json_t *from_columns(const table *t)
 	for (unsigned int i = 0; i < t->nr_columns; i++) {
 		const struct table_column *column = &t->columns[i];
 
-		json_array_append_new(array, json_pack("{ss sf so}", "name", column->name, "share",
-						       column->total->share, "warnings",
-						       from_texts(column->total->warnings)));
+		json_array_append_new(array,
+				      json_pack("{ss sb sf so}", "name", column->name, "clock",
+						column->event->clock, "share", column->total->share,
+						"warnings", from_texts(column->total->warnings)));
 	}
 	return array;
 }
@@ -111,6 +159,8 @@ static void add_summary(json_t *report, const table *t, const struct report_styl
 	json_object_set_new(report, "command", from_text(title_of(&t->profile->info)));
 	json_object_set_new(report, "facts", from_facts(t->profile, style));
 	json_object_set_new(report, "complete", json_boolean(t->profile->complete));
+	json_object_set_new(report, "sessions", from_sessions(t->profile->sessions));
+	json_object_set_new(report, "invocation", from_invocation(style->choice));
 	json_object_set_new(report, "warnings", from_texts(warnings));
 	json_object_set_new(report, "notes", from_texts(notes));
 	json_object_set_new(report, "events", from_columns(t));
@@ -122,9 +172,14 @@ static void html_write(FILE *out, const struct report *report)
 {
 	static const struct document page = { html_page, html_styles, html_scripts };
 	json_auto_t *data = json_object();
+	struct function_names names;
 
 	add_summary(data, report->table, report->style);
-	html_add_functions(data, report->table, report->style);
+	function_names_init(&names, report->style->demangling);
+	html_add_functions(data, report->table, &names);
+	html_add_scopes(data, report->table, &names);
+	html_add_cells(data, report->table, report->style, &names);
+	function_names_finish(&names, data);
 	html_add_time(data, report->table);
 	document_write(out, &page, data);
 }

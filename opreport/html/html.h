@@ -11,9 +11,13 @@
 
 #include "opreport/data/json_values.h"
 #include "opreport/format/format.h"
+#include "opreport/html/function_names.h"
 
 extern const struct format html_format;
 
 /* Each adds its part of the JSON. */
-void html_add_functions(json_t *report, const table *t, const struct report_style *style);
+void html_add_functions(json_t *report, const table *t, struct function_names *names);
+void html_add_scopes(json_t *report, const table *t, struct function_names *names);
+void html_add_cells(json_t *report, const table *t, const struct report_style *style,
+		    struct function_names *names);
 void html_add_time(json_t *report, const table *t);

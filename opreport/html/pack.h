@@ -9,6 +9,10 @@ void pack_events(GString *bytes, double events);
 
 /* One figure for each column. */
 void pack_figures(GString *bytes, const table *t, const struct op_figure *figures);
+void pack_tallies(GString *bytes, const table *t, const struct tallies *tallies);
+
+/* The largest percentage of any event. What does not fit in the page goes by this. */
+double heat_of(const table *t, const struct tallies *tallies);
 
 /* As base64. Frees @bytes. */
 json_t *from_packed(GString *bytes);

@@ -3,6 +3,7 @@
 
 #include "libop/metrics/metric.h"
 #include "opreport/model/buckets.h"
+#include "opreport/model/cells.h"
 #include "opreport/model/stack_audit.h"
 
 #include <math.h>
@@ -37,6 +38,18 @@ struct op_figure *table_figures(const table *t, const struct tallies *tallies,
 	return figures;
 }
 
+struct op_figure *table_shaped_figures(const table *t, const struct tallies *tallies,
+				       const GArray *trails)
+{
+	struct op_figure *figures = table_figures(t, tallies, NULL);
+
+	for (guint i = 0; trails && i < trails->len; i++)
+		figures[i].shape =
+			op_tally_shape(&tallies->at[i], &g_array_index(trails, struct op_trail, i),
+				       t->columns[i].total);
+	return figures;
+}
+
 static int compare_parts(const void *left, const void *right)
 {
 	const struct row_part *a = left, *b = right;
@@ -66,11 +79,7 @@ static void add_row(table *t, const struct bucket *bucket, enum demangling deman
 	row->binary = key->binary ?: key->application;
 	row->function = key->function;
 	row->image = op_printable(row->binary->path);
-	row->figures = table_figures(t, &bucket->tallies, NULL);
-	for (guint i = 0; bucket->trails && i < bucket->trails->len; i++)
-		row->figures[i].shape = op_tally_shape(
-			&bucket->tallies.at[i], &g_array_index(bucket->trails, struct op_trail, i),
-			t->columns[i].total);
+	row->figures = table_shaped_figures(t, &bucket->tallies, bucket->trails);
 	if (key->function)
 		row->symbol = name_of_function(key->function, demangling);
 	if (key->application && key->binary) {
@@ -224,6 +233,7 @@ struct sinks {
 	struct buckets *buckets;
 	struct mark_log *log;
 	stack_tree *stacks;
+	cells *cells;
 	grouping *grouping;
 	unsigned int needs;
 	struct stack_audit audit;
@@ -232,7 +242,10 @@ struct sinks {
 static void take_stack(struct sinks *sinks, struct op_hit hit, const struct group *group)
 {
 	hit.depth = stack_audit_add(&sinks->audit, &hit);
-	stack_tree_add(sinks->stacks, &hit, group);
+	if (sinks->stacks)
+		stack_tree_add(sinks->stacks, &hit, group);
+	if (sinks->cells)
+		cells_add(sinks->cells, &hit);
 }
 
 static void take_hit(void *context, const struct op_hit *hit)
@@ -241,7 +254,7 @@ static void take_hit(void *context, const struct op_hit *hit)
 	const struct group *group = sinks->grouping ? grouping_add(sinks->grouping, hit) : NULL;
 
 	buckets_add(sinks->buckets, hit);
-	if (sinks->stacks)
+	if (sinks->stacks || sinks->cells)
 		take_stack(sinks, *hit, group);
 	if (sinks->needs & NEEDS_ACTIVITIES)
 		mark_log_note_program(sinks->log, hit);
@@ -264,10 +277,10 @@ static struct op_visitor visitor_for(const struct table_query *query, struct sin
 		.mark = query->needs & NEEDS_MARKS ? take_mark : NULL,
 		.activity = query->needs & NEEDS_ACTIVITIES ? take_activity : NULL,
 		.context = sinks,
-		.wants_stacks = (query->needs & NEEDS_STACKS) ||
+		.wants_stacks = (query->needs & (NEEDS_STACKS | NEEDS_CELLS)) ||
 				(query->observer && query->observer->wants_stacks),
 		.finder = query->finder,
-		.wants_lines = query->needs & NEEDS_LINES,
+		.wants_lines = query->needs & (NEEDS_LINES | NEEDS_CELLS),
 		.skips_dwarf = query->skips_dwarf,
 		.credits_inlined = query->inlined_rows,
 		.wants_parts = query->parts,
@@ -305,7 +318,8 @@ static void warn_if_only_counted(const table *t)
 static bool fill_table(table *t, const struct table_query *query, struct buckets *buckets,
 		       GError **error)
 {
-	struct sinks sinks = { buckets, &t->log, t->stacks, t->grouping, .needs = query->needs };
+	struct sinks sinks = { buckets,	 &t->log,     t->stacks,
+			       t->cells, t->grouping, .needs = query->needs };
 	struct op_visitor visitor = visitor_for(query, &sinks);
 
 	t->profile = op_profile_load(query->dirs, query->selection, &visitor, error);
@@ -316,7 +330,9 @@ static bool fill_table(table *t, const struct table_query *query, struct buckets
 	mark_log_sort(&t->log);
 	if (!(query->needs & (NEEDS_TIMELINE | MAY_LACK_PHASES)))
 		warn_if_unmarked(t, &visitor);
-	if (t->stacks)
+	if (t->cells)
+		scopes_sort(&t->cells->scopes);
+	if (t->stacks || t->cells)
 		stack_audit_warn(&sinks.audit, t->profile);
 	if (t->grouping && grouping_lacks_cgroups(t->grouping))
 		op_warn(t->profile->warnings,
@@ -339,6 +355,7 @@ table *table_load(const struct table_query *query, GError **error)
 	t->images = g_ptr_array_new();
 	t->symbols = g_ptr_array_new();
 	t->stacks = query->needs & NEEDS_STACKS ? stack_tree_new() : NULL;
+	t->cells = query->needs & NEEDS_CELLS ? cells_new() : NULL;
 	if (query->group_by)
 		t->grouping = grouping_new(query->group_by, query->needs & NEEDS_SYMBOLS);
 	mark_log_init(&t->log);
@@ -354,6 +371,7 @@ void table_free(table *t)
 {
 	mark_log_clear(&t->log);
 	g_clear_pointer(&t->stacks, stack_tree_free);
+	g_clear_pointer(&t->cells, cells_free);
 	g_clear_pointer(&t->grouping, grouping_free);
 	g_ptr_array_unref(t->metrics);
 	g_clear_pointer(&t->formulas, g_ptr_array_unref);

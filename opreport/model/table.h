@@ -28,6 +28,7 @@ enum table_needs {
 	NEEDS_TIMELINE = 1 << 5,
 	NEEDS_LINES = 1 << 6,	  /* in the tree, which then has a node for each line */
 	MAY_LACK_PHASES = 1 << 7, /* as with a timeline: they are shown if there are any */
+	NEEDS_CELLS = 1 << 8,
 	NEEDS_TOPDOWN = NEEDS_SYMBOLS | NEEDS_PHASES | MAY_LACK_PHASES,
 };
 
@@ -85,6 +86,7 @@ typedef struct table {
 	GPtrArray *images;	      /* of rows, unordered */
 	GPtrArray *symbols;	      /* likewise; empty unless the query asked for them */
 	stack_tree *stacks;	      /* NULL unless the query asked for them */
+	struct cells *cells;	      /* likewise */
 	grouping *grouping;	      /* likewise; group_rows.h makes rows of it */
 	struct table_row *unattributed;
 	GPtrArray *metrics;	   /* of op_metric, whose operands are columns */
@@ -101,6 +103,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(table, table_free)
 /* A new array with a figure for each column. @part is NULL unless @tallies are of only that. */
 struct op_figure *table_figures(const table *t, const struct tallies *tallies,
 				const struct op_part *part);
+
+/* The same for the whole, with what metrics need of @trails, which may be NULL. */
+struct op_figure *table_shaped_figures(const table *t, const struct tallies *tallies,
+				       const GArray *trails);
 
 /* Of its function, as linked; otherwise 0. */
 static inline uint64_t row_address(const struct table_row *row)

@@ -90,6 +90,8 @@ interface Topdown {
 
 /** The true figures of the run, or of one process, thread or phase. */
 interface ReportScope {
+	/** It has all of the samples, so its functions' figures are the run's, and are not repeated. */
+	likeRun: boolean;
 	totals: PackedRows;
 	/** The functions that the rows below are of. Any other has only its cells. */
 	functions: number[];
@@ -104,10 +106,12 @@ interface ReportCells {
 	contexts: [number, number[]][];
 	/** How many bins of the timeline make one of the cells'. */
 	stride: number;
-	/** For each event: runs of node, context, bin, samples and events. cells.c has the details. */
+	/** For each event: each cell's node less the one before, context, bin, samples and events. */
 	events: Packed[];
-	/** How many stacks lost their outer frames, to keep the page small. */
-	pruned: number;
+	/** Rare stacks lost their outer frames, to keep the page small. */
+	pruned: boolean;
+	/** Inlined functions have samples of their own. */
+	creditsInlined: boolean;
 }
 
 interface ReportPhase {
@@ -152,13 +156,13 @@ interface Profile {
 	hasStacks: boolean;
 	cells: ReportCells;
 	/** Each list lines up with what it is named after, and may stop short. */
-	scopes: { run: ReportScope; processes: ReportScope[]; threads: ReportScope[]; phases: ReportScope[] };
+	scopes: { run: ReportScope } & Record<"processes" | "threads" | "phases", (ReportScope | null)[]>;
 	/** Null unless it was recorded. Only hot functions and phases have one, by their indexes. */
 	topdown: { run: Topdown; functions: Record<number, Topdown>; phases: Record<number, Topdown> } | null;
 	/** By function: its hottest lines as "FILE:LINE", with their own figures in the whole run. */
-	lines: Record<number, { places: string[]; figures: Packed }>;
-	/** Why a metric may have no estimate. */
-	reasons: string[];
+	lines: Record<number, [string, Packed][]>;
+	/** The figures of whatever no sample fell in. */
+	unsampled: Packed;
 	warnings: string[];
 	notes: string[];
 	events: ReportEvent[];

@@ -4,6 +4,16 @@
 
 const EXACT = 2, UNCERTAIN = 3;
 
+/** By enum gap. */
+const METRIC_GAPS = [
+	"it divides by zero here",
+	"what went unattributed of one event has nothing to do with another's",
+	"one of its events was not recorded",
+	"one of its events was not measured",
+	"one of its events was counted, but no sample says where",
+	"it needs the elapsed time or an event without samples, so only the whole run has it",
+];
+
 class Unpacker {
 	/** @param {Packed} packed */
 	constructor(packed) {
@@ -55,7 +65,7 @@ class Unpacker {
 		const kind = this.integer();
 
 		if (!kind)
-			return { estimate: NaN, low: NaN, high: NaN, exact: false };
+			return { estimate: NaN, low: NaN, high: NaN, exact: false, reason: METRIC_GAPS[this.integer()] };
 
 		const estimate = this.float(), low = this.float(), high = this.float();
 
