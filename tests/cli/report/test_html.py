@@ -102,7 +102,7 @@ def page(browser, sh):
     page.requests()
     yield page
     assert browser.get_log("browser") == []
-    assert [url for url in page.requests() if url != "data:,"] == [browser.current_url]
+    assert [url for url in page.requests() if url != "data:,"] == [browser.current_url.split("#")[0]]
 
 
 def numbers(lines):
@@ -292,9 +292,12 @@ def test_hostile_names_stay_text(page, sh, name):
     page.tab_to("function-table")
     page.press(DOWN, RIGHT)
 
-    for place in ("#function-table .symbol", "#phase-table .symbol", ".frame", "option", "#tip p",
-                  ".track > span"):
+    for place in ("#function-table .symbol", "#phase-table .symbol", ".frame", "option", "#tip p"):
         assert shown in page.texts(place), place
+    assert page.texts(".track.phase > span")[0].startswith(shown[:12])
+    page.tab_to("tracks")
+    page.press(DOWN, DOWN)
+    assert page.tip()[0] == shown
     assert shown in page.texts(".alert")[0] and shown in page.texts("#event-warnings")[0]
     assert page.texts("img") == [] and len(page.texts("script")) == 2
 
