@@ -10,12 +10,14 @@
 extern const char html_page[], html_styles[], html_scripts[];
 
 EMBED(html_page, PAGE("page.html"));
-EMBED(html_styles, PAGE("page.css") PAGE("charts.css"));
+EMBED(html_styles, PAGE("page.css") PAGE("charts.css") PAGE("details.css"));
 // clang-format off
-EMBED(html_scripts, PAGE("dom.js") PAGE("theme.js") PAGE("numbers.js") PAGE("report.js") PAGE("cells.js") PAGE("selection.js")
-		   
-		    PAGE("labels.js") PAGE("search.js") PAGE("store.js") PAGE("summary.js")
-		    PAGE("columns.js") PAGE("heat_table.js") PAGE("flame_view.js") PAGE("flame_tree.js") PAGE("flame.js")
+EMBED(html_scripts, PAGE("dom.js") PAGE("theme.js") PAGE("numbers.js") PAGE("report.js")
+		    PAGE("cells.js") PAGE("selection.js") PAGE("labels.js") PAGE("names.js")
+		    PAGE("search.js") PAGE("store.js") PAGE("bar.js") PAGE("banner.js")
+		    PAGE("summary.js") PAGE("topdown.js") PAGE("columns.js") PAGE("heat_table.js")
+		    PAGE("tables.js") PAGE("panel.js")
+		    PAGE("flame_view.js") PAGE("flame_tree.js") PAGE("flame.js")
 		    PAGE("time_axis.js") PAGE("rates.js")
 		    PAGE("lanes.js") PAGE("timeline.js") PAGE("main.js"));
 // clang-format on

@@ -17,35 +17,31 @@ function figureCell(figure, text, heat = 0) {
 		return { text: "~0", style: "empty" };
 	if (figure.uncertain)
 		return { text: /^[<>]/.test(text) ? text : `~${text}`, heat, style: "uncertain" };
-	return { text, heat };
+	return { text, heat, style: figure.approximate ? "approximate" : "" };
 }
 
 /**
- * @param {string} name
- * @param {string[]} warnings
+ * @param {number} events
+ * @param {Figure} total
  */
-function headingOf(name, warnings) {
-	return (warnings.length ? "⚠ " : "") + shortName(name);
-}
-
-/** @param {number} event */
-function isOnlyCounted(event) {
-	return eventTotals[event].estimate > 0 && !eventTotals[event].samples;
+function partOf(events, total) {
+	return total.estimate > 0 ? events / total.estimate : 0;
 }
 
 /**
  * @param {Figure} figure
  * @param {number} event
+ * @param {Figure} total
  * @param {boolean} counts
  * @returns {Cell}
  */
-function eventCell(figure, event, counts) {
-	const share = shareOf(figure.estimate, event);
+function eventCell(figure, event, total, counts) {
+	const share = partOf(figure.estimate, total);
 
 	if (figure.estimate === 0)
-		return { text: isOnlyCounted(event) ? "?" : "·", style: "empty" };
+		return { text: total.estimate > 0 && !total.samples ? "?" : "·", style: "empty" };
 
-	const text = counts ? formatCompact(figure.estimate) : formatPercent(share);
+	const text = counts ? formatAmount(figure.estimate, event) : formatPercent(share);
 
 	// The root keeps a share of a few percent visible.
 	return figureCell(figure, text, Math.sqrt(Math.min(share, 1)));
@@ -54,36 +50,58 @@ function eventCell(figure, event, counts) {
 /**
  * @param {Figure} figure
  * @param {number} event
+ * @param {Figure} total
  */
-function describeEvents(figure, event) {
-	const share = formatPercent(shareOf(figure.estimate, event));
+function describeEvents(figure, event, total) {
+	const share = formatPercent(partOf(figure.estimate, total)), format = fullFormatOf(event);
+	const bound = figure.approximate ? "" : `; 95% interval 0 to ${format(figure.high, Math.ceil)}`;
 	const lines = figure.estimate === 0 && !figure.exact
-		? [`no samples; 95% interval 0 to ${formatCount(figure.high)}`]
-		: describeFigure(figure, formatCount, ` (${share}%)`);
+		? [`no samples${bound}`]
+		: describeFigure(figure, format, ` (${share}%)`);
 
 	return [...lines, ...report.events[event].warnings];
 }
 
+/** @param {number} event */
+function eventKey(event) {
+	return `event:${report.events[event].name}`;
+}
+
 /**
- * @param {{figures: Matrix, metrics: Matrix}} rows
+ * @param {Figures} figures
+ * @param {number} event
+ * @param {Figure} total
  * @param {boolean} counts instead of shares
- * @returns {Column[]}
+ * @returns {Column}
  */
-function figureColumns({ figures, metrics }, counts) {
-	/** @type {Column[]} */
-	const ofEvents = report.events.map(({ name, warnings }, event) => ({
-		name,
-		heading: headingOf(name, warnings),
+function eventColumn(figures, event, total, counts) {
+	return {
+		key: eventKey(event),
+		name: report.events[event].name,
+		heading: eventLabels[event],
+		warnings: report.events[event].warnings,
 		event,
 		width: counts ? NUMBER_WIDTH : SHARE_WIDTH,
 		value: row => figures.get(row, event).estimate,
-		cell: row => eventCell(figures.get(row, event), event, counts),
-		describe: row => describeEvents(figures.get(row, event), event),
-	}));
+		cell: row => eventCell(figures.get(row, event), event, total, counts),
+		describe: row => describeEvents(figures.get(row, event), event, total),
+	};
+}
+
+/**
+ * @param {{figures: Figures, metrics: Figures}} rows
+ * @param {Figure[]} totals
+ * @param {boolean} counts instead of shares
+ * @returns {Column[]}
+ */
+function figureColumns({ figures, metrics }, totals, counts) {
+	const ofEvents = totals.map((total, event) => eventColumn(figures, event, total, counts));
 
 	return ofEvents.concat(report.metrics.map(({ name, warnings }, metric) => ({
+		key: `metric:${name}`,
 		name,
-		heading: headingOf(name, warnings),
+		heading: metricLabels[metric],
+		warnings,
 		width: NUMBER_WIDTH,
 		value: row => metrics.get(row, metric).estimate,
 		cell(row) {
@@ -110,7 +128,9 @@ function durationColumns(phases) {
 			Number.isNaN(value(row)) ? "n/a" : format(value(row));
 
 		return /** @type {Column} */ ({
+			key: name,
 			name: name.replace("_", " "),
+			warnings: [],
 			width: NUMBER_WIDTH,
 			value,
 			cell: row => ({ text: show(row, isTime ? ns => formatDuration(ns / 1e9) : formatCompact) }),
@@ -119,13 +139,4 @@ function durationColumns(phases) {
 	});
 
 	return columns.filter(column => phases.some((_, row) => column.value(row)));
-}
-
-/** The rows of the functions, by the largest share of any event that each surely has. */
-function hottestFirst() {
-	const peaks = Array.from({ length: report.functions.count }, (_, row) => eventTotals.reduce(
-		(peak, total, event) => Math.max(peak, shareOf(functions.figures.get(row, event).low, event)),
-		0));
-
-	return [...peaks.keys()].sort((a, b) => peaks[b] - peaks[a]);
 }

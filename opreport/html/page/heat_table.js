@@ -5,28 +5,28 @@
 const ROW_HEIGHT = 24, SPARE_ROWS = 4;
 
 /** Stand for the row of headings and the column of names. */
-const HEADINGS = -1, NAMES = -1;
+const HEADINGS = -1, NAMES = -1, NAMES_KEY = "name";
 
 class HeatTable {
 	/**
 	 * @param {HTMLElement} root
 	 * @param {string} title of the names
 	 * @param {RowName[]} names
-	 * @param {number[]} order of the rows, until a column is sorted
-	 * @param {(event: number) => void} onChoose
+	 * @param {TableHandlers} handlers
 	 */
-	constructor(root, title, names, order, onChoose) {
+	constructor(root, title, names, handlers) {
 		this.root = fill(root, { class: "grid", role: "grid", tabindex: 0 }, []);
 		this.title = title;
 		this.names = names;
-		this.order = order;
-		this.onChoose = onChoose;
-		this.rows = order;
+		this.handlers = handlers;
+		/** @type {number[]} */
+		this.rows = [];
 		/** @type {Column[]} */
 		this.columns = [];
 		/** @type {{column: number, descending: boolean} | null} */
 		this.sorting = null;
-		this.query = "";
+		/** @type {number | null} */
+		this.chosen = null;
 		this.event = 0;
 		this.active = { row: HEADINGS, column: NAMES };
 		this.head = element("div", { class: "head", role: "row", "aria-rowindex": 1 });
@@ -34,6 +34,7 @@ class HeatTable {
 		root.append(this.head, this.body);
 		this.listenToPointer();
 		this.listenToKeys();
+		addEventListener("resize", () => this.drawRows());
 	}
 
 	listenToPointer() {
@@ -78,23 +79,43 @@ class HeatTable {
 		});
 	}
 
-	/** @param {Partial<Pick<HeatTable, "columns" | "sorting" | "query">>} changes */
-	arrange(changes) {
-		Object.assign(this, changes);
-		this.rows = this.order.filter(row => matches(this.names[row], this.query));
+	/**
+	 * @param {number[]} rows in the order that they keep unless sorted
+	 * @param {Column[]} columns
+	 * @param {string} sort as in the view
+	 * @param {number} event the chosen one
+	 */
+	arrange(rows, columns, sort, event) {
+		const descending = sort.startsWith("-"), key = sort.slice(Number(descending));
+		const column = key === NAMES_KEY ? NAMES : columns.findIndex(other => other.key === key);
+
+		Object.assign(this, { rows, columns, event });
+		this.sorting = key === NAMES_KEY || column >= 0 ? { column, descending } : null;
 		if (this.sorting)
-			this.rows.sort(this.comparison(this.sorting.column, this.sorting.descending ? -1 : 1));
-		this.active.row = Math.min(this.active.row, this.rows.length - 1);
-		this.root.scrollTop = 0;
+			rows.sort(this.comparison(column, descending ? -1 : 1));
+		this.active.row = Math.min(this.active.row, rows.length - 1);
 		this.draw();
 	}
 
-	/** @param {number} event */
-	choose(event) {
-		this.event = event;
-		for (const row of [this.head, ...this.body.children])
-			this.columns.forEach((column, i) =>
-				row.children[i + 1].classList.toggle("chosen", column.event === event));
+	rewind() {
+		this.root.scrollTop = 0;
+		this.drawRows();
+	}
+
+	/** Scrolls sideways to the chosen event, and leaves the page where it is. */
+	revealEvent() {
+		const column = this.columns.findIndex(({ event }) => event === this.event), { root } = this;
+		const { offsetLeft, offsetWidth } = byId(this.idOf(HEADINGS, column));
+
+		root.scrollLeft = clamp(root.scrollLeft, offsetLeft + offsetWidth - root.clientWidth,
+			offsetLeft - byId(this.idOf(HEADINGS, NAMES)).offsetWidth);
+	}
+
+	/** @param {number | null} chosen an index of the names */
+	markChosen(chosen) {
+		this.chosen = chosen;
+		for (const node of this.body.children)
+			node.ariaSelected = String(this.rows[Number(node.ariaRowIndex) - 2] === chosen);
 	}
 
 	/**
@@ -119,18 +140,19 @@ class HeatTable {
 		return (a, b) => keys[a] - keys[b];
 	}
 
-	/** A heading sorts, and any cell of an event chooses that. */
+	/** A heading sorts, a name chooses its row, and a cell its event. */
 	activate() {
 		const { row, column } = this.active, last = this.sorting;
-		const event = column === NAMES ? undefined : this.columns[column].event;
+		const { key, event } = column === NAMES ? { key: NAMES_KEY, event: undefined } : this.columns[column];
 		const descending = last && last.column === column ? !last.descending : column !== NAMES;
 
+		this.markActive();
 		if (row === HEADINGS)
-			this.arrange({ sorting: { column, descending } });
+			this.handlers.sort((descending ? "-" : "") + key);
+		else if (event === undefined)
+			this.handlers.chooseRow(this.rows[row]);
 		else
-			this.markActive();
-		if (event !== undefined)
-			this.onChoose(event);
+			this.handlers.chooseEvent(event);
 	}
 
 	/**
@@ -157,14 +179,16 @@ class HeatTable {
 		const box = byId(this.idOf(row, column)).getBoundingClientRect();
 
 		if (row === HEADINGS) {
-			showTip([heading, "Click or press Enter to sort."], box);
+			const warnings = column === NAMES ? [] : this.columns[column].warnings;
+
+			showTip([heading, ...warnings, "Click or press Enter to sort."], box);
 			return;
 		}
 
 		const index = this.rows[row], { name, image } = this.names[index];
 		const figures = column === NAMES ? [] : [heading, ...this.columns[column].describe(index)];
 
-		showTip([name, image, ...figures], box);
+		showTip([elideMiddle(name, 160), image, ...figures], box);
 	}
 
 	/**
@@ -195,9 +219,8 @@ class HeatTable {
 
 	/** @param {number} row */
 	makeRow(row) {
-		const index = this.rows[row], { name, image } = this.names[index];
-		const label = this.makeCell(row, NAMES, "name",
-			element("span", { class: "symbol clipped" }, name),
+		const index = this.rows[row], { image } = this.names[index];
+		const label = this.makeCell(row, NAMES, "name", this.handlers.label(index),
 			element("span", { class: "image clipped" }, baseName(image)));
 		const cells = this.columns.map((column, i) => {
 			const { text, heat = 0, style = "" } = column.cell(index);
@@ -207,15 +230,17 @@ class HeatTable {
 			return node;
 		});
 
-		return element("div", { role: "row", "aria-rowindex": row + 2 }, label, ...cells);
+		return element("div",
+			{ role: "row", "aria-rowindex": row + 2, "aria-selected": String(index === this.chosen) },
+			label, ...cells);
 	}
 
 	drawHeadings() {
-		const label = (/** @type {string} */ text) => element("span", { class: "clipped" }, text);
-		const labels = this.columns.map(({ name, heading }) => label(heading || name));
+		const labels = this.columns.map(({ name, heading, warnings }) =>
+			keepingEnd("", (warnings.length ? "⚠ " : "") + (heading || name)));
 		const headings = labels.map((text, i) => this.makeCell(HEADINGS, i, "slanted", text));
 
-		this.head.replaceChildren(this.makeCell(HEADINGS, NAMES, "name", label(this.title)), ...headings);
+		this.head.replaceChildren(this.makeCell(HEADINGS, NAMES, "name", this.title), ...headings);
 		if (this.sorting)
 			this.head.children[this.sorting.column + 1].ariaSort =
 				this.sorting.descending ? "descending" : "ascending";
@@ -223,7 +248,9 @@ class HeatTable {
 		// The labels rise at 50 degrees.
 		const lengths = labels.map(text => text.offsetWidth);
 
-		this.head.style.height = `${Math.round(0.77 * Math.max(...lengths)) + 20}px`;
+		this.head.style.height = `${Math.round(0.77 * Math.max(...lengths)) + 30}px`;
+		// The height is that of all rows, so that a search moves nothing below the table.
+		this.root.style.setProperty("--full", `${this.head.offsetHeight + this.names.length * ROW_HEIGHT}px`);
 		this.root.style.setProperty("--overhang", `${0.64 * Math.max(...lengths.slice(-2))}px`);
 	}
 

@@ -76,6 +76,14 @@ function formatReal(value, round) {
 	return toDigits(value, 4, round).toLocaleString("en", { maximumSignificantDigits: 4 });
 }
 
+/**
+ * @param {number} ns
+ * @param {(value: number) => number} round
+ */
+function formatSeconds(ns, round) {
+	return `${formatReal(ns / 1e9, round)} s`;
+}
+
 /** @param {Figure} figure */
 function marginOf({ estimate, low, high }) {
 	return low === high ? 0 : Math.max(high - estimate, estimate - low) / Math.abs(estimate);
@@ -85,6 +93,8 @@ function marginOf({ estimate, low, high }) {
 function formatMargin(figure) {
 	const percent = 100 * marginOf(figure);
 
+	if (figure.approximate)
+		return "approx.";
 	if (figure.exact)
 		return "exact";
 	if (!figure.estimate && Number.isFinite(figure.high) && !figure.low)
@@ -103,12 +113,15 @@ function describeFigure(figure, format, unit = "") {
 	const { estimate, low, high, samples } = figure;
 
 	if (Number.isNaN(estimate))
-		return [samples === undefined ? "not known" : "not measured"];
+		return [figure.reason || (samples === undefined ? "not known" : "not measured")];
+
+	const interval = () => figure.exact
+		? "exact"
+		: `95% interval ${format(low, Math.floor)} to ${format(high, Math.ceil)}`;
+
 	return [
 		format(estimate, Math.round) + unit,
-		figure.exact
-			? "exact"
-			: `95% interval ${format(low, Math.floor)} to ${format(high, Math.ceil)}`,
+		figure.approximate ? "approximate: a sum of samples, without an interval" : interval(),
 		samples === undefined ? "" : plural(samples, "sample"),
 	];
 }

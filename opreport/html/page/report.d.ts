@@ -252,11 +252,22 @@ interface Cell {
 	text: string;
 	/** From 0 to 1. */
 	heat?: number;
-	style?: "uncertain" | "empty" | "";
+	style?: "uncertain" | "approximate" | "empty" | "";
+}
+
+/** How a table's rows are labelled, and what its reader may ask for. */
+interface TableHandlers {
+	label(row: number): HTMLElement;
+	sort(sort: string): void;
+	chooseEvent(event: number): void;
+	chooseRow(row: number): void;
 }
 
 interface Column {
+	/** Names it in the view's sort. */
+	key: string;
 	name: string;
+	warnings: string[];
 	/** Instead of the name, where room is short. */
 	heading?: string;
 	width: number;

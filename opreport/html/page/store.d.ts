@@ -18,6 +18,7 @@ interface View {
 	search: string;
 	/** A column's key, after "-" if descending. Empty for the hottest in any event first. */
 	sort: string;
+	phaseSort: string;
 	mode: "shares" | "counts";
 	selection: ViewSelection;
 	/** The function in the panel, as an index of functionNames. */

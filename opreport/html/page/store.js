@@ -29,6 +29,7 @@ const VIEW_FIELDS = {
 	},
 	search: TEXT_FIELD,
 	sort: TEXT_FIELD,
+	phaseSort: TEXT_FIELD,
 	mode: { write: mode => [mode], read: ([mode]) => mode === "counts" ? mode : "shares" },
 	time: {
 		write: time => time ? time.map(String) : [],
@@ -95,9 +96,26 @@ function writeView({ selection, ...rest }) {
 	return `#${parameters}`;
 }
 
+/**
+ * @param {ViewSelection} selection
+ * @returns {Narrowing}
+ */
+function narrowingOf({ time, phase, process, thread }) {
+	const found = (/** @type {number} */ index) => index < 0 ? null : index;
+
+	return {
+		time,
+		phase: found(report.phases.rows.findIndex(({ name }) => name === phase)),
+		process: found(report.processes.findIndex(({ pid }) => pid === process)),
+		thread: found(report.threads.findIndex(({ tid }) => tid === thread)),
+	};
+}
+
 class Store {
 	constructor() {
 		this.view = readView(location.hash);
+		/** The figures of the view's selection. */
+		this.selected = select(narrowingOf(this.view.selection));
 		/** @type {{keys: (keyof View)[], draw: (view: View) => void}[]} */
 		this.subscribers = [];
 		addEventListener("popstate", () => this.show(readView(location.hash)));
@@ -139,6 +157,8 @@ class Store {
 		const last = this.view;
 
 		this.view = view;
+		if (!isSame(view.selection, last.selection))
+			this.selected = select(narrowingOf(view.selection));
 		hideTip();
 		for (const { keys, draw } of this.subscribers)
 			if (keys.some(key => !isSame(view[key], last[key])))

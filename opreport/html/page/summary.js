@@ -7,12 +7,20 @@ function alertOf(text) {
 	return element("p", { class: "alert" }, element("b", {}, "Warning: "), text);
 }
 
+/** @param {ReportSession} session */
+function sessionItem({ name, commands, damaged }) {
+	return element("li", {}, element("b", {}, name), damaged ? element("em", {}, " (damaged)") : "", ": ",
+		element("code", {}, commands.join("; ")));
+}
+
 function showHeader() {
 	const alerts = report.warnings.map(alertOf);
 
 	document.title = `${report.command} · opmux`;
 	byId("command").textContent = report.command;
 	byId("facts").append(...report.facts.map(fact => element("span", {}, fact)));
+	if (report.sessions.length > 1 || report.sessions.some(({ commands }) => commands.length > 1))
+		byId("sessions").append(...report.sessions.map(sessionItem));
 	// The first warning of an incomplete recording says so.
 	if (!report.complete)
 		alerts[0].classList.add("grave");
@@ -34,71 +42,68 @@ function intervalBar(figure) {
 	return element("span", { class: "range", "aria-hidden": "true" }, bar);
 }
 
+/** The events' warnings, each once. */
+const footnotes = [...new Set(report.events.flatMap(event => event.warnings))];
+
 /**
- * @param {ReportEvent | ReportMetric} subject
+ * @param {string} label
+ * @param {string[]} warnings
  * @param {Figure} figure
- * @param {string[]} footnotes
+ * @param {(estimate: number) => string} format
  */
-function totalFields({ name, warnings }, figure, footnotes) {
+function totalFields(label, warnings, figure, format) {
 	const known = !Number.isNaN(figure.estimate);
 	const marks = footnotes.map((text, i) => warnings.includes(text) ? `[${i + 1}]` : "").join("");
 
 	return [
-		element("span", { class: "clipped" }, shortName(name)),
+		keepingEnd("label", label),
 		element("span", { class: "marks" }, marks),
-		element("span", { class: "estimate" }, known ? formatCompact(figure.estimate) : "n/a"),
-		known ? intervalBar(figure) : element("span", {}),
+		element("span", { class: "estimate" }, known ? format(figure.estimate) : "n/a"),
+		known && !figure.approximate ? intervalBar(figure) : element("span", {}),
 		element("span", { class: "margin" }, known ? formatMargin(figure) : ""),
 	];
 }
 
 /**
- * @param {HTMLElement} node
- * @param {string[]} lines
+ * @param {Figure} figure
+ * @param {number} event
  */
-function withTip(node, lines) {
-	for (const type of ["mouseenter", "focusin"])
-		node.addEventListener(type, () => showTip(lines, node.getBoundingClientRect()));
-	hideTipOnLeaving(node);
-	return node;
-}
-
-/**
- * @param {number} index
- * @param {string[]} footnotes
- */
-function eventTotal(index, footnotes) {
-	const event = report.events[index], figure = eventTotals[index];
+function eventTotal(figure, event) {
+	const { name, share, warnings } = report.events[event];
 	const lines = [
-		event.name,
-		...describeFigure(figure, formatCount),
-		`counted ${formatPercent(event.share)}% of the time`,
-		...event.warnings,
+		name,
+		...describeFigure(figure, fullFormatOf(event)),
+		`counted ${formatPercent(share)}% of the time`,
+		...warnings,
 	];
-	const label = lines.join(", ");
-	const radio = element("input", { type: "radio", name: "event", value: index, "aria-label": label });
+	const radio = element("input",
+		{ type: "radio", name: "event", autocomplete: "off", "aria-label": lines.join(", ") });
+	const fields = totalFields(eventLabels[event], warnings, figure, amount => formatAmount(amount, event));
 
-	return withTip(
-		element("label", { class: "total" }, radio, ...totalFields(event, figure, footnotes)), lines);
+	radio.addEventListener("change", () => store.update({ event }));
+	return withTip(element("label", { class: "total" }, radio, ...fields), lines);
 }
 
 /**
- * @param {number} index
- * @param {string[]} footnotes
+ * @param {Figure} figure
+ * @param {number} metric
  */
-function metricTotal(index, footnotes) {
-	const metric = report.metrics[index], figure = totals.metrics.get(0, index);
+function metricTotal(figure, metric) {
+	const { name, expression, warnings } = report.metrics[metric];
+	const fields = totalFields(metricLabels[metric], warnings, figure, formatCompact);
 
-	return withTip(
-		element("div", { class: "total", tabindex: 0 }, ...totalFields(metric, figure, footnotes)),
-		[metric.name, metric.expression, ...describeFigure(figure, formatReal), ...metric.warnings]);
+	return withTip(element("div", { class: "total", tabindex: 0 }, ...fields),
+		[name, expression, ...describeFigure(figure, formatReal), ...warnings]);
 }
 
 function showSummary() {
-	const footnotes = [...new Set(report.events.flatMap(event => event.warnings))];
-
-	byId("event-list").append(...report.events.map((_, i) => eventTotal(i, footnotes)));
-	byId("metric-list").append(...report.metrics.map((_, i) => metricTotal(i, footnotes)));
+	store.subscribe(["selection"], () => {
+		byId("events-title").textContent = store.selected.whole ? "Events" : "Events in the selection";
+		byId("event-list").replaceChildren(...store.selected.totals.map(eventTotal));
+		byId("metric-list").replaceChildren(...store.selected.totalMetrics.map(metricTotal));
+	});
+	store.subscribe(["selection", "event"], ({ event }) =>
+		byId("event-list").querySelectorAll("input")[event].checked = true);
 	byId("metrics").hidden = !report.metrics.length;
 	byId("event-warnings").append(
 		...footnotes.map((text, i) => element("p", {}, element("b", {}, `[${i + 1}] `), text)),

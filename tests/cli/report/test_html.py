@@ -176,7 +176,7 @@ def test_sorting_and_searching(page):
 
     page.press("/", "AR")
     assert page.functions() == ["parse", "rare"]
-    assert page.texts("#matches") == ["2 of 3 functions"]
+    assert page.texts("#matches") == ["2 of 3 functions, in 61% of cycles"]
     assert page.texts(".frame.match")[0] == "parse"
     page.click("button", "Counts")
     assert page.row("parse")[0] == "60k"
