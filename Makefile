@@ -126,6 +126,7 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/commands
 
 # The assembler embeds these files, unseen by -MMD.
 $(BUILD)/obj/opreport/html/html.o: $(wildcard opreport/html/page/*)
+$(BUILD)/obj/opreport/html/diff.o: $(wildcard opreport/html/page/* opreport/html/page/diff/*)
 $(BUILD)/obj/opserve/routes.o: $(wildcard opserve/page/*)
 $(BUILD)/obj/libop/events/preset_file.o: libop/events/presets.txt
 
@@ -359,13 +360,16 @@ lint-man:
 # Debian's modules are here, where another build of Node.js would not look.
 lint-page: export NODE_PATH := /usr/share/nodejs:/usr/lib/nodejs
 lint-page: $(BUILD)/npm/installed
-	$(Q)$(BUILD)/npm/node_modules/.bin/stylelint --config-basedir $(BUILD)/npm opreport/html/page/*.css
+	$(Q)$(BUILD)/npm/node_modules/.bin/stylelint --config-basedir $(BUILD)/npm \
+		opreport/html/page/*.css opreport/html/page/diff/*.css
 	$(Q)$(BUILD)/npm/node_modules/.bin/stylelint --config-basedir $(BUILD)/npm \
 		--config $(BUILD)/npm/package.json opserve/page/*.css
 	$(Q)eslint --format unix opreport/html/page opserve/page
 	$(Q)tsc --project opreport/html/page
+	$(Q)tsc --project opreport/html/page/diff
 	$(Q)tsc --project opserve/page
-	$(Q)tidy -quiet -errors --drop-empty-elements no opreport/html/page/page.html opserve/page/index.html
+	$(Q)tidy -quiet -errors --drop-empty-elements no opreport/html/page/page.html \
+		opreport/html/page/diff/page.html opserve/page/index.html
 
 # Debian has no linter for CSS. Its rule on specificity is off: it compares unrelated components.
 $(BUILD)/npm/installed: opreport/html/page/package.json opreport/html/page/package-lock.json

@@ -19,7 +19,7 @@ TEST_PACKAGES+=(procps tmux)
 # For the tutorial.
 TEST_PACKAGES+=(sqlite3)
 # For the HTML report.
-TEST_PACKAGES+=(chromium chromium-driver eslint node-typescript python3-selenium tidy)
+TEST_PACKAGES+=(chromium chromium-driver eslint firefox-esr node-typescript python3-selenium tidy)
 # Node.js from elsewhere brings its own, and conflicts with Debian's.
 command -v npm >/dev/null || TEST_PACKAGES+=(npm)
 # What make bench-live profiles, beside the compiler and what every Debian has.

@@ -119,7 +119,9 @@ static table *load_side(const prepared_report *r, int which, GError **error)
 		.selection = side->selection,
 		.finder = r->finder,
 		.inlined_rows = request->style.inlined_rows,
-		.needs = request->writer->needs,
+		/* Each frame is then a function that can have a row, and so a verdict. */
+		.skips_dwarf = !request->style.inlined_rows,
+		.needs = request->writer->needs & ~(side->selection->only_run ? NEEDS_STACKS : 0),
 		.demangling = request->input.demangling,
 	};
 	table *t = table_load(&query, error);

@@ -48,17 +48,17 @@ static void pair_columns(pairing *p, int side)
 	}
 }
 
-/* Without what changes from one run or build to the next: directories, pids and versions. */
-static char *lasting_name(const struct table_row *row)
+char *lasting_name(const struct op_binary *binary)
 {
-	const char *name = row->image, *slash = strrchr(name, '/'),
+	g_autofree char *path = op_printable(binary->path);
+	const char *name = path, *slash = strrchr(name, '/'),
 		   *end = g_strrstr(name, " (tgid:");
 
 	if (end)
 		return g_strndup(name, end - name);
 	if (slash && slash[1])
 		name = slash + 1;
-	if (row->binary->kind == OP_IMAGE_KERNEL && g_str_has_prefix(name, "vmlinux"))
+	if (binary->kind == OP_IMAGE_KERNEL && g_str_has_prefix(name, "vmlinux"))
 		return g_strdup("vmlinux");
 	end = g_strrstr(name, ".so.");
 	if (end && !end[strlen(".so") + strspn(end + strlen(".so"), ".0123456789")])
@@ -87,7 +87,7 @@ static int compare_names(const void *left, const void *right)
 
 static void add_row(GTree *pairs, struct table_row *row, int side)
 {
-	g_autofree char *image = lasting_name(row);
+	g_autofree char *image = lasting_name(row->binary);
 	struct row_pair *pair =
 		g_tree_lookup(pairs, &(struct row_pair){ .image = image, .symbol = row->symbol });
 
@@ -220,7 +220,7 @@ static size_t *find_rows(const pairing *p, const GPtrArray *rows)
 
 	for (guint i = 0; i < rows->len; i++) {
 		const struct table_row *row = rows->pdata[i];
-		g_autofree char *image = lasting_name(row);
+		g_autofree char *image = lasting_name(row->binary);
 		struct row_pair key = { .image = image, .symbol = row->symbol };
 		void **found = p->rows->len ? bsearch(&key, p->rows->pdata, p->rows->len,
 						      sizeof(void *), compare_with_listed)

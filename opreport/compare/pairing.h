@@ -28,6 +28,9 @@ typedef struct pairing {
 	GPtrArray *rows; /* of struct row_pair, by name: functions, if the tables have any */
 } pairing;
 
+/* Without what changes from one run or build to the next: directories, pids and versions. */
+char *lasting_name(const struct op_binary *binary);
+
 /* Borrows the tables and the labels. Fails if they share no event. */
 pairing *pairing_new(table *const tables[NR_SIDES], const struct side sides[NR_SIDES],
 		     GError **error);

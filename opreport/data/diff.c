@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 /* --diff for programs: JSON and CSV, with the findings first. */
-#include "opreport/compare/comparison.h"
+#include "opreport/data/diff.h"
+
 #include "opreport/data/csv_fields.h"
 #include "opreport/data/data.h"
-#include "opreport/data/json_values.h"
 
 #include <math.h>
 
@@ -45,7 +45,7 @@ static json_t *from_range(struct op_range range)
 			 from_number(range.low), "high", from_number(range.high));
 }
 
-static json_t *from_difference(const struct difference *d)
+json_t *from_difference(const struct difference *d)
 {
 	const char *presence = difference_presence(d);
 	json_t *object = json_object();
@@ -67,7 +67,7 @@ static json_t *from_difference(const struct difference *d)
 	return object;
 }
 
-static json_t *from_side(const pairing *p, int side)
+json_t *from_side(const pairing *p, int side)
 {
 	const op_profile *profile = p->tables[side]->profile;
 	json_t *lone = json_array();

@@ -194,5 +194,7 @@ const struct format html_format = {
 		"the page has a flame graph, but no addresses or lines; leave out -c, -d and -g",
 	.output = OUTPUT_ATOMIC,
 	.writers = { { REPORT_IMAGES, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
-		     { REPORT_SYMBOLS, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS } },
+		     { REPORT_SYMBOLS, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
+{ REPORT_DIFF, html_write_diff, NEEDS_SYMBOLS | NEEDS_STACKS, HOLDS_WARNINGS },
+{ REPORT_DIFF | REPORT_SYMBOLS, html_write_diff, NEEDS_SYMBOLS | NEEDS_STACKS, HOLDS_WARNINGS } },
 };

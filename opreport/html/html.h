@@ -15,6 +15,8 @@
 
 extern const struct format html_format;
 
+report_writer html_write_diff;
+
 /* Each adds its part of the JSON. */
 void html_add_functions(json_t *report, const table *t, struct function_names *names);
 void html_add_scopes(json_t *report, const table *t, struct function_names *names);
