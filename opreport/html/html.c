@@ -17,8 +17,8 @@ EMBED(html_scripts, PAGE("dom.js") PAGE("theme.js") PAGE("numbers.js") PAGE("rep
 		    PAGE("search.js") PAGE("store.js") PAGE("bar.js") PAGE("banner.js")
 		    PAGE("summary.js") PAGE("topdown.js") PAGE("columns.js") PAGE("heat_table.js")
 		    PAGE("tables.js") PAGE("panel.js")
-		    PAGE("flame_view.js") PAGE("flame_tree.js") PAGE("flame.js")
-		    PAGE("time_axis.js") PAGE("rates.js")
+		    PAGE("flame_view.js") PAGE("flame.js")
+		    PAGE("choosers.js") PAGE("time_axis.js") PAGE("rates.js")
 		    PAGE("lanes.js") PAGE("timeline.js") PAGE("main.js"));
 // clang-format on
 

@@ -10,7 +10,8 @@ interface Drawable<T> {
 }
 
 interface FlameStyle<T> {
-	label(frame: T): string;
+	/** The room is in characters. */
+	label(frame: T, room: number): string;
 	/** Colours it, by a class or a property such as --hue. */
 	paint(frame: T, node: HTMLElement): void;
 	/** The lines of its tooltip. */

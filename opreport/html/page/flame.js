@@ -1,176 +1,234 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
-// Draws a tree of frames, from the one that is zoomed into.
+// The flame graph of the chosen event and the selection: its colours, words and buttons.
 "use strict";
 
+/** @type {Partial<Record<FrameKind, string>>} */
+const FRAME_KINDS = {
+	process: "process",
+	user: "user code",
+	kernel: "kernel code",
+	inlined: "inlined",
+	cut: "stack cut short",
+	unattributed: "counted, but not sampled",
+};
+
 /**
- * Code without a name is told apart by its image.
- * @param {RowName} frame
+ * A function drops its scope where that would hide its own name.
+ * @param {StackFrame} frame
+ * @param {number} room
  */
-function labelOf({ name, image }) {
-	return /^\((unknown|no symbols)\)$/.test(name) ? `${baseName(image)} ${name}` : name;
+function frameLabel({ name, image, fn }, room) {
+	// Code without a name is told apart by its image.
+	if (image && /^\((unknown|no symbols)\)$/.test(name))
+		return `${baseName(image)} ${name}`;
+
+	const [scope, own] = functionLabels[fn] ?? ["", name];
+
+	return scope.length + own.length > room ? own : scope + own;
 }
 
 /**
- * A warm hue: much the same for all of an image, and a little different for each function.
- * @param {RowName} frame
+ * Much the same for all of an image, and a little different for each function. Kernel code is cool.
+ * @param {StackFrame} frame
  */
-function hueOf({ name, image }) {
+function hueOf({ name, image, kind }) {
 	const hash = (/** @type {string} */ text) =>
 		[...text].reduce((sum, letter) => (31 * sum + letter.charCodeAt(0)) % 9973, 0);
 
-	return 8 + hash(image) % 4 * 11 + hash(name) % 10;
+	return (kind === "kernel" ? 180 : 8 + hash(image) % 4 * 11) + hash(name) % 10;
+}
+
+/**
+ * Shares are of the root, since the samples of a short time need not add up to its count.
+ * @param {StackFrame} frame
+ */
+function describeFrame(frame) {
+	const { name, image, kind, events, own, samples, fn } = frame;
+	const { event, inverted } = store.view, format = fullFormatOf(event);
+	const amount = `${format(events, Math.round)} (${formatPercent(events / lineageOf(frame)[0].events)}%)`;
+
+	if (kind === "root")
+		return [name, ...describeFigure(store.selected.totals[event], format)];
+	if (kind === "unattributed")
+		return [name, amount, "counted, but accounted for by no sample"];
+	return [
+		briefName(name),
+		image,
+		amount,
+		fn >= 0 && !inverted ? `${format(own, Math.round)} in itself` : "",
+		`from ${plural(samples, "sample")}`,
+		FRAME_KINDS[kind] || "",
+	];
+}
+
+/** Each function's name, numbered if others have it too. */
+const zoomNames = (() => {
+	/** @type {Map<string, number>} */
+	const seen = new Map();
+
+	return functionNames.map(({ name }) => {
+		const nth = (seen.get(name) || 0) + 1;
+
+		seen.set(name, nth);
+		return nth > 1 ? `${name} #${nth}` : name;
+	});
+})();
+
+/**
+ * What stands for it in the URL, whatever the event or the selection.
+ * @param {StackFrame} frame
+ */
+function zoomName({ name, image, fn }) {
+	return zoomNames[fn] ?? (image || name);
+}
+
+/**
+ * As far as this tree has the path.
+ * @param {StackFrame} root
+ * @param {string[]} names
+ */
+function frameAt(root, names) {
+	let frame = root;
+
+	for (const name of names) {
+		const child = frame.children.find(other => zoomName(other) === name);
+
+		if (!child)
+			break;
+		frame = child;
+	}
+	return frame;
+}
+
+/** @param {StackFrame} frame */
+function zoomPathOf(frame) {
+	return lineageOf(frame).slice(1).map(zoomName);
+}
+
+/** @param {StackFrame} frame */
+function isFunction({ fn, kind }) {
+	return fn >= 0 && kind !== "cut" && kind !== "unattributed";
+}
+
+/** @param {StackFrame} frame */
+function openFrame(frame) {
+	if (isFunction(frame))
+		store.update({ chosen: frame.fn });
+}
+
+/** @returns {(fn: number) => boolean} whether the search finds it, which is asked once for each */
+function searchTest() {
+	const { search } = store.view, matcher = matcherOf(search);
+	const found = search.trim() ? functionNames.map(matcher) : [];
+
+	return fn => Boolean(found[fn]);
 }
 
 class FlameGraph {
 	/** @param {HTMLElement} root */
 	constructor(root) {
-		this.root = root;
-		this.event = this.pixels = 0;
-		this.query = "";
-		this.tree = this.zoomed = this.active = addFrame(null, { name: "", image: "" }, 0);
-		/** @type {Map<Frame, HTMLElement>} */
-		this.nodes = new Map();
-		hideTipOnLeaving(root);
+		const { event, inverted } = store.view;
+
+		this.tree = store.selected.tree(event, inverted);
+		/** What that tree is of. */
+		this.source = [event, inverted, store.view.selection];
+		this.found = searchTest();
+		/** @type {FlameView<StackFrame>} */
+		this.graph = new FlameView(root, {
+			label: frameLabel,
+			paint: (frame, node) => this.paint(frame, node),
+			describe: describeFrame,
+			zoom: frame => this.zoom(frame),
+			choose: openFrame,
+		}, this.tree);
 		byId("unzoom").addEventListener("click", () => {
-			this.zoom(this.tree);
+			store.update({ zoom: [] });
 			root.focus();
 		});
-		onKeys(root, {
-			ArrowUp: () => this.move(this.active.parent),
-			ArrowDown: () => this.move(this.active.children.find(frame => this.nodes.has(frame))),
-			ArrowLeft: () => this.move(this.neighbour(-1)),
-			ArrowRight: () => this.move(this.neighbour(1)),
-			Enter: () => this.zoom(this.active),
-			" ": () => this.zoom(this.active),
-			Escape: () => this.zoom(this.tree),
-		});
+		byId("open-frame").addEventListener("click", () => openFrame(this.graph.zoomed));
+		byId("invert").addEventListener("click",
+			() => store.update({ inverted: !store.view.inverted, zoom: [] }));
+		store.subscribe(["event", "selection", "inverted", "zoom", "search"], view => this.show(view));
+		store.subscribe(["chosen"], () => this.graph.nodes.forEach((node, frame) => this.paint(frame, node)));
+		// Opening the panel changes the width too.
+		new ResizeObserver(() => root.clientWidth === this.graph.pixels ||
+			requestAnimationFrame(() => this.show(store.view))).observe(root);
 	}
 
-	/** @param {number} event */
-	show(event) {
-		this.event = event;
-		this.tree = flameTree(event);
-		this.zoom(this.tree);
-	}
-
-	/** @param {Frame} frame */
+	/**
+	 * Asking for the same frame again opens its function.
+	 * @param {StackFrame} frame
+	 */
 	zoom(frame) {
-		this.zoomed = this.active = frame;
-		byId("unzoom").toggleAttribute("disabled", frame === this.tree);
-		this.draw();
-	}
-
-	/** @param {number} step along the active frame's row */
-	neighbour(step) {
-		const level = this.nodeOf(this.active).ariaLevel;
-		const row = [...this.nodes.keys()].filter(frame => this.nodeOf(frame).ariaLevel === level);
-
-		return row[row.indexOf(this.active) + step];
-	}
-
-	/** @param {Frame} frame */
-	nodeOf(frame) {
-		return /** @type {HTMLElement} */ (this.nodes.get(frame));
-	}
-
-	/** @param {Frame | null | undefined} frame */
-	move(frame) {
-		this.nodeOf(this.active).classList.remove("active");
-		this.active = frame || this.active;
-		this.markActive().scrollIntoView({ block: "nearest" });
-		showTip(this.describe(this.active), this.nodeOf(this.active).getBoundingClientRect());
-	}
-
-	markActive() {
-		const node = this.nodeOf(this.active);
-
-		node.classList.add("active");
-		node.ariaLabel = this.describe(this.active).join(", ");
-		this.root.setAttribute("aria-activedescendant", node.id);
-		return node;
-	}
-
-	/** @param {Frame} frame */
-	describe(frame) {
-		const share = formatPercent(shareOf(frame.events, this.event));
-
-		if (!frame.parent)
-			return [frame.name, ...describeFigure(eventTotals[this.event], formatCount)];
-		return [frame.name, frame.image, `${formatCount(frame.events)} (${share}%)`, ...frame.details];
+		if (isSame(zoomPathOf(frame), store.view.zoom))
+			openFrame(frame);
+		else
+			store.update({ zoom: zoomPathOf(frame) });
 	}
 
 	/**
-	 * @param {Frame} frame
-	 * @param {number} depth
-	 * @param {number} left
-	 * @param {number} width like that, as a part of the graph's
+	 * @param {StackFrame} frame
+	 * @param {HTMLElement} node
 	 */
-	place(frame, depth, left, width) {
-		const node = element("div", {
-			id: `frame-${this.nodes.size}`,
-			class: frame.image ? "frame clipped" : "frame clipped plain",
-			role: "treeitem",
-			"aria-level": depth + 1,
-		}, width * this.pixels < NARROWEST_LABEL ? "" : labelOf(frame));
-
-		node.classList.toggle("match", Boolean(this.query) && matches(frame, this.query));
+	paint(frame, node) {
+		node.dataset.kind = frame.kind;
+		node.classList.toggle("match", this.found(frame.fn));
+		node.classList.toggle("opened", frame.fn === store.view.chosen);
 		node.style.setProperty("--hue", String(hueOf(frame)));
-		node.style.top = `${depth * FRAME_HEIGHT}px`;
-		node.style.left = `${100 * left}%`;
-		node.style.width = `${100 * width}%`;
-		node.addEventListener("click", () => this.zoom(frame));
-		node.addEventListener("mousemove", ({ clientX }) => {
-			const { top, bottom } = node.getBoundingClientRect();
-
-			showTip(this.describe(frame), { left: clientX, top, bottom });
-		});
-		this.nodes.set(frame, node);
-		return node;
 	}
 
-	/**
-	 * @param {Frame} frame
-	 * @param {number} depth
-	 * @param {number} left
-	 * @returns {number} how many rows that takes
-	 */
-	placeCallees(frame, depth, left) {
-		let rows = depth, at = left;
-
-		for (const child of frame.children.sort((a, b) => b.events - a.events)) {
-			const width = child.events / this.zoomed.events;
-
-			if (width * this.pixels < NARROWEST_FRAME)
-				break;
-			this.place(child, depth, at, width);
-			rows = Math.max(rows, this.placeCallees(child, depth + 1, at));
-			at += width;
-		}
-		return rows;
+	/** @param {View} view */
+	show({ event, inverted, selection, zoom }) {
+		if (!isSame(this.source, [event, inverted, selection]))
+			this.tree = store.selected.tree(event, inverted);
+		this.source = [event, inverted, selection];
+		this.found = searchTest();
+		this.graph.show(frameAt(this.tree, zoom));
+		byId("flame-title").textContent = `Flame graph of ${report.events[event].name}`;
+		byId("invert").setAttribute("aria-pressed", String(inverted));
+		byId("unzoom").toggleAttribute("disabled", !zoom.length);
+		byId("open-frame").toggleAttribute("disabled", !isFunction(this.graph.zoomed));
+		byId("flame-matches").textContent = this.matchesNote();
+		byId("flame-note").textContent = this.note();
+		this.drawLegend();
 	}
 
-	draw() {
-		const path = [this.zoomed];
+	/** It lists only what is drawn. */
+	drawLegend() {
+		const drawn = new Set([...this.graph.nodes.keys()].map(frame => String(frame.kind)));
 
-		this.pixels = this.root.clientWidth;
-		while (path[0].parent)
-			path.unshift(path[0].parent);
-		this.nodes.clear();
-		path.forEach((frame, depth) =>
-			this.place(frame, depth, 0, 1).classList.toggle("outer", frame !== this.zoomed));
+		byId("flame-legend").replaceChildren(...Object.entries(FRAME_KINDS)
+			.filter(([kind]) => drawn.has(kind))
+			.map(([kind, meaning]) =>
+				element("span", {}, element("span", { class: "swatch", "data-kind": kind }), meaning)));
+	}
 
-		const rows = this.placeCallees(this.zoomed, path.length, 0);
+	matchesNote() {
+		const { event, search } = store.view, { selected } = store;
 
-		this.root.style.height = `${rows * FRAME_HEIGHT}px`;
-		this.root.replaceChildren(...this.nodes.values());
-		if (!this.nodes.has(this.active))
-			this.active = this.zoomed;
-		this.markActive();
+		if (!search.trim())
+			return "Click zooms, and a second click opens the function.";
 
-		const hides = [...this.nodes.keys()].some(frame => !path.slice(0, -1).includes(frame) &&
-			frame.children.some(child => !this.nodes.has(child)));
+		const share = formatPercent(selected.matching(event, this.found) / this.tree.events || 0);
 
-		byId("flame-note").textContent = flameNote(this.event) +
-			(hides ? ` Frames narrower than ${NARROWEST_FRAME} pixels are not drawn.` : "");
+		return `Matches and their callees: ${share}% of ${selected.whole ? "all" : "the selection"}`;
+	}
+
+	note() {
+		const { event, inverted, zoom } = store.view, { estimate } = store.selected.totals[event];
+		const order = inverted ? "Functions are above their callers." : "Callers are above their callees.";
+
+		if (!this.tree.events && store.selected.whole)
+			return `This event ${estimate === 0 ? "was never seen" : "was not measured"}.`;
+		if (!this.tree.events)
+			return "The selection has no samples of this event.";
+		return [
+			zoomPathOf(this.graph.zoomed).length < zoom.length
+				? "The frame that was zoomed into has no samples here, so this is the nearest that has." : "",
+			report.hasStacks ? order : "No call stacks were recorded, so this shows images and their " +
+				"functions. Record with opcontrol --callgraph=DEPTH to see callers.",
+			"Widths are estimates from samples, without intervals.",
+			this.graph.hides ? `Frames narrower than ${NARROWEST_FRAME} pixels are not drawn.` : "",
+		].join(" ").trim();
 	}
 }

@@ -2,7 +2,7 @@
 // Draws any tree as a flame graph, and moves about in it. It knows nothing of the report.
 "use strict";
 
-const FRAME_HEIGHT = 20, NARROWEST_FRAME = 2, NARROWEST_LABEL = 28;
+const FRAME_HEIGHT = 20, NARROWEST_FRAME = 2, NARROWEST_LABEL = 4, PIXELS_PER_LETTER = 7;
 
 /**
  * The frames from the root down to this one.
@@ -90,12 +90,13 @@ class FlameView {
 	 * @param {number} width like that, as a part of the graph's
 	 */
 	place(frame, depth, left, width) {
+		const room = width * this.pixels / PIXELS_PER_LETTER;
 		const node = element("div", {
 			id: `${this.root.id}-${this.nodes.size}`,
 			class: "frame clipped",
 			role: "treeitem",
 			"aria-level": depth + 1,
-		}, width * this.pixels < NARROWEST_LABEL ? "" : this.style.label(frame));
+		}, room < NARROWEST_LABEL ? "" : this.style.label(frame, room));
 
 		this.style.paint(frame, node);
 		node.style.top = `${depth * FRAME_HEIGHT}px`;

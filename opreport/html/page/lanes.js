@@ -41,9 +41,21 @@ function lanesAround({ parent }) {
 	return outer ? [...lanesAround(outer), outer] : [];
 }
 
+/**
+ * @param {ReportLane} lane
+ * @returns {number} an index of the threads; -1 if it has no samples, or had several names
+ */
+function threadIndexOf({ thread }) {
+	const found = [...report.threads.keys()].filter(index => report.threads[index].tid === thread?.[1]);
+
+	return found.length === 1 ? found[0] : -1;
+}
+
 /** @param {ReportLane} lane */
-function threadOfLane({ thread }) {
-	return thread && thread[1] ? `thread ${thread[1]}` : "all threads";
+function threadOfLane(lane) {
+	const tid = lane.thread?.[1];
+
+	return tid ? `thread ${threadLabels[threadIndexOf(lane)] ?? tid}` : "all threads";
 }
 
 /**
@@ -91,13 +103,13 @@ function laneTrack(lane, text) {
  * @returns {Track}
  */
 function threadTrack(lane) {
-	const text = threadOfLane(lane), [, tid] = lane.thread || [0, 0];
+	const text = threadOfLane(lane), thread = threadIndexOf(lane);
 	const node = element("div", { class: "track thread" }, element("span", { class: "clipped" }, text));
 	const choose = () =>
-		store.select({ process: null, thread: store.view.selection.thread === tid ? null : tid });
+		store.select({ process: null, thread: store.view.selection.thread === thread ? null : thread });
 
-	store.subscribe(["selection"], view => node.classList.toggle("chosen", view.selection.thread === tid));
-	return { node, describe: () => [text], choose: tid ? choose : undefined };
+	store.subscribe(["selection"], view => node.classList.toggle("chosen", view.selection.thread === thread));
+	return { node, describe: () => [text], choose: thread < 0 ? undefined : choose };
 }
 
 /** @param {number} room for a label, in characters */

@@ -11,12 +11,5 @@ store.subscribe(["selection"], drawBanner);
 showPanel();
 showTables();
 new Timeline(byId("tracks"));
-
-const flameGraph = new FlameGraph(byId("frames"));
-
-store.subscribe(["event", "search"], ({ event, search }) => {
-	byId("flame-title").textContent = `Flame graph of ${report.events[event].name}`;
-	flameGraph.query = search.trim().toLowerCase();
-	flameGraph.show(event);
-});
-addEventListener("resize", () => flameGraph.draw());
+new FlameGraph(byId("frames"));
+showChoosers();

@@ -49,11 +49,12 @@ function plotRates(event) {
  */
 function describeRate(event, bin) {
 	const [start, end, , patchy] = report.timeline.bins[bin], phases = phasesDuring(start, end);
+	const format = report.events[event].clock ? formatSeconds : formatReal;
 
 	return [
 		report.events[event].name,
 		formatStretch([start, end]),
-		...describeFigure(rateOf(bin, event), formatReal, " a second"),
+		...describeFigure(rateOf(bin, event), format, " a second"),
 		patchy.includes(event) ? "some CPU or run did not count it in this stretch" : "",
 		phases.length ? `phases: ${phases.join(", ")}` : "",
 	];
@@ -69,7 +70,7 @@ function largeTrack(labels) {
 
 	store.subscribe(["event"], ({ event }) => {
 		const { top, shapes } = plotRates(event);
-		const scale = [`${formatCompact(top)}/s`, labels[event], "0"].map(
+		const scale = [`${formatAmount(top, event)}/s`, labels[event], "0"].map(
 			text => element("span", { class: "clipped" }, text));
 
 		node.replaceChildren(trackNode("large", element("span", {}, ...scale), ...shapes));

@@ -172,8 +172,6 @@ interface Profile {
 	/** The rows of the table, the last of them unattributed; then the functions that only call. */
 	names: FunctionName[];
 	functions: PackedRows & { count: number };
-	/** One for each event, or null without stacks. */
-	flames: { frames: Packed; omitted: number }[] | null;
 	phases: PackedRows & { rows: ReportPhase[] };
 	timeline: ReportTimeline;
 }
@@ -281,12 +279,4 @@ interface Column {
 interface RowName {
 	name: string;
 	image: string;
-}
-
-interface Frame extends RowName {
-	/** With its callees. */
-	events: number;
-	details: string[];
-	parent: Frame | null;
-	children: Frame[];
 }

@@ -7,7 +7,7 @@ interface ViewSelection {
 	time: [number, number] | null;
 	/** A phase's name. */
 	phase: string | null;
-	/** A process's and a thread's id. */
+	/** Indexes of report.processes and report.threads. */
 	process: number | null;
 	thread: number | null;
 }

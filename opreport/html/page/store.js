@@ -8,11 +8,21 @@ const WHOLE_RUN = { time: null, phase: null, process: null, thread: null };
 /** @type {ViewField<string>} */
 const TEXT_FIELD = { write: text => [text], read: ([text = ""]) => text };
 
-/** @type {ViewField<number | null>} */
-const ID_FIELD = {
-	write: id => id === null ? [] : [String(id)],
-	read: ([text]) => /^-?\d+$/.test(text) ? Number(text) : null,
-};
+/**
+ * A task keeps its id when it runs another program, so its name goes with it.
+ * @param {string[][]} tasks each one's id and name
+ * @returns {ViewField<number | null>}
+ */
+function taskField(tasks) {
+	return {
+		write: index => index === null ? [] : tasks[index],
+		read([id, name]) {
+			const index = tasks.findIndex(task => task[0] === id && task[1] === (name ?? task[1]));
+
+			return index < 0 ? null : index;
+		},
+	};
+}
 
 /**
  * Events and functions go by name, so that a link outlives a page that is made again.
@@ -43,8 +53,8 @@ const VIEW_FIELDS = {
 		write: name => name === null ? [] : [name],
 		read: ([name]) => report.phases.rows.some(phase => phase.name === name) ? name : null,
 	},
-	process: ID_FIELD,
-	thread: ID_FIELD,
+	process: taskField(report.processes.map(({ pid, name }) => [String(pid), name])),
+	thread: taskField(report.threads.map(({ tid, name }) => [String(tid), name])),
 	chosen: {
 		write(index) {
 			if (index === null)
@@ -100,15 +110,10 @@ function writeView({ selection, ...rest }) {
  * @param {ViewSelection} selection
  * @returns {Narrowing}
  */
-function narrowingOf({ time, phase, process, thread }) {
-	const found = (/** @type {number} */ index) => index < 0 ? null : index;
+function narrowingOf(selection) {
+	const phase = report.phases.rows.findIndex(({ name }) => name === selection.phase);
 
-	return {
-		time,
-		phase: found(report.phases.rows.findIndex(({ name }) => name === phase)),
-		process: found(report.processes.findIndex(({ pid }) => pid === process)),
-		thread: found(report.threads.findIndex(({ tid }) => tid === thread)),
-	};
+	return { ...selection, phase: phase < 0 ? null : phase };
 }
 
 class Store {

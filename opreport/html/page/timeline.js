@@ -4,7 +4,7 @@
 
 /** A press that moves fewer pixels is a click. */
 const LEAST_DRAG = 4;
-const PIXELS_PER_LETTER = 7, STEPS_WITHOUT_RATES = 100;
+const STEPS_WITHOUT_RATES = 100;
 
 /** Where the cursor stops: each step's start and end. */
 const timeSteps = (({ start, end, bins }) => bins.length
@@ -58,7 +58,7 @@ class Timeline {
 		drawTicks(this.axis);
 		addEventListener("resize", () => drawTicks(this.axis));
 		store.subscribe(["selection"], ({ selection }) => {
-			this.shade(selection.time);
+			this.shade(store.selected.time);
 			byId("timeline-note").textContent = timelineNote(selection);
 		});
 	}
@@ -67,7 +67,7 @@ class Timeline {
 		const { root } = this;
 		const release = () => {
 			this.press = null;
-			this.shade(store.view.selection.time);
+			this.shade(store.selected.time);
 		};
 
 		hideTipOnLeaving(root);
@@ -178,6 +178,7 @@ class Timeline {
 
 		const [from, to] = time.map(seconds => clamp(alongAxis(seconds), 0, 1));
 
+		this.brush.classList.toggle("late", from > 0.5);
 		this.brush.style.left = `${100 * from}%`;
 		this.brush.style.width = `${100 * (to - from)}%`;
 		this.brush.replaceChildren(element("span", {}, formatDuration(time[1] - time[0])));

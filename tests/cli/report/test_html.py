@@ -23,6 +23,7 @@ STACKS = [*EVENTS, ("depth", 8), ("image", "/bin/app"),
           *(("symbol", name, 0, 0) for name in ("main", "parse", "lookup", "_Z4workv")),
           ("stack", "parse,main", 500, 10), ("stack", "lookup,parse,main", 100, 10),
           ("stack", "lookup,_Z4workv,main", 200, 80)]
+PROCESS = ["app (1)", 1, 100]
 
 
 class Page:
@@ -102,7 +103,8 @@ def page(browser, sh):
     page.requests()
     yield page
     assert browser.get_log("browser") == []
-    assert [url for url in page.requests() if url != "data:,"] == [browser.current_url.split("#")[0]]
+    fetched = [url for url in page.requests() if url != "data:,"]
+    assert fetched == [browser.current_url.split("#")[0]]
 
 
 def numbers(lines):
@@ -194,16 +196,16 @@ def test_only_the_rows_in_view_are_made(page):
 
 def test_switching_event_and_zooming(page):
     page.open(STACKS)
-    assert page.frames() == [["all cycles", 0, 100], ["main", 1, 100], ["parse", 2, 75],
-                             ["lookup", 3, 13], ["work()", 2, 25], ["lookup", 3, 25]]
+    assert page.frames() == [["all cycles", 0, 100], PROCESS, ["main", 2, 100], ["parse", 3, 75],
+                             ["lookup", 4, 13], ["work()", 3, 25], ["lookup", 4, 25]]
 
     page.click("#event-list .clipped", "misses")
-    whole = [["all misses", 0, 100], ["main", 1, 100], ["work()", 2, 80], ["lookup", 3, 80],
-             ["parse", 2, 20], ["lookup", 3, 10]]
+    whole = [["all misses", 0, 100], PROCESS, ["main", 2, 100], ["work()", 3, 80],
+             ["lookup", 4, 80], ["parse", 3, 20], ["lookup", 4, 10]]
     assert page.frames() == whole
     assert page.texts("#event :checked") == page.texts(".track.chosen") == ["misses"]
     page.click(".frame", "parse")
-    assert page.frames()[2:] == [["parse", 2, 100], ["lookup", 3, 50]]
+    assert page.frames()[3:] == [["parse", 3, 100], ["lookup", 4, 50]]
     page.click("button", "Zoom out")
     assert page.frames() == whole
 
@@ -217,34 +219,35 @@ def test_the_keyboard_is_enough(page):
 
     page.press(TAB, DOWN)
     page.tab_to("frames")
-    page.press(DOWN, DOWN, RIGHT)
+    page.press(DOWN, DOWN, DOWN, RIGHT)
     assert page.tip()[:3] == ["parse", "/bin/app", "2,000 (20%)"]
     assert page.find(".frame.active").value_of_css_property("outline-style") == "solid"
     page.press(ENTER)
-    assert len(page.frames()) == 4
+    assert len(page.frames()) == 5
     page.press(UP, ESCAPE)
-    assert len(page.frames()) == 6
+    assert len(page.frames()) == 7
 
 
 def test_without_stacks_or_marks(page):
     page.open(APP)
 
-    assert page.frames() == [["all cycles", 0, 100], ["app", 1, 90], ["parse", 2, 60],
-                             ["lookup", 2, 29], ["", 2, 1], ["(unattributed)", 1, 10]]
+    assert page.frames() == [["all cycles", 0, 100], [PROCESS[0], 1, 90], ["app", 2, 90],
+                             ["parse", 3, 60], ["lookup", 3, 29], ["", 3, 1],
+                             ["(unattributed)", 1, 10]]
     assert "--callgraph" in page.find("#flame-note").text
     assert page.texts(".alert") == []
     assert not page.find("#phases").is_displayed()
 
 
-def test_pruned_frames_are_owned_up_to_and_callers_keep_their_width(page):
+def test_hidden_frames_are_owned_up_to_and_callers_keep_their_width(page):
     events = [("event", f"e{i}", 1, -1) for i in range(32)]
     leaves = [f"f{i}" for i in range(3100)]
     page.open([*events, ("slices", 1), ("depth", 4), ("image", "/bin/app"),
                *(("symbol", name) for name in ("main", "big", *leaves)),
                ("stack", "big,main", 3100), *(("stack", f"{name},main", 1) for name in leaves)])
 
-    assert page.frames() == [["all e0", 0, 100], ["main", 1, 100], ["big", 2, 50]]
-    assert "leaves out the 103 narrowest frames" in page.find("#flame-note").text
+    assert page.frames() == [["all e0", 0, 100], PROCESS, ["main", 2, 100], ["big", 3, 50]]
+    assert "narrower than 2 pixels are not drawn" in page.find("#flame-note").text
 
 
 def test_broken_stacks_are_cut_and_warned_of(page):
