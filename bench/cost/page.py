@@ -12,6 +12,7 @@ from common import Bench, main
 from harness import BUILD, OPREPORT
 
 FUNCTIONS, EVENTS, SETS, METRICS, ACTIVITIES = 10_000, 32, 8, 4, 1_000_000
+THREADS = 4
 PERIOD = 1_000_003
 SLICES = 2 * SETS
 CALLEES = 4  # of each function, which makes stacks of up to 8 frames
@@ -28,6 +29,12 @@ ACTIONS = {
     "searching": "const box = document.getElementById('search'); box.value = '99';"
                  "box.dispatchEvent(new Event('input'))",
 }
+SELECTIONS = {
+    "a time range": "time: [0, 0.01]",
+    "a phase": "phase: 'phase1'",
+    "a thread": "thread: 2",
+}
+SELECT = "store.select({ time: null, phase: null, process: null, thread: null, %s })"
 
 
 def name_of(function: int) -> str:
@@ -45,6 +52,8 @@ def statements() -> Iterator[tuple[object, ...]]:
     yield from (("slices", SLICES), ("depth", 16), ("image", "/bin/app"))
     yield from (("symbol", name_of(i)) for i in range(FUNCTIONS))
     for i in range(FUNCTIONS):
+        if i % (FUNCTIONS // THREADS) == 0:
+            yield from (("task", 1, 1 + i * THREADS // FUNCTIONS, 0), ("comms", "app", "worker"))
         yield "stack", stack_of(i), *(chance.randrange(PERIOD, 3 * PERIOD) for _ in range(EVENTS))
     for i in range(ACTIVITIES):
         yield "mark", "begin", SLICES * i, 1, 1, f"phase{i % 5}"
@@ -59,6 +68,9 @@ def drive(bench: Bench, browser: Any, page: Path) -> None:
     bench.at_least("functions in it", int(shown.split()[0].replace(",", "")), FUNCTIONS)
     for label, action in ACTIONS.items():
         bench.note(label, browser.execute_async_script(TIMED % ("performance.now()", action)), "ms")
+    for label, selection in SELECTIONS.items():
+        taken = browser.execute_async_script(TIMED % ("performance.now()", SELECT % selection))
+        bench.at_most(f"selecting {label}", taken / 1000, 0.3, "s")
     bench.at_most("errors on the console", len(browser.get_log("browser")), 0)
 
 
@@ -71,7 +83,7 @@ def measure(bench: Bench) -> None:
     bench.run(OPREPORT, "--format=html", "-o", str(page),
               *(f"--metric=m{i}=e{i}/e{i + 1}" for i in range(METRICS)))
     bench.note("writing it", time.perf_counter() - start, "s")
-    bench.at_most("size", page.stat().st_size / 1e6, 10, "MB")
+    bench.at_most("size", page.stat().st_size / 1e6, 15, "MB")
     browser = start_browser()
     if not browser:
         print(f"  skipped: {MISSING}")

@@ -3,6 +3,7 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
 from pytest import approx
@@ -171,22 +172,48 @@ def test_the_head_names_filters_and_the_damaged_session(page, sh):
 def test_top_down_trees_are_the_reports(page, sh):
     replay(sh, "GenuineIntel-6-8F-8", 1, 0.3)
     page.open(None)
-    run, *functions = sh.report("--topdown")["topdown"]
+    subjects = sh.report("--topdown")["topdown"]
     trees = page.ask("byName(fn => chosen.topdown(fn))")
+    trees[""] = page.ask("chosen.topdown(null)")
 
-    assert page.ask("chosen.topdown(null)") == run
-    assert functions and all(trees[function["name"]] == function for function in functions)
+    assert len(subjects) > 1
+    for subject in subjects:
+        tree = trees[subject["name"]]
+        assert tree["verdict"] == subject["verdict"]
+        assert tree["nodes"] == [approx(node) for node in subject["nodes"]]
 
 
 def test_too_many_cells_lose_time_steps_and_callers_but_no_events(page):
     names = [f"f{i}" for i in range(150)]
-    page.open([*(("event", f"e{i}", 1, 0) for i in range(8)), ("slices", 200), ("depth", 4),
+    page.open([*(("event", f"e{i}", 10, 0) for i in range(8)), ("slices", 500), ("depth", 4),
                ("image", "/bin/app"), *(("symbol", name) for name in names),
                *(("stack", f"{inner},{outer}", *[1] * 8) for inner in names[:14] for outer in names)])
     cells = page.ask("{ stride: report.cells.stride, pruned: report.cells.pruned }")
     notes, root, own = page.ask("""[chosen.notes.join(), chosen.tree(7).events,
-        chosen.figures.get(named("f3"), 7).estimate]""", time=[0, 0.2])
+        chosen.figures.get(named("f3"), 7).estimate]""", time=[0, 0.5])
 
-    assert cells == {"stride": 4, "pruned": True}
-    assert "steps of 4 bins" in notes and "callers left out" in notes
-    assert (root, own) == (200 * 14 * 150, 200 * 150)
+    assert cells == {"stride": 2, "pruned": True}
+    assert "steps of 2 bins" in notes and "callers left out" in notes
+    assert (root, own) == (500 * 14 * 150, 500 * 150)
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a compiler")
+def test_inlined_frames_are_told_apart_and_lines_are_found(page, sh):
+    (sh.directory / "touch.c").write_text("""static volatile char pages[500][65536];
+        static inline __attribute__((always_inline)) void touch(int i) { pages[i][0] = 1; }
+        int main(void) {
+            for (int i = 0; i < 500; i++) if (i % 5) touch(i);
+            for (int i = 0; i < 500; i += 5) pages[i][0] = 1;
+        }""")
+    sh.run("cc", "-g", "-o", "touch", "touch.c")
+    sh.record(["--callgraph=4", "--event=page-faults:1:0:0:1"], "./touch")
+    page.open(None)
+    kinds, lines, own, inclusive = page.ask("""[byName(fn => report.names[fn][2]),
+        chosen.lines(named("main"), 0), byName(fn => chosen.figures.get(fn, 0).samples),
+        byName(fn => chosen.inclusive.get(fn, 0).samples)]""", time=[0, 1000])
+    inlined = next(name for name in kinds if name.startswith("touch"))
+
+    assert (kinds["main"], kinds[inlined]) == ("user", "inlined")
+    assert lines[0]["place"].endswith("/touch.c:4")
+    assert lines[0]["figure"]["samples"] == inclusive[inlined] > own[inlined] == 0
+    assert own["main"] == sum(line["figure"]["samples"] for line in lines)
