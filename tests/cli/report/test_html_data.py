@@ -29,12 +29,14 @@ PIPELINE = [
     ("mark", "begin", 8 * MS, 10, 10, "a,b*"), ("mark", "end", 40 * MS, 10, 10, "a,b*"),
 ]
 PRELUDE = """
-    const chosen = select({ time: null, phase: null, process: null, thread: null, ...arguments[0] });
+    const chosen =
+        select({ time: null, phase: null, process: null, thread: null, ...arguments[0] });
     const named = name => functionNames.findIndex(row => row.name === name);
     const calls = list => list.map(call => [functionNames[call.fn].name, call.events]);
     const outline = frame => [frame.events, Object.fromEntries(
         frame.children.map(child => [child.name, outline(child)]))];
-    const byName = get => Object.fromEntries(chosen.rows.map(fn => [functionNames[fn].name, get(fn)]));
+    const byName = get =>
+        Object.fromEntries(chosen.rows.map(fn => [functionNames[fn].name, get(fn)]));
 """
 
 
@@ -133,8 +135,8 @@ def test_samples_that_come_to_more_than_the_count_are_scaled_down(page):
     page.open([("event", "cycles", 1000, 0), ("slices", 3), ("pending", 900), ("depth", 4),
                ("image", "/bin/app"), ("symbol", "f", 400)])
 
-    assert page.ask("[chosen.totals[0].estimate, chosen.tree(0).events, chosen.tree(0).samples]") == \
-        [1200, 1200, 2]
+    assert page.ask("[chosen.totals[0].estimate, chosen.tree(0).events, chosen.tree(0).samples]") \
+        == [1200, 1200, 2]
 
 
 def test_the_axis_is_the_window_though_a_phase_crosses_it(page):
@@ -187,7 +189,8 @@ def test_too_many_cells_lose_time_steps_and_callers_but_no_events(page):
     names = [f"f{i}" for i in range(150)]
     page.open([*(("event", f"e{i}", 10, 0) for i in range(8)), ("slices", 500), ("depth", 4),
                ("image", "/bin/app"), *(("symbol", name) for name in names),
-               *(("stack", f"{inner},{outer}", *[1] * 8) for inner in names[:14] for outer in names)])
+               *(("stack", f"{inner},{outer}", *[1] * 8)
+                 for inner in names[:14] for outer in names)])
     cells = page.ask("{ stride: report.cells.stride, pruned: report.cells.pruned }")
     notes, root, own = page.ask("""[chosen.notes.join(), chosen.tree(7).events,
         chosen.figures.get(named("f3"), 7).estimate]""", time=[0, 0.5])
