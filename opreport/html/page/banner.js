@@ -29,7 +29,7 @@ function drawBanner() {
 	banner.hidden = whole;
 	banner.classList.toggle("approximate", !exact);
 	banner.replaceChildren(
-		element("div", {}, element("b", {}, exact ? "Only" : "Approximate, for only"), ...chips,
+		element("div", {}, element("b", {}, exact ? "Selected" : "Approximate selection"), ...chips,
 			actionButton({}, () => store.select(WHOLE_RUN), "Show all"),
 			element("span", { class: "note" }, notes.join(" "))),
 		element("div", { class: "command" },

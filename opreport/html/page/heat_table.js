@@ -237,7 +237,7 @@ class HeatTable {
 
 	drawHeadings() {
 		const labels = this.columns.map(({ name, heading, warnings }) =>
-			keepingEnd("", (warnings.length ? "⚠ " : "") + (heading || name)));
+			element("span", {}, (warnings.length ? "⚠ " : "") + (heading || name)));
 		const headings = labels.map((text, i) => this.makeCell(HEADINGS, i, "slanted", text));
 
 		this.head.replaceChildren(this.makeCell(HEADINGS, NAMES, "name", this.title), ...headings);

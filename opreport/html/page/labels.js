@@ -2,8 +2,9 @@
 // Short labels for long names, which keep what tells the names apart.
 "use strict";
 
-/** An operator's name, whose brackets open nothing; a name in brackets; an arrow; or one character. */
-const NAME_TOKENS = /\boperator ?(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?)|\(anonymous namespace\)|->|[^]/g;
+/** What has brackets that open nothing, such as an operator or Go's (*Type).; or else one character. */
+const NAME_TOKENS =
+	/\boperator ?(?:\(\)|<=>|<<=?|>>=?|->\*?|[<>]=?)|\(anonymous namespace\)|\(\*\w+\)\.|->|[^]/g;
 
 /**
  * A function's name without what is inside its brackets: std::vector<…>::push_back(…).
@@ -39,9 +40,11 @@ function splitName(name) {
 	const brief = briefName(name), operator = brief.search(/\boperator\b/);
 	const plain = brief.slice(0, operator < 0 ? undefined : operator)
 		.replace(/<[^<>]*>|\([^()]*\)|::h[0-9a-f]{16}$/g, inside => "_".repeat(inside.length));
-	const scope = plain.lastIndexOf("::");
+	// Java and Go have dots, but a dot in a name without brackets is a compiler's, as in f.isra.0.
+	const separator = plain.includes("::") || !brief.includes("(") ? "::" : ".";
+	const end = plain.includes(separator) ? plain.lastIndexOf(separator) + separator.length : 0;
 
-	return scope < 0 ? ["", brief] : [brief.slice(0, scope + 2), brief.slice(scope + 2)];
+	return [brief.slice(0, end), brief.slice(end)];
 }
 
 /**

@@ -3,7 +3,7 @@
 "use strict";
 
 /** In characters. */
-const LABEL_ROOM = 30, WHOLE_NAME_ROOM = 40;
+const LABEL_ROOM = 28, WHOLE_NAME_ROOM = 40;
 
 const eventLabels = distinctLabels(report.events.map(({ name }) => shortName(name)), LABEL_ROOM);
 const metricLabels = distinctLabels(report.metrics.map(({ name }) => name), LABEL_ROOM);

@@ -34,7 +34,7 @@ function panelFigures(fn) {
 	const headings = ["Event", "Own", "With callees"].slice(0, kinds.length + 1);
 	const rows = eventLabels.map((label, event) =>
 		element("tr", { class: event === store.view.event ? "chosen" : "" },
-			element("th", { scope: "row" }, keepingEnd("", label)),
+			element("th", { scope: "row" }, label),
 			...kinds.map(kind => panelFigure(kind.get(fn, event), event))));
 
 	return element("table", {},

@@ -56,7 +56,7 @@ function totalFields(label, warnings, figure, format) {
 	const marks = footnotes.map((text, i) => warnings.includes(text) ? `[${i + 1}]` : "").join("");
 
 	return [
-		keepingEnd("label", label),
+		element("span", { class: "label" }, label),
 		element("span", { class: "marks" }, marks),
 		element("span", { class: "estimate" }, known ? format(figure.estimate) : "n/a"),
 		known && !figure.approximate ? intervalBar(figure) : element("span", {}),

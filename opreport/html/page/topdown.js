@@ -46,7 +46,13 @@ function topdownTree({ verdict, nodes, bottlenecks }) {
 			branches.push(element("div", {}));
 		branches[branches.length - 1].append(topdownRow(node, bottlenecks.includes(node.topic)));
 	}
-	return [element("p", { class: "verdict" }, verdict), element("div", { class: "branches" }, ...branches)];
+
+	const [finding] = verdict.split(/(?= [A-Z])/);
+
+	return [
+		element("p", { class: "verdict" }, element("b", {}, finding), verdict.slice(finding.length)),
+		element("div", { class: "branches" }, ...branches),
+	];
 }
 
 function drawTopdown() {

@@ -199,7 +199,7 @@ def test_switching_event_and_zooming(page):
     assert page.frames() == [["all cycles", 0, 100], PROCESS, ["main", 2, 100], ["parse", 3, 75],
                              ["lookup", 4, 13], ["work()", 3, 25], ["lookup", 4, 25]]
 
-    page.click("#event-list .clipped", "misses")
+    page.click("#event-list .label", "misses")
     whole = [["all misses", 0, 100], PROCESS, ["main", 2, 100], ["work()", 3, 80],
              ["lookup", 4, 80], ["parse", 3, 20], ["lookup", 4, 10]]
     assert page.frames() == whole

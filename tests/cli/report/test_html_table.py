@@ -73,9 +73,10 @@ def test_the_panel_has_the_reports_figures_and_works_by_keyboard(page, sh):
     page.press(DOWN, ENTER)
 
     assert page.texts("#panel-name") == ["lookup"]
-    for label, figure in zip(page.each("#panel td:nth-child(2)", "node.ariaLabel"), lookup["events"],
-                             strict=True):
-        assert numbers([label])[:4] == [figure[key] for key in ("estimate", "low", "high", "samples")]
+    labels = page.each("#panel td:nth-child(2)", "node.ariaLabel")
+    assert [numbers([label])[:4] for label in labels] == [
+        [figure[key] for key in ("estimate", "low", "high", "samples")]
+        for figure in lookup["events"]]
     page.press(TAB, ENTER)
     assert script(page, "return String(getSelection())") == "lookup"
     page.press(TAB, TAB, ENTER)
@@ -87,7 +88,8 @@ def test_the_panel_has_the_reports_figures_and_works_by_keyboard(page, sh):
 
 def test_reload_and_back_restore_the_view(page):
     def view():
-        return (page.texts("#event :checked, .total:has(:checked) .label, #panel-name, #flame-title"),
+        return (page.texts("#event :checked, .total:has(:checked) .label"),
+                page.texts("#panel-name, #flame-title"),
                 page.each("#search", "node.value"), page.functions(), page.row("parse"))
 
     page.open(STACKS)
@@ -134,13 +136,14 @@ def test_the_theme_is_remembered(page):
 def test_nested_names_show_their_own_part_and_a_short_tooltip(phone):
     nest = "std::vector<" * 200 + "%s" + ">" * 200
     names = [nest % "int" + "::push_back(int const&)", nest % "int" + "::operator<(int)",
-             nest % "long" + "::push_back(long const&)"]
+             nest % "long" + "::push_back(long const&)",
+             "org.example.store.Index.find(java.lang.String)"]
     phone.open([EVENTS[0], ("image", "/bin/app"),
-                *(("symbol", name, 900 - 300 * i) for i, name in enumerate(names))])
+                *(("symbol", name, 900 - 200 * i) for i, name in enumerate(names))])
     own = phone.each(f"{NAMES} > :last-child",
                      "node.scrollWidth <= node.clientWidth && node.textContent")
 
-    assert own[:3] == ["push_back(…)", "operator<(int)", "push_back(…) #2"]
+    assert own[:4] == ["push_back(…)", "operator<(int)", "push_back(…) #2", "find(…)"]
     assert "95% interval" in " ".join(point_at(phone, "#function-table .cell"))
     assert phone.each("#tip", "node.offsetHeight")[0] < 200
 
@@ -213,7 +216,8 @@ def test_a_tooltip_goes_on_scrolling_and_searching(page):
     page.press(DOWN, RIGHT)
     assert page.tip()
     page.browser.execute_async_script(
-        "addEventListener('scroll', () => arguments[0]()); requestAnimationFrame(() => scrollBy(0, -40))")
+        "addEventListener('scroll', () => arguments[0]());"
+        "requestAnimationFrame(() => scrollBy(0, -40))")
     assert page.tip() == []
 
 
@@ -239,12 +243,19 @@ def test_the_head_names_each_session_and_the_damaged_one(page, sh):
         "bad (damaged): app", "good: app"]
 
 
+@pytest.mark.parametrize("option, name", [("-e", "rare"), ("-i", "parse")])
+def test_the_head_names_what_an_option_chose(page, option, name):
+    page.open(APP, "-l", option, name)
+
+    assert name in page.find("#facts").text
+
+
 def test_the_banner_says_what_is_selected_and_gives_the_exact_command(page, sh):
     page.open([("event", "cycles", 100, -1), ("image", "/bin/app"), ("symbol", "idle", 100),
                ("during", 50, 99), ("symbol", "work", 900),
                ("mark", "begin", 50 * MS, 1, 1, "busy"), ("mark", "end", 100 * MS, 1, 1, "busy")])
     page.click("#phase-table .symbol", "busy")
-    assert page.texts("#banner b, #banner .chip") == ["Only", "phase busy×"]
+    assert page.texts("#banner b, #banner .chip") == ["Selected", "phase busy×"]
     assert page.row("work") == ["90"]
 
     page.browser.get(page.browser.current_url + "&time=0.06&time=0.08")
