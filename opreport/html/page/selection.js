@@ -75,6 +75,24 @@ function cellFilter({ time, phase, process, thread }) {
 		contexts[context] && bin >= first && bin <= last;
 }
 
+/** @param {string} tag */
+function pageHasTag(tag) {
+	return report.invocation.some(word => word.startsWith(tag));
+}
+
+/**
+ * Leaves out what lies between the page's own windows.
+ * @param {[number, number]} time
+ */
+function timeTag([from, to]) {
+	const text = (/** @type {number} */ seconds) => seconds.toFixed(9).replace(/\.?0+$/, "");
+	const bins = report.timeline.bins.filter(([start, end]) => start >= from && end <= to);
+	const gaps = bins.slice(1).map(([start], i) => [bins[i][1], start])
+		.filter(([end, start]) => end < start && pageHasTag("time:"));
+
+	return `time:${[text(from), ...gaps.map(gap => gap.map(text).join()), text(to)].join("-")}`;
+}
+
 /** @param {Narrowing} narrowing */
 function tagsOf({ time, phase, process, thread }) {
 	const literal = (/** @type {string} */ name) => name.replace(/[,*?[]/g, "\\$&");
@@ -82,7 +100,7 @@ function tagsOf({ time, phase, process, thread }) {
 	const tags = [];
 
 	if (time)
-		tags.push(`time:${time.map(seconds => seconds.toFixed(9).replace(/\.?0+$/, "")).join("-")}`);
+		tags.push(timeTag(time));
 	if (phase !== null)
 		tags.push(`phase:${literal(report.phases.rows[phase].name)}`);
 	if (owner !== null) {
@@ -184,6 +202,12 @@ class Narrowed {
 				"metrics here; the other figures are approximate.");
 		if (this.time && stride > 1)
 			notes.push(`To keep the page small, time is selected in steps of ${stride} bins.`);
+		if (this.phase !== null && pageHasTag("phase:"))
+			notes.push("The command also counts this phase where it ran outside the page's phases.");
+		for (const [event, { estimate, samples }] of eventTotals.entries()) {
+			if (!this.whole && estimate > 0 && !samples)
+				notes.push(`${report.events[event].name} was never sampled, so no selection shows any.`);
+		}
 		if (pruned)
 			notes.push("To keep the page small, rare stacks are under [callers left out], " +
 				"so callers can read low in the flame graph and in figures without intervals.");

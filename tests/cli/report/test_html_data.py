@@ -144,6 +144,8 @@ def test_the_axis_is_the_window_though_a_phase_crosses_it(page):
 
     assert page.ask("[report.timeline.start, report.timeline.end]") == approx([0.02, 0.03])
     assert page.ask("chosen.command", time=[0.02, 0.03]).count("time:") == 1
+    page.open(None, "time:0.01-0.03,0.04-0.06")
+    assert page.ask("chosen.command", time=[0.02, 0.05]) == "opreport -l time:0.02-0.03,0.04-0.05"
 
 
 def test_a_metric_says_why_it_is_unknown(page):
