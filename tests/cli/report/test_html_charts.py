@@ -114,6 +114,7 @@ def test_kinds_of_frame_differ_and_the_legend_names_them(page):
 
     assert page.texts("#flame-legend > *") == ["process", "user code", "stack cut short"]
     assert len(set(looks[1:])) == 3
+    assert ["gradient" in look for look in looks] == [False, False, True, False]
 
 
 def test_no_frame_of_a_window_passes_its_root(page, sh):
@@ -191,6 +192,7 @@ def test_many_threads_share_their_lanes(page):
         (thread, "outer", 10, 90), (thread, "inner", 20, 30))))])
 
     assert page.texts(".track:is(.thread, .phase) > span") == ["all threads", "outer", "inner"]
+    assert page.each(".track.phase > span", "node.style.getPropertyValue('--depth')") == ["1", "2"]
 
 
 def test_a_process_that_runs_another_program_is_chosen_apart(page):
