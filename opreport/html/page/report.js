@@ -122,14 +122,6 @@ const UNATTRIBUTED_ROW = report.functions.count - 1;
 const functionNames = report.names.map(([name, image]) => ({ name, image: report.images[image] }));
 
 /**
- * @param {number} events
- * @param {number} event
- */
-function shareOf(events, event) {
-	return eventTotals[event].estimate > 0 ? events / eventTotals[event].estimate : 0;
-}
-
-/**
  * A tracepoint goes by the end of its name, if no other event ends so.
  * @param {string} name
  */
@@ -143,12 +135,4 @@ function shortName(name) {
 /** @param {string} path */
 function baseName(path) {
 	return path.slice(path.lastIndexOf("/") + 1);
-}
-
-/**
- * @param {RowName} row
- * @param {string} query in lower case
- */
-function matches(row, query) {
-	return row.name.toLowerCase().includes(query) || row.image.toLowerCase().includes(query);
 }
