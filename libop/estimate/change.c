@@ -90,6 +90,7 @@ static struct margins margins_of_samples(const struct op_measurement *side,
 	double high = op_gamma_point(figure->estimate + miss, figure->variance + miss * miss, z);
 	double common = fmin(unattributed_share(side), unattributed_share(other));
 
+	low = fmax(low - whole_of(side)->spread.excess, 0);
 	if (common < 1)
 		high /= 1 - common;
 	high += (unattributed_share(side) - common) * whole_of(side)->figure.estimate;

@@ -109,6 +109,7 @@ struct op_figure op_tally_figure(const struct op_tally *tally, const struct op_t
 			  (double)tally->samples);
 	if (total->surplus)
 		figure.low = fmin(figure.low * (1 - total->surplus), figure.estimate);
+	figure.low = fmax(figure.low - total->spread.excess, 0);
 	figure.high = fmax(fmin(high + in_step, total->figure.high), figure.estimate);
 	figure.exact = total->figure.exact && figure.low == figure.high;
 	return figure;

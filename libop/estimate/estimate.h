@@ -52,6 +52,7 @@ struct op_spread {
 	double variance, freedom; /* of chance */
 	double doubt;		  /* the 95% margin for all else */
 	double blind;		  /* events that lanes without a turn may have had */
+	double excess;		  /* events that may be opmux's own, all in any one part */
 	uint64_t turns;
 	uint32_t schedule;    /* as in struct op_error_shape */
 	bool may_miss_bursts; /* it has a warning to that effect */

@@ -22,5 +22,6 @@ void op_total_allow_for_flaw(struct op_total *total, struct op_flaw flaw)
 	figure->open_ended |= flaw.lacks;
 	figure->shape.schedule = 0;
 	figure->low = fmax(figure->low - excess, 0);
+	total->spread.excess += excess;
 	total->spread.doubt = hypot(total->spread.doubt, excess);
 }

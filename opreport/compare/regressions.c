@@ -60,7 +60,7 @@ unsigned int regressions_mark(comparison *c, double percent)
 static void print_regression(FILE *out, const struct difference *d, double percent)
 {
 	g_autofree char *change = format_change_percent(d);
-	g_autofree char *interval = format_change_interval(d);
+	g_autofree char *interval = format_change_interval(d, false);
 	g_autoptr(GString) line = g_string_new(NULL);
 
 	g_string_printf(line, "opreport: regression over %g%%: %s", percent, d->column->name);

@@ -11,10 +11,12 @@
 #define MAX_PERCENT 10000
 
 /* Rounded to suit the interval of the change. */
-static char *format_events(const struct difference *d, double events)
+static char *format_events(const struct difference *d, double events, bool with_units)
 {
 	struct op_figure figure = { .measured = true, .estimate = fabs(events) };
 
+	if (with_units && event_is_time(d->column->event) && events)
+		return format_time(&figure);
 	if (d->change.covers_reruns && fabs(events) < 10 && events != round(events))
 		return g_strdup_printf("%.2f", fabs(events));
 	/* That interval is over twice as wide as a 95% one. */
@@ -23,25 +25,23 @@ static char *format_events(const struct difference *d, double events)
 	return format_estimate(&figure);
 }
 
-static char *format_signed(const struct difference *d, double events)
-{
-	g_autofree char *size = format_events(d, events);
-
-	return g_strconcat(g_str_equal(size, "0") ? "" : events < 0 ? "-" : "+", size, NULL);
-}
-
-char *format_side(const struct difference *d, int side)
+char *format_side(const struct difference *d, int side, bool with_units)
 {
 	if (!d->figures[side].measured)
 		return format_estimate(&d->figures[side]);
-	return format_events(d, d->means[side]);
+	return format_events(d, d->means[side], with_units);
 }
 
-char *format_change_events(const struct difference *d)
+char *format_change_events(const struct difference *d, bool with_units)
 {
+	double events = d->change.events.estimate;
+
 	if (d->change.verdict == OP_NOT_MEASURED)
 		return g_strdup("-");
-	return format_signed(d, d->change.events.estimate);
+
+	g_autofree char *size = format_events(d, events, with_units);
+
+	return g_strconcat(g_str_equal(size, "0") ? "" : events < 0 ? "-" : "+", size, NULL);
 }
 
 /* Enough that a finding, and the near end of its interval, do not read as 0. */
@@ -66,17 +66,19 @@ char *format_change_percent(const struct difference *d)
 }
 
 /* To three digits, by floor() or ceil(). */
-static char *format_bound(double bound, double (*outwards)(double))
+static char *format_bound(double bound, double (*outwards)(double), bool is_time)
 {
 	double place = pow(10, fmax(floor(log10(fabs(bound))) - 2, 0));
 	double events = outwards(bound / place) * place;
-	g_autofree char *size = format_count((uint64_t)fmin(fabs(events), 0x1p63));
+	g_autofree char *size =
+		(is_time ? format_duration : format_count)((uint64_t)fmin(fabs(events), 0x1p63));
 
 	return g_strconcat(events < 0 ? "-" : "+", size, NULL);
 }
 
-char *format_change_interval(const struct difference *d)
+char *format_change_interval(const struct difference *d, bool with_units)
 {
+	bool is_time = with_units && event_is_time(d->column->event);
 	const struct op_range *percent = &d->change.percent;
 	int decimals = decimals_of(d);
 	double scale = pow(10, decimals);
@@ -88,8 +90,8 @@ char *format_change_interval(const struct difference *d)
 				       floor(percent->low * scale) / scale, decimals,
 				       ceil(percent->high * scale) / scale);
 
-	g_autofree char *low = format_bound(d->change.events.low, floor);
-	g_autofree char *high = format_bound(d->change.events.high, ceil);
+	g_autofree char *low = format_bound(d->change.events.low, floor, is_time);
+	g_autofree char *high = format_bound(d->change.events.high, ceil, is_time);
 
 	return g_strdup_printf("%s to %s", low, high);
 }

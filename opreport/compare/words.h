@@ -4,11 +4,12 @@
 
 #include "opreport/compare/comparison.h"
 
-char *format_side(const struct difference *d, int side);
-char *format_change_events(const struct difference *d);
+/* @with_units gives clocks as durations, where pipes get nanoseconds. */
+char *format_side(const struct difference *d, int side, bool with_units);
+char *format_change_events(const struct difference *d, bool with_units);
 
 /* Or "new", "vanished", or "-" where there is no percentage. */
 char *format_change_percent(const struct difference *d);
 
 /* In percent, or in events if there may have been none before. Rounded outwards. */
-char *format_change_interval(const struct difference *d);
+char *format_change_interval(const struct difference *d, bool with_units);

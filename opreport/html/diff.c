@@ -37,11 +37,11 @@ static json_t *from_row(const struct difference *d)
 	json_t *row = from_difference(d);
 
 	json_object_set_new(row, "words",
-			    json_pack("[ooooo]", from_new_text(format_side(d, BEFORE)),
-				      from_new_text(format_side(d, AFTER)),
-				      from_new_text(format_change_events(d)),
+			    json_pack("[ooooo]", from_new_text(format_side(d, BEFORE, true)),
+				      from_new_text(format_side(d, AFTER, true)),
+				      from_new_text(format_change_events(d, true)),
 				      from_new_text(format_change_percent(d)),
-				      from_new_text(format_change_interval(d))));
+				      from_new_text(format_change_interval(d, true))));
 	return row;
 }
 

@@ -41,15 +41,15 @@ static char *name_of_row(const struct difference *d)
 			   : g_strdup(d->column->name);
 }
 
-static void add_row(GPtrArray *grid, const struct difference *d)
+static void add_row(GPtrArray *grid, const struct difference *d, bool with_units)
 {
 	char *cells[] = {
 		name_of_row(d),
-		format_side(d, BEFORE),
-		format_side(d, AFTER),
-		format_change_events(d),
+		format_side(d, BEFORE, with_units),
+		format_side(d, AFTER, with_units),
+		format_change_events(d, with_units),
 		format_change_percent(d),
-		format_change_interval(d),
+		format_change_interval(d, with_units),
 		d->regression ? g_strdup("regression") : NULL,
 		NULL,
 	};
@@ -59,7 +59,7 @@ static void add_row(GPtrArray *grid, const struct difference *d)
 
 /* Returns how many it left out. An event's name stands alone if its total is elsewhere. */
 static unsigned int add_rows(GPtrArray *grid, const struct section *section,
-			     const struct report *report)
+			     const struct report *report, bool with_units)
 {
 	const struct report_style *style = report->style;
 	const comparison *c = report->comparison;
@@ -79,7 +79,7 @@ static unsigned int add_rows(GPtrArray *grid, const struct section *section,
 		if (d->function && named != d->column)
 			grid_add(grid, (const char *[]){ d->column->name, NULL });
 		named = d->column;
-		add_row(grid, d);
+		add_row(grid, d, with_units);
 	}
 	return left_out;
 }
@@ -148,7 +148,7 @@ static void put_section(FILE *out, const struct section *section, const struct r
 	if (!style->no_header)
 		grid_add(grid, headings);
 
-	unsigned int left_out = add_rows(grid, section, report);
+	unsigned int left_out = add_rows(grid, section, report, width > 0);
 	bool has_rows = grid->len > !style->no_header;
 
 	if (!has_rows && !left_out && section != sections)

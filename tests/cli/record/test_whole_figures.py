@@ -71,6 +71,13 @@ def test_the_interval_allows_for_our_own_work(sh, event):
     assert faults["exact"]
 
 
+def test_functions_allow_for_our_own_work_as_their_total_does(sh):
+    record_or_skip(sh, "--event=context-switches:1", "--", "sh", "-c", f"sleep .01; {FAULTS} 50000")
+    report = sh.report("-l")
+    figures = [row["events"][0] for row in report["symbols"]]
+    assert figures and sum(figure["low"] for figure in figures) <= report["events"][0]["low"]
+
+
 def idle_seconds():
     with open("/proc/stat", encoding="ascii") as stat:
         return sum(map(int, stat.readline().split()[4:6])) / os.sysconf("SC_CLK_TCK")
