@@ -125,8 +125,8 @@ $(BUILD)/obj/%.o: %.c $(BUILD)/commands
 	$(Q)$(COMPILE) $(FILE_CFLAGS) -MMD -MP -c $< -o $@
 
 # The assembler embeds these files, unseen by -MMD.
-$(BUILD)/obj/opreport/html/html.o: $(wildcard opreport/html/page/*)
-$(BUILD)/obj/opreport/html/diff.o: $(wildcard opreport/html/page/* opreport/html/page/diff/*)
+$(BUILD)/obj/opreport/html/html.o $(BUILD)/obj/opreport/html/diff.o: \
+	$(wildcard opreport/html/page/*.* opreport/html/page/*/*)
 $(BUILD)/obj/opserve/routes.o: $(wildcard opserve/page/*)
 $(BUILD)/obj/libop/events/preset_file.o: libop/events/presets.txt
 
@@ -361,7 +361,7 @@ lint-man:
 lint-page: export NODE_PATH := /usr/share/nodejs:/usr/lib/nodejs
 lint-page: $(BUILD)/npm/installed
 	$(Q)$(BUILD)/npm/node_modules/.bin/stylelint --config-basedir $(BUILD)/npm \
-		opreport/html/page/*.css opreport/html/page/diff/*.css
+		opreport/html/page/*.css opreport/html/page/*/*.css
 	$(Q)$(BUILD)/npm/node_modules/.bin/stylelint --config-basedir $(BUILD)/npm \
 		--config $(BUILD)/npm/package.json opserve/page/*.css
 	$(Q)eslint --format unix opreport/html/page opserve/page

@@ -51,8 +51,7 @@ static void pair_columns(pairing *p, int side)
 char *lasting_name(const struct op_binary *binary)
 {
 	g_autofree char *path = op_printable(binary->path);
-	const char *name = path, *slash = strrchr(name, '/'),
-		   *end = g_strrstr(name, " (tgid:");
+	const char *name = path, *slash = strrchr(name, '/'), *end = g_strrstr(name, " (tgid:");
 
 	if (end)
 		return g_strndup(name, end - name);

@@ -17,11 +17,11 @@
 extern const char diff_page[], diff_styles[], diff_scripts[];
 
 EMBED(diff_page, PAGE("diff/page.html"));
-EMBED(diff_styles, PAGE("page.css") PAGE("charts.css") PAGE("diff/page.css"));
+EMBED(diff_styles, PAGE("page.css") PAGE("charts/charts.css") PAGE("diff/page.css"));
 // clang-format off
-EMBED(diff_scripts, PAGE("dom.js") PAGE("labels.js") PAGE("theme.js") PAGE("flame_view.js")
-		    PAGE("diff/view.js") PAGE("diff/tables.js") PAGE("diff/flame.js")
-		    PAGE("diff/main.js"));
+EMBED(diff_scripts, PAGE("dom.js") PAGE("labels.js") PAGE("theme.js")
+		    PAGE("charts/flame_view.js") PAGE("diff/view.js") PAGE("diff/tables.js")
+		    PAGE("diff/flame.js") PAGE("diff/main.js"));
 // clang-format on
 
 static json_t *from_new_text(char *text)

@@ -10,16 +10,16 @@
 extern const char html_page[], html_styles[], html_scripts[];
 
 EMBED(html_page, PAGE("page.html"));
-EMBED(html_styles, PAGE("page.css") PAGE("charts.css") PAGE("details.css"));
+EMBED(html_styles, PAGE("page.css") PAGE("charts/charts.css") PAGE("details.css"));
 // clang-format off
 EMBED(html_scripts, PAGE("dom.js") PAGE("theme.js") PAGE("numbers.js") PAGE("report.js")
 		    PAGE("cells.js") PAGE("selection.js") PAGE("labels.js") PAGE("names.js")
 		    PAGE("search.js") PAGE("store.js") PAGE("bar.js") PAGE("banner.js")
 		    PAGE("summary.js") PAGE("topdown.js") PAGE("columns.js") PAGE("heat_table.js")
 		    PAGE("tables.js") PAGE("panel.js")
-		    PAGE("flame_view.js") PAGE("flame.js")
-		    PAGE("choosers.js") PAGE("time_axis.js") PAGE("rates.js")
-		    PAGE("lanes.js") PAGE("timeline.js") PAGE("main.js"));
+		    PAGE("charts/flame_view.js") PAGE("charts/flame.js") PAGE("charts/choosers.js")
+		    PAGE("charts/time_axis.js") PAGE("charts/rates.js") PAGE("charts/lanes.js")
+		    PAGE("charts/timeline.js") PAGE("main.js"));
 // clang-format on
 
 G_GNUC_PRINTF(2, 3) static void add_fact(json_t *facts, const char *format, ...)
@@ -195,6 +195,7 @@ const struct format html_format = {
 	.output = OUTPUT_ATOMIC,
 	.writers = { { REPORT_IMAGES, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
 		     { REPORT_SYMBOLS, html_write, NEEDS_FOR_PAGE, HOLDS_WARNINGS },
-{ REPORT_DIFF, html_write_diff, NEEDS_SYMBOLS | NEEDS_STACKS, HOLDS_WARNINGS },
-{ REPORT_DIFF | REPORT_SYMBOLS, html_write_diff, NEEDS_SYMBOLS | NEEDS_STACKS, HOLDS_WARNINGS } },
+		     { REPORT_DIFF, html_write_diff, NEEDS_SYMBOLS | NEEDS_STACKS, HOLDS_WARNINGS },
+		     { REPORT_DIFF | REPORT_SYMBOLS, html_write_diff, NEEDS_SYMBOLS | NEEDS_STACKS,
+		       HOLDS_WARNINGS } },
 };

@@ -19,7 +19,7 @@ struct lane {
 };
 
 struct layout {
-	GPtrArray *lanes;	/* without the roots; a parent is before its children */
+	GPtrArray *lanes; /* without the roots; a parent is before its children */
 	GPtrArray *roots;
 	GPtrArray *of_activity; /* each one's lane */
 	bool by_thread;
@@ -137,8 +137,8 @@ static struct layout lay_out(const table *t, bool by_thread)
 	for (unsigned int i = 0; i < t->log.activities->len; i++) {
 		const struct op_activity *activity = activity_at(t, i);
 		struct thread *thread = thread_of(threads, &layout, activity);
-		struct lane *lane =
-			lane_within(&layout, enclosing_lane(t, &layout, thread, activity), activity);
+		struct lane *lane = lane_within(
+			&layout, enclosing_lane(t, &layout, thread, activity), activity);
 
 		lane->total_ns += activity->end - activity->start;
 		g_ptr_array_add(layout.of_activity, lane);
@@ -185,8 +185,8 @@ static void cover(struct lane *lane, double start, double end)
 static json_t *from_lane(const table *t, const struct lane *lane, bool by_thread)
 {
 	json_t *percents = json_array();
-	json_t *thread = by_thread ? json_pack("[II]", (json_int_t)lane->pid, (json_int_t)lane->tid) :
-				     json_null();
+	json_t *thread = by_thread ? json_pack("[II]", (json_int_t)lane->pid, (json_int_t)lane->tid)
+				   : json_null();
 	unsigned int phase = 0;
 
 	g_ptr_array_find(t->profile->phases, lane->phase, &phase);

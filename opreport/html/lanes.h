@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-or-later */
-/* When each phase ran, by thread and by nesting, in a size that does not grow with the activities. */
+/* When each phase ran, by thread and nesting, in a size that does not grow with the activities. */
 #pragma once
 
 #include "libop/base/stretch.h"

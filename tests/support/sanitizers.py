@@ -17,8 +17,9 @@ from harness import ROOT, SANITIZED
 CHECKS_LEAKS = platform.machine() == "x86_64"
 
 # These spend their time in other programs, or in waiting.
-SLOW = {"test_accuracy", "test_faults", "test_html", "test_names", "test_replay",
-        "test_second_user", "test_traps", "test_wild_scripts"}
+SLOW = {"test_accuracy", "test_faults", "test_html", "test_html_charts", "test_html_firefox",
+        "test_html_table", "test_names", "test_replay", "test_second_user", "test_traps",
+        "test_wild_scripts"}
 QUICK = os.environ.get("OPMUX_SANITIZED") == "quick"
 
 
