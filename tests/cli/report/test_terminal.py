@@ -121,7 +121,8 @@ def test_a_recording_ends_with_what_was_hot_and_what_to_try(sh):
     for option in "-l", "-d", "--summary", "--timeline":
         shown = on_terminal(sh, 80, option, "--session-dir=my data", "event:cpu-clock")
         assert any(re.search(r"^(cpu-clock|time:\S+ +\S+)? *[\d.]+ [mu]?s\b", row) for row in shown)
-    same = ["--diff", "my data", "my data"]
+    sh.run("cp", "-r", "my data", "copy")
+    same = ["--diff", "my data", "copy"]
     assert any(re.search(r"^  cpu-clock( +[\d.]+ [mu]?s){2} ", row)
                for row in on_terminal(sh, 80, *same))
     assert re.search(r"\n  cpu-clock( +[\d,]+){2} ", text(sh, *same))
