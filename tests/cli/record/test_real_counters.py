@@ -38,6 +38,7 @@ def mounted(sh):
     return prefix
 
 
+@pytest.mark.unsanitized("its shadow memory adds page faults to the known number")
 def test_the_self_test_passes_with_software_events(sh):
     said = sh.run("opcontrol", "--self-test", status=None).stdout
     assert "Software events: can be trusted" in said, said
