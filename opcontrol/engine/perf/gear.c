@@ -7,7 +7,7 @@
 /* The coarse gear may miss one in this many hits. */
 #define TOLERANCE 50
 
-/* The coarse gear keeps to the budget even if hits are this close. */
+/* Hits take time, so those of all events together are hardly closer than this. */
 #define CLOSEST_HITS_NS 400
 
 /* Savings carry the fine gear through short runs and bursts; debts keep it from flickering. */
@@ -49,16 +49,16 @@ uint64_t thinner_pass(struct thinner *self, uint64_t hits, uint32_t *random)
 	return picks * self->count;
 }
 
-void gears_init(struct gears *self, uint64_t count, uint64_t sample_ns, uint32_t share,
-		uint32_t *random)
+void gears_init(struct gears *self, uint64_t count, const struct quota *quota, uint32_t *random)
 {
-	uint64_t affordable = sample_ns * OP_BUDGET_WHOLE / share / CLOSEST_HITS_NS;
+	uint64_t sample_ns = quota->software_sample_ns;
+	uint64_t affordable = sample_ns * OP_BUDGET_WHOLE / quota->pool / CLOSEST_HITS_NS;
 	uint64_t least = MAX(count, MAX(affordable, MIN_COARSE_PERIOD));
 
 	*self = (struct gears){
 		.coarse_period = op_period_draw_within(least + least / 2, least / 2, random),
 		.sample_ns = sample_ns,
-		.share = share,
+		.share = quota->share,
 		.credit_ns = MAX_SAVINGS_NS,
 	};
 }

@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "opcontrol/engine/perf/quota.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -30,8 +32,7 @@ struct gears {
 };
 
 /* They start in the fine gear. */
-void gears_init(struct gears *self, uint64_t count, uint64_t sample_ns, uint32_t share,
-		uint32_t *random);
+void gears_init(struct gears *self, uint64_t count, const struct quota *quota, uint32_t *random);
 
 /* Whether a slice's fine @samples are all of its @hits. Call it once for each slice. */
 bool gears_fine_is_whole(struct gears *self, uint64_t samples, uint64_t hits);

@@ -84,6 +84,7 @@ void quota_init(struct quota *self, const struct engine_job *job, const struct c
 		left -= on_at_once(job->plan, adjustable & OP_BIT(i)) * clock_ns /
 			(double)self->counts[i];
 	}
+	self->pool = MAX(left * OP_BUDGET_WHOLE, 1);
 	left /= MAX(on_at_once(job->plan, adjustable & ~clocks), 1);
 	self->share = MAX(left * OP_BUDGET_WHOLE, 1);
 	self->counter_gap_ns =

@@ -8,6 +8,7 @@ struct quota {
 	uint64_t counts[OP_MAX_EVENTS]; /* to begin with */
 	uint32_t overruled;		/* clocks whose explicit count the kernel would throttle */
 	uint32_t share;			/* in millionths, for each other event while it is on */
+	uint32_t pool;			/* the same for all of them together */
 	uint64_t software_sample_ns;
 	uint64_t counter_gap_ns; /* the least time between a counter's samples, on average */
 };

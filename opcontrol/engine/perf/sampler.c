@@ -73,8 +73,7 @@ static void init_event(struct perf_sampler *sampler, unsigned int index)
 	if (always_takes_every_hit(event)) {
 		sampler->periods[index] = 1;
 	} else if (counts_hits(event) && automatic) {
-		gears_init(&sampler->gears[index], event->count, quota->software_sample_ns,
-			   quota->share, &sampler->random);
+		gears_init(&sampler->gears[index], event->count, quota, &sampler->random);
 		sampler->periods[index] = sampler->gears[index].coarse_period;
 		sampler->geared |= OP_BIT(index);
 	} else {

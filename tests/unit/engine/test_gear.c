@@ -4,8 +4,8 @@
 #include "tests/support/unit.h"
 
 #define SLICE_NS (10 * OP_NS_PER_MS)
-#define SAMPLE_NS 100
-#define SHARE 20000
+
+static const struct quota cheap = { .software_sample_ns = 100, .share = 20000, .pool = 20000 };
 
 START_TEST(thinning_favours_no_place_in_a_loop)
 {
@@ -59,7 +59,7 @@ START_TEST(the_fine_gear_is_on_while_it_is_cheap_or_tasks_are_short)
 	uint32_t random = 1;
 	struct gears gears;
 
-	gears_init(&gears, 20, SAMPLE_NS, SHARE, &random);
+	gears_init(&gears, 20, &cheap, &random);
 	ck_assert_int_eq(fine_slices(&gears, 1000, 0), 100);
 	ck_assert_int_le(fine_slices(&gears, 20000, 0), 4);
 	ck_assert_int_eq(fine_slices(&gears, 20000, 0), 0);
@@ -74,11 +74,25 @@ START_TEST(fine_samples_must_account_for_the_hits)
 	uint32_t random = 1;
 	struct gears gears;
 
-	gears_init(&gears, 20, SAMPLE_NS, SHARE, &random);
+	gears_init(&gears, 20, &cheap, &random);
 	ck_assert(gears_fine_is_whole(&gears, 105, 100));
 	ck_assert(gears_fine_is_whole(&gears, 0, 5));
 	ck_assert(!gears_fine_is_whole(&gears, 0, 5));
 	ck_assert(!gears_fine_is_whole(&gears, 800, 1000));
+}
+END_TEST
+
+/* A longer period would leave more tasks without a sample, and save nothing. */
+START_TEST(more_events_do_not_lengthen_the_coarse_period)
+{
+	struct quota dear = { .software_sample_ns = 10000, .share = 20000 / 32, .pool = 20000 };
+	uint32_t random = 1;
+	struct gears gears;
+
+	/* 10 us in every 1,250 hits, 400 ns apart, is the pool's 2%. */
+	gears_init(&gears, 10, &dear, &random);
+	ck_assert_uint_ge(gears.coarse_period, 1250);
+	ck_assert_uint_le(gears.coarse_period, 2500);
 }
 END_TEST
 
@@ -99,5 +113,6 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, thinning_keeps_the_weights_of_light_and_heavy_hits);
 	tcase_add_test(tests, the_fine_gear_is_on_while_it_is_cheap_or_tasks_are_short);
 	tcase_add_test(tests, fine_samples_must_account_for_the_hits);
+	tcase_add_test(tests, more_events_do_not_lengthen_the_coarse_period);
 	tcase_add_loop_test(tests, no_count_always_draws_the_same_period, 1, 13);
 }
