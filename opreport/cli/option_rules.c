@@ -76,7 +76,7 @@ bool report_check_request(const struct report_request *request, GError **error)
 		  "text has no intervals with -c, -d or -g; use --format=json or csv" },
 		{ oprofile && s->metrics && s->breakdown_kind,
 		  "text has no metrics with -c or -d; use --format=json" },
-		{ (s->kind & ~REPORT_GROUPS) == REPORT_IMAGES &&
+		{ (s->kind & ~REPORT_GROUPS) == REPORT_IMAGES && !(needs & NEEDS_SYMBOLS) &&
 			  (filter->included || filter->excluded),
 		  "--include-symbols and --exclude-symbols choose functions; add --symbols" },
 		{ extra_fields && !symbols,

@@ -38,13 +38,14 @@ function remembered(make) {
 /** @typedef {{node: number, events: number, samples: number}} StackSum */
 /** @typedef {{events: Float64Array, samples: Float64Array}} FunctionSums */
 
+/** @typedef {(context: number, bin: number) => boolean} CellFilter */
+
 /**
  * @param {number} event
- * @param {(context: number, bin: number) => boolean} keeps
+ * @param {CellFilter} keeps
+ * @param {(node: number, events: number, samples: number) => void} visit in the order of nodes
  */
-function sumStacks(event, keeps) {
-	/** @type {StackSum[]} */
-	const stacks = [];
+function visitCells(event, keeps, visit) {
 	const source = new Unpacker(report.cells.events[event]);
 
 	for (let node = 0; !source.done;) {
@@ -53,14 +54,47 @@ function sumStacks(event, keeps) {
 		const kept = keeps(source.integer(), source.integer());
 		const samples = source.integer(), events = source.integer();
 
-		if (!kept)
-			continue;
+		if (kept)
+			visit(node, events, samples);
+	}
+}
+
+/**
+ * @param {number} event
+ * @param {CellFilter} keeps
+ */
+function sumStacks(event, keeps) {
+	/** @type {StackSum[]} */
+	const stacks = [];
+
+	visitCells(event, keeps, (node, events, samples) => {
 		if (!stacks.length || stacks[stacks.length - 1].node !== node)
 			stacks.push({ node, events: 0, samples: 0 });
 		stacks[stacks.length - 1].events += events;
 		stacks[stacks.length - 1].samples += samples;
-	}
+	});
 	return stacks;
+}
+
+/**
+ * Every selection needs this of every event, so it makes no object for a stack.
+ * @param {number} event
+ * @param {CellFilter} keeps
+ * @param {Uint8Array} sampled gets a 1 for each node that has a sample
+ */
+function sumOwners(event, keeps, sampled) {
+	const { length } = report.names, { owners } = stackNodes;
+	const sums = { events: new Float64Array(length), samples: new Float64Array(length) };
+	const all = { events: 0, samples: 0 };
+
+	visitCells(event, keeps, (node, events, samples) => {
+		sampled[node] = 1;
+		sums.events[owners[node]] += events;
+		sums.samples[owners[node]] += samples;
+		all.events += events;
+		all.samples += samples;
+	});
+	return { ...sums, all };
 }
 
 /**

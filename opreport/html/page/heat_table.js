@@ -28,6 +28,9 @@ class HeatTable {
 		/** @type {number | null} */
 		this.chosen = null;
 		this.event = 0;
+		this.drawnHeadings = "";
+		/** Asking the element for this would lay out the whole page in the middle of a change. */
+		this.scrolled = 0;
 		this.active = { row: HEADINGS, column: NAMES };
 		this.head = element("div", { class: "head", role: "row", "aria-rowindex": 1 });
 		this.body = element("div", { class: "body", role: "rowgroup" });
@@ -45,7 +48,7 @@ class HeatTable {
 			return node && { row, column };
 		};
 
-		this.root.addEventListener("scroll", () => this.drawRows());
+		this.root.addEventListener("scroll", () => this.followScrolling());
 		this.root.addEventListener("mousemove", event => {
 			const cell = cellOf(event);
 
@@ -98,8 +101,8 @@ class HeatTable {
 	}
 
 	rewind() {
-		this.root.scrollTop = 0;
-		this.drawRows();
+		if (this.scrolled)
+			this.root.scrollTop = this.scrolled = 0;
 	}
 
 	/** Scrolls sideways to the chosen event, and leaves the page where it is. */
@@ -168,7 +171,7 @@ class HeatTable {
 		this.active = { row, column };
 		root.scrollTop = clamp(root.scrollTop, top + ROW_HEIGHT - room, top);
 		root.style.scrollPaddingLeft = `${byId(this.idOf(HEADINGS, NAMES)).offsetWidth}px`;
-		this.drawRows();
+		this.followScrolling();
 		byId(this.idOf(row, column)).scrollIntoView({ block: "nearest", inline: "nearest" });
 		this.explain(this.active);
 	}
@@ -235,7 +238,15 @@ class HeatTable {
 			label, ...cells);
 	}
 
+	/** Only when they change, since measuring them lays out the whole page. */
 	drawHeadings() {
+		const state = JSON.stringify([this.event, this.sorting,
+			this.columns.map(({ name, heading, warnings, width }) => [name, heading, warnings, width])]);
+
+		if (state === this.drawnHeadings)
+			return;
+		this.drawnHeadings = state;
+
 		const labels = this.columns.map(({ name, heading, warnings }) =>
 			element("span", {}, (warnings.length ? "⚠ " : "") + (heading || name)));
 		const headings = labels.map((text, i) => this.makeCell(HEADINGS, i, "slanted", text));
@@ -266,14 +277,19 @@ class HeatTable {
 			node.ariaLabel = this.columns[column].describe(this.rows[row]).join(", ");
 	}
 
+	followScrolling() {
+		this.scrolled = this.root.scrollTop;
+		this.drawRows();
+	}
+
 	/** Those that stay in view stay as they are. */
 	drawRows() {
 		const { body, rows } = this;
 
 		body.style.height = `${rows.length * ROW_HEIGHT}px`;
 
-		const first = Math.max(0, Math.floor(this.root.scrollTop / ROW_HEIGHT) - SPARE_ROWS);
-		const room = Math.ceil(this.root.clientHeight / ROW_HEIGHT);
+		const first = Math.max(0, Math.floor(this.scrolled / ROW_HEIGHT) - SPARE_ROWS);
+		const room = Math.ceil(innerHeight / ROW_HEIGHT);
 		const end = Math.min(rows.length, first + room + SPARE_ROWS);
 		const made = new Map([...body.children].map(node => [Number(node.ariaRowIndex) - 2, node]));
 		/** @type {Element | null} */

@@ -212,6 +212,8 @@ interface Figures {
 
 /** What select(narrowing) in selection.js gives. A row, or fn, is an index into functionNames. */
 interface Selected {
+	/** By function: the low end of its own figure, or its sum where that has no interval. */
+	leastOwn(event: number): Float64Array;
 	/** Nothing narrows it. */
 	whole: boolean;
 	/** Its totals have intervals, as have all figures that are not marked approximate. */

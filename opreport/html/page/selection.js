@@ -154,8 +154,8 @@ class Narrowed {
 		this.likeRun = this.whole || Boolean(scope?.likeRun);
 		this.exact = this.whole || Boolean(scope);
 		this.stacks = remembered(event => sumStacks(event, keeps));
-		this.ownSums = remembered(event =>
-			sumFunctions(this.stacks(event), node => [stackNodes.owners[node]]));
+		this.sampledNodes = new Uint8Array(stackNodes.parents.length);
+		this.ownSums = remembered(event => sumOwners(event, keeps, this.sampledNodes));
 		this.inclusiveSums = remembered(event => sumFunctions(this.stacks(event), functionsAt));
 		this.figures = { get: this.ownFigure.bind(this) };
 		this.inclusive = { get: this.inclusiveFigure.bind(this) };
@@ -173,22 +173,20 @@ class Narrowed {
 
 	/** @param {number} event */
 	sum(event) {
-		const stacks = this.stacks(event);
+		const { events, samples } = this.ownSums(event).all;
 
-		return approximation(event, stacks.reduce((sum, { events }) => sum + events, 0),
-			stacks.reduce((sum, { samples }) => sum + samples, 0));
+		return approximation(event, events, samples);
 	}
 
 	findRows() {
 		const { parents, subjects } = stackNodes;
 		const seen = new Uint8Array(parents.length), found = new Uint8Array(report.names.length);
 
-		for (const event of report.events.keys()) {
-			for (const { node } of this.stacks(event)) {
-				for (let at = node; parents[at] >= 0 && !seen[at]; at = parents[at])
-					seen[at] = found[subjects[at]] = 1;
-			}
-		}
+		report.events.forEach((_, event) => this.ownSums(event));
+		this.sampledNodes.forEach((isSampled, node) => {
+			for (let at = node; isSampled && parents[at] >= 0 && !seen[at]; at = parents[at])
+				seen[at] = found[subjects[at]] = 1;
+		});
 		return [...found.keys()].filter(fn => found[fn]);
 	}
 
@@ -238,6 +236,21 @@ class Narrowed {
 
 		return this.scope && place !== undefined
 			? this.scope.own.figures.get(place, event) : this.fromSums(this.ownSums(event), fn, event);
+	}
+
+	/** @param {number} event */
+	leastOwn(event) {
+		if (!this.exact)
+			return this.ownSums(event).events;
+
+		const least = new Float64Array(report.names.length);
+
+		for (const fn of this.rows) {
+			const { approximate, estimate, low } = this.ownFigure(fn, event);
+
+			least[fn] = approximate ? estimate : low;
+		}
+		return least;
 	}
 
 	/**

@@ -4,14 +4,14 @@
 
 /** @param {number[]} rows of functions, to put in order of the largest share that each surely has */
 function hottestFirst(rows) {
-	const { figures, totals } = store.selected, peaks = new Float64Array(functionNames.length);
+	const { selected } = store, peaks = new Float64Array(functionNames.length);
 
-	for (const row of rows)
-		totals.forEach((total, event) => {
-			const { approximate, estimate, low } = figures.get(row, event);
+	selected.totals.forEach((total, event) => {
+		const least = selected.leastOwn(event);
 
-			peaks[row] = Math.max(peaks[row], partOf(approximate ? estimate : low, total) || 0);
-		});
+		for (let i = 0; i < rows.length; i++)
+			peaks[rows[i]] = Math.max(peaks[rows[i]], partOf(least[rows[i]], total) || 0);
+	});
 	return [...rows].sort((a, b) => peaks[b] - peaks[a]);
 }
 
@@ -57,6 +57,7 @@ function showFunctions() {
 	let order = [];
 
 	store.subscribe(["selection"], () => order = hottestFirst(store.selected.rows));
+	store.subscribe(["selection", "search", "sort"], () => table.rewind());
 	store.subscribe(["selection", "event", "search", "sort", "mode"], view => {
 		const matches = matcherOf(view.search);
 
@@ -64,7 +65,6 @@ function showFunctions() {
 			view.event);
 		byId("matches").textContent = countMatches(view);
 	});
-	store.subscribe(["selection", "search", "sort"], () => table.rewind());
 	store.subscribe(["event"], () => table.revealEvent());
 	store.subscribe(["chosen"], ({ chosen }) => table.markChosen(chosen));
 	byId("hottest").addEventListener("click", () => {

@@ -245,7 +245,7 @@ def test_the_head_names_each_session_and_the_damaged_one(page, sh):
 
 @pytest.mark.parametrize("option, name", [("-e", "rare"), ("-i", "parse")])
 def test_the_head_names_what_an_option_chose(page, option, name):
-    page.open(APP, "-l", option, name)
+    page.open(APP, option, name)
 
     assert name in page.find("#facts").text
 
