@@ -53,10 +53,12 @@ def daemon(sh):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Whole-system recordings would see each other's workloads, so they share one worker."""
+    """Whole-system recordings would see each other's workloads, and take the marks of unit tests,
+    so they all share one worker."""
     for item in items if config.pluginmanager.hasplugin("xdist") else ():
         records = CLI in item.path.parents and item.path.stem not in ONLY_REPORT
-        group = "host" if records else item.path.stem
+        marks = item.path.stem == "test_unit" and "mark" in item.callspec.params["program"]
+        group = "host" if records or marks else item.path.stem
         item.add_marker(pytest.mark.xdist_group(group))
 
 

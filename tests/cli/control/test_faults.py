@@ -310,7 +310,10 @@ def test_the_daemon_has_a_limit_by_default(daemon, sh):
 
 @pytest.fixture
 def small_disk(sh):
-    """A file system of 4 MiB, which exists only in the mount namespace of a helper."""
+    """A file system of 4 MiB, which exists only in the mount namespace of a helper.
+
+    Ask for it before `daemon`, so that it is still there to shut that down.
+    """
     (sh.directory / "disk").mkdir()
     script = "mount -t tmpfs -o size=4m small disk && echo mounted && read line"
     with spawn(sh, "unshare", "-m" if os.geteuid() == 0 else "-rm", "sh", "-c", script,
@@ -346,7 +349,7 @@ def test_a_command_runs_on_when_others_fill_the_disk(sh, small_disk):
     assert counted(sh, there) >= FAULTS and not sh.report(there)["complete"]
 
 
-def test_a_disk_that_others_fill_loses_nothing_that_was_dumped(daemon, sh, small_disk):
+def test_a_disk_that_others_fill_loses_nothing_that_was_dumped(small_disk, daemon, sh):
     daemon.dir = small_disk / "session"
     sh.env["OPROFILE_STATE_DIR"] = str(small_disk / "state")
     daemon.start()
@@ -373,7 +376,7 @@ def test_a_disk_that_others_fill_loses_nothing_that_was_dumped(daemon, sh, small
 
 
 @pytest.mark.parametrize("leaving", [0, 100 << 10])
-def test_a_rolling_session_makes_its_own_room_on_a_full_disk(daemon, sh, small_disk, leaving):
+def test_a_rolling_session_makes_its_own_room_on_a_full_disk(small_disk, daemon, sh, leaving):
     daemon.dir = small_disk / "session"
     daemon.start("--keep=1h")
     for _ in range(2):
