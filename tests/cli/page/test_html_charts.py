@@ -187,6 +187,15 @@ def test_phases_nest_under_their_threads_and_a_lane_selects(page):
     assert widths(page)["spike"] == 90
 
 
+def test_phases_whose_long_names_differ_late_get_distinct_lanes(page):
+    stem = "a_long_name_of_a_phase_" * 2
+    page.open([*SPIKE, *activities((1, stem + "reads", 10, 20), (1, stem + "writes", 30, 40))])
+    labels = page.each(".track.phase > span",
+                       "node.scrollWidth <= node.clientWidth && node.textContent")
+
+    assert labels[0].endswith("reads") and labels[1].endswith("writes")
+
+
 def test_many_threads_share_their_lanes(page):
     page.open([*SPIKE, *activities(*(row for thread in range(1, 40) for row in (
         (thread, "outer", 10, 90), (thread, "inner", 20, 30))))])

@@ -222,3 +222,10 @@ def test_inlined_frames_are_told_apart_and_lines_are_found(page, sh):
     assert lines[0]["place"].endswith("/touch.c:4")
     assert lines[0]["figure"]["samples"] == inclusive[inlined] > own[inlined] == 0
     assert own["main"] == sum(line["figure"]["samples"] for line in lines)
+
+    panel, legend = page.browser.execute_script("""
+        store.update({ chosen: functionNames.findIndex(row => row.name === "main") });
+        return ["#lines .entry", "#flame-legend > *"].map(selector =>
+            [...document.querySelectorAll(selector)].map(node => node.textContent))""")
+    assert [text[text.index("touch.c"):] for text in panel[:2]] == ["touch.c:4", "touch.c:5"]
+    assert "inlined" in legend
