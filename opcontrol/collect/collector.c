@@ -6,14 +6,13 @@
 #include "opcontrol/collect/cgroups.h"
 #include "opcontrol/collect/comms.h"
 #include "opcontrol/collect/echoes.h"
+#include "opcontrol/collect/image_filter.h"
 #include "opcontrol/collect/image_names.h"
 #include "opcontrol/collect/kernel_images.h"
+#include "opcontrol/collect/lanes.h"
 #include "opcontrol/collect/processes.h"
 #include "opcontrol/collect/user_stacks.h"
 #include "opcontrol/host/snapshot.h"
-
-#include <stdlib.h>
-#include <string.h>
 
 #define FLUSH_INTERVAL_NS OP_NS_PER_S
 #define MIN_CLOCK_STEP_NS OP_NS_PER_S
@@ -24,12 +23,6 @@
 
 #define NAMES_IN_DOUBT                                                                             \
 	"records of processes and their mappings were lost, so names may be wrong or missing"
-
-/* Samples that wait for their slice. Their frames lie one after another in @frames. */
-struct lane {
-	GArray *samples, *frames;
-	uint64_t last_end;
-};
 
 struct collector {
 	images *images;
@@ -60,34 +53,6 @@ struct collector {
 	bool missed_exits; /* perhaps, since the last flush */
 };
 
-static void free_lane(void *data)
-{
-	struct lane *lane = data;
-
-	g_array_unref(lane->samples);
-	g_array_unref(lane->frames);
-	g_free(lane);
-}
-
-static void init_arrays(struct lane *lane, guint nr_samples, guint nr_frames)
-{
-	lane->samples =
-		g_array_sized_new(false, false, sizeof(struct op_resolved_sample), nr_samples);
-	lane->frames = g_array_sized_new(false, false, sizeof(struct op_location), nr_frames);
-}
-
-static struct lane *get_lane(collector *self, uint32_t number)
-{
-	struct lane *lane = g_hash_table_lookup(self->lanes, GUINT_TO_POINTER(number));
-
-	if (!lane) {
-		lane = g_new0(struct lane, 1);
-		init_arrays(lane, 0, 0);
-		g_hash_table_insert(self->lanes, GUINT_TO_POINTER(number), lane);
-	}
-	return lane;
-}
-
 collector *collector_new(GError **error)
 {
 	images *all = images_new(error);
@@ -103,7 +68,7 @@ collector *collector_new(GError **error)
 	self->comms = comms_new();
 	self->unknown = images_add(all, OP_IMAGE_UNKNOWN, "[unknown]",
 				   "no mapping is known at this address");
-	self->lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
+	self->lanes = lanes_new();
 	return self;
 }
 
@@ -159,34 +124,6 @@ bool collector_unwind_stacks(collector *self, GError **error)
 	return self->stacks;
 }
 
-/* A module's image bears its name: that of snd-pcm.ko.xz is snd_pcm. */
-static void add_module(GHashTable *filter, const char *path)
-{
-	g_autofree char *file = g_path_get_basename(path);
-	const char *suffix = strchrnul(file, '.');
-
-	if (!strcmp(suffix, ".ko") || g_str_has_prefix(suffix, ".ko."))
-		g_hash_table_add(filter, g_strdelimit(g_strndup(file, suffix - file), "-", '_'));
-}
-
-/* --image: the paths of the binaries whose samples are kept. */
-static GHashTable *filter_new(const char *list)
-{
-	GHashTable *filter = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	g_auto(GStrv) paths = g_strsplit(list, ",", 0);
-
-	for (char **path = paths; *path; path++) {
-		char *real = realpath(*path, NULL);
-
-		/* As given, too: the file may be in a container, or not built yet. */
-		g_hash_table_add(filter, g_strdup(*path));
-		if (real)
-			g_hash_table_add(filter, real);
-		add_module(filter, *path);
-	}
-	return filter;
-}
-
 static void add_note(collector *self, const char *text)
 {
 	op_run_writer_add_note(self->writer, &(struct op_note){ .text = (char *)text });
@@ -233,7 +170,7 @@ bool collector_begin_run(collector *self, int session_fd, const struct op_run_in
 	self->admits_newcomers = self->cgroups && info->scope == OP_SCOPE_CGROUP;
 	g_clear_pointer(&self->filter, g_hash_table_unref);
 	if (info->image_filter)
-		self->filter = filter_new(info->image_filter);
+		self->filter = image_filter_new(info->image_filter);
 	add_standing_notes(self);
 	return true;
 }
@@ -325,12 +262,6 @@ static uint32_t cgroup_of(collector *self, struct process *process, const struct
 			       raw->cgroup ?: process_cgroup(process, self->cgroups, time));
 }
 
-static void append_sample(struct lane *lane, const struct op_resolved_sample *sample)
-{
-	g_array_append_vals(lane->samples, sample, 1);
-	g_array_append_vals(lane->frames, sample->frames, sample->depth);
-}
-
 /*
  * A return address may lie past the end of the caller. The first frame in user space is none: it is
  * where the kernel was entered.
@@ -389,40 +320,17 @@ static void add_sample(collector *self, const struct op_raw_sample *raw, uint64_
 
 	sample.frames = frames;
 	sample.depth = locate_stack(self, process, raw, time, frames);
-	append_sample(get_lane(self, raw->lane), &sample);
+	lane_append(lanes_get(self->lanes, raw->lane), &sample);
 }
 
-/* The next set comes on a moment before a slice ends, so its samples wait for one more slice. */
 static void add_slice(collector *self, const struct op_slice *slice)
 {
-	struct lane *lane = get_lane(self, slice->lane);
-	g_autoptr(GArray) waiting = lane->samples;
-	g_autoptr(GArray) frames = lane->frames;
-	struct op_resolved_sample *samples = (void *)waiting->data;
-	uint64_t earliest = slice->start, strays = 0;
-	guint kept = 0, frame = 0;
+	struct lane_yield yield =
+		lane_write_slice(lanes_get(self->lanes, slice->lane), slice, self->writer);
 
-	init_arrays(lane, waiting->len, frames->len);
-	for (guint i = 0; i < waiting->len; i++) {
-		struct op_resolved_sample sample = samples[i];
-
-		sample.frames = &g_array_index(frames, struct op_location, frame);
-		frame += sample.depth;
-		if (sample.event < OP_MAX_EVENTS && (slice->active & OP_BIT(sample.event))) {
-			/* The odd late sample is moved forward, to keep them in order. */
-			sample.time = earliest = CLAMP(sample.time, earliest, slice->end);
-			samples[kept++] = sample;
-		} else if (sample.time > lane->last_end) {
-			append_sample(lane, &sample);
-		} else {
-			strays++;
-		}
-	}
-	lane->last_end = slice->end;
 	self->end = MAX(self->end, slice->end);
-	op_run_writer_add_slice(self->writer, slice, samples, kept);
-	self->progress.samples += kept;
-	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, strays });
+	self->progress.samples += yield.kept;
+	add_loss(self, &(struct op_loss){ OP_LOSS_OUTSIDE_SLICE, yield.strays });
 }
 
 static void add_to_run(collector *self, const struct op_record *record)
@@ -520,20 +428,6 @@ bool collector_segment_is_full(const collector *self)
 					    op_run_writer_size(self->writer));
 }
 
-static void list_waiting(void *number, void *value, void *waiting)
-{
-	const struct lane *lane = value;
-
-	for (guint i = 0, frame = 0; i < lane->samples->len; i++) {
-		struct op_resolved_sample sample =
-			g_array_index(lane->samples, struct op_resolved_sample, i);
-
-		sample.frames = &g_array_index(lane->frames, struct op_location, frame);
-		frame += sample.depth;
-		g_array_append_val(waiting, sample);
-	}
-}
-
 /* The slices that are under way go to the next segment, and the marks so far to this one. */
 static uint64_t overlap_ns(const collector *self)
 {
@@ -567,7 +461,7 @@ bool collector_next_segment(collector *self, GError **error)
 	if (!collector_flush(self, error))
 		return false;
 	echoes_end_segment(self->echoes, self->time, self->writer);
-	g_hash_table_foreach(self->lanes, list_waiting, waiting);
+	lanes_list_waiting(self->lanes, waiting);
 	describe_next_segment(&self->info, self->end);
 	self->info.overlap_ns = overlap_ns(self);
 	self->progress = collector_progress(self);
