@@ -8,10 +8,12 @@ import shutil
 import pytest
 from pytest import approx
 
-from browser import MISSING, start_browser
+import test_html
 from pipeline import replay
 from sessions import make_session
 from vendor_tables import needs_tables
+
+browser = test_html.browser
 
 MS = 1000000
 KEYS = ("estimate", "low", "high", "samples")
@@ -56,15 +58,6 @@ class Page:
 
     def exact_report(self, narrowing, *argv):
         return self.sh.report(*argv, *shlex.split(self.ask("chosen.command", **narrowing))[1:])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    driver = start_browser()
-    if not driver:
-        pytest.skip(MISSING)
-    yield driver
-    driver.quit()
 
 
 @pytest.fixture

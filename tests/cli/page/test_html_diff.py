@@ -6,10 +6,12 @@ import re
 
 import pytest
 
-from browser import MISSING, start_browser
+import test_html
 from reader import DOWN, ENTER, ESCAPE, TAB, Reader
 from reports import text
 from sessions import make_session
+
+browser = test_html.browser
 
 EVENTS = [("event", "cycles", 1000, -1), ("event", "misses", 1000, -1)]
 NAMES = ("main", "load", "save", "copy", "hash", "steady", "gone")
@@ -26,16 +28,6 @@ BEFORE = program({"copy,load,main": (10000, 5000), "copy,save,main": (10000, 500
                   "gone,main": (5000, 0)}, "/old/app")
 AFTER = program({"copy,load,main": (40000, 5000), "copy,save,main": (10100, 5000),
                  "hash,main": (10000, 5000), "steady,main": (10300, 15000)})
-
-
-@pytest.fixture(scope="module")
-def browser():
-    driver = start_browser()
-    if not driver:
-        pytest.skip(MISSING)
-    driver.get("about:blank")
-    yield driver
-    driver.quit()
 
 
 @pytest.fixture
